@@ -1,0 +1,3 @@
+//! The `detent` command.
+
+fn main() {}

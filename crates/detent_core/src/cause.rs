@@ -1,0 +1,58 @@
+use core::fmt;
+
+/// Why a transition happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Cause {
+    /// The machine was not running.
+    Start,
+    /// A request from outside or from an `update` callback.
+    Request,
+    /// A request that waited for the next update.
+    Deferred,
+    /// A request from an `enter` or `exit` callback.
+    Chain,
+    /// An `on` rule.
+    Event,
+    /// A `when` rule.
+    Guard,
+    /// An `after` rule.
+    Timeout,
+    /// A push, asked for or declared.
+    Push,
+    /// A pop, asked for or declared.
+    Pop,
+    /// The current state was restarted.
+    Restart,
+    /// The machine was stopped.
+    Stop,
+    /// A chart file was reloaded without the state that the machine was in.
+    Reload,
+}
+
+impl Cause {
+    /// The cause as one lower-case word.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Start => "start",
+            Self::Request => "request",
+            Self::Deferred => "deferred",
+            Self::Chain => "chain",
+            Self::Event => "event",
+            Self::Guard => "guard",
+            Self::Timeout => "timeout",
+            Self::Push => "push",
+            Self::Pop => "pop",
+            Self::Restart => "restart",
+            Self::Stop => "stop",
+            Self::Reload => "reload",
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}

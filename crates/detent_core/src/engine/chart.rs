@@ -1,0 +1,211 @@
+//! Nesting, history, the stack and declared transitions.
+
+use core::cell::Cell;
+
+use crate::{
+    Cause, ErrorKind, History,
+    engine::{Goal, Hook, Host, NONE, Run, transition::begin},
+    table::{Action, After, Rule},
+};
+
+/// The engine reaches this file through a table, so a program with only flat ones links none of it.
+pub(crate) struct ChartOps {
+    pub(super) next_goal: fn(&Run<'_>, &mut dyn Host) -> Option<Goal>,
+    pub(super) cross: fn(&Run<'_>, &mut dyn Host, Goal),
+    pub(super) update: fn(&Run<'_>, &mut dyn Host),
+}
+
+pub(crate) static CHART: ChartOps = ChartOps { next_goal, cross, update };
+
+/// The next transition of this call: the one in the slot or, when the chain has ended, that of
+/// the next event.
+fn next_goal(run: &Run<'_>, host: &mut dyn Host) -> Option<Goal> {
+    if run.memory.is_none() && run.layout.shape.needs_memory() {
+        return None;
+    }
+    loop {
+        let goal = run.goal.take().filter(|goal| goal.moves(run.layout, run.cursor.get()));
+        if goal.is_some() {
+            return goal;
+        }
+        run.declared.set(None);
+        host.close_event();
+        let event = host.open_event()?;
+        try_event(run, host, event);
+    }
+}
+
+/// One transition: out of the states that do not contain the target, and into those that do.
+fn cross(run: &Run<'_>, host: &mut dyn Host, goal: Goal) {
+    let layout = run.layout;
+    let from = run.current();
+    let mut around = layout.outwards(layout.node(goal.row).parent);
+    let stays = around.find(|&row| layout.contains(row, from)).unwrap_or(NONE);
+    let exited = || layout.outwards(from).take_while(|&row| row != stays);
+
+    if let Some(memory) = run.memory {
+        match goal.cause {
+            Cause::Push => memory.push(from),
+            Cause::Pop => memory.pop(),
+            _ => {}
+        }
+        // Before the way down is chosen, since a re-entered state follows its own history.
+        exited().filter_map(|row| history(run, row)).for_each(|last| last.set(from));
+    }
+    let to = leaf_below(run, goal.row);
+    begin(run, goal, to);
+
+    for row in exited() {
+        run.focus.set(row);
+        host.call(Hook::Exit, row);
+    }
+
+    let time_ms = run.declared.get().map_or(0, |(_, carried)| carried);
+    if let Some(memory) = run.memory {
+        let level = |row| if row == NONE { 0 } else { usize::from(layout.node(row).depth) + 1 };
+        for (depth, clock) in memory.clocks.iter().enumerate().skip(level(stays)) {
+            clock.set(if depth + 1 < level(to) { time_ms } else { 0 });
+        }
+    }
+    run.edit(|cursor| cursor.move_to(to, time_ms));
+
+    for row in layout.path(stays, to) {
+        run.focus.set(row);
+        host.call(Hook::Enter, row);
+    }
+    run.declared.set(None);
+    host.close_event();
+}
+
+/// Where a state with history keeps the leaf that it was last in.
+fn history<'a>(run: &Run<'a>, row: u8) -> Option<&'a Cell<u8>> {
+    run.memory?.history.get(usize::from(run.layout.node(row).history_slot))
+}
+
+/// The leaf that entering `row` ends in.
+fn leaf_below(run: &Run<'_>, mut row: u8) -> u8 {
+    loop {
+        let node = run.layout.node(row);
+        let last = history(run, row).map_or(NONE, Cell::get);
+        let remembered = match node.history {
+            Some(History::Deep) => run.layout.path(row, last).last(),
+            Some(History::Shallow) => run.layout.path(row, last).next(),
+            None => None,
+        };
+        match remembered.unwrap_or(node.initial) {
+            NONE => return row,
+            below => row = below,
+        }
+    }
+}
+
+/// The rest of an update, once the current state's clock has advanced.
+fn update(run: &Run<'_>, host: &mut dyn Host) {
+    let layout = run.layout;
+    let leaf = run.current();
+    if let Some(memory) = run.memory {
+        for clock in memory.clocks.iter().take(layout.node(leaf).depth.into()) {
+            clock.set(clock.get().saturating_add(run.dt_ms.get()));
+        }
+    }
+
+    let path = layout.path(NONE, leaf);
+    for row in path.clone().filter(|&row| layout.node(row).has_update) {
+        run.focus.set(row);
+        host.call(Hook::Update, row);
+        if run.goal.get().is_some() {
+            return;
+        }
+    }
+
+    for row in [NONE].into_iter().chain(path) {
+        for (index, rule) in layout.rules(row) {
+            let Some(goal) = polled_goal(run, rule) else { continue };
+            run.focus.set(row);
+            let Some(overshoot) = run.clock(row).checked_sub(delay(host, index, rule)) else {
+                continue;
+            };
+            if rule.guard.is_none() || host.guard(index) {
+                run.goal.set(Some(goal));
+                run.declared.set(Some((index, if rule.carry { overshoot } else { 0 })));
+                return;
+            }
+        }
+    }
+}
+
+/// The transition that a rule declares, or why the stack does not allow it.
+#[inline]
+fn declared_goal(run: &Run<'_>, rule: &Rule, cause: Cause) -> Result<Goal, ErrorKind> {
+    match rule.action {
+        Action::Go => Ok(Goal { row: rule.target, cause, reenter: rule.reenter }),
+        Action::Push => Goal::push(&run.view(), rule.target),
+        Action::Pop => Goal::pop(&run.view()),
+    }
+}
+
+/// The transition of a `when` or `after` rule, unless the rule is to be passed over.
+#[inline]
+fn polled_goal(run: &Run<'_>, rule: &Rule) -> Option<Goal> {
+    if rule.event != NONE || (!rule.reenter && run.layout.contains(rule.target, run.current())) {
+        return None;
+    }
+    let cause = if rule.after.is_some() { Cause::Timeout } else { Cause::Guard };
+    declared_goal(run, rule, cause).ok()
+}
+
+#[inline]
+fn delay(host: &mut dyn Host, index: u16, rule: &Rule) -> u32 {
+    match rule.after {
+        None => 0,
+        Some(After::Ms(ms)) => ms,
+        Some(After::Read(_)) => host.delay(index),
+    }
+}
+
+/// Puts the transition of the first rule that takes the open event in the slot. False if none does.
+pub(super) fn try_event(run: &Run<'_>, host: &mut dyn Host, event: u8) -> bool {
+    let leaf = run.current();
+    if leaf == NONE {
+        host.refuse(ErrorKind::NotRunning, NONE);
+        return false;
+    }
+    run.change.set(None);
+    for row in run.layout.outwards(leaf).chain([NONE]) {
+        run.focus.set(row);
+        for (index, rule) in run.layout.rules(row) {
+            if rule.event != event || (rule.guard.is_some() && !host.guard(index)) {
+                continue;
+            }
+            let goal = declared_goal(run, rule, Cause::Event);
+            run.goal.set(goal.ok());
+            run.declared.set(Some((index, 0)));
+            return goal.map_err(|kind| host.refuse(kind, NONE)).is_ok();
+        }
+    }
+    host.refuse(ErrorKind::NoRule, NONE);
+    false
+}
+
+/// The milliseconds until an update would do something, if time alone can bring that about.
+pub(super) fn due(run: &Run<'_>, host: &mut dyn Host) -> Option<u32> {
+    let (layout, cursor) = (run.layout, run.cursor.get());
+    if !cursor.is_running() {
+        return None;
+    }
+    let active = || layout.outwards(cursor.current);
+    if cursor.deferred() != NONE || active().any(|row| layout.node(row).has_update) {
+        return Some(0);
+    }
+    let rules =
+        active().chain([NONE]).flat_map(|row| layout.rules(row).map(move |rule| (row, rule)));
+    rules
+        .filter(|&(_, (_, rule))| polled_goal(run, rule).is_some())
+        .filter_map(|(row, (index, rule))| {
+            run.focus.set(row);
+            let left = delay(host, index, rule).saturating_sub(run.clock(row));
+            // A rule whose time has come and whose guard says no waits for input, not for time.
+            (left > 0 || rule.guard.is_none() || host.guard(index)).then_some(left)
+        })
+        .min()
+}

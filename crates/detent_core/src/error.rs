@@ -1,0 +1,209 @@
+#[cfg(feature = "alloc")]
+use alloc::{boxed::Box, string::String, vec::Vec};
+use core::fmt;
+
+/// What kind of thing a machine refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The machine has no such state.
+    UnknownState,
+    /// `start` was called on a running machine.
+    AlreadyRunning,
+    /// The call needs a running machine.
+    NotRunning,
+    /// A callback other than `update` asked for a restart.
+    RestartOutsideUpdate,
+    /// The table nests states or declares a stack, and the machine has no [`Memory`](crate::Memory).
+    NeedsMemory,
+    /// The table declares no stack.
+    NoStack,
+    /// The stack is as deep as the table allows.
+    StackFull,
+    /// Nothing has been pushed.
+    StackEmpty,
+    /// No rule took the event.
+    NoRule,
+    /// An event was sent from a callback and could not be handled in that call.
+    EventDropped,
+    /// A transition was dropped, because it would have been the ninth in one call.
+    Overflow,
+    /// A named machine already has a state of this name.
+    DuplicateState,
+    /// A named machine already has 255 states.
+    TooManyStates,
+    /// States can be added only to a named machine.
+    NotNamed,
+    /// The snapshot or save is of another table.
+    WrongTable,
+    /// The snapshot or save describes no possible machine.
+    Corrupt,
+    /// The snapshot or save has a format version that this release does not know.
+    UnknownVersion,
+    /// The entity has no such machine, lacks the data that its callbacks need, or is disabled.
+    NoMachine,
+    /// The machine waits for its chart file or, as a region, for its state to be entered.
+    Waiting,
+    /// A resource that the callbacks read does not exist.
+    MissingResource,
+}
+
+impl ErrorKind {
+    /// The fault in a few words, and its cure.
+    const fn texts(self) -> (&'static str, &'static str) {
+        match self {
+            Self::UnknownState => ("unknown state", "use a state that this machine has, or add it"),
+            Self::AlreadyRunning => ("already running", "use `request`, or `stop` it first"),
+            Self::NotRunning => ("not running", "`start` it first"),
+            Self::RestartOutsideUpdate => (
+                "restart outside `update`",
+                "ask for it from an `update` callback or from outside the machine",
+            ),
+            Self::NeedsMemory => (
+                "the table nests states or has a stack",
+                "create the machine with `Machine::new(&TABLE).with_memory()`",
+            ),
+            Self::NoStack => ("no stack", "declare its depth in the table, such as `stack 4;`"),
+            Self::StackFull => ("the stack is full", "pop first, or declare a deeper stack"),
+            Self::StackEmpty => ("the stack is empty", "pop only after a push"),
+            Self::NoRule => ("no rule for event", "give an active state an `on` rule for it"),
+            Self::EventDropped => (
+                "dropped event",
+                "callbacks can leave 8 events waiting, and none while the machine stops or overflows",
+            ),
+            Self::Overflow => (
+                "chain overflow, dropped the transition to",
+                "one call runs 8 transitions at most, so look for states that request each other, or use `defer`",
+            ),
+            Self::DuplicateState => ("duplicate state", "give each state a name of its own"),
+            Self::TooManyStates => ("no room for state", "a machine has 255 states at most"),
+            Self::NotNamed => (
+                "a machine that runs a table cannot add state",
+                "create it with `StateMachine::named`",
+            ),
+            Self::WrongTable => (
+                "taken from another table",
+                "a snapshot fits only the table that it came from, and a save only a table of the same name",
+            ),
+            Self::Corrupt => ("corrupt data", "it describes no possible machine, so start afresh"),
+            Self::UnknownVersion => ("unknown format version", "read it with a newer release"),
+            Self::NoMachine => (
+                "no such machine",
+                "the entity must exist, be enabled, and have the machine and every component of its `Data`",
+            ),
+            Self::Waiting => (
+                "the machine is waiting",
+                "ask again when its chart has loaded or, for a region, while its state is active",
+            ),
+            Self::MissingResource => (
+                "a resource that the callbacks read is missing",
+                "insert it, or read it as `Option<Res<_>>`",
+            ),
+        }
+    }
+}
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.texts().0)
+    }
+}
+
+/// Something that a machine refused. It prints the cause and the cure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    name: &'static str,
+    #[cfg(feature = "alloc")]
+    detail: Option<Box<Detail>>,
+}
+
+#[cfg(feature = "alloc")]
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Detail {
+    name: String,
+    nearest: Vec<String>,
+}
+
+impl Error {
+    #[inline]
+    pub(crate) const fn about(kind: ErrorKind, name: &'static str) -> Self {
+        Self {
+            kind,
+            name,
+            #[cfg(feature = "alloc")]
+            detail: None,
+        }
+    }
+
+    /// An error about `name`, which offers the nearest of `known`.
+    #[cfg(feature = "alloc")]
+    #[doc(hidden)]
+    #[cold]
+    pub fn naming<'a>(
+        kind: ErrorKind,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let nearest = crate::nearest::nearest(name, known).into_iter().map(String::from).collect();
+        Self { kind, name: "", detail: Some(Box::new(Detail { name: name.into(), nearest })) }
+    }
+
+    /// What kind of thing was refused.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The state, event or table that it is about.
+    ///
+    /// Without the `alloc` feature, a name that was passed as text is not kept.
+    pub fn name(&self) -> Option<&str> {
+        #[cfg(feature = "alloc")]
+        if let Some(detail) = &self.detail {
+            return Some(&detail.name);
+        }
+        (!self.name.is_empty()).then_some(self.name)
+    }
+
+    /// Up to three known names that are nearest to an unknown one, the nearest first.
+    #[cfg(feature = "alloc")]
+    pub fn nearest(&self) -> &[String] {
+        self.detail.as_ref().map_or(&[], |detail| &detail.nearest)
+    }
+}
+
+impl From<ErrorKind> for Error {
+    #[inline]
+    fn from(kind: ErrorKind) -> Self {
+        Self::about(kind, "")
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (fault, cure) = self.kind.texts();
+        f.write_str(fault)?;
+        if let Some(name) = self.name() {
+            write!(f, " `{}`", crate::recorder::OneLine(name))?;
+        }
+        #[cfg(feature = "alloc")]
+        if let [nearest, others @ ..] = self.nearest() {
+            write!(f, " (nearest: `{}`", crate::recorder::OneLine(nearest))?;
+            for name in others {
+                write!(f, ", `{}`", crate::recorder::OneLine(name))?;
+            }
+            f.write_str(")")?;
+        }
+        write!(f, ": {cure}")
+    }
+}
+
+impl core::error::Error for Error {}
+
+#[cfg(feature = "defmt")]
+impl defmt::Format for Error {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(f, "{} {=str}", self.kind, self.name().unwrap_or(""));
+    }
+}

@@ -1,0 +1,65 @@
+use core::marker::PhantomData;
+
+use crate::{Ctx, Events, States};
+
+/// Makes an enum of states a machine type, by saying what its callbacks work on.
+///
+/// ```
+/// use detent_core::prelude::*;
+///
+/// struct Led { lit: bool }
+/// states! { enum Blink { Off, On } }
+///
+/// impl Fsm for Blink {
+///     type Data = Plain<Led>;
+///     type Event = ();
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a machine type",
+    note = "add `impl Fsm for {Self} {{ type Data = ...; type Event = (); }}`"
+)]
+pub trait Fsm: States {
+    /// What callbacks get as `me`: [`Plain<T>`] for a value of your own, or `Ecs<...>` in Bevy.
+    type Data: Access;
+    /// The events that `on` rules match: an enum from [`events!`](crate::events), or `()`.
+    type Event: Events;
+}
+
+/// A kind of data that callbacks work on: [`Plain`] here, and `Ecs` in `bevy_detent`.
+///
+/// It is not meant to be implemented elsewhere.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the `Data` of a machine type",
+    note = "write `Plain<{Self}>` for a value of your own, or `Ecs<...>` for Bevy's query data"
+)]
+pub trait Access: 'static {
+    /// The first argument of a callback.
+    type Me<'w, 's>;
+    /// What [`Ctx`] dereferences to.
+    type Env<'a, 'w: 'a, 's: 'a>;
+}
+
+/// Callbacks work on a `T`. Such a machine runs on a chip, in any program, and in Bevy.
+#[derive(Debug)]
+pub struct Plain<T>(PhantomData<fn(T)>);
+
+impl<T: 'static> Access for Plain<T> {
+    type Me<'w, 's> = T;
+    type Env<'a, 'w: 'a, 's: 'a> = ();
+}
+
+/// What the callbacks of machine type `M` work on: the `T` of [`Plain<T>`], or in Bevy the
+/// entity's own components.
+pub type Me<'w, 's, M> = <<M as Fsm>::Data as Access>::Me<'w, 's>;
+
+pub(crate) type Env<'a, 'w, 's, M> = <<M as Fsm>::Data as Access>::Env<'a, 'w, 's>;
+
+/// An `enter`, `update` or `exit` callback: `fn(me: &mut Me<M>, ctx: &mut Ctx<M>)`.
+pub type Callback<M> = fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>);
+
+/// A condition on a rule, which only reads: `fn(me: &Me<M>, ctx: &Ctx<M>) -> bool`.
+pub type Guard<M> = fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>) -> bool;
+
+/// The milliseconds of an `after` rule, read when it is tried: `fn(me: &Me<M>, ctx: &Ctx<M>) -> u32`.
+pub type Delay<M> = fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>) -> u32;

@@ -1,0 +1,132 @@
+//! Tables: from what the user writes, through the checks, to what the engine reads.
+
+#[cfg(feature = "alloc")]
+mod builder;
+mod check;
+mod macros;
+mod outline;
+mod shape;
+mod tree;
+
+use core::fmt;
+
+#[cfg(feature = "alloc")]
+pub use builder::{RuleDef, StateDef, StaticState, TableBuilder, TableError};
+#[cfg(feature = "alloc")]
+pub use check::{Fault, TableErrorKind};
+pub use outline::{Action, After, History, Outline, RuleSpec, StateSpec};
+pub use shape::{Node, Rule, Shape};
+pub use tree::{Arrays, Branch, Flattened, RuleLine, StateLine, Tree};
+
+use crate::{
+    Callback, Ctx, Delay, Fsm, Guard, Me,
+    engine::{Calls, Hook, Layout},
+};
+
+/// The states of a machine, with their callbacks and rules. Machines point at it and never copy it.
+///
+/// Write one with [`table!`](crate::table), which checks it at compile time and puts it in
+/// read-only memory.
+#[repr(C)]
+pub struct Table<M: Fsm> {
+    shape: Shape,
+    /// Three for each row, in the order of [`Hook`].
+    callbacks: &'static [Option<Callback<M>>],
+    /// One for each rule.
+    probes: &'static [Probes<M>],
+    /// By row, what a lone [`Machine`](crate::Machine) calls on update. The length is a constant,
+    /// and no entry is empty, which saves that path two loads and two branches.
+    pub(crate) ticks: M::PerState<Callback<M>>,
+}
+
+/// The functions that a rule asks.
+pub(crate) struct Probes<M: Fsm> {
+    guard: Option<Guard<M>>,
+    delay: Option<Delay<M>>,
+}
+
+impl<M: Fsm> Probes<M> {
+    const NONE: Self = Self { guard: None, delay: None };
+}
+
+impl<M: Fsm> Clone for Probes<M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M: Fsm> Copy for Probes<M> {}
+
+impl<M: Fsm> Table<M> {
+    /// The name that saves refer to: that of the `static`, unless the table gives another.
+    pub const fn name(&self) -> &'static str {
+        self.shape.name
+    }
+
+    /// The names of the states, in written order.
+    pub fn states(&self) -> impl Iterator<Item = &'static str> + use<M> {
+        self.shape.nodes.iter().map(|node| node.name)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub const fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn layout(&'static self) -> Layout<'static> {
+        Layout::of(&self.shape)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn callback(&self, hook: Hook, row: u8) -> Option<Callback<M>> {
+        *self.callbacks.get(usize::from(row) * 3 + hook as usize)?
+    }
+}
+
+/// The entry of [`Table::ticks`] for a row with this `update` callback. That of a chart leaves an
+/// empty [`Late`](crate::ctx::Late), which sends the update to the engine.
+const fn tick<M: Fsm>(shape: &Shape, update: Option<Callback<M>>) -> Callback<M> {
+    match update {
+        _ if shape.chart.is_some() => |_, ctx| ctx.late = Some(crate::ctx::Late::default()),
+        Some(update) => update,
+        None => |_, _| {},
+    }
+}
+
+impl<M: Fsm> Calls<M> for &Table<M> {
+    #[inline]
+    fn call(
+        &mut self,
+        hook: Hook,
+        row: u8,
+        me: &mut Me<'_, '_, M>,
+        ctx: &mut Ctx<'_, '_, '_, '_, M>,
+    ) {
+        if let Some(callback) = self.callback(hook, row) {
+            callback(me, ctx);
+        }
+    }
+
+    #[inline]
+    fn guard(&self, rule: u16, me: &Me<'_, '_, M>, ctx: &Ctx<'_, '_, '_, '_, M>) -> bool {
+        let guard = self.probes.get(usize::from(rule)).and_then(|probes| probes.guard);
+        guard.is_none_or(|guard| guard(me, ctx))
+    }
+
+    #[inline]
+    fn delay(&self, rule: u16, me: &Me<'_, '_, M>, ctx: &Ctx<'_, '_, '_, '_, M>) -> u32 {
+        let delay = self.probes.get(usize::from(rule)).and_then(|probes| probes.delay);
+        delay.map_or(0, |delay| delay(me, ctx))
+    }
+}
+
+impl<M: Fsm> fmt::Debug for Table<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Table<{}> {:?} ", M::TYPE_NAME, self.name())?;
+        f.debug_list().entries(self.states()).finish()
+    }
+}

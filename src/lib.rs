@@ -1,0 +1,1 @@
+//! State machines on Bevy entities.
