@@ -4,12 +4,16 @@
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
+#[cfg(feature = "file")]
+extern crate std;
 
 mod cause;
 mod ctx;
 mod engine;
 mod error;
 mod events;
+#[cfg(feature = "file")]
+pub mod file;
 mod fsm;
 mod machine;
 #[cfg(feature = "alloc")]

@@ -16,6 +16,12 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<
     close.take(3).map(|(_, known)| known).collect()
 }
 
+/// How many characters must change to make one name the other, whatever their letter case.
+#[cfg(feature = "file")]
+pub(crate) fn edits(a: &str, b: &str) -> usize {
+    distance(&folded(a), &folded(b))
+}
+
 fn folded(name: &str) -> Vec<char> {
     name.trim().chars().flat_map(char::to_lowercase).take(COMPARED).collect()
 }

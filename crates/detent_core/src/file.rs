@@ -1,0 +1,56 @@
+//! Chart files: tables written in RON or JSON, and read at run time.
+//!
+//! A file refers by name to the functions in a [`Registry`], and to the variants of the machine
+//! type's states and events. What comes out is an ordinary [`Table`](crate::Table).
+//!
+//! ```
+//! use detent_core::{file::Registry, prelude::*};
+//!
+//! states! { enum Door { Closed, Open } }
+//! events! { enum Input { Knock } }
+//! impl Fsm for Door {
+//!     type Data = Plain<u32>;
+//!     type Event = Input;
+//! }
+//!
+//! let text = r#"(states: [
+//!     (name: "Closed", rules: [(on: "Knock", to: "Open")]),
+//!     (name: "Open", enter: "count", rules: [(after: 3000, to: "Closed")]),
+//! ])"#;
+//! let registry = Registry::<Door>::new().callback("count", |visitors, _| *visitors += 1);
+//! let mut door = Machine::new(registry.load("door.fsm.ron", text.as_bytes())?.table());
+//!
+//! let mut visitors = 0;
+//! door.start(&mut visitors)?;
+//! door.send(&mut visitors, Input::Knock);
+//! assert_eq!((door.current(), visitors), (Some(Door::Open), 1));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod chart;
+mod diagnostics;
+mod fields;
+mod intern;
+mod names;
+mod reach;
+mod read;
+mod registry;
+mod structure;
+mod syntax;
+mod unbound;
+
+pub use diagnostics::{Diagnostic, Diagnostics, Severity};
+pub use registry::{Loaded, Registry};
+pub use unbound::{Checked, check};
+
+/// The size of the largest chart file: 1 MiB.
+pub const MAX_BYTES: usize = 1 << 20;
+
+/// The newest version of the format that this release reads.
+const VERSION: u32 = 1;
+
+/// Characters in a name.
+const MAX_NAME: usize = 255;
+
+/// Errors reported for one file.
+const MAX_ERRORS: usize = 200;

@@ -1,0 +1,143 @@
+//! From values to keys, names, numbers and lists, with an error for each that is something else.
+
+use alloc::{format, vec::Vec};
+use core::fmt;
+
+use super::{
+    MAX_NAME,
+    chart::Name,
+    diagnostics::{Report, Span},
+    names::Known,
+    syntax::{Kind, Source, Value},
+};
+
+/// The value of a key.
+pub(super) struct Field<'s> {
+    pub(super) key: &'static str,
+    pub(super) value: Value<'s>,
+}
+
+/// Reads the values of one file.
+pub(super) struct Fields<'s, 'r> {
+    pub(super) source: Source<'s>,
+    pub(super) report: &'r mut Report<'s>,
+}
+
+impl<'s> Fields<'s, '_> {
+    /// The values of `keys` in a record, which is `what` and looks like `example`.
+    pub(super) fn record<const N: usize>(
+        &mut self,
+        value: Value<'s>,
+        what: &str,
+        example: (&str, &str),
+        keys: [&'static str; N],
+    ) -> Option<[Option<Field<'s>>; N]> {
+        let Kind::Record(entries) = value.kind else {
+            let (example, found) = (self.source.example(example.0, example.1), value.kind);
+            let message = format_args!("expected {what} such as {example}, but found {found}");
+            self.report.error(&value.span, message);
+            return None;
+        };
+        let known = Known::new(keys);
+        let (mut slices, mut slips) = ([None; N], [None; N]);
+        for (key, slice) in entries {
+            if self.report.is_full() {
+                return None;
+            }
+            let span = self.source.span_of(&key).or(self.source.span_of(slice)).unwrap_or_default();
+            if let Some(index) = known.find(&key) {
+                if slices[index].is_some() {
+                    let key = keys[index];
+                    self.report.error(&span, format_args!("{what} has `{key}` twice: remove one"));
+                }
+                slices[index].get_or_insert(slice);
+            } else if let Some(index) = known.slip(&key) {
+                let meant = keys[index];
+                let message =
+                    format_args!("{what} has no key `{key:.60}`; did you mean `{meant}`?");
+                self.report.error(&span, message);
+                // Read on as if it were spelt right, so that one slip gives one error.
+                slips[index] = Some(slice);
+            } else {
+                let (all, hint) = (keys.join("`, `"), known.hint(&key));
+                let message = format_args!("{what} has no key `{key:.60}`, only `{all}`{hint}");
+                self.report.error(&span, message);
+            }
+        }
+        Some(core::array::from_fn(|index| {
+            let value = self.source.parse(slices[index].or(slips[index])?, self.report)?;
+            (!matches!(value.kind, Kind::Nothing)).then_some(Field { key: keys[index], value })
+        }))
+    }
+
+    /// The items of a list, not yet parsed.
+    pub(super) fn list(&mut self, field: Option<Field<'s>>) -> Vec<&'s str> {
+        match field {
+            Some(Field { value: Value { kind: Kind::List(items), .. }, .. }) => items,
+            Some(field) => self.refuse(&field, "a list in `[` and `]`").unwrap_or_default(),
+            None => Vec::new(),
+        }
+    }
+
+    pub(super) fn name(&mut self, field: Option<Field<'s>>) -> Option<Name> {
+        let field = field?;
+        match &field.value.kind {
+            Kind::Text(text) if text.trim().is_empty() => {
+                let message = format_args!("`{}` is empty: give it a name", field.key);
+                self.report.error(&field.value.span, message);
+                None
+            }
+            Kind::Text(text) if text.trim().chars().nth(MAX_NAME).is_some() => {
+                self.refuse(&field, format_args!("a name of {MAX_NAME} characters at most"))
+            }
+            Kind::Text(text) => Some(Name { text: text.trim().into(), span: field.value.span }),
+            _ => self.refuse(&field, "a name in double quotes"),
+        }
+    }
+
+    /// One of a few words.
+    pub(super) fn word<T: Copy>(&mut self, field: &Field<'s>, words: &[(&str, T)]) -> Option<T> {
+        let names: Vec<&str> = words.iter().map(|(name, _)| *name).collect();
+        if let Kind::Text(text) = &field.value.kind
+            && let Some(index) = Known::new(names.iter().copied()).find(text)
+        {
+            return Some(words[index].1);
+        }
+        self.refuse(field, format!("`{}`", names.join("` or `")))
+    }
+
+    /// Where a key says `true`.
+    pub(super) fn flag(&mut self, field: Option<Field<'s>>) -> Option<Span> {
+        let field = field?;
+        let on = match field.value.kind {
+            Kind::Bool(on) => on,
+            _ => self.word(&field, &[("true", true), ("false", false)])?,
+        };
+        on.then_some(field.value.span)
+    }
+
+    /// A whole number that fits 32 bits, which may be followed by `unit` if it is in quotes.
+    pub(super) fn number(&mut self, field: &Field<'s>, unit: &str, expected: &str) -> Option<u32> {
+        whole(&field.value.kind, unit).or_else(|| self.refuse(field, expected))
+    }
+
+    fn refuse<T>(&mut self, field: &Field<'s>, expected: impl fmt::Display) -> Option<T> {
+        let Field { key, value: Value { span, kind } } = field;
+        self.report.error(span, format_args!("`{key}` takes {expected}, not {kind}"));
+        None
+    }
+}
+
+pub(super) fn whole(kind: &Kind<'_>, unit: &str) -> Option<u32> {
+    let number = match kind {
+        Kind::Number(number) => *number,
+        Kind::Text(text) => {
+            let text = text.trim().to_ascii_lowercase();
+            let digits = text.strip_suffix(unit).unwrap_or(&text).trim_end();
+            // In quotes, "1.000" may be meant as a thousand.
+            return digits.strip_suffix(".0").unwrap_or(digits).parse().ok();
+        }
+        _ => return None,
+    };
+    (f64::from(number as u32) == number).then_some(number as u32)
+}

@@ -1,0 +1,38 @@
+//! Keeps one copy of each chart that has been loaded.
+//!
+//! A machine points at a `&'static` table, so a loaded one is never freed. That memory belongs to
+//! the process and not to a registry, and so does the record of it.
+
+use alloc::{boxed::Box, collections::BTreeSet, vec::Vec};
+use core::any::{Any, TypeId};
+use std::{
+    collections::HashMap,
+    sync::{LazyLock, Mutex, PoisonError},
+};
+
+use super::chart::Specs;
+
+/// A name that lives for ever.
+pub(super) fn name(text: &str) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    names.get(text).copied().unwrap_or_else(|| {
+        let kept = Box::leak(text.into());
+        names.insert(kept);
+        kept
+    })
+}
+
+/// The `T` for a chart whose functions have these addresses. `build` makes it the first time.
+pub(super) fn chart<T: Any + Sync>(
+    specs: Specs<'static>,
+    functions: Vec<usize>,
+    build: impl FnOnce(&Specs<'static>) -> &'static T,
+) -> &'static T {
+    type Kept = HashMap<(TypeId, Specs<'static>, Vec<usize>), &'static (dyn Any + Sync)>;
+    static CHARTS: LazyLock<Mutex<Kept>> = LazyLock::new(Mutex::default);
+    let mut charts = CHARTS.lock().unwrap_or_else(PoisonError::into_inner);
+    let entry = charts.entry((TypeId::of::<T>(), specs, functions));
+    let kept: &'static dyn Any = *entry.or_insert_with_key(|(_, specs, _)| build(specs));
+    kept.downcast_ref().expect("the type is part of the key")
+}

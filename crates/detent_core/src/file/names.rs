@@ -1,0 +1,54 @@
+//! Finding the name that a reference means.
+
+use alloc::{string::String, vec::Vec};
+use core::fmt;
+
+use crate::nearest::{edits, nearest};
+
+/// The valid names in some place.
+pub(super) struct Known<'a>(Vec<(&'a str, String)>);
+
+impl<'a> Known<'a> {
+    pub(super) fn new(names: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(names.into_iter().map(|name| (name, fold(name))).collect())
+    }
+
+    /// The position of `written`, or else of the only name that differs from it just in letter
+    /// case and surrounding spaces.
+    pub(super) fn find(&self, written: &str) -> Option<usize> {
+        self.0.iter().position(|(name, _)| *name == written).or_else(|| {
+            let written = fold(written);
+            let mut alike = self.0.iter().enumerate().filter(|(_, (_, key))| *key == written);
+            let (index, (first, _)) = alike.next()?;
+            alike.all(|(_, (other, _))| other == first).then_some(index)
+        })
+    }
+
+    /// The name that [`find`](Self::find) finds.
+    pub(super) fn resolve(&self, written: &str) -> Option<&'a str> {
+        self.find(written).map(|index| self.0[index].0)
+    }
+
+    /// The position of the name that `written` looks like a slip of the hand for.
+    pub(super) fn slip(&self, written: &str) -> Option<usize> {
+        let ranked = self.0.iter().map(|(name, _)| edits(written, name)).zip(0..);
+        let (edits, index) = ranked.min()?;
+        (edits <= (self.0[index].0.chars().count() / 3).min(2)).then_some(index)
+    }
+
+    /// "; did you mean ...?" with the nearest names, or nothing if there are no names.
+    pub(super) fn hint(&self, written: &str) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            let near = nearest(written, self.0.iter().map(|(name, _)| *name));
+            for (index, name) in near.iter().enumerate() {
+                write!(f, "{} `{name}`", if index == 0 { "; did you mean" } else { " or" })?;
+            }
+            f.write_str(if near.is_empty() { "" } else { "?" })
+        })
+    }
+}
+
+/// By way of upper case, so that `ß` meets `SS` and a final sigma meets the other.
+fn fold(name: &str) -> String {
+    name.trim().to_uppercase().to_lowercase()
+}

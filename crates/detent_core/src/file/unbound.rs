@@ -1,0 +1,57 @@
+//! Charts without a machine type, for tools.
+
+use alloc::{string::String, vec::Vec};
+
+use super::{Diagnostics, chart::Chart, diagnostics::Report, read::read, structure};
+
+/// Events in a machine type.
+const EVENTS: usize = 255;
+
+/// Checks the content of a chart file without the program that will run it.
+///
+/// It finds all that [`Registry::load`](super::Registry::load) does, but for the names of
+/// callbacks, guards, delays and events, which only the program knows.
+pub fn check(path: &str, bytes: &[u8]) -> Result<Checked, Diagnostics> {
+    let mut report = Report::new(path, bytes);
+    let chart = read(&mut report).map(|mut chart| {
+        let events = events(&mut chart, &mut report);
+        let names: Vec<&str> = events.iter().map(String::as_str).collect();
+        structure::check(&mut chart, &names, &mut report);
+        chart
+    });
+    let (_, warnings) = report.finish(chart)?;
+    Ok(Checked { warnings })
+}
+
+/// The events that a chart names.
+fn events(chart: &mut Chart, report: &mut Report<'_>) -> Vec<String> {
+    let (mut events, mut refused) = (Vec::new(), false);
+    for name in chart.rules_mut().filter_map(|rule| rule.on.as_mut()) {
+        if events.contains(&name.text) {
+            continue;
+        }
+        if events.len() < EVENTS {
+            events.push(name.text.clone());
+            continue;
+        }
+        if !core::mem::replace(&mut refused, true) {
+            let message = format_args!("a machine type has {EVENTS} events at most: merge some");
+            report.error(&name.span, message);
+        }
+        name.text.clone_from(&events[0]);
+    }
+    events
+}
+
+/// A chart file that [`check`] accepted.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    warnings: Diagnostics,
+}
+
+impl Checked {
+    /// What looks like a mistake, such as a state that nothing leads to.
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.warnings
+    }
+}
