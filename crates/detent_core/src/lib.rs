@@ -9,12 +9,15 @@ extern crate std;
 
 mod cause;
 mod ctx;
+#[cfg(feature = "alloc")]
+mod diagram;
 mod engine;
 mod error;
 mod events;
 #[cfg(feature = "file")]
 pub mod file;
 mod fsm;
+mod info;
 mod machine;
 #[cfg(feature = "alloc")]
 mod named;
@@ -30,10 +33,13 @@ mod ticks;
 
 pub use cause::Cause;
 pub use ctx::{Answer, Ctx};
+#[cfg(feature = "alloc")]
+pub use diagram::Diagram;
 pub use engine::Memory;
 pub use error::{Error, ErrorKind};
 pub use events::Events;
 pub use fsm::{Access, Callback, Delay, Fsm, Guard, Me, Plain};
+pub use info::{RuleInfo, StateInfo};
 pub use machine::Machine;
 #[cfg(feature = "alloc")]
 pub use named::{NamedMachine, NamedState};

@@ -1,8 +1,9 @@
 use core::time::Duration;
 
 use crate::{
-    AsState, States,
+    AsState, RuleInfo, StateInfo, States,
     engine::{Cursor, Layout, Memory, NONE},
+    info::Outlook,
 };
 
 /// A copy of where a machine is, with the means to name it.
@@ -37,6 +38,10 @@ impl<'a> View<'a> {
         } else {
             self.memory.clock(self.layout.node(row).depth)
         }
+    }
+
+    fn outlook(self) -> Outlook<'a> {
+        Outlook::new(self.layout, self.cursor.current)
     }
 
     /// The active states' names and clocks, outermost first.
@@ -138,6 +143,22 @@ pub trait Status<M: States> {
     /// The name of the table, or of the named machine. Saves refer to it.
     fn table_name(&self) -> &str {
         self.view().layout.table_name()
+    }
+
+    /// Every state in written order, with its rules and whether it is active.
+    fn states(&self) -> impl Iterator<Item = StateInfo<'_>> {
+        self.view().outlook().states()
+    }
+
+    /// The rules that hold in every state, in written order.
+    fn any_rules(&self) -> impl Iterator<Item = RuleInfo<'_>> {
+        self.view().outlook().rules(NONE)
+    }
+
+    /// A picture of the machine, with its active states lit.
+    #[cfg(feature = "alloc")]
+    fn diagram(&self) -> crate::Diagram<'_> {
+        crate::Diagram::new(self.view().outlook())
     }
 }
 

@@ -63,11 +63,6 @@ impl<M: Fsm> Table<M> {
         self.shape.name
     }
 
-    /// The names of the states, in written order.
-    pub fn states(&self) -> impl Iterator<Item = &'static str> + use<M> {
-        self.shape.nodes.iter().map(|node| node.name)
-    }
-
     #[doc(hidden)]
     #[inline]
     pub const fn shape(&self) -> &Shape {
@@ -127,6 +122,6 @@ impl<M: Fsm> Calls<M> for &Table<M> {
 impl<M: Fsm> fmt::Debug for Table<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Table<{}> {:?} ", M::TYPE_NAME, self.name())?;
-        f.debug_list().entries(self.states()).finish()
+        f.debug_list().entries(self.shape.nodes.iter().map(|node| node.name)).finish()
     }
 }

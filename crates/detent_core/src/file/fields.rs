@@ -59,8 +59,8 @@ impl<'s> Fields<'s, '_> {
                 // Read on as if it were spelt right, so that one slip gives one error.
                 slips[index] = Some(slice);
             } else {
-                let (all, hint) = (keys.join("`, `"), known.hint(&key));
-                let message = format_args!("{what} has no key `{key:.60}`, only `{all}`{hint}");
+                let all = fmt::from_fn(|f| write!(f, "`{}`", keys.join("`, `")));
+                let message = format_args!("{what} has no key `{key:.60}`: its keys are {all}");
                 self.report.error(&span, message);
             }
         }

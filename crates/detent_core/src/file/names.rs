@@ -33,7 +33,7 @@ impl<'a> Known<'a> {
     pub(super) fn slip(&self, written: &str) -> Option<usize> {
         let ranked = self.0.iter().map(|(name, _)| edits(written, name)).zip(0..);
         let (edits, index) = ranked.min()?;
-        (edits <= (self.0[index].0.chars().count() / 3).min(2)).then_some(index)
+        (edits <= (self.0[index].0.chars().count() / 3).clamp(1, 2)).then_some(index)
     }
 
     /// "; did you mean ...?" with the nearest names, or nothing if there are no names.

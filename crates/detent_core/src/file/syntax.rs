@@ -140,17 +140,7 @@ impl<'s> Source<'s> {
 
 /// The value as written, without the comments before it, and what it is.
 fn parse_ron(slice: &str) -> Result<(&str, Kind<'_>), Failure> {
-    let failure = |error: ron::error::SpannedError| {
-        let line = line_start(slice, error.span.end.line);
-        let column = slice[line..].char_indices().nth(error.span.end.col.saturating_sub(1));
-        let cause = match error.code {
-            ron::Error::ExceededRecursionLimit => {
-                "brackets nest too deeply: states may be 8 levels deep at most".into()
-            }
-            code => format!("this is not valid RON: {:.200}", code.to_string()),
-        };
-        (column.map_or(slice.len(), |(offset, _)| line + offset), cause)
-    };
+    let failure = |error| ron_failure(slice, error);
     let mut parser = ron::Deserializer::from_str(slice).map_err(failure)?;
     let start = parser.remainder();
     let kind = parser.deserialize_any(Level(Format::Ron));
@@ -160,11 +150,31 @@ fn parse_ron(slice: &str) -> Result<(&str, Kind<'_>), Failure> {
         // To ron, `()` and a bare word are both a unit.
         Kind::Record(keys) if keys.is_empty() && !written.ends_with([')', '}']) => {
             let mut parser = ron::Deserializer::from_str(start).map_err(failure)?;
-            let word = parser.deserialize_identifier(Level(Format::Ron));
-            Ok((written, word.unwrap_or(Kind::Record(keys))))
+            Ok(match parser.deserialize_identifier(Level(Format::Ron)) {
+                Ok(word @ Kind::Text(Cow::Borrowed(written))) => (written, word),
+                _ => (written, Kind::Record(keys)),
+            })
         }
         kind => Ok((written, kind)),
     }
+}
+
+fn ron_failure(slice: &str, error: ron::error::SpannedError) -> Failure {
+    let line = line_start(slice, error.span.end.line);
+    let column = slice[line..].char_indices().nth(error.span.end.col.saturating_sub(1));
+    let cause = match error.code {
+        ron::Error::ExceededRecursionLimit => {
+            "brackets nest too deeply: states may be 8 levels deep at most".into()
+        }
+        ron::Error::ExpectedComma | ron::Error::Eof if column.is_none() => {
+            "this is not valid RON: the file ends too early, so a bracket may be missing".into()
+        }
+        ron::Error::ExpectedComma => {
+            "this is not valid RON: expected a comma or a closing bracket before this".into()
+        }
+        code => format!("this is not valid RON: {:.200}", code.to_string()),
+    };
+    (column.map_or(slice.len(), |(offset, _)| line + offset), cause)
 }
 
 fn parse_json(slice: &str) -> Result<(&str, Kind<'_>), Failure> {
@@ -264,8 +274,8 @@ impl<'s> Visitor<'s> for Level {
         Ok(Kind::Nothing)
     }
 
-    fn visit_some<D: Deserializer<'s>>(self, _: D) -> Result<Kind<'s>, D::Error> {
-        Err(de::Error::custom("write the value without `Some(...)`"))
+    fn visit_some<D: Deserializer<'s>>(self, parser: D) -> Result<Kind<'s>, D::Error> {
+        parser.deserialize_any(self)
     }
 
     fn visit_unit<E>(self) -> Result<Kind<'s>, E> {

@@ -1,8 +1,13 @@
 //! Charts without a machine type, for tools.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 
-use super::{Diagnostics, chart::Chart, diagnostics::Report, read::read, structure};
+use super::{Diagnostics, chart::Chart, diagnostics::Report, intern, read::read, structure};
+use crate::{
+    Diagram,
+    engine::{Layout, NONE},
+    info::Outlook,
+};
 
 /// Events in a machine type.
 const EVENTS: usize = 255;
@@ -17,10 +22,10 @@ pub fn check(path: &str, bytes: &[u8]) -> Result<Checked, Diagnostics> {
         let events = events(&mut chart, &mut report);
         let names: Vec<&str> = events.iter().map(String::as_str).collect();
         structure::check(&mut chart, &names, &mut report);
-        chart
+        (chart, events)
     });
-    let (_, warnings) = report.finish(chart)?;
-    Ok(Checked { warnings })
+    let ((chart, events), warnings) = report.finish(chart)?;
+    Ok(Checked { chart, events, warnings })
 }
 
 /// The events that a chart names.
@@ -46,6 +51,8 @@ fn events(chart: &mut Chart, report: &mut Report<'_>) -> Vec<String> {
 /// A chart file that [`check`] accepted.
 #[derive(Clone, Debug)]
 pub struct Checked {
+    chart: Chart,
+    events: Vec<String>,
     warnings: Diagnostics,
 }
 
@@ -53,5 +60,14 @@ impl Checked {
     /// What looks like a mistake, such as a state that nothing leads to.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
+    }
+
+    /// A picture of the chart. Like a loaded table, each distinct chart drawn is kept for good.
+    pub fn diagram(&self) -> Diagram<'static> {
+        let shape = intern::chart(self.chart.specs("", intern::name), Vec::new(), |specs| {
+            let events = self.events.iter().map(|event| intern::name(event)).collect();
+            Box::leak(Box::new(specs.outline(Vec::leak(events)).leak_shape()))
+        });
+        Diagram::new(Outlook::new(Layout::of(shape), NONE))
     }
 }

@@ -1,0 +1,96 @@
+//! Pictures of tables and machines, as Mermaid and Graphviz text.
+
+mod dot;
+mod graph;
+mod mermaid;
+
+use alloc::{
+    collections::BTreeSet,
+    string::{String, ToString},
+};
+use core::fmt;
+
+use crate::{Cause, Fsm, Recording, Table, engine::NONE, info::Outlook};
+use graph::Graph;
+
+impl<M: Fsm> Table<M> {
+    /// A picture of the table. [`Status::diagram`](crate::Status::diagram) gives one of a machine,
+    /// with its active states lit.
+    pub fn diagram(&'static self) -> Diagram<'static> {
+        Diagram::new(Outlook::new(self.layout(), NONE))
+    }
+}
+
+/// A picture of a table or a machine: its states, their nesting and history, and their rules.
+///
+/// ```
+/// use detent_core::prelude::*;
+///
+/// states! { enum Light { Red, Green } }
+/// impl Fsm for Light {
+///     type Data = Plain<()>;
+///     type Event = ();
+/// }
+/// table! {
+///     static LIGHT: Table<Light> {
+///         Red { after 3000 ms => Green; }
+///         Green {}
+///     }
+/// }
+/// assert!(LIGHT.diagram().mermaid().contains("after 3000 ms"));
+///
+/// // No rule leads back to Red, but the recorder sees it happen.
+/// let mut light = Machine::new(&LIGHT).with_recorder::<8>();
+/// light.start_in(&mut (), Light::Green)?;
+/// light.request(&mut (), Light::Red)?;
+/// assert!(light.diagram().with_recording(light.recording()).dot().contains("seen: request"));
+/// # Ok::<(), detent_core::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Diagram<'a> {
+    outlook: Outlook<'a>,
+    /// From where to where, and why.
+    seen: BTreeSet<(u8, u8, &'static str)>,
+}
+
+impl<'a> Diagram<'a> {
+    pub(crate) fn new(outlook: Outlook<'a>) -> Self {
+        Self { outlook, seen: BTreeSet::new() }
+    }
+
+    /// Adds the transitions in `recording` that code asked for, which no rule shows.
+    ///
+    /// States are matched by name, so the recordings of many machines can go in one diagram.
+    pub fn with_recording(mut self, recording: Recording<'_>) -> Self {
+        let layout = self.outlook.layout;
+        let undeclared = recording.iter().filter(|record| !record.is_declared());
+        self.seen.extend(undeclared.filter_map(|record| {
+            let cause = record.cause().filter(|&cause| cause != Cause::Reload)?;
+            Some((
+                layout.row_named(record.from()?)?,
+                layout.row_named(record.to()?)?,
+                cause.as_str(),
+            ))
+        }));
+        self
+    }
+
+    /// The text of a Mermaid diagram, which GitHub draws in a `mermaid` code block.
+    pub fn mermaid(&self) -> String {
+        let graph = Graph::new(self);
+        fmt::from_fn(|f| mermaid::write(f, &graph)).to_string()
+    }
+
+    /// The text of a graph for Graphviz's `dot`.
+    pub fn dot(&self) -> String {
+        let graph = Graph::new(self);
+        fmt::from_fn(|f| dot::write(f, &graph)).to_string()
+    }
+}
+
+impl fmt::Debug for Diagram<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Diagram").field(&self.outlook.layout.table_name()).finish()
+    }
+}
