@@ -47,6 +47,12 @@ pub enum ErrorKind {
     Waiting,
     /// A resource that the callbacks read does not exist.
     MissingResource,
+    /// The app has no `FsmPlugin` for this machine type.
+    NoPlugin,
+    /// A save names a table that the plugin does not know.
+    UnknownTable,
+    /// Observers or commands keep answering the machine's transitions with more.
+    Echo,
 }
 
 impl ErrorKind {
@@ -95,6 +101,15 @@ impl ErrorKind {
             Self::Waiting => (
                 "the machine is waiting",
                 "ask again when its chart has loaded or, for a region, while its state is active",
+            ),
+            Self::NoPlugin => ("no plugin", "add `FsmPlugin` for this machine type to the app"),
+            Self::UnknownTable => (
+                "unknown table",
+                "give it to the plugin with `with_table`, `with_template` or `with_charts`",
+            ),
+            Self::Echo => (
+                "transitions answer each other without end, so a request was dropped",
+                "look for observers or commands that request each other's states, or use `defer`",
             ),
             Self::MissingResource => (
                 "a resource that the callbacks read is missing",

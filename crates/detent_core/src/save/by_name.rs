@@ -106,15 +106,31 @@ impl Save {
         self.active.last().map(|active| active.state.as_str())
     }
 
-    /// A machine of this table that has not started yet, and is to start in `state` if one is given.
+    /// A machine that is to start in the initial state of the table of this name.
     #[doc(hidden)]
-    pub fn unstarted(table: &str, state: Option<&str>) -> Self {
+    pub fn unstarted(table: &str) -> Self {
         let nowhere = View::new(Cursor::STOPPED, Layout::of(&crate::table::Shape::NAMED), None);
         Self {
             table: table.into(),
-            starts_in: state.map(Into::into),
+            starts_in: Some(String::new()),
             ..Self::of(&nowhere, Pace::NORMAL)
         }
+    }
+
+    /// Sets the state to start in, which counts only if it is not running.
+    #[doc(hidden)]
+    pub fn start_in(&mut self, state: &str) {
+        self.starts_in = Some(state.into());
+    }
+
+    #[doc(hidden)]
+    pub fn pace(&self) -> Pace {
+        Pace { paused: self.paused, speed: self.speed_thousandths, remainder: self.remainder_us }
+    }
+
+    #[doc(hidden)]
+    pub fn with_pace(self, Pace { paused, speed, remainder }: Pace) -> Self {
+        Self { paused, speed_thousandths: speed, remainder_us: remainder, ..self }
     }
 
     #[doc(hidden)]
@@ -163,7 +179,11 @@ impl Save {
                 return Err(ErrorKind::Corrupt.into());
             }
             (None, _) => {
-                let start = self.starts_in.as_deref().map(needed).transpose()?;
+                let start = match self.starts_in.as_deref() {
+                    // Saved before its chart had loaded, when the initial state had no name yet.
+                    Some("") if layout.row_named("").is_none() => Some(NONE),
+                    name => name.map(needed).transpose()?,
+                };
                 let start = start.map(|row| if row == NONE { layout.shape.initial } else { row });
                 view.cursor.set_start(start.unwrap_or(NONE));
             }
@@ -196,8 +216,7 @@ impl Save {
                 .for_each(|(place, row)| *place = *row);
             self.remember(&mut view.memory, layout);
         }
-        let (paused, speed, remainder) = (self.paused, self.speed_thousandths, self.remainder_us);
-        put(&view, Pace { paused, speed, remainder }, parts)
+        put(&view, self.pace(), parts)
     }
 
     /// Makes `row` current, with the saved clocks. A state that has been added inside the saved

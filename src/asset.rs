@@ -1,0 +1,163 @@
+//! Chart files as assets.
+
+use std::sync::Arc;
+
+use bevy_app::{App, PreUpdate};
+use bevy_asset::{
+    Asset, AssetApp, AssetEvent, AssetLoader, AssetPath, AssetServer, Assets, AsyncReadExt, Handle,
+    LoadContext, UntypedAssetId, VisitAssetDependencies, io::Reader,
+};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use detent_core::{
+    Fsm, Save, Table,
+    file::{MAX_BYTES, Registry},
+};
+
+use crate::{
+    EcsFsm, FsmPlugin, StateMachine,
+    runtime::{Drain, Runtime},
+    type_path::impl_type_path,
+};
+
+const ENDINGS: [&str; 2] = [".fsm.ron", ".fsm.json"];
+
+/// A `.fsm.ron` or `.fsm.json` file, loaded as a table for machine type `M`.
+///
+/// See [`FsmPlugin::with_charts`] and [`StateMachine::from_chart`].
+#[derive(Debug)]
+pub struct Chart<M: Fsm> {
+    table: &'static Table<M>,
+}
+
+impl<M: Fsm> Chart<M> {
+    /// The table, whose name is the file's asset path.
+    pub fn table(&self) -> &'static Table<M> {
+        self.table
+    }
+}
+
+impl<M: Fsm> Asset for Chart<M> {}
+
+impl<M: Fsm> VisitAssetDependencies for Chart<M> {
+    fn visit_dependencies(&self, _: &mut impl FnMut(UntypedAssetId)) {}
+}
+
+impl_type_path!(Chart);
+impl_type_path!(ChartLoader);
+
+impl<M: Fsm> StateMachine<M> {
+    /// A machine that runs a chart file, and follows it when it is reloaded.
+    ///
+    /// It may be spawned before the file has loaded. It then waits, and so do commands to it.
+    pub fn from_chart(chart: Handle<Chart<M>>) -> Self {
+        let path = chart.path().map(ToString::to_string).unwrap_or_default();
+        let mut machine = Self::from_save(Save::unstarted(&path));
+        if let Some(waiting) = machine.0.waiting_mut() {
+            waiting.chart = Some(chart);
+        }
+        machine
+    }
+}
+
+impl<M: EcsFsm> FsmPlugin<M> {
+    /// Loads chart files as [`Chart<M>`] assets. `registry` has the functions that they may name.
+    ///
+    /// # Panics
+    ///
+    /// When the plugin is added, if Bevy's `AssetPlugin` has not been added before it.
+    pub fn with_charts(mut self, registry: Registry<M>) -> Self {
+        let registry = Arc::new(registry);
+        self.extras.push(Box::new(move |app, _| add_loader(app, registry.clone())));
+        self
+    }
+}
+
+fn add_loader<M: Fsm>(app: &mut App, registry: Arc<Registry<M>>) {
+    assert!(
+        app.world().contains_resource::<AssetServer>(),
+        "`FsmPlugin::<{}>` loads charts, so add it after `AssetPlugin` or `DefaultPlugins`",
+        M::TYPE_NAME
+    );
+    app.init_asset::<Chart<M>>()
+        .register_asset_loader(ChartLoader(registry))
+        .add_systems(PreUpdate, follow::<M>);
+}
+
+struct ChartLoader<M: Fsm>(Arc<Registry<M>>);
+
+impl<M: Fsm> AssetLoader for ChartLoader<M> {
+    type Asset = Chart<M>;
+    type Settings = ();
+    type Error = BevyError;
+
+    async fn load(
+        &self,
+        reader: &mut dyn Reader,
+        (): &(),
+        context: &mut LoadContext<'_>,
+    ) -> Result<Chart<M>> {
+        // One byte past the limit is enough for the refusal.
+        let mut bytes = Vec::new();
+        reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).await?;
+        let loaded = self.0.load(&context.path().to_string(), &bytes)?;
+        for warning in loaded.warnings() {
+            log::warn!("{warning}");
+        }
+        Ok(Chart { table: loaded.table() })
+    }
+
+    // No extensions: a handle's type picks the loader, and Bevy warns when several claim one.
+}
+
+pub(crate) struct UsedChart<M: Fsm> {
+    handle: Handle<Chart<M>>,
+    /// `None` until it has loaded.
+    pub(crate) table: Option<&'static Table<M>>,
+}
+
+/// The chart that a waiting machine needs: `Some(None)` while it loads, `None` if `name` is no chart.
+pub(crate) fn use_chart<M: Fsm>(
+    world: &mut World,
+    entity: Entity,
+    name: &str,
+) -> Option<Option<&'static Table<M>>> {
+    if let Some(used) = world.resource::<Runtime<M>>().tables.charts.get(name) {
+        return Some(used.table);
+    }
+    let charts = world.get_resource::<Assets<Chart<M>>>()?;
+    let handle =
+        world.get::<StateMachine<M>>(entity)?.0.waiting()?.chart.clone().or_else(|| {
+            let path = AssetPath::try_parse(name)
+                .ok()
+                .filter(|_| ENDINGS.iter().any(|end| name.ends_with(end)))?;
+            Some(world.get_resource::<AssetServer>()?.load(path.into_owned()))
+        })?;
+    let table = charts.get(&handle).map(Chart::table);
+    world
+        .resource_mut::<Runtime<M>>()
+        .tables
+        .charts
+        .insert(name.into(), UsedChart { handle, table });
+    Some(table)
+}
+
+/// Moves machines to charts that have loaded or changed.
+fn follow<M: Fsm>(
+    mut events: MessageReader<AssetEvent<Chart<M>>>,
+    charts: Res<Assets<Chart<M>>>,
+    machines: Query<(Entity, &StateMachine<M>), Allow<Disabled>>,
+    mut runtime: ResMut<Runtime<M>>,
+    _: Deferred<Drain<M>>,
+) {
+    if events.read().count() == 0 {
+        return;
+    }
+    for used in runtime.tables.charts.values_mut() {
+        used.table = charts.get(&used.handle).map(Chart::table).or(used.table);
+    }
+    for (entity, machine) in &machines {
+        if machine.is_waiting() || runtime.tables.is_outdated(machine) {
+            runtime.attach(entity);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! What the plugin keeps for a machine type, and the work that needs the whole world.
+//!
+//! Callbacks run with only their own entity at hand. All else that follows from a transition is an
+//! [`Effect`], and waits in one queue until commands are applied.
+
+mod attach;
+mod bindings;
+mod echoes;
+mod effects;
+mod mistakes;
+mod tables;
+
+use std::sync::Arc;
+
+use bevy_ecs::{
+    change_detection::Tick, entity::Entities, prelude::*, system::SystemState, world::CommandQueue,
+};
+use detent_core::{ErrorKind, Fsm};
+
+pub(crate) use self::{
+    attach::{attach_soon, open, prepare},
+    bindings::Binding,
+    effects::{Drain, Effect, submit},
+    mistakes::warn_no_plugin,
+    tables::Tables,
+};
+use self::{echoes::Echoes, mistakes::Mistakes};
+use crate::{
+    EcsFsm, Machines, Transitioned,
+    call::Call,
+    update::{Sinks, Wanted},
+};
+
+/// What the user chose for the plugin.
+#[derive(Clone)]
+pub(crate) struct Settings<M: Fsm> {
+    pub(crate) serial: bool,
+    pub(crate) events: bool,
+    pub(crate) messages: bool,
+    pub(crate) scoped: bool,
+    pub(crate) bindings: Vec<Binding<M>>,
+}
+
+impl<M: Fsm> Settings<M> {
+    /// Whether the world holds anything that depends on which states are active.
+    pub(crate) fn binds_anything(&self) -> bool {
+        self.scoped || !self.bindings.is_empty()
+    }
+
+    pub(crate) fn wanted(&self) -> Wanted {
+        Wanted { transitions: self.messages, states: self.events || self.binds_anything() }
+    }
+}
+
+#[derive(Resource)]
+#[doc(hidden)]
+pub struct Runtime<M: Fsm> {
+    pub(crate) settings: Arc<Settings<M>>,
+    pub(crate) tables: Tables<M>,
+    pub(crate) sinks: Sinks<M>,
+    pub(crate) mistakes: Mistakes,
+    pub(crate) echoes: Echoes,
+    /// Transitions since the diagnostics last looked.
+    pub(crate) transitions: u64,
+    /// A machine that changed at this tick did so by a transition, and is in line already.
+    pub(crate) last_update: Tick,
+    pending: Vec<(Entity, Effect<M>)>,
+    /// Applied command queues, and an emptied `pending`, kept for their memory.
+    spare_queues: Vec<CommandQueue>,
+    spare_pending: Vec<(Entity, Effect<M>)>,
+    /// Commands that came before `Startup` ended. `None` once it has.
+    early: Option<Vec<(Entity, Call<M>)>>,
+    /// Makes a call. The rest of the runtime cannot name `M`'s ECS access: see `StateMachine`'s
+    /// `Component` impl.
+    caller: Option<Box<dyn FnMut(&mut World, Entity, &Call<M>) + Send + Sync>>,
+}
+
+impl<M: EcsFsm> Runtime<M> {
+    pub(crate) fn new(settings: Settings<M>, tables: Tables<M>) -> Self {
+        let mut state: Option<SystemState<Machines<'static, 'static, M>>> = None;
+        let caller = move |world: &mut World, entity, call: &Call<M>| {
+            let state = state.get_or_insert_with(|| SystemState::new(world));
+            let result = state.get_mut(world).map(|mut machines| machines.call(entity, call.now()));
+            // The machine itself reports every other refusal. A despawn is no mistake.
+            if let Ok(Err(error)) = result
+                && matches!(error.kind(), ErrorKind::NoMachine | ErrorKind::MissingResource)
+                && world.get_entity(entity).is_ok()
+            {
+                mistakes::report::<M>(world, entity, None, &error);
+            }
+        };
+        Self {
+            settings: Arc::new(settings),
+            tables,
+            sinks: Sinks::default(),
+            mistakes: Mistakes::default(),
+            echoes: Echoes::default(),
+            transitions: 0,
+            last_update: Tick::new(0),
+            pending: Vec::new(),
+            spare_queues: Vec::new(),
+            spare_pending: Vec::new(),
+            early: Some(Vec::new()),
+            caller: Some(Box::new(caller)),
+        }
+    }
+}
+
+impl<M: Fsm> Runtime<M> {
+    /// Moves what machines have just done into the queue, and writes its messages.
+    pub(crate) fn collect(
+        &mut self,
+        entities: &Entities,
+        mut messages: Option<&mut ResMut<Messages<Transitioned<M>>>>,
+    ) {
+        let marks_turns = self.settings.wanted().states;
+        self.transitions += self.sinks.drain(entities, &mut self.spare_queues, |entity, effect| {
+            match (effect, &mut messages) {
+                (Some(Effect::Transition(from, to, cause)), Some(messages)) => {
+                    messages.write(Transitioned { entity, from, to, cause });
+                }
+                (Some(effect), _) => self.pending.push((entity, effect)),
+                (None, _) if marks_turns => self.pending.push((entity, Effect::EndOfTurn)),
+                (None, _) => {}
+            }
+        });
+    }
+
+    /// Asks for the entity to be brought in line with its machine, when commands are next applied.
+    pub(crate) fn attach(&mut self, entity: Entity) {
+        self.pending.push((entity, Effect::Attach));
+    }
+}
