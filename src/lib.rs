@@ -14,6 +14,8 @@ mod diagnostics;
 mod events;
 mod machine;
 mod machines;
+#[cfg(doctest)]
+mod manual;
 mod plugin;
 #[cfg(feature = "bevy_reflect")]
 mod reflect;
