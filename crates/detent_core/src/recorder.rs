@@ -157,6 +157,8 @@ impl Entry {
             }
             Note::Entering(..) | Note::Entered(..) | Note::Exited(..) => return None,
         };
+        // A transition that exits nothing is noted when its target is current already.
+        let current = if let What::Transition(change, _) = what { change.from } else { current };
         Some(Self { time_ms, shape: layout.shape, what, current, times: 1 })
     }
 

@@ -233,7 +233,7 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M> {
     fn noted(&mut self, result: Result<(), Error>) -> Result<(), Error> {
         let layout = self.objects.names.layout();
         result.inspect_err(|error| {
-            self.log.ring.note(layout, self.cursor.current, Note::Refused(error))
+            self.log.ring.note(layout, self.cursor.current, Note::Refused(error));
         })
     }
 
