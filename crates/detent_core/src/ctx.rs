@@ -175,7 +175,7 @@ impl<'r, 'a, 'w, 's, M: Fsm> Ctx<'r, 'a, 'w, 's, M> {
         let name = event.name();
         let result = if self.layout().chart().is_none() {
             Err(Error::about(ErrorKind::NoRule, name))
-        } else if self.mailbox.post(event) {
+        } else if self.cause() != Some(Cause::Stop) && self.mailbox.post(event) {
             Ok(())
         } else {
             Err(Error::about(ErrorKind::EventDropped, name))
