@@ -81,10 +81,10 @@ macro_rules! states {
             const TYPE_PATH: &'static str =
                 ::core::concat!(::core::module_path!(), "::", ::core::stringify!($name));
 
-            type PerState<T: Copy + Send + Sync + 'static> =
-                [T; <$name as $crate::States>::ALL.len()];
+            type PerState<__T: Copy + Send + Sync + 'static> =
+                [__T; <$name as $crate::States>::ALL.len()];
 
-            fn per_state<T: Copy + Send + Sync + 'static>(fill: T) -> Self::PerState<T> {
+            fn per_state<__T: Copy + Send + Sync + 'static>(fill: __T) -> Self::PerState<__T> {
                 [fill; <$name as $crate::States>::ALL.len()]
             }
 
