@@ -270,7 +270,7 @@ impl Outline<'_, 'static> {
             while above != NONE {
                 let ancestor = nodes[above as usize];
                 // An ancestor's rules go by its own clock, of which this state's says nothing.
-                if ancestor.has_update || quiet_ms(rules, ancestor.rules, u32::MAX) < u32::MAX {
+                if ancestor.has_update || has_polled(rules, ancestor.rules) {
                     quiet = 0;
                 }
                 nodes[row].depth += 1;
@@ -280,6 +280,14 @@ impl Outline<'_, 'static> {
             row += 1;
         }
     }
+}
+
+/// Whether any of a range of rules is tried on every update.
+const fn has_polled(rules: &[Rule], (mut at, end): (u16, u16)) -> bool {
+    while at < end && rules[at as usize].event != NONE {
+        at += 1;
+    }
+    at < end
 }
 
 /// The earliest time at which one of a range of rules could fire on an update, or `latest`.
