@@ -135,6 +135,9 @@ pub struct StateDef<M: Fsm> {
 
 impl<M: Fsm> StateDef<M> {
     /// A variant of `M`, or a name. A name that no variant has makes a state of its own.
+    ///
+    /// A name does not tell the compiler the machine type, so before a callback write
+    /// `StateDef::<Light>::new("Amber")`. The same goes for a [`RuleDef`] with a guard or a delay.
     pub fn new(state: impl StaticState<M>) -> Self {
         let name = state.static_key().name();
         let id = M::from_name(name).map_or(NONE, M::id);

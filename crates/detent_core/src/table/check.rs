@@ -87,7 +87,10 @@ impl<'a> Fault<'a> {
             UnknownTarget => {
                 ("` has a rule that goes to `", "`, which is not in the table: add it")
             }
-            UnknownEvent => ("` has a rule on `", "`, which is not an event of this machine type"),
+            UnknownEvent => (
+                "` has a rule on `",
+                "`, which is not an event of this machine type: use a variant of its `Event`",
+            ),
             NoTrigger => {
                 ("` has a rule that nothing triggers: give it `on`, `when` or `after`", "")
             }

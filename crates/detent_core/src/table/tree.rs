@@ -2,7 +2,7 @@
 
 use super::{
     Probes, Table,
-    outline::{Action, After, History, Outline, RuleSpec, StateSpec},
+    outline::{Action, After, History, Outline, RuleSpec, StateSpec, same},
     shape::{Node, Rule, Shape},
     tick,
 };
@@ -21,6 +21,18 @@ pub struct StateLine<M: Fsm> {
 impl<M: Fsm> StateLine<M> {
     pub const fn new(id: u8, name: &'static str) -> Self {
         Self { spec: StateSpec::new(id, name), callbacks: [None; 3] }
+    }
+
+    /// Stops the compiler with `message` if the line that starts with `keyword` was given already.
+    pub const fn without(self, keyword: &str, message: &str) -> Self {
+        let [enter, update, exit] = &self.callbacks;
+        let given = (same(keyword, "enter") && enter.is_some())
+            || (same(keyword, "update") && update.is_some())
+            || (same(keyword, "exit") && exit.is_some())
+            || (same(keyword, "initial") && self.spec.initial.is_some())
+            || (same(keyword, "history") && self.spec.history.is_some());
+        assert!(!given, "{}", message);
+        self
     }
 
     pub const fn callback(mut self, hook: Hook, callback: Callback<M>) -> Self {

@@ -1,0 +1,179 @@
+//! Mistakes in the macros stop the compiler, with a message that names the state.
+//!
+//! Each case is a small program given to `rustc`. Only our own words are compared, so the tests
+//! do not depend on how a version of the compiler lays out its errors.
+
+use std::{
+    env, fs,
+    path::Path,
+    process::{Command, Output},
+    sync::LazyLock,
+};
+
+const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/compile_errors");
+
+const PRELUDE: &str = "
+    use detent_core::prelude::*;
+    states! { enum S { A, B, C, D, E, F, G, H, I } }
+    events! { enum Input { Go, Jump(u32) } }
+    impl Fsm for S { type Data = Plain<u32>; type Event = Input; }
+    fn call(_: &mut u32, _: &mut Ctx<S>) {}
+    fn ready(_: &u32, _: &Ctx<S>) -> bool { true }
+";
+
+fn rustc(source: &Path, out: &Path, args: &[&str]) -> Output {
+    Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+        .args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "--cap-lints=allow"])
+        .args(["--error-format=short", "--color=never", "--out-dir"])
+        .args([out, source])
+        .args(args)
+        .output()
+        .expect("rustc runs")
+}
+
+/// The argument that links the core, which is checked once with no features.
+static CORE: LazyLock<String> = LazyLock::new(|| {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/lib.rs");
+    fs::create_dir_all(FOLDER).unwrap();
+    let output = rustc(&source, FOLDER.as_ref(), &["--crate-name=detent_core"]);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    format!("--extern=detent_core={FOLDER}/libdetent_core.rmeta")
+});
+
+/// The compiler's first error for this code. `None` if it compiles.
+fn first_error(code: &str) -> Option<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("case.rs");
+    fs::write(&source, format!("{PRELUDE}{code}")).unwrap();
+    let output = rustc(&source, folder.path(), &[&CORE]);
+    let errors = String::from_utf8_lossy(&output.stderr);
+    (!output.status.success()).then(|| errors.lines().next().unwrap_or("").into())
+}
+
+#[track_caller]
+fn fails(code: &str, message: &str) {
+    let error = first_error(code).unwrap_or_else(|| panic!("this compiles: {code}"));
+    assert!(error.contains(message), "for: {code}\nexpected: {message}\ngot: {error}");
+}
+
+fn table(body: &str) -> String {
+    format!("table! {{ static DOOR: Table<S> {{ {body} }} }}")
+}
+
+#[track_caller]
+fn tables_fail(cases: &[(&str, &str)]) {
+    cases.iter().for_each(|(body, message)| fails(&table(body), message));
+}
+
+fn nested(states: &str) -> String {
+    let (outer, inner) = states.split_at(1);
+    match inner.get(..1) {
+        Some(child) => format!("{outer} {{ initial {child}; {} }}", nested(inner)),
+        None => format!("{outer} {{}}"),
+    }
+}
+
+#[test]
+fn a_correct_table_compiles() {
+    assert_eq!(first_error(&table("A { enter call; on Go when ready => B; } B {}")), None);
+    assert_eq!(first_error(&table(&nested("ABCDEFGH"))), None);
+}
+
+#[test]
+fn an_id_that_does_not_fit_is_named() {
+    fails("states! { enum T { Big = 255 } }", "the id of state `Big` does not fit");
+    fails("states! { enum T { Last = 254, Next } }", "the id of state `Next` does not fit");
+    fails("states! { enum T { Low = -1 } }", "the id of state `Low` does not fit");
+    fails("states! { enum T { Wraps = 256 } }", "the id of state `Wraps` does not fit");
+}
+
+#[test]
+fn a_mistake_in_the_list_of_states_is_named() {
+    tables_fail(&[
+        ("", "table `DOOR` has no states"),
+        ("A {} B {} A {}", "state `A` is listed twice"),
+        ("A { initial B; B {} } B {}", "state `B` is listed twice"),
+        ("initial B; A {}", "table `DOOR` starts in `B`, which is not in the table"),
+        ("stack 9; A {}", "table `DOOR` declares a stack deeper than 8"),
+        ("A {} Closd {}", "`Closd`"),
+    ]);
+}
+
+#[test]
+fn a_mistake_in_nesting_is_named() {
+    tables_fail(&[
+        ("A { B {} }", "state `A` has children but no `initial`: name one, such as `B`"),
+        ("A { initial C; B {} }", "state `A` has the initial state `C`, which is not its child"),
+        ("A { initial C; B { initial C; C {} } }", "state `A` has the initial state `C`"),
+        ("A { initial B; B { initial A; A {} } }", "state `A` lies inside itself"),
+        ("A { history deep; }", "state `A` has history but no children"),
+        (&nested("ABCDEFGHI"), "state `I` is more than 8 levels deep"),
+    ]);
+}
+
+#[test]
+fn a_mistake_in_a_rule_is_named() {
+    tables_fail(&[
+        ("A { on Go => B; }", "state `A` has a rule that goes to `B`, which is not in the table"),
+        ("any { when ready => B; } A {}", "table `DOOR` has a rule that goes to `B`"),
+        ("A { on Stop => A; }", "state `A` has a rule on `Stop`, which is not an event"),
+        ("A { on Go => push A; }", "state `A` has a rule that pushes or pops"),
+        ("A { when ready => A, carry; }", "state `A` has a rule with `carry` but no `after`"),
+    ]);
+}
+
+#[test]
+fn a_line_given_twice_is_named() {
+    tables_fail(&[
+        ("A { enter call; exit call; enter call; }", "state `A` has two `enter` lines"),
+        ("A { update call; update call; }", "state `A` has two `update` lines"),
+        ("A { exit call; exit call; }", "state `A` has two `exit` lines"),
+        ("A { initial B; initial C; B {} C {} }", "state `A` has two `initial` lines"),
+        ("A { initial B; history deep; history shallow; B {} }", "state `A` has two `history`"),
+        ("initial A; initial B; A {} B {}", "at the top of the table, cannot read `initial`"),
+    ]);
+}
+
+#[test]
+fn a_line_that_cannot_be_read_is_explained() {
+    tables_fail(&[
+        ("A { on Input::Go => A; }", "in state `A`, cannot read an `on` rule"),
+        ("A { on Jump(height) => A; }", "reads the event's data with `ctx.event()`"),
+        ("A { on Go => A }", "in state `A`, cannot read an `on` rule"),
+        ("A { when ready => S::A; }", "in state `A`, cannot read a `when` rule"),
+        ("A { after 500ms => A; }", "in state `A`, cannot read an `after` rule"),
+        ("A { after 2 s => A; }", "whole milliseconds"),
+        ("A { after u32::MAX ms => A; }", "in parentheses"),
+        ("A { on Go => A, again; }", "in state `A`, cannot read the option `again`"),
+        ("A { on Go => A reenter; }", "in state `A`, cannot read `=> A reenter`"),
+        ("A { history; }", "in state `A`, cannot read a `history` line"),
+        ("A { initial S::B; B {} }", "in state `A`, cannot read an `initial` line"),
+        ("A { entry call; }", "in state `A`, cannot read the line that starts with `entry`"),
+        ("A { enter call }", "in state `A`, cannot read the line that starts with `enter`"),
+        ("A { initial B; B {}, C {} }", "in state `A`, cannot read the line that starts with `,`"),
+    ]);
+}
+
+#[test]
+fn something_in_the_wrong_place_is_explained() {
+    tables_fail(&[
+        ("A {} B {}, C {}", "after state `B`, cannot read `,`"),
+        ("A {} initial A;", "after state `A`, cannot read `initial`"),
+        ("on Go => A; A {}", "at the top of the table, cannot read `on`"),
+        ("A {} any { on Go => A; }", "`any { ... }` goes at the top of the table"),
+        ("any { enter call; } A {}", "`any { ... }` holds only rules"),
+        ("any { on Go -> A; } A {}", "in `any`, cannot read an `on` rule"),
+    ]);
+    fails("table! { const DOOR: Table<S> { A {} } }", "expected `static NAME: Table<");
+}
+
+#[test]
+fn a_type_that_is_no_machine_is_explained() {
+    let fsm = |items: &str| format!("states! {{ enum T {{ A }} }} impl Fsm for T {{ {items} }}");
+    fails(&fsm("type Data = u32; type Event = ();"), "`u32` cannot be the `Data`");
+    fails(&fsm("type Data = Plain<u32>; type Event = u8;"), "`u8` is not an enum of events");
+    fails(
+        "states! { enum T { A } } table! { static DOOR: Table<T> { A {} } }",
+        "`T` is not a machine type",
+    );
+}
