@@ -1,0 +1,113 @@
+//! The ways to load that only a host such as the plugin has: a fallback state, and a reload.
+
+use detent_core::{
+    Save,
+    host::{Cursor, Missing, Pace, Parts, View, drive, ops},
+};
+use serde_json::{Value, json};
+
+use super::edited;
+use crate::support::*;
+
+struct Hosted {
+    cursor: Cursor,
+    memory: Memory,
+    pace: Pace,
+}
+
+impl Hosted {
+    fn load(save: &Save, missing: Missing) -> Self {
+        let mut this = Self { cursor: Cursor::STOPPED, memory: Memory::EMPTY, pace: Pace::NORMAL };
+        this.pace = save.load(this.parts(), missing).unwrap();
+        this
+    }
+
+    fn parts(&mut self) -> Parts<'_> {
+        Parts { cursor: &mut self.cursor, layout: NESTED.layout(), memory: Some(&mut self.memory) }
+    }
+
+    fn save(&self) -> Save {
+        Save::of(&self.view(), self.pace)
+    }
+
+    fn finish_reload(&mut self) -> String {
+        let mut log = Log::default();
+        log.on("enter B1", |log, ctx| log.note(ctx.cause().unwrap()));
+        log.on("enter A1", |log, ctx| log.note(ctx.cause().unwrap()));
+        let op = ops::enter_after_reload;
+        drive::<State, _, _>(self.parts(), &NESTED, &mut log, (), &mut (), None, op, 0);
+        log.take()
+    }
+}
+
+impl Status<State> for Hosted {
+    fn view(&self) -> View<'_> {
+        View::new(self.cursor, NESTED.layout(), Some(&self.memory))
+    }
+}
+
+fn load(fields: Value, missing: Missing) -> Hosted {
+    Hosted::load(&edited(fields).unwrap(), missing)
+}
+
+fn starting_in(state: &str) -> Save {
+    let mut save = serde_json::to_value(Save::unstarted("NESTED")).unwrap();
+    save["starts_in"] = state.into();
+    serde_json::from_value(save).unwrap()
+}
+
+fn active(names: &[&str]) -> Value {
+    names.iter().map(|name| json!({ "state": name, "time_ms": 50 })).collect()
+}
+
+#[test]
+fn pause_and_speed_are_kept() {
+    let save = edited(json!({ "paused": true, "speed_thousandths": 250, "remainder_us": 999 }));
+    let save = save.unwrap();
+    let hosted = Hosted::load(&save, Missing::Refuse);
+    assert_eq!(hosted.pace, Pace { paused: true, speed: 250, remainder: 999 });
+    assert_eq!(hosted.save(), save);
+}
+
+#[test]
+fn a_fallback_stands_in_for_a_state_that_is_gone() {
+    let fallback = Missing::Use(NESTED.layout().row_named("B1").unwrap());
+    let hosted = load(json!({ "deferred": "Gone", "stack": ["Gone"] }), fallback);
+    assert_eq!(hosted.save(), edited(json!({ "deferred": "B1", "stack": ["B1"] })).unwrap());
+
+    let hosted = load(
+        json!({ "active": active(&["B", "Gone"]), "deferred": null, "overflows": 0 }),
+        fallback,
+    );
+    assert_eq!(hosted.save(), starting_in("B1"));
+}
+
+#[test]
+fn a_reload_keeps_a_state_that_survives_and_calls_nothing() {
+    let mut hosted = load(json!({}), Missing::Reload);
+    assert_eq!((&*hosted.finish_reload(), hosted.save()), ("", busy().0.save()));
+}
+
+#[test]
+fn a_reload_enters_the_initial_state_of_the_nearest_surviving_ancestor() {
+    let mut hosted =
+        load(json!({ "active": active(&["A", "B", "Lost", "Gone"]) }), Missing::Reload);
+    assert_eq!(hosted.finish_reload(), "enter B1, reload");
+    assert_eq!(clocks(&hosted), "B 50 > B1 0");
+}
+
+#[test]
+fn a_reload_with_no_surviving_ancestor_enters_the_tables_initial_state() {
+    let mut hosted = load(json!({ "active": active(&["Gone"]) }), Missing::Reload);
+    assert_eq!(hosted.finish_reload(), "enter A, enter A1, reload");
+
+    let hosted = Hosted::load(&starting_in("Gone"), Missing::Reload);
+    assert_eq!(hosted.save(), starting_in("A"));
+}
+
+#[test]
+fn a_reload_forgets_what_is_gone_and_keeps_the_top_of_the_stack() {
+    let fields = json!({ "deferred": "Gone", "stack": ["A1", "X", "Gone", "C"] });
+    let kept = edited(json!({ "deferred": null, "stack": ["X", "C"] })).unwrap();
+    assert_eq!(load(fields, Missing::Reload).save(), kept);
+}
