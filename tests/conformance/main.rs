@@ -5,6 +5,7 @@
 
 #[macro_use]
 mod script;
+mod in_app;
 mod on_core;
 mod replay;
 mod scenario;
@@ -44,6 +45,11 @@ fn replay_everything(host: &impl Host, place: &str) {
 #[test]
 fn recordings_agree_on_the_core() {
     replay_everything(&on_core::Core, "on the core");
+}
+
+#[test]
+fn recordings_agree_through_an_app() {
+    replay_everything(&in_app::Bevy, "through an App");
 }
 
 fn folder_with(file: &str, text: &str) -> Result<Vec<Scenario>, String> {
