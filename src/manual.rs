@@ -1,2 +1,8 @@
 //! The pages of the manual, so that `cargo test` runs their Rust blocks.
 //! `tests/manual.rs` fails if a page is missing here.
+
+#[doc = include_str!("../docs/behaviour.md")]
+mod behaviour {}
+
+#[doc = include_str!("../docs/saves-format.md")]
+mod saves_format {}
