@@ -1,6 +1,6 @@
 //! Chart files as assets.
 
-use std::sync::Arc;
+use std::{backtrace::Backtrace, sync::Arc};
 
 use bevy_app::{App, PreUpdate};
 use bevy_asset::{
@@ -99,7 +99,10 @@ impl<M: Fsm> AssetLoader for ChartLoader<M> {
         // One byte past the limit is enough for the refusal.
         let mut bytes = Vec::new();
         reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).await?;
-        let loaded = self.0.load(&context.path().to_string(), &bytes)?;
+        // The mistake is in the file: a backtrace of the loader would only bury its line.
+        let loaded = self.0.load(&context.path().to_string(), &bytes).map_err(|mistakes| {
+            BevyError::new_with_backtrace(Severity::Error, mistakes, Backtrace::disabled())
+        })?;
         for warning in loaded.warnings() {
             log::warn!("{warning}");
         }
