@@ -6,7 +6,9 @@ use core::fmt;
 #[non_exhaustive]
 pub enum Cause {
     /// The machine was not running.
-    Start,
+    // Leaves 0 for the `None` of an `Option<Cause>`, which is cheaper to store and to test.
+    // The engine also relies on the order: see `ops::basic` and `Flat::moves`.
+    Start = 1,
     /// A request from outside or from an `update` callback.
     Request,
     /// A request that waited for the next update.

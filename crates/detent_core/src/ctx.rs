@@ -2,7 +2,7 @@ use core::ops::{Deref, DerefMut};
 
 use crate::{
     AsState, Cause, Error, ErrorKind, Events, Fsm, Status,
-    engine::{Change, Core, Cursor, Goal, Layout, NONE, Run},
+    engine::{Change, Core, Cursor, Goal, Layout, Run},
     events::Mailbox,
     fsm::Env,
     status::View,
@@ -136,7 +136,7 @@ impl<'r, 'a, 'w, 's, M: Fsm> Ctx<'r, 'a, 'w, 's, M> {
         let layout = self.layout();
         let cause = if self.change().is_some() { Cause::Chain } else { Cause::Request };
         let goal = layout.resolve(state.key()).map(|row| {
-            Some(Goal::request(layout, row, cause)).filter(|goal| goal.moves(layout, self.cursor()))
+            Some(Goal::new(row, cause)).filter(|goal| goal.moves(layout, self.cursor().current))
         });
         self.ask(goal)
     }
@@ -145,7 +145,7 @@ impl<'r, 'a, 'w, 's, M: Fsm> Ctx<'r, 'a, 'w, 's, M> {
     pub fn defer(&mut self, state: impl AsState<M>) -> Answer {
         let deferred = self.layout().resolve(state.key()).map(|row| match &mut self.link {
             Link::Tick { core, .. } => core.cursor.set_deferred(row),
-            Link::Run(run) => run.edit(|cursor| cursor.set_deferred(row)),
+            Link::Run(run) => _ = run.cursor.replace_deferred(row),
         });
         self.answer(deferred)
     }
@@ -153,7 +153,7 @@ impl<'r, 'a, 'w, 's, M: Fsm> Ctx<'r, 'a, 'w, 's, M> {
     /// Exits the current state and enters it again, when this `update` callback returns.
     pub fn restart(&mut self) -> Answer {
         self.ask(match self.change() {
-            None => Ok(Some(Goal::restart(self.cursor()))),
+            None => Ok(Some(Goal::new(self.cursor().current, Cause::Restart))),
             Some(_) => Err(ErrorKind::RestartOutsideUpdate.into()),
         })
     }
@@ -173,7 +173,7 @@ impl<'r, 'a, 'w, 's, M: Fsm> Ctx<'r, 'a, 'w, 's, M> {
     /// Sends the machine an event, which is handled in order once the transitions under way end.
     pub fn send(&mut self, event: M::Event) -> Answer {
         let name = event.name();
-        let result = if self.layout().chart().is_none() {
+        let result = if self.layout().shape.is_plain() {
             Err(Error::about(ErrorKind::NoRule, name))
         } else if self.cause() != Some(Cause::Stop) && self.mailbox.post(event) {
             Ok(())
@@ -222,15 +222,15 @@ impl<'r, 'a, 'w, 's, M: Fsm> Ctx<'r, 'a, 'w, 's, M> {
     fn change(&self) -> Option<Change> {
         match &self.link {
             Link::Tick { .. } => None,
-            Link::Run(run) => run.change.get(),
+            Link::Run(run) => run.change(),
         }
     }
 
     #[inline]
     fn focus(&self) -> u8 {
         match &self.link {
-            Link::Run(run) if run.focus.get() != NONE => run.focus.get(),
-            _ => self.cursor().current,
+            Link::Tick { core, .. } => core.cursor.current,
+            Link::Run(run) => run.focus(),
         }
     }
 }

@@ -9,10 +9,11 @@ pub mod ops;
 mod run;
 mod transition;
 
-pub(crate) use chart::{CHART, ChartOps};
+pub(crate) use chart::settle_chart;
 pub use cursor::{Core, Cursor, NONE};
 pub use drive::{Calls, Op, Parts, Watch, drive};
 pub use layout::Layout;
 pub use memory::Memory;
 pub(crate) use run::Host;
-pub use run::{Change, Goal, Hook, Note, Run};
+pub use run::{Change, Goal, Hook, Note, Probe, Run};
+pub(crate) use transition::{Settle, settle_flat};

@@ -8,7 +8,8 @@ use core::fmt;
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The machine has no such state.
-    UnknownState,
+    // Leaves 0 for "accepted", which is cheaper to return and to test.
+    UnknownState = 1,
     /// `start` was called on a running machine.
     AlreadyRunning,
     /// The call needs a running machine.

@@ -84,8 +84,8 @@ pub mod limits {
 pub mod host {
     pub use crate::ctx::Late;
     pub use crate::engine::{
-        Calls, Change, Core, Cursor, Goal, Hook, Layout, NONE, Note, Op, Parts, Run, Watch, drive,
-        ops,
+        Calls, Change, Core, Cursor, Goal, Hook, Layout, NONE, Note, Op, Parts, Probe, Run, Watch,
+        drive, ops,
     };
     pub use crate::events::{Mailbox, Queue};
     #[cfg(feature = "alloc")]

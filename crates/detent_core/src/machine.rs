@@ -4,10 +4,12 @@ use core::fmt;
 
 use self::extras::{MaybeMemory, MaybeRecorder};
 use crate::{
-    AsState, Error, ErrorKind, Fsm, Memory, Plain, Recorder, Recording, Snapshot, Status, Table,
-    engine::{Core, Cursor, NONE, Note, Op, Parts, Watch, drive, ops},
+    AsState, Cause, Error, ErrorKind, Fsm, Memory, Plain, Recorder, Recording, Snapshot, Status,
+    Table,
+    engine::{Core, Cursor, Goal, NONE, Note, Op, Parts, Watch, drive, ops},
     pace::Pace,
     recorder::Ring,
+    states::Key,
     status::View,
 };
 
@@ -91,16 +93,18 @@ where
     }
 
     /// Enters `state`. Refused if the machine is running, or the table has no such state.
-    #[inline]
+    #[cfg_attr(optimize_for_size, inline(always))]
+    #[cfg_attr(not(optimize_for_size), inline)]
     pub fn start_in(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
-        self.enter(data, ops::start, self.core.layout().resolve(state.key()))
+        self.go(data, state.key(), Cause::Start, ops::start)
     }
 
     /// Goes to `state` now: the transition, and all that its callbacks ask for, are done when
     /// this returns. An active state stays as it is, and a machine that is not running starts.
-    #[inline]
+    #[cfg_attr(optimize_for_size, inline(always))]
+    #[cfg_attr(not(optimize_for_size), inline)]
     pub fn request(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
-        self.enter(data, ops::request, self.core.layout().resolve(state.key()))
+        self.go(data, state.key(), Cause::Request, ops::request)
     }
 
     /// Goes to `state` at the start of the next update, so that the new state gets that frame.
@@ -116,8 +120,8 @@ where
     #[inline]
     pub fn update(&mut self, data: &mut T, dt_ms: u32) {
         // A flat table needs no engine until a callback asks for something.
-        if const { !cfg!(optimize_for_size) && size_of::<(S, R)>() == 0 }
-            && let Some(&tick) = self.core.table.ticks.as_ref().get(self.core.cursor.row_if_idle())
+        if const { size_of::<(S, R)>() == 0 }
+            && let Some(tick) = self.core.table.ticks.get(self.core.cursor.row_if_idle())
             && let Some(time_ms) = self.core.cursor.time_ms.checked_add(dt_ms)
         {
             self.core.cursor.time_ms = time_ms;
@@ -125,18 +129,24 @@ where
                 self.after_tick(data, late.goal, dt_ms);
             }
         } else {
-            self.recorder.advance(dt_ms);
-            self.call(data, None, ops::update, dt_ms);
+            self.update_in_engine(data, dt_ms);
         }
     }
 
-    #[cold]
-    fn after_tick(&mut self, data: &mut T, goal: Option<crate::engine::Goal>, dt_ms: u32) {
+    #[cfg_attr(optimize_for_size, inline(always))]
+    #[cfg_attr(not(optimize_for_size), inline(never))]
+    fn update_in_engine(&mut self, data: &mut T, dt_ms: u32) {
+        self.recorder.advance(dt_ms);
+        self.basic(data, dt_ms, Cause::Deferred);
+    }
+
+    #[inline(never)]
+    fn after_tick(&mut self, data: &mut T, goal: Option<Goal>, dt_ms: u32) {
         if let Some(goal) = goal {
             self.call(data, None, ops::resume, (goal, dt_ms));
         } else if !self.core.table.shape().is_plain() {
             self.core.cursor.time_ms -= dt_ms;
-            self.call(data, None, ops::update, dt_ms);
+            self.update_in_engine(data, dt_ms);
         }
     }
 
@@ -149,7 +159,7 @@ where
     /// Exits the current state and enters it again. Does nothing if the machine is not running.
     #[inline]
     pub fn restart(&mut self, data: &mut T) {
-        self.call(data, None, ops::restart, 0);
+        self.basic(data, 0, Cause::Restart);
     }
 
     /// Remembers the current state and goes to `state`, which is re-entered if it is active.
@@ -210,6 +220,23 @@ where
         save.load(self.parts().0, crate::save::Missing::Refuse).map(drop)
     }
 
+    /// Runs `call` for a variant, or `op` for a name.
+    #[inline(always)]
+    fn go(
+        &mut self,
+        data: &mut T,
+        state: Key<'_, M>,
+        call: Cause,
+        op: Op<u32, ops::Refusal>,
+    ) -> Result<(), Error> {
+        let Key::Variant(variant) = state else {
+            return self.enter(data, op, self.core.layout().resolve(state));
+        };
+        let Some(kind) = self.basic(data, variant.id().into(), call) else { return Ok(()) };
+        let name = if kind == ErrorKind::UnknownState { variant.name() } else { "" };
+        self.noted(Err(Error::about(kind, name)))
+    }
+
     /// Runs a call that takes a state, if there is such a state.
     #[inline]
     fn enter(
@@ -218,17 +245,13 @@ where
         op: Op<u32, ops::Refusal>,
         row: Result<u8, Error>,
     ) -> Result<(), Error> {
-        let result = row.and_then(|row| match self.call(data, None, op, row.into()) {
-            _ if size_of::<S>() == 0 && self.core.table.shape().needs_memory() => {
-                Err(ErrorKind::NeedsMemory.into())
-            }
-            Some(refusal) => Err(refusal.into()),
-            None => Ok(()),
+        let result = row.and_then(|row| {
+            self.call(data, None, op, row.into()).map_or(Ok(()), |kind| Err(kind.into()))
         });
         self.noted(result)
     }
 
-    #[inline]
+    #[inline(always)]
     fn noted(&mut self, result: Result<(), Error>) -> Result<(), Error> {
         if let Err(error) = &result {
             let (layout, current) = (self.core.layout(), self.core.cursor.current);
@@ -237,7 +260,7 @@ where
         result
     }
 
-    #[inline]
+    #[inline(always)]
     fn parts(&mut self) -> (Parts<'_>, &mut R) {
         let layout = self.core.layout();
         let parts = Parts { cursor: &mut self.core.cursor, layout, memory: self.memory.get_mut() };
@@ -246,7 +269,23 @@ where
 
     #[cfg_attr(optimize_for_size, inline(never))]
     #[cfg_attr(not(optimize_for_size), inline(always))]
+    fn basic(&mut self, data: &mut T, arg: u32, call: Cause) -> ops::Refusal {
+        self.drive(
+            data,
+            None,
+            |run, host, (arg, call)| ops::by_id(run, host, call, arg),
+            (arg, call),
+        )
+    }
+
+    #[cfg_attr(optimize_for_size, inline(never))]
+    #[cfg_attr(not(optimize_for_size), inline(always))]
     fn call<A, O>(&mut self, data: &mut T, event: Option<M::Event>, op: Op<A, O>, arg: A) -> O {
+        self.drive(data, event, op, arg)
+    }
+
+    #[inline(always)]
+    fn drive<A, O>(&mut self, data: &mut T, event: Option<M::Event>, op: Op<A, O>, arg: A) -> O {
         let table = self.core.table;
         let (parts, recorder) = self.parts();
         drive::<M, A, O>(parts, table, data, (), recorder, event, op, arg).0

@@ -6,6 +6,7 @@ mod check;
 mod macros;
 mod outline;
 mod shape;
+mod ticks;
 mod tree;
 
 use core::fmt;
@@ -16,11 +17,12 @@ pub use builder::{RuleDef, StateDef, StaticState, TableBuilder, TableError};
 pub use check::{Fault, TableErrorKind};
 pub use outline::{Action, After, History, Outline, RuleSpec, StateSpec};
 pub use shape::{Node, Rule, Shape};
+use ticks::Ticks;
 pub use tree::{Arrays, Branch, Flattened, RuleLine, StateLine, Tree};
 
 use crate::{
     Callback, Ctx, Delay, Fsm, Guard, Me,
-    engine::{Calls, Hook, Layout},
+    engine::{Calls, Hook, Layout, Probe},
 };
 
 /// The states of a machine, with their callbacks and rules. Machines point at it and never copy it.
@@ -34,10 +36,12 @@ pub struct Table<M: Fsm> {
     callbacks: &'static [Option<Callback<M>>],
     /// One for each rule.
     probes: &'static [Probes<M>],
-    /// By row, what a lone [`Machine`](crate::Machine) calls on update. The length is a constant,
-    /// and no entry is empty, which saves that path two loads and two branches.
-    pub(crate) ticks: M::PerState<Callback<M>>,
+    /// What asks the `probes`. It is reached through the table, so that flat firmware does not link it.
+    ask: Ask<M>,
+    pub(crate) ticks: Ticks<M>,
 }
+
+type Ask<M> = fn(&Ctx<'_, '_, '_, '_, M>, Probe, &&mut Me<'_, '_, M>, &Table<M>) -> u32;
 
 /// The functions that a rule asks.
 pub(crate) struct Probes<M: Fsm> {
@@ -82,13 +86,12 @@ impl<M: Fsm> Table<M> {
     }
 }
 
-/// The entry of [`Table::ticks`] for a row with this `update` callback. That of a chart leaves an
-/// empty [`Late`](crate::ctx::Late), which sends the update to the engine.
-const fn tick<M: Fsm>(shape: &Shape, update: Option<Callback<M>>) -> Callback<M> {
-    match update {
-        _ if shape.chart.is_some() => |_, ctx| ctx.late = Some(crate::ctx::Late::default()),
-        Some(update) => update,
-        None => |_, _| {},
+/// The [`Table::ask`] of a table with this shape.
+const fn ask<M: Fsm>(shape: &Shape) -> Ask<M> {
+    if shape.is_plain() {
+        |_, _, _, _| 0
+    } else {
+        |ctx, probe, me, table| probe.ask(&table, me, ctx)
     }
 }
 
@@ -116,6 +119,11 @@ impl<M: Fsm> Calls<M> for &Table<M> {
     fn delay(&self, rule: u16, me: &Me<'_, '_, M>, ctx: &Ctx<'_, '_, '_, '_, M>) -> u32 {
         let delay = self.probes.get(usize::from(rule)).and_then(|probes| probes.delay);
         delay.map_or(0, |delay| delay(me, ctx))
+    }
+
+    #[inline]
+    fn probe(&self, probe: Probe, me: &&mut Me<'_, '_, M>, ctx: &Ctx<'_, '_, '_, '_, M>) -> u32 {
+        (self.ask)(ctx, probe, me, self)
     }
 }
 

@@ -4,27 +4,49 @@ use core::cell::Cell;
 
 use crate::{
     Cause, ErrorKind, History,
-    engine::{Goal, Hook, Host, NONE, Run, transition::begin},
+    engine::{
+        Goal, Hook, Host, NONE, Probe, Run,
+        ops::Refusal,
+        transition::{Steps, settle},
+    },
     table::{Action, After, Rule},
 };
 
-/// The engine reaches this file through a table, so a program with only flat ones links none of it.
-pub(crate) struct ChartOps {
-    pub(super) next_goal: fn(&Run<'_>, &mut dyn Host) -> Option<Goal>,
-    pub(super) cross: fn(&Run<'_>, &mut dyn Host, Goal),
-    pub(super) update: fn(&Run<'_>, &mut dyn Host),
+/// The [`Settle`](super::Settle) of a chart or a named machine.
+#[inline(never)]
+pub(crate) fn settle_chart(run: &Run<'_>, host: &mut dyn Host) -> Refusal {
+    if run.lacks_memory() {
+        return Some(ErrorKind::NeedsMemory);
+    }
+    settle::<Chart>(run, host);
+    None
 }
 
-pub(crate) static CHART: ChartOps = ChartOps { next_goal, cross, update };
+struct Chart;
+
+impl Steps for Chart {
+    fn next_goal(run: &Run<'_>, host: &mut dyn Host) -> Option<Goal> {
+        next_goal(run, host)
+    }
+
+    fn cross(run: &Run<'_>, host: &mut dyn Host, goal: Goal) {
+        cross(run, host, goal);
+    }
+
+    fn update(run: &Run<'_>, host: &mut dyn Host) {
+        update(run, host);
+    }
+}
 
 /// The next transition of this call: the one in the slot or, when the chain has ended, that of
 /// the next event.
 fn next_goal(run: &Run<'_>, host: &mut dyn Host) -> Option<Goal> {
-    if run.memory.is_none() && run.layout.shape.needs_memory() {
+    if run.crossing.get().is_some_and(|goal| goal.cause == Cause::Stop) {
+        // What `exit` asked for must not start the machine again.
         return None;
     }
     loop {
-        let goal = run.goal.take().filter(|goal| goal.moves(run.layout, run.cursor.get()));
+        let goal = run.goal.take().filter(|goal| goal.moves(run.layout, run.current()));
         if goal.is_some() {
             return goal;
         }
@@ -53,7 +75,7 @@ fn cross(run: &Run<'_>, host: &mut dyn Host, goal: Goal) {
         exited().filter_map(|row| history(run, row)).for_each(|last| last.set(from));
     }
     let to = leaf_below(run, goal.row);
-    begin(run, goal, to);
+    run.begin(Goal::new(to, goal.cause));
 
     for row in exited() {
         run.focus.set(row);
@@ -67,7 +89,7 @@ fn cross(run: &Run<'_>, host: &mut dyn Host, goal: Goal) {
             clock.set(if depth + 1 < level(to) { time_ms } else { 0 });
         }
     }
-    run.edit(|cursor| cursor.move_to(to, time_ms));
+    run.cursor.move_to(to, time_ms);
 
     for row in layout.path(stays, to) {
         run.focus.set(row);
@@ -125,7 +147,7 @@ fn update(run: &Run<'_>, host: &mut dyn Host) {
             let Some(overshoot) = run.clock(row).checked_sub(delay(host, index, rule)) else {
                 continue;
             };
-            if rule.guard.is_none() || host.guard(index) {
+            if passes(host, index, rule) {
                 run.goal.set(Some(goal));
                 run.declared.set(Some((index, if rule.carry { overshoot } else { 0 })));
                 return;
@@ -138,16 +160,22 @@ fn update(run: &Run<'_>, host: &mut dyn Host) {
 #[inline]
 fn declared_goal(run: &Run<'_>, rule: &Rule, cause: Cause) -> Result<Goal, ErrorKind> {
     match rule.action {
-        Action::Go => Ok(Goal { row: rule.target, cause, reenter: rule.reenter }),
+        Action::Go => Ok(Goal::new(rule.target, cause)),
         Action::Push => Goal::push(&run.view(), rule.target),
         Action::Pop => Goal::pop(&run.view()),
     }
 }
 
+/// Whether a rule leaves the machine where it is, since its target is active.
+#[inline]
+fn stays(run: &Run<'_>, rule: &Rule) -> bool {
+    !rule.reenter && run.layout.contains(rule.target, run.current())
+}
+
 /// The transition of a `when` or `after` rule, unless the rule is to be passed over.
 #[inline]
 fn polled_goal(run: &Run<'_>, rule: &Rule) -> Option<Goal> {
-    if rule.event != NONE || (!rule.reenter && run.layout.contains(rule.target, run.current())) {
+    if rule.event != NONE || stays(run, rule) {
         return None;
     }
     let cause = if rule.after.is_some() { Cause::Timeout } else { Cause::Guard };
@@ -155,11 +183,16 @@ fn polled_goal(run: &Run<'_>, rule: &Rule) -> Option<Goal> {
 }
 
 #[inline]
+fn passes(host: &mut dyn Host, index: u16, rule: &Rule) -> bool {
+    rule.guard.is_none() || host.probe(Probe::Guard(index)) != 0
+}
+
+#[inline]
 fn delay(host: &mut dyn Host, index: u16, rule: &Rule) -> u32 {
     match rule.after {
         None => 0,
         Some(After::Ms(ms)) => ms,
-        Some(After::Read(_)) => host.delay(index),
+        Some(After::Read(_)) => host.probe(Probe::Delay(index)),
     }
 }
 
@@ -170,15 +203,15 @@ pub(super) fn try_event(run: &Run<'_>, host: &mut dyn Host, event: u8) -> bool {
         host.refuse(ErrorKind::NotRunning, NONE);
         return false;
     }
-    run.change.set(None);
+    run.crossing.set(None);
     for row in run.layout.outwards(leaf).chain([NONE]) {
         run.focus.set(row);
         for (index, rule) in run.layout.rules(row) {
-            if rule.event != event || (rule.guard.is_some() && !host.guard(index)) {
+            if rule.event != event || !passes(host, index, rule) {
                 continue;
             }
             let goal = declared_goal(run, rule, Cause::Event);
-            run.goal.set(goal.ok());
+            run.goal.set(goal.ok().filter(|_| rule.action != Action::Go || !stays(run, rule)));
             run.declared.set(Some((index, 0)));
             return goal.map_err(|kind| host.refuse(kind, NONE)).is_ok();
         }
@@ -205,7 +238,7 @@ pub(super) fn due(run: &Run<'_>, host: &mut dyn Host) -> Option<u32> {
             run.focus.set(row);
             let left = delay(host, index, rule).saturating_sub(run.clock(row));
             // A rule whose time has come and whose guard says no waits for input, not for time.
-            (left > 0 || rule.guard.is_none() || host.guard(index)).then_some(left)
+            (left > 0 || passes(host, index, rule)).then_some(left)
         })
         .min()
 }

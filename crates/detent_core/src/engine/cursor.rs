@@ -1,3 +1,5 @@
+use core::cell::Cell;
+
 use crate::{Callback, Ctx, Fsm, Me, Table, ctx::Late, engine::Layout, fsm::Env};
 
 /// The row of no state.
@@ -79,7 +81,7 @@ impl Cursor {
     }
 
     /// Makes `row` the current state.
-    #[inline]
+    #[cfg(feature = "alloc")]
     pub(crate) const fn move_to(&mut self, row: u8, time_ms: u32) {
         self.behind = self.current;
         self.current = row;
@@ -93,7 +95,60 @@ impl Cursor {
     }
 }
 
+/// A [`Cursor`] that the engine changes while callbacks can read it.
+#[repr(C)]
+pub(crate) struct CursorCells {
+    pub(super) time_ms: Cell<u32>,
+    pub(super) current: Cell<u8>,
+    deferred: Cell<u8>,
+    behind: Cell<u8>,
+    pub(super) overflows: Cell<u8>,
+}
+
+impl CursorCells {
+    #[inline(always)]
+    pub(super) fn new(cursor: &Cursor) -> Self {
+        Self {
+            time_ms: Cell::new(cursor.time_ms),
+            current: Cell::new(cursor.current),
+            deferred: Cell::new(cursor.deferred),
+            behind: Cell::new(cursor.behind),
+            overflows: Cell::new(cursor.overflows),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self) -> Cursor {
+        let mut cursor = Cursor::STOPPED;
+        self.store(&mut cursor);
+        cursor
+    }
+
+    #[inline(always)]
+    pub(super) fn store(&self, cursor: &mut Cursor) {
+        cursor.time_ms = self.time_ms.get();
+        cursor.current = self.current.get();
+        cursor.deferred = self.deferred.get();
+        cursor.behind = self.behind.get();
+        cursor.overflows = self.overflows.get();
+    }
+
+    /// Puts `row`, or [`NONE`], in the slot of the deferred request, and returns what was there.
+    #[inline(always)]
+    pub(crate) fn replace_deferred(&self, row: u8) -> u8 {
+        self.deferred.replace(row.wrapping_add(1)).wrapping_sub(1)
+    }
+
+    /// Makes `row` the current state.
+    #[inline(always)]
+    pub(super) fn move_to(&self, row: u8, time_ms: u32) {
+        self.behind.set(self.current.replace(row));
+        self.time_ms.set(time_ms);
+    }
+}
+
 /// A cursor with its table: all that a flat machine is.
+#[repr(C)]
 pub struct Core<M: Fsm> {
     /// Where the machine is.
     pub cursor: Cursor,

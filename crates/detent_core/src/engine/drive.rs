@@ -1,10 +1,8 @@
 //! Joins a machine's typed side to the engine, for one call.
 
-use core::cell::Cell;
-
 use crate::{
     AsState, Ctx, Error, ErrorKind, Events, Fsm, Me,
-    engine::{Cursor, Hook, Host, Layout, Memory, NONE, Note, Run},
+    engine::{Cursor, Hook, Host, Layout, Memory, NONE, Note, Probe, Run},
     events::Mailbox,
     fsm::Env,
     status::View,
@@ -66,6 +64,28 @@ pub trait Calls<M: Fsm> {
     fn delay(&self, _rule: u16, _me: &Me<'_, '_, M>, _ctx: &Ctx<'_, '_, '_, '_, M>) -> u32 {
         0
     }
+
+    /// Asks one or the other. `me` is behind a second reference so that the code which passes it
+    /// on is the same for every type, and the compiler keeps one copy.
+    #[inline]
+    fn probe(&self, probe: Probe, me: &&mut Me<'_, '_, M>, ctx: &Ctx<'_, '_, '_, '_, M>) -> u32 {
+        probe.ask(self, me, ctx)
+    }
+}
+
+impl Probe {
+    #[inline]
+    pub(crate) fn ask<M: Fsm>(
+        self,
+        calls: &(impl Calls<M> + ?Sized),
+        me: &Me<'_, '_, M>,
+        ctx: &Ctx<'_, '_, '_, '_, M>,
+    ) -> u32 {
+        match self {
+            Self::Guard(rule) => calls.guard(rule, me, ctx).into(),
+            Self::Delay(rule) => calls.delay(rule, me, ctx),
+        }
+    }
 }
 
 /// Something that is told what a machine does, such as a recorder. `()` is none, at no cost.
@@ -95,7 +115,7 @@ impl<M: Fsm> Watch<M> for () {
 /// Makes one call into a machine. Returns what `op` returns, and the number of transitions.
 ///
 /// `event` is for [`ops::send`](super::ops::send).
-#[inline]
+#[inline(always)]
 pub fn drive<'a, 'w, 's, M: Fsm, A, R>(
     parts: Parts<'_>,
     calls: impl Calls<M>,
@@ -107,81 +127,41 @@ pub fn drive<'a, 'w, 's, M: Fsm, A, R>(
     arg: A,
 ) -> (R, u8) {
     let memory = parts.memory.map(Memory::cells);
-    let run = Run::new(Cell::from_mut(parts.cursor), parts.layout, memory.as_ref());
-    let mut runner =
-        Runner { ctx: Ctx::<M>::for_run(&run, env), me, calls, run: &run, watch, told: 0 };
-    if let Some(event) = event {
-        runner.ctx.mailbox.post(event);
-    }
-    let result = op(&run, &mut runner, arg);
-    while runner.watch.is_on() && runner.open_event().is_some() {
-        runner.refuse(ErrorKind::EventDropped, NONE);
-    }
+    let run = Run::new(parts.cursor, parts.layout, memory.as_ref());
+    let runner = |env, event| {
+        let mut runner = Runner { ctx: Ctx::<M>::for_run(&run, env), me, calls };
+        if let Some(event) = event {
+            runner.ctx.mailbox.post(event);
+        }
+        runner
+    };
+    let result = if watch.is_on() {
+        Watched { runner: runner(env, event), run: &run, watch, told: 0 }.perform(op, arg)
+    } else {
+        op(&run, &mut runner(env, event), arg)
+    };
+    run.cursor.store(parts.cursor);
     (result, run.spent.get())
 }
 
 /// The only code that each machine type adds to a program.
+///
+/// The context comes first, so that a callback's argument is the runner's own address.
 #[repr(C)]
-struct Runner<'r, 'a, 'w: 'a, 's: 'a, 'mw, 'ms, M: Fsm, C, W> {
+struct Runner<'r, 'a, 'w: 'a, 's: 'a, 'mw, 'ms, M: Fsm, C> {
     ctx: Ctx<'r, 'a, 'w, 's, M>,
     me: &'r mut Me<'mw, 'ms, M>,
     calls: C,
-    run: &'r Run<'r>,
-    watch: &'r mut W,
-    /// How many transitions the watch has been told of.
-    told: u8,
 }
 
-impl<M: Fsm, C: Calls<M>, W: Watch<M>> Runner<'_, '_, '_, '_, '_, '_, M, C, W> {
+impl<M: Fsm, C: Calls<M>> Host for Runner<'_, '_, '_, '_, '_, '_, M, C> {
     #[inline]
-    fn note(&mut self, note: Note<'_>) {
-        self.watch.note(&mut self.ctx.env, self.run.layout, self.run.current(), note);
-    }
-
-    #[inline]
-    fn call_watched(&mut self, hook: Hook, row: u8) {
-        let change = self.run.change.get();
-        if let Some(change) = change {
-            if core::mem::replace(&mut self.told, self.run.spent.get()) != self.told {
-                self.note(Note::Transition(change, self.run.declared.get().map(|(rule, _)| rule)));
-            }
-            if hook == Hook::Enter {
-                self.note(Note::Entering(row, change));
-            }
-        }
-        self.calls.call(hook, row, self.me, &mut self.ctx);
-        if self.ctx.late.is_some()
-            && let Some(error) = self.ctx.late.take().and_then(|late| late.error)
-        {
-            self.note(Note::Refused(&error));
-        }
-        match (hook, change) {
-            (Hook::Enter, Some(change)) => self.note(Note::Entered(row, change)),
-            (Hook::Exit, Some(change)) => self.note(Note::Exited(row, change)),
-            _ => {}
-        }
-    }
-}
-
-impl<M: Fsm, C: Calls<M>, W: Watch<M>> Host for Runner<'_, '_, '_, '_, '_, '_, M, C, W> {
     fn call(&mut self, hook: Hook, row: u8) {
-        if self.watch.is_on() {
-            self.call_watched(hook, row);
-        } else {
-            self.calls.call(hook, row, self.me, &mut self.ctx);
-        }
+        self.calls.call(hook, row, self.me, &mut self.ctx);
     }
 
-    fn guard(&mut self, rule: u16) -> bool {
-        let passes = self.calls.guard(rule, self.me, &self.ctx);
-        if !passes && self.watch.is_on() {
-            self.note(Note::GuardRefused(rule));
-        }
-        passes
-    }
-
-    fn delay(&mut self, rule: u16) -> u32 {
-        self.calls.delay(rule, self.me, &self.ctx)
+    fn probe(&mut self, probe: Probe) -> u32 {
+        self.calls.probe(probe, &self.me, &self.ctx)
     }
 
     fn open_event(&mut self) -> Option<u8> {
@@ -192,17 +172,88 @@ impl<M: Fsm, C: Calls<M>, W: Watch<M>> Host for Runner<'_, '_, '_, '_, '_, '_, M
         self.ctx.mailbox.close();
     }
 
-    fn refuse(&mut self, kind: ErrorKind, row: u8) {
-        if self.watch.is_on() {
-            let error = match (kind, self.ctx.event()) {
-                (ErrorKind::Overflow, _) => self.run.layout.error_about(kind, row),
-                (ErrorKind::NoRule | ErrorKind::EventDropped, Some(event)) => {
-                    Error::about(kind, event.name())
-                }
-                _ => kind.into(),
-            };
+    fn refuse(&mut self, _: ErrorKind, _: u8) {
+        self.close_event();
+    }
+}
+
+/// A [`Runner`] that tells a [`Watch`] what it does.
+struct Watched<'r, 'a, 'w: 'a, 's: 'a, 'mw, 'ms, M: Fsm, C, W> {
+    runner: Runner<'r, 'a, 'w, 's, 'mw, 'ms, M, C>,
+    run: &'r Run<'r>,
+    watch: &'r mut W,
+    /// How many transitions the watch has been told of.
+    told: u8,
+}
+
+impl<M: Fsm, C: Calls<M>, W: Watch<M>> Watched<'_, '_, '_, '_, '_, '_, M, C, W> {
+    #[inline(never)]
+    fn perform<A, R>(&mut self, op: Op<A, R>, arg: A) -> R {
+        let result = op(self.run, self, arg);
+        while self.open_event().is_some() {
+            self.refuse(ErrorKind::EventDropped, NONE);
+        }
+        result
+    }
+
+    #[inline]
+    fn note(&mut self, note: Note<'_>) {
+        self.watch.note(&mut self.runner.ctx.env, self.run.layout, self.run.current(), note);
+    }
+}
+
+impl<M: Fsm, C: Calls<M>, W: Watch<M>> Host for Watched<'_, '_, '_, '_, '_, '_, M, C, W> {
+    fn call(&mut self, hook: Hook, row: u8) {
+        if row == NONE {
+            return;
+        }
+        let change = self.run.change();
+        if let Some(change) = change {
+            if core::mem::replace(&mut self.told, self.run.spent.get()) != self.told {
+                self.note(Note::Transition(change, self.run.declared.get().map(|(rule, _)| rule)));
+            }
+            if hook == Hook::Enter {
+                self.note(Note::Entering(row, change));
+            }
+        }
+        self.runner.call(hook, row);
+        if self.runner.ctx.late.is_some()
+            && let Some(error) = self.runner.ctx.late.take().and_then(|late| late.error)
+        {
             self.note(Note::Refused(&error));
         }
-        self.close_event();
+        match (hook, change) {
+            (Hook::Enter, Some(change)) => self.note(Note::Entered(row, change)),
+            (Hook::Exit, Some(change)) => self.note(Note::Exited(row, change)),
+            _ => {}
+        }
+    }
+
+    fn probe(&mut self, probe: Probe) -> u32 {
+        let answer = self.runner.probe(probe);
+        if let (Probe::Guard(rule), 0) = (probe, answer) {
+            self.note(Note::GuardRefused(rule));
+        }
+        answer
+    }
+
+    fn open_event(&mut self) -> Option<u8> {
+        self.runner.open_event()
+    }
+
+    fn close_event(&mut self) {
+        self.runner.close_event();
+    }
+
+    fn refuse(&mut self, kind: ErrorKind, row: u8) {
+        let error = match (kind, self.runner.ctx.event()) {
+            (ErrorKind::Overflow, _) => self.run.layout.error_about(kind, row),
+            (ErrorKind::NoRule | ErrorKind::EventDropped, Some(event)) => {
+                Error::about(kind, event.name())
+            }
+            _ => kind.into(),
+        };
+        self.note(Note::Refused(&error));
+        self.runner.refuse(kind, row);
     }
 }

@@ -2,7 +2,7 @@
 use crate::named::Names;
 use crate::{
     Error, ErrorKind, States,
-    engine::{ChartOps, NONE},
+    engine::NONE,
     limits::DEPTH,
     states::Key,
     table::{Node, Rule, Shape},
@@ -34,11 +34,6 @@ impl<'a> Layout<'a> {
         return self.names.is_some();
         #[cfg(not(feature = "alloc"))]
         false
-    }
-
-    #[inline]
-    pub(crate) fn chart(self) -> Option<&'static ChartOps> {
-        self.shape.chart
     }
 
     /// The name that saves refer to.

@@ -3,72 +3,116 @@
 
 use crate::{
     Cause, ErrorKind,
-    engine::{Goal, Hook, Host, NONE, Run, chart, transition::settle},
+    engine::{
+        Goal, Host, NONE, Run, chart,
+        transition::{Flat, Steps},
+    },
 };
 
 /// `None` if the call was accepted.
 pub type Refusal = Option<ErrorKind>;
 
-#[inline]
+#[inline(always)]
+fn settle(run: &Run<'_>, host: &mut dyn Host) -> Refusal {
+    (run.layout.shape.settle)(run, host)
+}
+
+/// Makes the first transition of a call, and all that follow from it.
+#[inline(always)]
 fn go(run: &Run<'_>, host: &mut dyn Host, goal: Goal) -> Refusal {
-    run.goal.set(Some(goal));
-    settle(run, host);
-    None
+    // Where flash is not scarce, a flat table's first step is inlined into the caller. There the
+    // host's type is known, so the callbacks are reached with one indirect call in place of three.
+    if !cfg!(optimize_for_size) && run.layout.shape.is_plain() && Flat::moves(run, goal) {
+        run.spent.set(1);
+        Flat::cross(run, host, goal);
+        if run.goal.get().is_none() && !run.frame_waits.get() {
+            return None;
+        }
+    } else {
+        run.goal.set(Some(goal));
+    }
+    settle(run, host)
+}
+
+/// Makes one of the four calls that nearly every program makes, named by the cause that it gives:
+/// start, request, restart, or for [`Cause::Deferred`] update.
+///
+/// `arg` is the milliseconds of an update, or else what `find` makes a row of.
+#[inline(always)]
+fn basic(
+    run: &Run<'_>,
+    host: &mut dyn Host,
+    arg: u32,
+    cause: Cause,
+    find: impl FnOnce(u32) -> Option<u8>,
+) -> Refusal {
+    let mut row = run.current();
+    if cause as u8 <= Cause::Request as u8 {
+        if cause == Cause::Start && row != NONE {
+            return Some(ErrorKind::AlreadyRunning);
+        }
+        let Some(found) = find(arg) else { return Some(ErrorKind::UnknownState) };
+        row = found;
+    } else if row == NONE {
+        return None;
+    } else if cause == Cause::Deferred {
+        run.dt_ms.set(arg);
+        run.frame_waits.set(true);
+        row = run.cursor.replace_deferred(NONE);
+        if row == NONE {
+            return settle(run, host);
+        }
+    }
+    go(run, host, Goal::new(row, cause))
+}
+
+/// A [`basic`] call whose state is the id of a variant. It lets each machine type get by with one
+/// small function for all four.
+#[cfg_attr(optimize_for_size, inline(never))]
+#[cfg_attr(not(optimize_for_size), inline(always))]
+pub(crate) fn by_id(run: &Run<'_>, host: &mut dyn Host, cause: Cause, arg: u32) -> Refusal {
+    basic(run, host, arg, cause, |id| run.layout.shape.row_at(id as usize))
 }
 
 /// Enters the row `arg`, unless the machine is running.
-#[inline]
+#[inline(always)]
 pub fn start(run: &Run<'_>, host: &mut dyn Host, arg: u32) -> Refusal {
-    if run.current() != NONE {
-        return Some(ErrorKind::AlreadyRunning);
-    }
-    request(run, host, arg)
+    basic(run, host, arg, Cause::Start, |row| Some(row as u8))
 }
 
 /// Goes to the row `arg`.
-#[inline]
+#[inline(always)]
 pub fn request(run: &Run<'_>, host: &mut dyn Host, arg: u32) -> Refusal {
-    go(run, host, Goal::request(run.layout, arg as u8, Cause::Request))
+    basic(run, host, arg, Cause::Request, |row| Some(row as u8))
 }
 
 /// Exits the current state and enters it again.
-#[inline]
-pub fn restart(run: &Run<'_>, host: &mut dyn Host, _: u32) -> Refusal {
-    if run.current() == NONE {
-        return None;
-    }
-    go(run, host, Goal::restart(run.cursor.get()))
+#[inline(always)]
+pub fn restart(run: &Run<'_>, host: &mut dyn Host, arg: u32) -> Refusal {
+    basic(run, host, arg, Cause::Restart, |row| Some(row as u8))
 }
 
 /// Exits every active state. The caller then resets the machine.
 pub fn stop(run: &Run<'_>, host: &mut dyn Host, _: u32) -> Refusal {
-    go(run, host, Goal { row: NONE, cause: Cause::Stop, reenter: true })
+    let goal = Goal::new(NONE, Cause::Stop);
+    if run.layout.shape.is_plain() {
+        // No chain follows: what `exit` asks for must not start the machine again.
+        run.spent.set(1);
+        Flat::cross(run, host, goal);
+        return None;
+    }
+    run.goal.set(Some(goal));
+    settle(run, host)
 }
 
 /// Lets `arg` milliseconds pass.
-#[inline]
+#[inline(always)]
 pub fn update(run: &Run<'_>, host: &mut dyn Host, arg: u32) -> Refusal {
-    let cursor = run.cursor.get();
-    if !cursor.is_running() {
-        return None;
-    }
-    run.dt_ms.set(arg);
-    if cursor.deferred() != NONE {
-        run.edit(|cursor| cursor.set_deferred(NONE));
-        go(run, host, Goal::request(run.layout, cursor.deferred(), Cause::Deferred));
-        run.change.set(None);
-    }
-    run.edit(|cursor| cursor.advance(arg));
-    match run.layout.chart() {
-        Some(chart) => (chart.update)(run, host),
-        None => host.call(Hook::Update, run.current()),
-    }
-    settle(run, host);
-    None
+    basic(run, host, arg, Cause::Deferred, |row| Some(row as u8))
 }
 
 /// Ends an update of `arg` milliseconds whose callback ran in [`Core::tick`](super::Core::tick).
-#[inline]
+#[inline(always)]
 pub fn resume(run: &Run<'_>, host: &mut dyn Host, (goal, dt_ms): (Goal, u32)) -> Refusal {
     run.dt_ms.set(dt_ms);
     go(run, host, goal)
@@ -76,12 +120,20 @@ pub fn resume(run: &Run<'_>, host: &mut dyn Host, (goal, dt_ms): (Goal, u32)) ->
 
 /// Remembers the current state and goes to the row `arg`.
 pub fn push(run: &Run<'_>, host: &mut dyn Host, arg: u32) -> Refusal {
-    Goal::push(&run.view(), arg as u8).map_or_else(Some, |goal| go(run, host, goal))
+    use_stack(run, host, Goal::push(&run.view(), arg as u8))
 }
 
 /// Goes back to the state last pushed.
 pub fn pop(run: &Run<'_>, host: &mut dyn Host, _: u32) -> Refusal {
-    Goal::pop(&run.view()).map_or_else(Some, |goal| go(run, host, goal))
+    use_stack(run, host, Goal::pop(&run.view()))
+}
+
+fn use_stack(run: &Run<'_>, host: &mut dyn Host, goal: Result<Goal, ErrorKind>) -> Refusal {
+    match goal {
+        _ if run.lacks_memory() => Some(ErrorKind::NeedsMemory),
+        Ok(goal) => go(run, host, goal),
+        Err(refusal) => Some(refusal),
+    }
 }
 
 /// Handles the event that the host was given. True if a rule took it.
@@ -106,5 +158,5 @@ pub fn enter_after_reload(run: &Run<'_>, host: &mut dyn Host, _: u32) -> Refusal
     if row == NONE {
         return None;
     }
-    go(run, host, Goal { row, cause: Cause::Reload, reenter: false })
+    go(run, host, Goal::new(row, Cause::Reload))
 }

@@ -2,46 +2,86 @@ use core::cell::Cell;
 
 use crate::{
     Cause, Error, ErrorKind,
-    engine::{Cursor, Layout, Memory, NONE, memory::MemoryCells},
+    engine::{Cursor, Layout, Memory, NONE, cursor::CursorCells, memory::MemoryCells},
     status::View,
 };
 
 /// One call into a machine. The engine and the callbacks' context share it, hence the cells.
+///
+/// Most of it starts as zeros, which take the fewest instructions to store. The other fields lie
+/// between those, since a longer stretch of zeros would become a call to `memset`.
+#[repr(C)]
 pub struct Run<'a> {
-    pub(crate) cursor: &'a Cell<Cursor>,
-    pub(crate) layout: Layout<'a>,
-    pub(super) memory: Option<&'a MemoryCells<'a>>,
     pub(crate) dt_ms: Cell<u32>,
+    /// The leaf that the transition in flight leaves.
+    from: Cell<u8>,
+    /// The transition in flight, with the leaf that it ends in as its row.
+    pub(super) crossing: GoalCell,
+    /// Whether this is an update whose time has yet to pass.
+    pub(super) frame_waits: Cell<bool>,
     /// The one slot for the next transition.
-    pub(crate) goal: Cell<Option<Goal>>,
-    /// The transition in flight.
-    pub(crate) change: Cell<Option<Change>>,
-    /// The state whose callback or rule runs, where that may not be the current one.
-    pub(crate) focus: Cell<u8>,
+    pub(crate) goal: GoalCell,
+    /// In a chart, the state whose callback or rule runs.
+    pub(super) focus: Cell<u8>,
     /// Transitions so far.
     pub(super) spent: Cell<u8>,
-    /// The rule that declared the goal or the change, and the time that it carries over.
+    pub(crate) cursor: CursorCells,
+    pub(crate) layout: Layout<'a>,
+    pub(super) memory: Option<&'a MemoryCells<'a>>,
+    /// The rule that declared the goal or the crossing, and the time that it carries over.
     pub(super) declared: Cell<Option<(u16, u32)>>,
 }
 
 impl<'a> Run<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
-        cursor: &'a Cell<Cursor>,
+        cursor: &Cursor,
         layout: Layout<'a>,
         memory: Option<&'a MemoryCells<'a>>,
     ) -> Self {
         Self {
-            cursor,
+            dt_ms: Cell::new(0),
+            from: Cell::new(0),
+            crossing: GoalCell::empty(),
+            frame_waits: Cell::new(false),
+            goal: GoalCell::empty(),
+            focus: Cell::new(0),
+            spent: Cell::new(0),
+            cursor: CursorCells::new(cursor),
             layout,
             memory,
-            dt_ms: Cell::new(0),
-            goal: Cell::new(None),
-            change: Cell::new(None),
-            focus: Cell::new(NONE),
-            spent: Cell::new(0),
             declared: Cell::new(None),
         }
+    }
+
+    /// Tells callbacks about the transition to the leaf in `goal`, and returns the leaf it leaves.
+    #[inline(always)]
+    pub(super) fn begin(&self, goal: Goal) -> u8 {
+        let from = self.current();
+        self.from.set(from);
+        self.crossing.set(Some(goal));
+        from
+    }
+
+    /// The transition in flight.
+    #[inline]
+    pub(crate) fn change(&self) -> Option<Change> {
+        let (goal, from) = (self.crossing.get()?, self.from.get());
+        let starts = from == NONE && goal.cause != Cause::Reload;
+        Some(Change { from, to: goal.row, cause: if starts { Cause::Start } else { goal.cause } })
+    }
+
+    /// The state whose callback or rule runs. For an any-state rule, the current one.
+    #[inline]
+    pub(crate) fn focus(&self) -> u8 {
+        let focus = self.focus.get();
+        if self.layout.shape.is_plain() || focus == NONE { self.current() } else { focus }
+    }
+
+    /// Whether the table needs a [`Memory`] that the machine does not have.
+    #[inline]
+    pub(super) fn lacks_memory(&self) -> bool {
+        self.memory.is_none() && self.layout.shape.needs_memory()
     }
 
     /// Where the machine is at this moment.
@@ -58,9 +98,9 @@ impl<'a> Run<'a> {
     }
 
     /// The current state.
-    #[inline]
+    #[inline(always)]
     pub fn current(&self) -> u8 {
-        self.cursor.get().current
+        self.cursor.current.get()
     }
 
     /// The clock of an active state. That of [`NONE`] is the current state's.
@@ -71,35 +111,22 @@ impl<'a> Run<'a> {
                 let depth = usize::from(self.layout.node(row).depth);
                 memory.clocks.get(depth).map_or(0, Cell::get)
             }
-            _ => self.cursor.get().time_ms,
+            _ => self.cursor.time_ms.get(),
         }
-    }
-
-    #[inline]
-    pub(crate) fn edit(&self, edit: impl FnOnce(&mut Cursor)) {
-        let mut cursor = self.cursor.get();
-        edit(&mut cursor);
-        self.cursor.set(cursor);
     }
 }
 
 /// A transition that has been asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Goal {
-    pub(crate) row: u8,
     pub(crate) cause: Cause,
-    pub(crate) reenter: bool,
+    pub(crate) row: u8,
 }
 
 impl Goal {
-    #[inline]
-    pub(crate) fn request(layout: Layout<'_>, row: u8, cause: Cause) -> Self {
-        Self { row, cause, reenter: layout.is_named() }
-    }
-
-    #[inline]
-    pub(crate) fn restart(cursor: Cursor) -> Self {
-        Self { row: cursor.current, cause: Cause::Restart, reenter: true }
+    #[inline(always)]
+    pub(crate) fn new(row: u8, cause: Cause) -> Self {
+        Self { cause, row }
     }
 
     pub(crate) fn push(view: &View<'_>, row: u8) -> Result<Self, ErrorKind> {
@@ -107,22 +134,58 @@ impl Goal {
             0 => Err(ErrorKind::NoStack),
             _ if !view.cursor.is_running() => Err(ErrorKind::NotRunning),
             depth if view.memory.stack().count() >= depth => Err(ErrorKind::StackFull),
-            _ => Ok(Self { row, cause: Cause::Push, reenter: true }),
+            _ => Ok(Self::new(row, Cause::Push)),
         }
     }
 
     pub(crate) fn pop(view: &View<'_>) -> Result<Self, ErrorKind> {
         match view.memory.stack().last() {
-            Some(row) => Ok(Self { row, cause: Cause::Pop, reenter: true }),
+            Some(row) => Ok(Self::new(row, Cause::Pop)),
             None if view.layout.shape.stack == 0 => Err(ErrorKind::NoStack),
             None => Err(ErrorKind::StackEmpty),
         }
     }
 
-    /// A target that is already active does nothing, unless the goal re-enters it.
+    /// A request for an active state does nothing, except in a named machine. Other goals
+    /// re-enter their target: a rule that does not is passed over before it makes one.
     #[inline]
-    pub(crate) fn moves(self, layout: Layout<'_>, cursor: Cursor) -> bool {
-        self.reenter || !layout.contains(self.row, cursor.current)
+    pub(crate) fn moves(self, layout: Layout<'_>, current: u8) -> bool {
+        let requested = matches!(self.cause, Cause::Request | Cause::Deferred | Cause::Chain);
+        !requested || layout.is_named() || !layout.contains(self.row, current)
+    }
+}
+
+/// A `Cell<Option<Goal>>` in which every byte of an empty one is 0.
+#[repr(C)]
+pub(crate) struct GoalCell {
+    row: Cell<u8>,
+    cause: Cell<Option<Cause>>,
+}
+
+impl GoalCell {
+    #[inline(always)]
+    fn empty() -> Self {
+        Self { cause: Cell::new(None), row: Cell::new(0) }
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self) -> Option<Goal> {
+        Some(Goal { cause: self.cause.get()?, row: self.row.get() })
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&self, goal: Option<Goal>) {
+        self.cause.set(goal.map(|goal| goal.cause));
+        if let Some(goal) = goal {
+            self.row.set(goal.row);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn take(&self) -> Option<Goal> {
+        let goal = self.get();
+        self.set(None);
+        goal
     }
 }
 
@@ -148,6 +211,15 @@ pub enum Hook {
     Exit,
 }
 
+/// A question to one of a rule's functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    /// Does the guard of this rule pass? 1 if so, and otherwise 0.
+    Guard(u16),
+    /// How many milliseconds does this rule wait?
+    Delay(u16),
+}
+
 /// What a [`Watch`](crate::engine::Watch) is told.
 #[derive(Clone, Copy, Debug)]
 pub enum Note<'a> {
@@ -167,12 +239,10 @@ pub enum Note<'a> {
 
 /// What the engine needs from the typed side of a machine.
 pub trait Host {
-    /// Runs a state's callback, if it has one.
+    /// Runs a state's callback, if it has one. [`NONE`] has none.
     fn call(&mut self, hook: Hook, row: u8);
-    /// Asks a rule's guard.
-    fn guard(&mut self, rule: u16) -> bool;
-    /// Asks a rule for its delay.
-    fn delay(&mut self, rule: u16) -> u32;
+    /// Asks a rule's guard, or for its delay.
+    fn probe(&mut self, probe: Probe) -> u32;
     /// Starts on the next waiting event, and gives its kind.
     fn open_event(&mut self) -> Option<u8>;
     /// Ends the handling of an event.

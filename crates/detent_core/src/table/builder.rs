@@ -4,10 +4,9 @@ use alloc::{boxed::Box, vec::Vec};
 use core::fmt;
 
 use super::{
-    Table, TableErrorKind,
+    Table, TableErrorKind, Ticks,
     check::Fault,
     outline::{Action, History, Outline},
-    tick,
     tree::{RuleLine, StateLine},
 };
 use crate::{
@@ -115,14 +114,15 @@ impl<M: Fsm> TableBuilder<M> {
         }
         let shape = outline.leak_shape();
 
-        let mut ticks = M::per_state(tick::<M>(&shape, None));
+        let mut ticks = M::per_state(Ticks::<M>::entry(&shape, None));
         for (entry, state) in ticks.as_mut().iter_mut().zip(&self.states) {
-            *entry = tick::<M>(&shape, state.line.callbacks[Hook::Update as usize]);
+            *entry = Ticks::<M>::entry(&shape, state.line.callbacks[Hook::Update as usize]);
         }
         let callbacks = self.states.iter().flat_map(|state| state.line.callbacks).collect();
         let probes = all_rules().map(|rule| rule.0.probes).collect();
         let (callbacks, probes) = (&*Vec::leak(callbacks), &*Vec::leak(probes));
-        Ok(Box::leak(Box::new(Table { shape, callbacks, probes, ticks })))
+        let ask = super::ask(&shape);
+        Ok(Box::leak(Box::new(Table { shape, callbacks, probes, ask, ticks: Ticks::new(ticks) })))
     }
 }
 

@@ -1,7 +1,7 @@
 //! A checked table as the engine reads it: rows in place of names, and no types.
 
 use super::outline::{Action, After, History, Outline};
-use crate::engine::{CHART, ChartOps, NONE};
+use crate::engine::{NONE, Settle, settle_chart, settle_flat};
 
 /// A state.
 #[derive(Clone, Copy, Debug)]
@@ -87,8 +87,8 @@ pub struct Shape {
     pub events: &'static [&'static str],
     /// The row of each id.
     index: &'static [u8],
-    /// `None` for a flat table with no rules and no stack.
-    pub(crate) chart: Option<&'static ChartOps>,
+    /// The transition routine for this kind of table.
+    pub(crate) settle: Settle,
     /// A hash of all that gives a snapshot its meaning. Rules are not part of that.
     pub fingerprint: u32,
     /// How many any-state rules there are.
@@ -99,6 +99,8 @@ pub struct Shape {
     pub stack: u8,
     /// Whether any state has a parent.
     pub nested: bool,
+    /// Whether it is flat, with no rules and no stack.
+    plain: bool,
 }
 
 impl Shape {
@@ -110,7 +112,8 @@ impl Shape {
         rules: &[],
         events: &[],
         index: &[],
-        chart: Some(&CHART),
+        settle: settle_chart,
+        plain: false,
         fingerprint: 0,
         any_rules: 0,
         initial: NONE,
@@ -121,7 +124,12 @@ impl Shape {
     /// The row of the variant with this discriminant.
     #[inline]
     pub fn row_of(&self, id: u8) -> Option<u8> {
-        self.index.get(usize::from(id)).copied().filter(|&row| row != NONE)
+        self.row_at(id.into())
+    }
+
+    #[inline]
+    pub(crate) fn row_at(&self, id: usize) -> Option<u8> {
+        self.index.get(id).copied().filter(|&row| row != NONE)
     }
 
     /// Whether a machine needs a [`Memory`](crate::Memory) to run this.
@@ -133,7 +141,7 @@ impl Shape {
     /// Whether it has only states and callbacks.
     #[inline]
     pub const fn is_plain(&self) -> bool {
-        self.chart.is_none()
+        self.plain
     }
 
     /// Puts together what [`Outline::fill`] wrote.
@@ -160,7 +168,8 @@ impl Shape {
             rules,
             events: outline.events,
             index,
-            chart: if plain { None } else { Some(&CHART) },
+            settle: if plain { settle_flat } else { settle_chart },
+            plain,
             fingerprint,
             any_rules: outline.any_rules as u16,
             initial: if outline.initial.is_some() {

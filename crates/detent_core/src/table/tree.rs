@@ -1,10 +1,9 @@
 //! The const code behind [`table!`](crate::table): from the written tree to a [`Table`].
 
 use super::{
-    Probes, Table,
+    Probes, Table, Ticks,
     outline::{Action, After, History, Outline, RuleSpec, StateSpec, same},
     shape::{Node, Rule, Shape},
-    tick,
 };
 use crate::{
     Callback, Delay, Events, Fsm, Guard,
@@ -230,12 +229,13 @@ impl<M: Fsm, const S: usize, const R: usize, const I: usize> Arrays<M, S, R, I> 
         M: Fsm<PerState<Callback<M>> = [Callback<M>; V]>,
     {
         let shape = Shape::new(outline, &self.nodes, &self.rules, &self.index);
-        let mut ticks = [tick::<M>(&shape, None); V];
+        let mut ticks = [Ticks::<M>::entry(&shape, None); V];
         let mut row = 0;
         while row < S {
-            ticks[row] = tick::<M>(&shape, self.callbacks[row][Hook::Update as usize]);
+            ticks[row] = Ticks::<M>::entry(&shape, self.callbacks[row][Hook::Update as usize]);
             row += 1;
         }
-        Table { shape, callbacks: self.callbacks.as_flattened(), probes: &self.probes, ticks }
+        let (callbacks, ask) = (self.callbacks.as_flattened(), super::ask(&shape));
+        Table { shape, callbacks, probes: &self.probes, ask, ticks: Ticks::new(ticks) }
     }
 }

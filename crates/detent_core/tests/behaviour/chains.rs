@@ -144,6 +144,7 @@ fn chains_of_requests_and_of_events_do_not_recurse() {
         Machine::new(table).with_memory().start(&mut log).unwrap();
         let log = log.take();
         let addresses: Vec<_> = log.split(", ").collect();
-        assert_eq!(addresses, [addresses[0]; 8]);
+        // A flat table's first transition runs in the caller's frame.
+        assert_eq!(addresses[1..], [addresses[1]; 7]);
     }
 }
