@@ -1,13 +1,13 @@
 //! Graphviz's language.
 
+use alloc::vec::Vec;
 use core::fmt::{self, Write};
 
 use super::graph::{Arrow, Graph, LIT, LIT_PARENT, Look, Node, Point, SEEN};
-use crate::engine::NONE;
 
 const HEAD: &str = "\
 digraph {
-    graph [compound=true, newrank=true, fontname=Helvetica, fontsize=13, nodesep=0.5, pad=0.2];
+    graph [compound=true, fontname=Helvetica, fontsize=13, nodesep=0.5, pad=0.2];
     node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=Helvetica, fontsize=13];
     edge [fontname=Helvetica, fontsize=11, arrowsize=0.8, color=gray35];
 ";
@@ -15,7 +15,8 @@ digraph {
 pub(super) fn write(f: &mut fmt::Formatter<'_>, graph: &Graph<'_>) -> fmt::Result {
     f.write_str(HEAD)?;
     graph.nodes.iter().try_for_each(|it| node(f, it, 4))?;
-    graph.arrows.iter().try_for_each(|it| arrow(f, graph, it))?;
+    let order = flatten(&graph.nodes);
+    graph.arrows.iter().try_for_each(|it| arrow(f, &order, it))?;
     f.write_str("}\n")
 }
 
@@ -46,28 +47,36 @@ fn node(f: &mut fmt::Formatter<'_>, it: &Node, indent: usize) -> fmt::Result {
     f.write_str("];\n")
 }
 
-fn arrow(f: &mut fmt::Formatter<'_>, graph: &Graph<'_>, it: &Arrow) -> fmt::Result {
-    // A cluster is no node. Its arrows run to a node inside, and are cut off at its border.
-    let layout = graph.outlook.layout;
-    let cluster = |point| match point {
-        Point::State(row) if layout.node(row).initial != NONE => Some(row),
-        _ => None,
-    };
-    let last_leaf = |row| {
-        let inside = graph.outlook.states().filter(|state| layout.contains(row, state.row));
-        inside.filter(|state| state.initial().is_none()).last().map_or(row, |leaf| leaf.row)
-    };
-    let from = cluster(it.from).map_or(it.from, |row| Point::State(last_leaf(row)));
-    let to = cluster(it.to).map_or(it.to, Point::Entry);
+/// Every node, each before those inside it.
+fn flatten(nodes: &[Node]) -> Vec<&Node> {
+    nodes.iter().flat_map(|node| [node].into_iter().chain(flatten(&node.inside))).collect()
+}
 
-    write!(f, "    {from} -> {to} [label=\"")?;
+/// The first or last node that is drawn in a cluster, or else the node itself.
+fn anchor(node: &Node, pick: fn(&[Node]) -> Option<&Node>) -> Point {
+    pick(&node.inside).map_or(node.point, |inner| anchor(inner, pick))
+}
+
+/// A cluster is no node, so its arrows run to a node inside and are cut off at its border. Each
+/// edge is written downwards, from the bottom of one box to the top of the other: one that ran
+/// through a cluster could lose the part that its label stands by.
+fn arrow(f: &mut fmt::Formatter<'_>, order: &[&Node], it: &Arrow) -> fmt::Result {
+    let mut ends = order.iter().filter(|node| node.point == it.from || node.point == it.to);
+    let Some(upper) = ends.next() else { return Ok(()) };
+    let lower = ends.next().unwrap_or(upper);
+
+    let (tail, head) = (anchor(upper, <[Node]>::last), anchor(lower, <[Node]>::first));
+    write!(f, "    {tail} -> {head} [label=\"")?;
     for (index, line) in it.lines.iter().enumerate() {
         write!(f, "{} {} ", if index == 0 { "" } else { "\\n" }, Text(line))?;
     }
     f.write_char('"')?;
-    for (key, end) in [("ltail", it.from), ("lhead", it.to)] {
-        if cluster(end).is_some() {
-            write!(f, ", {key}=cluster_{end}")?;
+    if upper.point != it.from {
+        f.write_str(", dir=back")?;
+    }
+    for (key, end) in [("ltail", upper), ("lhead", lower)] {
+        if end.look == Look::Parent {
+            write!(f, ", {key}=cluster_{}", end.point)?;
         }
     }
     if it.seen {

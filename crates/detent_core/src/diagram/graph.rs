@@ -74,7 +74,8 @@ pub(super) struct Arrow {
 }
 
 pub(super) struct Graph<'a> {
-    pub(super) outlook: Outlook<'a>,
+    outlook: Outlook<'a>,
+    /// In the order to read them in: marks, the state that comes first, then the rest.
     pub(super) nodes: Vec<Node>,
     pub(super) arrows: Vec<Arrow>,
 }
@@ -106,7 +107,12 @@ impl<'a> Graph<'a> {
         }
 
         let is_child = |state: &StateInfo<'_>| state.parent().map_or(NONE, |it| it.row) == scope;
-        for state in self.outlook.states().filter(is_child) {
+        let layout = self.outlook.layout;
+        let initial =
+            if parent.is_some() { layout.node(scope).initial } else { layout.shape.initial };
+        let mut children: Vec<_> = self.outlook.states().filter(is_child).collect();
+        children.sort_by_key(|child| !layout.contains(child.row, initial));
+        for state in children {
             let is_parent = state.initial().is_some();
             nodes.push(Node {
                 point: Point::State(state.row),

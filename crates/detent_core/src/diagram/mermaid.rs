@@ -69,9 +69,17 @@ impl fmt::Display for Text<'_> {
                 // A line with `direction LR` anywhere in it is taken for that statement.
                 ' ' => leads_word && !before.is_empty() && !before.ends_with("direction"),
                 '_' => follows_word && leads_word,
-                ':' => after.starts_with(' '),
+                // On a line with `style`, a code that follows a colon is taken for a colour.
+                ':' => {
+                    after.strip_prefix(' ').is_some_and(|it| it.starts_with(char::is_alphanumeric))
+                }
                 c => c == ',' || c.is_alphanumeric(),
             };
+            // Mermaid 11 uses `ﬂ°` and `¶ß` as marks of its own. An invisible joiner parts them.
+            if matches!((c, after.chars().next()), ('ﬂ', Some('°')) | ('¶', Some('ß'))) {
+                f.write_char(c)?;
+                return f.write_str("#8288;");
+            }
             if plain { f.write_char(c) } else { write!(f, "#{};", u32::from(c)) }
         })
     }

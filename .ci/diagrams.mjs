@@ -1,0 +1,128 @@
+// @ts-check
+// The checks of `.ci/diagrams`. Its argument is the folder that holds Mermaid and jsdom.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+
+/** @typedef {"mermaid" | "dot"} Format */
+
+const require = createRequire(resolve(process.argv[2], "package.json"));
+const { JSDOM } = require("jsdom");
+
+// Mermaid draws in a browser. jsdom is one that cannot measure, so everything gets one size.
+const { window } = new JSDOM("<body></body>", { pretendToBeVisual: true });
+window.SVGElement.prototype.getBBox = () => ({ x: 0, y: 0, width: 80, height: 20 });
+window.SVGElement.prototype.getComputedTextLength = () => 80;
+window.HTMLCanvasElement.prototype.getContext = () => null;
+const { document, CSSStyleSheet, Element, SVGElement, screen } = window;
+Object.assign(globalThis, { window, document, CSSStyleSheet, Element, SVGElement, screen });
+const { default: mermaid } = await import(pathToFileURL(require.resolve("mermaid")).href);
+// With its own sanitizer at its weakest, only our escaping keeps markup out.
+mermaid.initialize({ securityLevel: "loose", layout: "dagre" });
+
+const HOSTILE = [
+  'say "hi"', "it's", "back\\slash\\", "\\N \\G \\l", "[a] (b) {c} |d|", "a --> b -> c; d",
+  "<b>bold</b>", "<img src=x onerror=alert(1)>", "a<br>b", "&amp; &#60; &", "#quot; #35;",
+  "`**bold**`", "_a_ __b__ *c* ~~d~~", "1. item", "- item", "# title", "[link](http://localhost)",
+  "www.example.com", "$$x^2$$", "fa:fa-car", "%% comment", "%%{init: {'theme': 'dark'}}%%",
+  "end", "subgraph", "direction LR", "style s0 fill:#f00;", "classDef x: #f00;", ":::c", "@{ a }",
+  "/* a */ // b", "two\nlines", "a\r\tb", "nul\0\x1b[31m", "a\u2028b", "ﬂ°°60¶ß", "a  b",
+  "Déjà vu", "巡回", "Ожидание", "دورية", "गश्त", "🙂",
+];
+
+/**
+ * Runs a program that must succeed without a warning.
+ * @param {string} program
+ * @param {string[]} args
+ * @param {string} [input]
+ * @returns {string} its output
+ */
+function run(program, args, input) {
+  const { error, status, stdout, stderr } = spawnSync(program, args, { input, encoding: "utf8" });
+  assert.ifError(error);
+  assert.deepEqual({ status, stderr }, { status: 0, stderr: "" }, `${program} ${args.join(" ")}`);
+  return stdout;
+}
+
+const metadata = JSON.parse(run("cargo", ["metadata", "-q", "--format-version=1", "--no-deps"]));
+const detent = join(metadata.target_directory, "debug", "detent");
+
+/**
+ * Text without spaces and invisible joiners, since the tools break lines where they like.
+ * @param {string} text
+ * @returns {string}
+ */
+function squeezed(text) {
+  return text.replace(/[\s\u2060]/g, "");
+}
+
+/**
+ * Draws a diagram with the real tool.
+ * @param {Format} format
+ * @param {string} source
+ * @returns {Promise<string[]>} the text of each state and arrow, squeezed and sorted
+ */
+async function draw(format, source) {
+  const svg =
+    format === "dot" ? run("dot", ["-Tsvg"], source) : (await mermaid.render("chart", source)).svg;
+  /** @type {Document} */
+  const picture = new JSDOM(svg).window.document;
+  const markup = picture.querySelector("a, b, i, em, strong, del, code, img, li, h1, math, script");
+  assert.equal(markup?.outerHTML, undefined, `${format} made markup of a name`);
+  // Graphviz has an element for each line, and a title that is not drawn.
+  picture.querySelectorAll("title").forEach((title) => title.remove());
+  const labels = picture.querySelectorAll(
+    format === "dot" ? ".node, .edge, .cluster" : "text, foreignObject",
+  );
+  return [...labels].map((label) => squeezed(label.textContent ?? "")).filter(Boolean).sort();
+}
+
+/**
+ * A name as diagrams show it: with its control characters escaped.
+ * @param {string} name
+ * @returns {string}
+ */
+function shown(name) {
+  /** @type {Record<string, string>} */
+  const short = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+  return name.replace(/\p{Cc}/gu, (c) => short[c] ?? `\\u{${c.charCodeAt(0).toString(16)}}`);
+}
+
+/** @type {Format[]} */
+const FORMATS = ["mermaid", "dot"];
+const scratch = mkdtempSync(join(tmpdir(), "detent-diagrams-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
+let drawn = 0;
+
+// Each name as a leaf, at both ends of a parent's name, and as an event and a guard.
+for (const name of HOSTILE) {
+  const parent = `${name} ${name}`;
+  const rules = [{ on: name, to: "Other" }, { when: name, to: "Other" }];
+  const states = [{ name: parent, initial: name, states: [{ name, rules }] }, { name: "Other" }];
+  const file = join(scratch, "hostile.fsm.json");
+  writeFileSync(file, JSON.stringify({ states }));
+  const expected = [parent, name, `on ${name} when ${name}`, "Other"].map(shown).map(squeezed).sort();
+  for (const format of FORMATS) {
+    const source = run(detent, ["diagram", file, "--format", format]);
+    assert.deepEqual(await draw(format, source), expected, source);
+    drawn += 1;
+  }
+}
+
+// The Rust tests hold the library to these files. Both tools must show the same words for each.
+const GOLDEN = "tests/golden";
+const goldens = readdirSync(GOLDEN).filter((file) => file.endsWith(".mmd"));
+assert.notEqual(goldens.length, 0);
+for (const file of goldens) {
+  const inMermaid = await draw("mermaid", readFileSync(join(GOLDEN, file), "utf8"));
+  const inDot = await draw("dot", readFileSync(join(GOLDEN, file.replace(/mmd$/, "dot")), "utf8"));
+  assert.notEqual(inDot.length, 0, file);
+  assert.deepEqual(inMermaid, inDot, file);
+  drawn += 2;
+}
+
+console.log(`${drawn} diagrams drawn, with every name as text`);
