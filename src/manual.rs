@@ -4,5 +4,8 @@
 #[doc = include_str!("../docs/behaviour.md")]
 mod behaviour {}
 
+#[doc = include_str!("../docs/chart-format.md")]
+mod chart_format {}
+
 #[doc = include_str!("../docs/saves-format.md")]
 mod saves_format {}
