@@ -28,6 +28,8 @@ pub(super) struct Chart {
 #[derive(Clone, Debug, Default)]
 pub(super) struct State {
     pub(super) name: Name,
+    /// Whether the name is made up, in place of one that has been reported.
+    pub(super) stands_in: bool,
     pub(super) parent: Option<usize>,
     pub(super) initial: Option<Name>,
     pub(super) history: Option<(History, Span)>,

@@ -7,7 +7,7 @@ use super::{
     MAX_NAME,
     chart::Name,
     diagnostics::{Report, Span},
-    names::Known,
+    names::{Known, tidy},
     syntax::{Kind, Source, Value},
 };
 
@@ -90,7 +90,7 @@ impl<'s> Fields<'s, '_> {
             Kind::Text(text) if text.trim().chars().nth(MAX_NAME).is_some() => {
                 self.refuse(&field, format_args!("a name of {MAX_NAME} characters at most"))
             }
-            Kind::Text(text) => Some(Name { text: text.trim().into(), span: field.value.span }),
+            Kind::Text(text) => Some(Name { text: tidy(text), span: field.value.span }),
             _ => self.refuse(&field, "a name in double quotes"),
         }
     }

@@ -3,6 +3,8 @@
 use alloc::{string::String, vec::Vec};
 use core::fmt;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::nearest::{edits, nearest};
 
 /// The valid names in some place.
@@ -48,7 +50,12 @@ impl<'a> Known<'a> {
     }
 }
 
-/// By way of upper case, so that `ß` meets `SS` and a final sigma meets the other.
+/// A name as it is kept. Its accents are composed, as they are in Rust's identifiers.
+pub(super) fn tidy(name: &str) -> String {
+    name.trim().nfc().collect()
+}
+
+/// Full-width letters become plain ones. Case goes by way of upper, so that `ß` meets `SS`.
 fn fold(name: &str) -> String {
-    name.trim().to_uppercase().to_lowercase()
+    name.trim().nfkc().collect::<String>().to_uppercase().to_lowercase()
 }

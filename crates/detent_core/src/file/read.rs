@@ -48,12 +48,12 @@ impl<'s> Reader<'s, '_> {
             let depth = self.fields.number(&stack, "", "a whole number from 0 to 8");
             (depth.unwrap_or(1) as usize, stack.value.span)
         });
-        let any = self.rules(any);
         let errors = self.fields.report.errors();
         self.states(states, None, 1);
         if self.states.is_empty() && self.fields.report.errors() > errors {
             return None;
         }
+        let any = self.rules(any);
         let states = core::mem::take(&mut self.states);
         Some(Chart { span, initial, stack: stack.unwrap_or_default(), any, states })
     }
@@ -116,8 +116,10 @@ impl<'s> Reader<'s, '_> {
         }
         let row = self.states.len();
         let unnamed = || Name { text: format!("#{}", row + 1), span };
+        let name = self.fields.name(name);
         let state = State {
-            name: self.fields.name(name).unwrap_or_else(unnamed),
+            stands_in: name.is_none(),
+            name: name.unwrap_or_else(unnamed),
             parent,
             initial: self.fields.name(initial),
             history: history.and_then(|field| {

@@ -78,12 +78,13 @@ fn explain(chart: &Chart, fault: &Fault<'_>, events: &[&str], report: &mut Repor
         return;
     }
     let flawed = fault.rule.and_then(|at| chart.rules().nth(at)).is_some_and(|rule| rule.flawed);
+    let named = chart.states.iter().filter(|state| !state.stands_in);
     let candidates = match fault.kind {
         NoTrigger | CarryWithoutTime if flawed => return,
-        UnknownStart | UnknownTarget => Known::new(chart.names()),
+        UnknownStart | UnknownTarget => Known::new(named.map(|state| state.name.text.as_str())),
         UnknownEvent => Known::new(events.iter().copied()),
         InitialNotChild => {
-            let children = chart.states.iter().filter(|state| state.parent == fault.row);
+            let children = named.filter(|state| state.parent == fault.row);
             Known::new(children.map(|child| child.name.text.as_str()))
         }
         _ => Known::new([]),
@@ -132,6 +133,7 @@ fn mend(chart: &mut Chart, faults: &[(TableErrorKind, Option<usize>, Option<usiz
     for &(kind, row, _) in faults.iter().filter(|(.., rule)| rule.is_none()) {
         match (kind, row) {
             (DuplicateState, Some(row)) => {
+                chart.states[row].stands_in = true;
                 let name = &mut chart.states[row].name;
                 let renamed = format!("{} #{}", name.text, row + 1);
                 let old = core::mem::replace(&mut name.text, renamed.clone());
