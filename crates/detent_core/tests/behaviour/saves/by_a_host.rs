@@ -51,9 +51,9 @@ fn load(fields: Value, missing: Missing) -> Hosted {
 }
 
 fn starting_in(state: &str) -> Save {
-    let mut save = serde_json::to_value(Save::unstarted("NESTED")).unwrap();
-    save["starts_in"] = state.into();
-    serde_json::from_value(save).unwrap()
+    let mut save = Save::unstarted("NESTED");
+    save.start_in(state);
+    save
 }
 
 fn active(names: &[&str]) -> Value {
@@ -67,6 +67,16 @@ fn pause_and_speed_are_kept() {
     let hosted = Hosted::load(&save, Missing::Refuse);
     assert_eq!(hosted.pace, Pace { paused: true, speed: 250, remainder: 999 });
     assert_eq!(hosted.save(), save);
+    assert_eq!(busy().0.save().with_pace(hosted.pace), save);
+}
+
+#[test]
+fn a_save_from_before_the_start_says_where_to_start() {
+    let start =
+        |save: &Save| NESTED.layout().name(Hosted::load(save, Missing::Refuse).cursor.start());
+    assert_eq!(start(&Save::unstarted("NESTED")), Some("A"));
+    assert_eq!(start(&starting_in("B2")), Some("B2"));
+    assert_eq!(start(&Machine::new(&NESTED).save()), None);
 }
 
 #[test]
