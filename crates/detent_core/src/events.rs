@@ -67,6 +67,12 @@ macro_rules! events {
             }
         }
     )+};
+    ($($other:tt)*) => {
+        ::core::compile_error!(
+            "expected `enum Name { Event, Event(Data), ... }`, with no generics or discriminants. \
+             For no events, write `type Event = ();`"
+        );
+    };
 }
 
 /// The events of one call: those that wait, and the one being handled.

@@ -107,6 +107,14 @@ macro_rules! states {
             }
         }
     )+};
+    ($(#[$meta:meta])* $vis:vis enum $name:ident {
+        $($(#[$variant_meta:meta])* $variant:ident $(($($tuple:tt)*))? $({$($fields:tt)*})? $(= $id:expr)?),* $(,)?
+    }) => {
+        ::core::compile_error!(::core::concat!(
+            "the states of `", ::core::stringify!($name), "` cannot carry data: ",
+            "keep it in the machine type's `Data`, or in the objects of a named machine"
+        ));
+    };
 }
 
 /// A way to name a state of machine type `M`: a variant of the enum, or a name as text.

@@ -88,6 +88,13 @@ fn an_id_that_does_not_fit_is_named() {
 }
 
 #[test]
+fn an_enum_of_the_wrong_shape_is_explained() {
+    fails("states! { enum T { Idle, Chase(u32) } }", "the states of `T` cannot carry data");
+    fails("states! { enum T { Hurt { by: u8 } } }", "the states of `T` cannot carry data");
+    fails("events! { enum T {} }", "For no events, write `type Event = ();`");
+}
+
+#[test]
 fn a_mistake_in_the_list_of_states_is_named() {
     tables_fail(&[
         ("", "table `DOOR` has no states"),

@@ -64,7 +64,11 @@
 /// | `=> Target, reenter;` | A target that is already active is exited and entered. |
 /// | `=> Target, carry;` | The target starts at the time by which `after` was overshot, so a cycle does not drift. |
 ///
-/// States and lines may have doc comments, which are for the reader of the source.
+/// A callback returns nothing, so a closure that asks the machine for something needs braces:
+/// `enter |_, ctx| { ctx.request(Mode::Off); };`.
+///
+/// States and lines may have doc comments, which are for the reader of the source. A single state
+/// of more than about 100 lines needs a higher `#![recursion_limit]`.
 #[macro_export]
 macro_rules! table {
     ($(
@@ -89,7 +93,7 @@ macro_rules! table {
         };
     )+};
     ($($other:tt)*) => {
-        ::core::compile_error!("expected `static NAME: Table<MachineType> { states }`");
+        ::core::compile_error!("expected `static NAME: Table<MachineType> { states }`, with no `=` and no `;`");
     };
 }
 

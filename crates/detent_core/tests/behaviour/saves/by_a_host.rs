@@ -1,7 +1,7 @@
 //! The ways to load that only a host such as the plugin has: a fallback state, and a reload.
 
 use detent_core::{
-    Save,
+    Save, StateDef,
     host::{Cursor, Missing, Pace, Parts, View, drive, ops},
 };
 use serde_json::{Value, json};
@@ -77,6 +77,15 @@ fn a_save_from_before_the_start_says_where_to_start() {
     assert_eq!(start(&Save::unstarted("NESTED")), Some("A"));
     assert_eq!(start(&starting_in("B2")), Some("B2"));
     assert_eq!(start(&Machine::new(&NESTED).save()), None);
+}
+
+#[test]
+fn a_state_with_an_empty_name_can_be_the_one_to_start_in() {
+    let table = Table::builder("NESTED").state(StateDef::new(A)).state(StateDef::new(""));
+    let (layout, mut cursor) = (table.build().unwrap().layout(), Cursor::STOPPED);
+    let parts = Parts { cursor: &mut cursor, layout, memory: None };
+    starting_in("").load(parts, Missing::Refuse).unwrap();
+    assert_eq!(layout.name(cursor.start()), Some(""));
 }
 
 #[test]
