@@ -92,27 +92,11 @@ fn parry(mut transitions: MessageReader<Transitioned<Guard>>, mut guards: Query<
     }
 }
 
-fn narrate(
-    time: Res<Time>,
-    mut transitions: MessageReader<Transitioned<Guard>>,
-    names: Query<&Name>,
-) {
-    for Transitioned { entity, from, to, cause, .. } in transitions.read() {
-        let (Ok(name), Some(to)) = (names.get(*entity), to) else { continue };
-        let from = from.as_ref().map_or("", |from| from.name());
-        println!(
-            "{:5.2} s  {:<10} {from:>6} -> {to:<6} ({cause})",
-            time.elapsed_secs(),
-            name.as_str()
-        );
-    }
-}
-
 fn main() {
     let mut app = common::headless_app();
     app.add_plugins(FsmPlugin::<Guard>::default().with_messages())
         .add_systems(Update, move_player.before(FsmSystems::Update))
-        .add_systems(Update, (narrate, parry).after(FsmSystems::Update));
+        .add_systems(Update, (common::narrate::<Guard>, parry).after(FsmSystems::Update));
 
     let world = app.world_mut();
     world.spawn((Player, Position(0.0)));

@@ -1,11 +1,15 @@
 //! What the examples share: an app with no window, whose frames take a fixed time.
 
+#![allow(dead_code, reason = "each example uses a part of this")]
+
 use std::time::Duration;
 
 use bevy_app::{App, TaskPoolPlugin};
-use bevy_time::{TimePlugin, TimeUpdateStrategy};
+use bevy_detent::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_time::{Time, TimePlugin, TimeUpdateStrategy};
 
-const FRAME_MS: u64 = 20;
+pub const FRAME_MS: u64 = 20;
 
 /// Stands in for `DefaultPlugins`.
 pub fn headless_app() -> App {
@@ -22,6 +26,19 @@ pub fn headless_app() -> App {
 pub fn play(app: &mut App, ms: u64) {
     for _ in 0..ms.div_ceil(FRAME_MS) {
         app.update();
+    }
+}
+
+/// A system that prints each transition. The plugin needs `with_messages`.
+pub fn narrate<M: Fsm>(
+    time: Res<Time>,
+    mut transitions: MessageReader<Transitioned<M>>,
+    names: Query<&Name>,
+) {
+    for Transitioned { entity, from, to, cause, .. } in transitions.read() {
+        let who = names.get(*entity).map_or("", Name::as_str);
+        let [from, to] = [from, to].map(|state| state.as_ref().map_or("-", |state| state.name()));
+        println!("{:5.2} s  {who}: {from} -> {to} ({cause})", time.elapsed_secs());
     }
 }
 
