@@ -9,3 +9,30 @@ mod chart_format {}
 
 #[doc = include_str!("../docs/saves-format.md")]
 mod saves_format {}
+
+#[doc = include_str!("../docs/chart-files.md")]
+mod chart_files {}
+
+#[doc = include_str!("../docs/charts.md")]
+mod charts {}
+
+#[doc = include_str!("../docs/debugging.md")]
+mod debugging {}
+
+#[doc = include_str!("../docs/ecs-access.md")]
+mod ecs_access {}
+
+#[doc = include_str!("../docs/first-machine.md")]
+mod first_machine {}
+
+#[doc = include_str!("../docs/migrating.md")]
+mod migrating {}
+
+#[doc = include_str!("../docs/named-machines.md")]
+mod named_machines {}
+
+#[doc = include_str!("../docs/reacting.md")]
+mod reacting {}
+
+#[doc = include_str!("../docs/saves.md")]
+mod saves {}
