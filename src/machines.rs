@@ -6,7 +6,7 @@ use bevy_ecs::{
 use detent_core::{AsState, Error, ErrorKind};
 
 use crate::{
-    EcsFsm, StateMachine, Transitioned,
+    EcsFsm, StateMachine,
     access::{Frame, ParamOf, QueryOf},
     call::{CallNow, CallWith},
     runtime::{Drain, Runtime},
@@ -16,7 +16,7 @@ use crate::{
 /// A system parameter that moves machines at once: the transition and its whole chain are done
 /// when a method returns.
 ///
-/// The callbacks' commands, and the events and state components, follow when the system's commands
+/// The callbacks' commands, and the events, messages and state components, follow when the system's commands
 /// are applied. A machine that has not started yet starts first. Refusals are returned, and
 /// mistakes are also logged once.
 ///
@@ -27,7 +27,6 @@ pub struct Machines<'w, 's, M: EcsFsm> {
     pub(crate) query: Query<'w, 's, (Entity, &'static mut StateMachine<M>, QueryOf<M>)>,
     pub(crate) param: Result<StaticSystemParam<'w, 's, ParamOf<M>>, SystemParamValidationError>,
     pub(crate) runtime: Option<ResMut<'w, Runtime<M>>>,
-    pub(crate) messages: Option<ResMut<'w, Messages<Transitioned<M>>>>,
     pub(crate) entities: &'w Entities,
     pub(crate) allocator: &'w EntityAllocator,
     _drain: Deferred<'s, Drain<M>>,
@@ -124,7 +123,7 @@ impl<M: EcsFsm> Machines<'_, '_, M> {
             runtime.echoes.count(entity);
         }
         runtime.sinks.give_back(sink);
-        runtime.collect(self.entities, self.messages.as_mut());
+        runtime.collect(self.entities, None);
         result
     }
 }

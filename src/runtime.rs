@@ -107,12 +107,14 @@ impl<M: EcsFsm> Runtime<M> {
 }
 
 impl<M: Fsm> Runtime<M> {
-    /// Moves what machines have just done into the queue, and writes its messages.
+    /// Moves what machines have just done into the queue, and writes its messages at once if
+    /// that keeps them in order.
     pub(crate) fn collect(
         &mut self,
         entities: &Entities,
-        mut messages: Option<&mut ResMut<Messages<Transitioned<M>>>>,
+        messages: Option<&mut ResMut<Messages<Transitioned<M>>>>,
     ) {
+        let mut messages = messages.filter(|_| self.pending.is_empty());
         let marks_turns = self.settings.wanted().states;
         self.transitions += self.sinks.drain(entities, &mut self.spare_queues, |entity, effect| {
             match (effect, &mut messages) {

@@ -14,7 +14,7 @@ pub(crate) use self::{
     sink::{Sinks, Wanted},
     turn::{Shared, Turn},
 };
-use crate::{EcsFsm, Machines, StateMachine, access::Frame};
+use crate::{EcsFsm, Machines, StateMachine, Transitioned, access::Frame};
 
 /// The fewest machines that a thread is given. Waking a thread costs about as much as updating
 /// that many, so smaller crowds stay on one.
@@ -26,11 +26,11 @@ const BATCHES_PER_THREAD: usize = 4;
 pub(crate) fn update<M: EcsFsm>(
     mut machines: Machines<M>,
     all: Query<Entity, With<StateMachine<M>>>,
+    mut messages: Option<ResMut<Messages<Transitioned<M>>>>,
     time: Option<Res<Time>>,
     tick: SystemChangeTick,
 ) {
-    let Machines { query, param, runtime: Some(runtime), messages, entities, allocator, .. } =
-        &mut machines
+    let Machines { query, param, runtime: Some(runtime), entities, allocator, .. } = &mut machines
     else {
         return;
     };

@@ -14,7 +14,7 @@ use detent_core::{Cause, Error, ErrorKind, Fsm, Status};
 
 use super::{Runtime, Settings, attach, bindings::Touched, mistakes, warn_no_plugin};
 use crate::{
-    StateEntered, StateExited, StateMachine, StateRef, call::Call, events::Announced,
+    StateEntered, StateExited, StateMachine, StateRef, Transitioned, call::Call, events::Announced,
     scoped::despawn_scoped,
 };
 
@@ -24,7 +24,7 @@ const CALLS_WAITING: usize = 64;
 pub(crate) enum Effect<M: Fsm> {
     /// What a callback queued.
     Commands(CommandQueue),
-    /// From, to and why. It becomes a message before it reaches the queue.
+    /// From, to and why. It becomes a message.
     Transition(Option<StateRef<M>>, Option<StateRef<M>>, Cause),
     /// The state, the leaf ahead and why.
     Exited(StateRef<M>, Option<StateRef<M>>, Cause),
@@ -138,7 +138,10 @@ fn apply<M: Fsm>(world: &mut World, settings: &Settings<M>, round: &mut Vec<(Ent
             Effect::Log(line) => log::info!("{}: {line}", mistakes::who::<M>(world, entity)),
             Effect::Attach => attach::attach(world, settings, entity),
             Effect::Call(call) => make_call(world, entity, call),
-            Effect::Entered(..) | Effect::Transition(..) => {}
+            Effect::Transition(from, to, cause) => {
+                world.write_message(Transitioned { entity, from, to, cause });
+            }
+            Effect::Entered(..) => {}
         }
     }
 }
