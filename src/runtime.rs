@@ -10,7 +10,7 @@ mod effects;
 mod mistakes;
 mod tables;
 
-use std::sync::Arc;
+use std::{any::Any, sync::Arc};
 
 use bevy_ecs::{
     change_detection::Tick, entity::Entities, prelude::*, system::SystemState, world::CommandQueue,
@@ -72,23 +72,31 @@ pub struct Runtime<M: Fsm> {
     early: Option<Vec<(Entity, Call<M>)>>,
     /// Makes a call. The rest of the runtime cannot name `M`'s ECS access: see `StateMachine`'s
     /// `Component` impl.
-    caller: Option<Box<dyn FnMut(&mut World, Entity, &Call<M>) + Send + Sync>>,
+    caller: fn(&mut World, Entity, &Call<M>),
+    /// The `SystemState` that `caller` keeps.
+    caller_state: Option<Box<dyn Any + Send + Sync>>,
+}
+
+fn call<M: EcsFsm>(world: &mut World, entity: Entity, call: &Call<M>) {
+    // If a callback panics and the app goes on, the state is lost, and made again here.
+    let kept = world.resource_mut::<Runtime<M>>().caller_state.take();
+    let mut state = kept
+        .and_then(|state| state.downcast().ok())
+        .unwrap_or_else(|| Box::new(SystemState::<Machines<'static, 'static, M>>::new(world)));
+    let result = state.get_mut(world).map(|mut machines| machines.call(entity, call.now()));
+    world.resource_mut::<Runtime<M>>().caller_state = Some(state);
+
+    // The machine itself reports every other refusal. A despawn is no mistake.
+    if let Ok(Err(error)) = result
+        && matches!(error.kind(), ErrorKind::NoMachine | ErrorKind::MissingResource)
+        && world.get_entity(entity).is_ok()
+    {
+        mistakes::report::<M>(world, entity, None, &error);
+    }
 }
 
 impl<M: EcsFsm> Runtime<M> {
     pub(crate) fn new(settings: Settings<M>, tables: Tables<M>) -> Self {
-        let mut state: Option<SystemState<Machines<'static, 'static, M>>> = None;
-        let caller = move |world: &mut World, entity, call: &Call<M>| {
-            let state = state.get_or_insert_with(|| SystemState::new(world));
-            let result = state.get_mut(world).map(|mut machines| machines.call(entity, call.now()));
-            // The machine itself reports every other refusal. A despawn is no mistake.
-            if let Ok(Err(error)) = result
-                && matches!(error.kind(), ErrorKind::NoMachine | ErrorKind::MissingResource)
-                && world.get_entity(entity).is_ok()
-            {
-                mistakes::report::<M>(world, entity, None, &error);
-            }
-        };
         Self {
             settings: Arc::new(settings),
             tables,
@@ -101,7 +109,8 @@ impl<M: EcsFsm> Runtime<M> {
             spare_queues: Vec::new(),
             spare_pending: Vec::new(),
             early: Some(Vec::new()),
-            caller: Some(Box::new(caller)),
+            caller: call::<M>,
+            caller_state: None,
         }
     }
 }

@@ -172,8 +172,5 @@ fn make_call<M: Fsm>(world: &mut World, entity: Entity, call: Call<M>) {
     if !running && let Some(early) = &mut runtime.early {
         return early.push((entity, call));
     }
-    if let Some(mut caller) = runtime.caller.take() {
-        caller(world, entity, &call);
-        world.resource_mut::<Runtime<M>>().caller = Some(caller);
-    }
+    (runtime.caller)(world, entity, &call);
 }
