@@ -112,16 +112,16 @@ impl<M: EcsFsm> Machines<'_, '_, M> {
             shared: &shared,
             sink: &mut sink,
         };
-        let result = if runtime.echoes.is_endless(entity) {
+        runtime.echoes.answer();
+        // A region must not outlive its state, and closing one cannot go on for ever.
+        let result = if runtime.echoes.is_endless(entity) && !matches!(call, CallWith::CloseRegion)
+        {
             turn.refuse(ErrorKind::Echo.into())
         } else {
             turn.call(call)
         };
         turn.finish();
 
-        if sink.transitions > 0 {
-            runtime.echoes.count(entity);
-        }
         runtime.sinks.give_back(sink);
         runtime.collect(self.entities, None);
         result

@@ -65,6 +65,7 @@ impl<M: Fsm> SystemBuffer for Drain<M> {
 /// Makes a call from a command: at once, or in its turn if the queue is being applied.
 pub(crate) fn submit<M: Fsm>(world: &mut World, entity: Entity, call: Call<M>) {
     if let Some(mut runtime) = world.get_resource_mut::<Runtime<M>>() {
+        runtime.echoes.answer();
         runtime.pending.push((entity, Effect::Call(call)));
     }
     drain::<M>(world);
@@ -94,7 +95,13 @@ pub(crate) fn drain<M: Fsm>(world: &mut World) {
 fn apply<M: Fsm>(world: &mut World, settings: &Settings<M>, round: &mut Vec<(Entity, Effect<M>)>) {
     let mut touched = Touched::default();
     let mut effects = round.drain(..);
+    let mut in_turn = false;
     while let Some((entity, effect)) = effects.next() {
+        if !in_turn {
+            let speaker = (!matches!(effect, Effect::Call(_))).then_some(entity);
+            world.resource_mut::<Runtime<M>>().echoes.listen_to(speaker);
+        }
+        in_turn = matches!(effect, Effect::Exited(..) | Effect::Entering | Effect::Entered(..));
         match effect {
             Effect::Commands(mut queue) => {
                 queue.apply(world);
