@@ -1,3 +1,5 @@
+use std::any::TypeId;
+
 use bevy_app::{App, Plugin, PostStartup, Update};
 use bevy_ecs::{
     prelude::*,
@@ -9,7 +11,7 @@ use detent_core::{AsState, Fsm, Table};
 use crate::{
     EcsFsm, LogTransitions, RecordTransitions, StateMachine, Transitioned,
     events::Announced,
-    runtime::{self, Binding, Runtime, Settings, Tables},
+    runtime::{self, Binding, Effect, Notice, Runtime, Settings, Tables},
     scoped::{self, ScopedTypes},
     state_ref::OwnedKey,
     update::update,
@@ -27,13 +29,13 @@ pub enum FsmSystems {
     Update,
     /// The part of [`Update`](Self::Update) for one machine type. See [`update_of`](Self::update_of).
     #[doc(hidden)]
-    UpdateOf(std::any::TypeId),
+    UpdateOf(TypeId),
 }
 
 impl FsmSystems {
     /// The part of [`Update`](Self::Update) for machine type `M`, to order it against another type.
     pub fn update_of<M: Fsm>() -> Self {
-        Self::UpdateOf(std::any::TypeId::of::<M>())
+        Self::UpdateOf(TypeId::of::<M>())
     }
 }
 
@@ -119,12 +121,17 @@ impl<M: EcsFsm> FsmPlugin<M> {
     /// Makes an entity's machine of type `R` a parallel region of `state`: it is started when
     /// `state` is entered, is stopped when `state` is left, and refuses requests in between.
     ///
+    /// If `state` ends with no transition, as on a reset or a restore, the region is reset.
     /// `R` needs its own plugin. On an entity that never had a machine of type `M`, it runs freely.
     pub fn with_region<R: Fsm>(mut self, state: impl AsState<M>) -> Self {
         Binding::region::<R>(&mut self.settings.bindings, OwnedKey::new(state));
         self.extras.push(Box::new(|app, _| {
             app.add_observer(|inserted: On<Insert<StateMachine<R>>>, world: DeferredWorld| {
-                attach_if_present::<M>(world, inserted.entity);
+                notify::<M>(
+                    world,
+                    inserted.entity,
+                    Notice::Region(TypeId::of::<StateMachine<R>>()),
+                );
             });
         }));
         self
@@ -152,19 +159,25 @@ impl<M: EcsFsm> FsmPlugin<M> {
 impl<M: EcsFsm> Plugin for FsmPlugin<M> {
     fn build(&self, app: &mut App) {
         let tables = Tables::new(&self.templates, self.fallback.clone());
-        let update = update::<M>.in_set(FsmSystems::Update).in_set(FsmSystems::update_of::<M>());
+        let (prepare, update) = if self.settings.binds_anything() {
+            let find = runtime::find_changed::<M>;
+            (find.pipe(runtime::prepare::<M>).into_configs(), find.pipe(update::<M>).into_configs())
+        } else {
+            (runtime::prepare::<M>.into_configs(), update::<M>.into_configs())
+        };
+        let update = update.in_set(FsmSystems::Update).in_set(FsmSystems::update_of::<M>());
         app.insert_resource(Runtime::new(self.settings.clone(), tables))
             .configure_sets(self.schedule, (FsmSystems::Prepare, FsmSystems::Update).chain())
             .add_systems(PostStartup, runtime::open::<M>)
-            .add_systems(self.schedule, (runtime::prepare::<M>.in_set(FsmSystems::Prepare), update))
+            .add_systems(self.schedule, (prepare.in_set(FsmSystems::Prepare), update))
             .add_observer(
                 |changed: On<Insert<(RecordTransitions, LogTransitions)>>, world: DeferredWorld| {
-                    attach_if_present::<M>(world, changed.entity);
+                    notify::<M>(world, changed.entity, Notice::Watchers);
                 },
             )
             .add_observer(
                 |changed: On<Remove<(RecordTransitions, LogTransitions)>>, world: DeferredWorld| {
-                    attach_if_present::<M>(world, changed.entity);
+                    notify::<M>(world, changed.entity, Notice::Watchers);
                 },
             );
 
@@ -187,8 +200,9 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
     }
 }
 
-fn attach_if_present<M: Fsm>(mut world: DeferredWorld, entity: Entity) {
+/// Tells the entity's machine of type `M`, if it has one.
+fn notify<M: Fsm>(mut world: DeferredWorld, entity: Entity, notice: Notice) {
     if world.get::<StateMachine<M>>(entity).is_some() {
-        runtime::attach_soon::<M>(&mut world, entity);
+        runtime::apply_soon::<M>(&mut world, entity, Effect::Notice(notice));
     }
 }

@@ -10,7 +10,7 @@ mod effects;
 mod mistakes;
 mod tables;
 
-use std::{any::Any, sync::Arc};
+use std::{any::Any, collections::VecDeque, sync::Arc};
 
 use bevy_ecs::{
     change_detection::Tick, entity::Entities, prelude::*, system::SystemState, world::CommandQueue,
@@ -18,7 +18,7 @@ use bevy_ecs::{
 use detent_core::{ErrorKind, Fsm};
 
 pub(crate) use self::{
-    attach::{attach_soon, open, prepare},
+    attach::{Notice, apply_soon, find_changed, open, prepare},
     bindings::Binding,
     effects::{Drain, Effect, submit},
     mistakes::warn_no_plugin,
@@ -64,7 +64,11 @@ pub struct Runtime<M: Fsm> {
     pub(crate) transitions: u64,
     /// A machine that changed at this tick did so by a transition, and is in line already.
     pub(crate) last_update: Tick,
+    /// When [`find_changed`] last ran.
+    last_look: Tick,
     pending: Vec<(Entity, Effect<M>)>,
+    /// Entities to bring in line once `pending` is empty.
+    unaligned: VecDeque<Entity>,
     /// Applied command queues, and an emptied `pending`, kept for their memory.
     spare_queues: Vec<CommandQueue>,
     spare_pending: Vec<(Entity, Effect<M>)>,
@@ -105,7 +109,9 @@ impl<M: EcsFsm> Runtime<M> {
             echoes: Echoes::default(),
             transitions: 0,
             last_update: Tick::new(0),
+            last_look: Tick::new(0),
             pending: Vec::new(),
+            unaligned: VecDeque::new(),
             spare_queues: Vec::new(),
             spare_pending: Vec::new(),
             early: Some(Vec::new()),

@@ -11,7 +11,7 @@ use detent_core::Fsm;
 use super::StateMachine;
 use crate::{
     LogTransitions, RecordTransitions,
-    runtime::{self, Runtime},
+    runtime::{self, Effect, Notice, Runtime},
 };
 
 // The derive adds `where Self: Send + Sync`. Proving that needs `M`'s `Data`, which may mention
@@ -24,8 +24,8 @@ impl<M: Fsm> Component for StateMachine<M> {
         Some(inserted::<M>)
     }
 
-    fn on_remove() -> Option<ComponentHook> {
-        Some(removed::<M>)
+    fn on_discard() -> Option<ComponentHook> {
+        Some(discarded::<M>)
     }
 
     fn clone_behavior() -> ComponentCloneBehavior {
@@ -49,12 +49,12 @@ fn inserted<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookCo
         || owner.contains::<RecordTransitions>()
         || owner.contains::<LogTransitions>()
     {
-        runtime::attach_soon::<M>(&mut world, entity);
+        runtime::apply_soon::<M>(&mut world, entity, Effect::Attach);
     }
 }
 
-fn removed<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+fn discarded<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if world.get_resource::<Runtime<M>>().is_some_and(|runtime| runtime.settings.binds_anything()) {
-        runtime::attach_soon::<M>(&mut world, entity);
+        runtime::apply_soon::<M>(&mut world, entity, Effect::Notice(Notice::Discarded));
     }
 }

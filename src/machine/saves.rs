@@ -53,10 +53,7 @@ impl<M: Fsm> StateMachine<M> {
             return Err(ErrorKind::Waiting.into());
         }
         let pace = put(&mut self.0)?;
-        if let Storage::Full(full) = &mut self.0 {
-            full.posted.clear();
-            full.reloaded = false;
-        }
+        self.0.forget_input();
         self.0.set_pace(pace);
         Ok(())
     }

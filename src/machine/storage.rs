@@ -2,7 +2,7 @@
 
 use detent_core::{
     Error, Fsm, Memory, Save, Table,
-    host::{Core, Cursor, Layout, Note, Objects, Pace, Parts, Ring, Slot},
+    host::{Core, Cursor, Layout, NONE, Note, Objects, Pace, Parts, Ring, Slot},
 };
 
 use super::named::SharedState;
@@ -194,6 +194,29 @@ impl<M: Fsm> Storage<M> {
         if pace != self.pace() {
             self.full().pace = pace;
             self.shrink();
+        }
+    }
+
+    /// Returns to not running, with no callback.
+    pub(crate) fn reset(&mut self) {
+        self.parts().reset();
+        self.forget_input();
+    }
+
+    /// Drops what was waiting for the next turn.
+    pub(crate) fn forget_input(&mut self) {
+        if let Self::Full(full) = self {
+            full.posted.clear();
+            full.reloaded = false;
+        }
+    }
+
+    /// Holds a region, ready to start when its state is next entered.
+    pub(crate) fn suspend(&mut self) {
+        let full = self.full();
+        full.suspended = true;
+        if full.cursor.start() == NONE && !matches!(full.source, Source::Waiting(_)) {
+            full.cursor.set_start(full.table().map_or(0, |table| table.shape().initial));
         }
     }
 

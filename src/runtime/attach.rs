@@ -1,7 +1,11 @@
 //! Bringing an entity in line with a machine that changed by something other than a transition:
 //! it was inserted, removed, restored or loaded, or its chart was.
 
-use bevy_ecs::{entity_disabling::Disabled, prelude::*, world::DeferredWorld};
+use std::any::TypeId;
+
+use bevy_ecs::{
+    entity_disabling::Disabled, prelude::*, system::SystemChangeTick, world::DeferredWorld,
+};
 use detent_core::{
     Fsm, Status,
     host::{NONE, Ring},
@@ -12,10 +16,22 @@ use crate::{
     LogTransitions, RecordTransitions, StateMachine, machine::Storage, scoped::despawn_scoped,
 };
 
-/// For hooks and observers.
-pub(crate) fn attach_soon<M: Fsm>(world: &mut DeferredWorld, entity: Entity) {
+/// What is out of line on an entity. Each touches only its own part, because a world is loaded a
+/// component at a time, and the machine may still be the one from before.
+#[derive(Clone, Copy)]
+pub(crate) enum Notice {
+    /// The machine was removed, or another was put in its place.
+    Discarded,
+    /// [`RecordTransitions`] or [`LogTransitions`] came or went.
+    Watchers,
+    /// The region of this component type was inserted.
+    Region(TypeId),
+}
+
+/// Queues an effect from a hook or an observer.
+pub(crate) fn apply_soon<M: Fsm>(world: &mut DeferredWorld, entity: Entity, effect: Effect<M>) {
     if let Some(mut runtime) = world.get_resource_mut::<Runtime<M>>() {
-        runtime.attach(entity);
+        runtime.pending.push((entity, effect));
         world.commands().queue(drain::<M>);
     }
 }
@@ -32,10 +48,9 @@ impl<M: Fsm> Runtime<M> {
     }
 }
 
-/// Finds the machines that were changed in place, which no hook sees.
+/// Begins a frame.
 pub(crate) fn prepare<M: Fsm>(
     mut runtime: ResMut<Runtime<M>>,
-    changed: Query<(Entity, Ref<StateMachine<M>>), (Changed<StateMachine<M>>, Allow<Disabled>)>,
     watched: Query<
         Entity,
         (Changed<StateMachine<M>>, Or<(With<RecordTransitions>, With<LogTransitions>)>),
@@ -45,23 +60,50 @@ pub(crate) fn prepare<M: Fsm>(
     runtime.open();
     // A panic in an observer, which an error handler may swallow, leaves the count running.
     runtime.echoes.end();
-    if runtime.settings.binds_anything() {
-        for (entity, machine) in &changed {
-            if machine.last_changed() != runtime.last_update {
-                runtime.attach(entity);
+    runtime.pending.extend(watched.iter().map(|entity| (entity, Effect::Notice(Notice::Watchers))));
+}
+
+/// Finds the machines that were changed in place, which no hook sees.
+///
+/// It runs with [`prepare`], and again as one with the update, whose transitions would hide a
+/// change that was made between the two.
+pub(crate) fn find_changed<M: Fsm>(
+    mut runtime: ResMut<Runtime<M>>,
+    changed: Query<(Entity, Ref<StateMachine<M>>), (Changed<StateMachine<M>>, Allow<Disabled>)>,
+    tick: SystemChangeTick,
+) {
+    let last_look = std::mem::replace(&mut runtime.last_look, tick.this_run());
+    for (entity, machine) in &changed {
+        let at = machine.last_changed();
+        if at != runtime.last_update && at.is_newer_than(last_look, tick.this_run()) {
+            if !machine.is_added() && is_in_no_state(&machine) {
+                runtime.pending.push((entity, Effect::Vacate));
             }
+            runtime.attach(entity);
         }
-    } else {
-        watched.iter().for_each(|entity| runtime.attach(entity));
     }
 }
 
+/// Whether it is not running, and will not be found running when its table comes.
+fn is_in_no_state<M: Fsm>(machine: &StateMachine<M>) -> bool {
+    !machine.is_running()
+        && machine.0.waiting().is_none_or(|waiting| waiting.save.current_name().is_none())
+}
+
+/// Makes a machine ready to run, and asks for [`align`].
 pub(super) fn attach<M: Fsm>(world: &mut World, settings: &Settings<M>, entity: Entity) {
-    if world.get_entity(entity).is_err() {
-        return;
-    }
     watch::<M>(world, entity);
     tables::find_table::<M>(world, entity);
+    if settings.binds_anything() {
+        world.resource_mut::<Runtime<M>>().unaligned.push_back(entity);
+    }
+}
+
+/// Brings what is bound to states in line with the machine as it is now.
+///
+/// No effect may be waiting: this would take a transition under way for a restore, and skip its
+/// region's callbacks.
+pub(super) fn align<M: Fsm>(world: &mut World, settings: &Settings<M>, entity: Entity) {
     for binding in &settings.bindings {
         binding.align(world, entity);
     }
@@ -72,6 +114,36 @@ pub(super) fn attach<M: Fsm>(world: &mut World, settings: &Settings<M>, entity: 
                 !undecided && !machine.is_in(state)
             })
         });
+    }
+}
+
+/// Takes away all that is bound to states, because every visit has ended with no transition.
+pub(super) fn vacate<M: Fsm>(world: &mut World, settings: &Settings<M>, entity: Entity) {
+    for binding in &settings.bindings {
+        binding.vacate(world, entity);
+    }
+    if settings.scoped {
+        despawn_scoped::<M>(world, entity, |_, _| true);
+    }
+}
+
+pub(super) fn notice<M: Fsm>(
+    world: &mut World,
+    settings: &Settings<M>,
+    entity: Entity,
+    notice: Notice,
+) {
+    match notice {
+        Notice::Discarded => {
+            if world.get::<StateMachine<M>>(entity).is_none_or(is_in_no_state) {
+                vacate(world, settings, entity);
+            }
+        }
+        Notice::Watchers => watch::<M>(world, entity),
+        Notice::Region(region) => {
+            let binding = settings.bindings.iter().find(|binding| binding.target == region);
+            binding.inspect(|binding| binding.hold(world, entity));
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::{any::TypeId, sync::Arc};
 use bevy_ecs::prelude::*;
 use detent_core::{Fsm, Status};
 
-use super::submit;
+use super::{Effect, apply_soon, submit};
 use crate::{StateMachine, StateRef, call::Call, state_ref::OwnedKey};
 
 /// What is to become of a bound thing.
@@ -19,14 +19,14 @@ enum Step {
     Keep,
     /// Its state is not active, and no callback may run.
     Drop,
-    /// The machine waits for its table, and cannot tell yet.
-    Wait,
+    /// Its state is not active, but may yet turn out to be: nothing may be lost.
+    Hold,
 }
 
 /// One component type or region, with the states that it belongs to.
 #[derive(Clone)]
 pub(crate) struct Binding<M: Fsm> {
-    target: TypeId,
+    pub(super) target: TypeId,
     states: Vec<(OwnedKey<M>, Apply)>,
 }
 
@@ -47,7 +47,7 @@ impl<M: Fsm> Binding<M> {
                     Step::Keep if entity.contains::<C>() => {}
                     Step::Begin | Step::Keep => drop(entity.insert(value.clone())),
                     Step::End | Step::Drop if entity.contains::<C>() => drop(entity.remove::<C>()),
-                    Step::End | Step::Drop | Step::Wait => {}
+                    Step::End | Step::Drop | Step::Hold => {}
                 }
             }),
         );
@@ -62,6 +62,12 @@ impl<M: Fsm> Binding<M> {
                 match step {
                     Step::Begin => submit(world, entity, Call::<R>::OpenRegion),
                     Step::End => submit(world, entity, Call::<R>::CloseRegion),
+                    Step::Drop if region.is_running() => {
+                        region.0.reset();
+                        region.0.suspend();
+                        apply_soon::<R>(&mut world.into(), entity, Effect::Vacate);
+                        world.flush();
+                    }
                     _ if region.0.is_suspended() == (step != Step::Keep) => {}
                     _ => region.bypass_change_detection().0.full().suspended = step != Step::Keep,
                 }
@@ -88,8 +94,19 @@ impl<M: Fsm> Binding<M> {
         let waiting = world.get::<StateMachine<M>>(entity).is_some_and(StateMachine::is_waiting);
         match self.active(world, entity) {
             Some(apply) => apply(world, entity, Step::Keep),
-            None => self.states[0].1(world, entity, if waiting { Step::Wait } else { Step::Drop }),
+            None => self.states[0].1(world, entity, if waiting { Step::Hold } else { Step::Drop }),
         }
+    }
+
+    /// Lets a region run if its state is active, and otherwise keeps it as it is.
+    pub(super) fn hold(&self, world: &mut World, entity: Entity) {
+        let step = if self.active(world, entity).is_some() { Step::Keep } else { Step::Hold };
+        self.states[0].1(world, entity, step);
+    }
+
+    /// Takes the thing away, with no callback.
+    pub(super) fn vacate(&self, world: &mut World, entity: Entity) {
+        self.states[0].1(world, entity, Step::Drop);
     }
 }
 

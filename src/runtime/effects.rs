@@ -37,8 +37,11 @@ pub(crate) enum Effect<M: Fsm> {
     /// A refusal, and the state that was current.
     Refused(Box<Error>, Option<StateRef<M>>),
     Log(String),
-    /// The machine was inserted, removed or replaced: see [`attach::attach`].
+    /// The machine was inserted or changed in place: see [`attach::attach`].
     Attach,
+    /// The machine left its states with no transition.
+    Vacate,
+    Notice(attach::Notice),
     Call(Call<M>),
 }
 
@@ -82,13 +85,17 @@ pub(crate) fn drain<M: Fsm>(world: &mut World) {
     let mut round = mem::take(&mut runtime.spare_pending);
     loop {
         let runtime = world.resource_mut::<Runtime<M>>().into_inner();
-        if runtime.pending.is_empty() {
+        runtime.echoes.next_round();
+        if !runtime.pending.is_empty() {
+            mem::swap(&mut round, &mut runtime.pending);
+            apply(world, &settings, &mut round);
+        } else if let Some(entity) = runtime.unaligned.pop_front() {
+            runtime.echoes.listen_to(Some(entity));
+            attach::align(world, &settings, entity);
+        } else {
             runtime.spare_pending = round;
             return runtime.echoes.end();
         }
-        runtime.echoes.next_round();
-        mem::swap(&mut round, &mut runtime.pending);
-        apply(world, &settings, &mut round);
     }
 }
 
@@ -144,6 +151,8 @@ fn apply<M: Fsm>(world: &mut World, settings: &Settings<M>, round: &mut Vec<(Ent
             }
             Effect::Log(line) => log::info!("{}: {line}", mistakes::who::<M>(world, entity)),
             Effect::Attach => attach::attach(world, settings, entity),
+            Effect::Vacate => attach::vacate(world, settings, entity),
+            Effect::Notice(notice) => attach::notice(world, settings, entity, notice),
             Effect::Call(call) => make_call(world, entity, call),
             Effect::Transition(from, to, cause) => {
                 world.write_message(Transitioned { entity, from, to, cause });

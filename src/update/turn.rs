@@ -192,21 +192,16 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
     fn stop(&mut self) {
         if self.machine.is_running() {
             self.run(0, None, ops::stop, 0);
-            self.forget();
+            self.storage().reset();
         }
     }
 
     fn reset(&mut self) {
-        self.forget();
-        self.sink.effects.push(Effect::Attach);
-    }
-
-    fn forget(&mut self) {
-        self.machine.0.parts().reset();
-        if let Storage::Full(full) = self.storage() {
-            full.posted.clear();
-            full.reloaded = false;
+        if self.machine.is_running() {
+            self.machine.set_changed();
         }
+        self.storage().reset();
+        self.sink.effects.push(Effect::Vacate);
     }
 
     fn open_region(&mut self) {
@@ -217,12 +212,7 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
 
     fn close_region(&mut self) {
         self.stop();
-        let (initial, waiting) = (self.initial(), self.machine.is_waiting());
-        let full = self.storage().full();
-        full.suspended = true;
-        if full.cursor.start() == NONE && !waiting {
-            full.cursor.set_start(initial);
-        }
+        self.storage().suspend();
     }
 
     #[cold]
