@@ -24,7 +24,7 @@ pub(crate) use self::{
     mistakes::warn_no_plugin,
     tables::Tables,
 };
-use self::{echoes::Echoes, mistakes::Mistakes};
+use self::{bindings::Touched, echoes::Echoes, mistakes::Mistakes};
 use crate::{
     EcsFsm, Machines, Transitioned,
     call::Call,
@@ -69,9 +69,10 @@ pub struct Runtime<M: Fsm> {
     pending: Vec<(Entity, Effect<M>)>,
     /// Entities to bring in line once `pending` is empty.
     unaligned: VecDeque<Entity>,
-    /// Applied command queues, and an emptied `pending`, kept for their memory.
+    /// Applied command queues, kept for their memory.
     spare_queues: Vec<CommandQueue>,
-    spare_pending: Vec<(Entity, Effect<M>)>,
+    /// What applying the queue works with, kept likewise.
+    scratch: (Vec<(Entity, Effect<M>)>, Touched),
     /// Commands that came before `Startup` ended. `None` once it has.
     early: Option<Vec<(Entity, Call<M>)>>,
     /// Makes a call. The rest of the runtime cannot name `M`'s ECS access: see `StateMachine`'s
@@ -113,7 +114,7 @@ impl<M: EcsFsm> Runtime<M> {
             pending: Vec::new(),
             unaligned: VecDeque::new(),
             spare_queues: Vec::new(),
-            spare_pending: Vec::new(),
+            scratch: Default::default(),
             early: Some(Vec::new()),
             caller: call::<M>,
             caller_state: None,

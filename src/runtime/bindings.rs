@@ -113,19 +113,21 @@ impl<M: Fsm> Binding<M> {
 /// The bindings whose states one entity's turn entered or exited.
 #[derive(Default)]
 pub(super) struct Touched {
-    bindings: Vec<usize>,
+    /// Each one's place, and whether a state of it was entered.
+    bindings: Vec<(usize, bool)>,
     applied: bool,
     /// Commands have run since, and may have inserted the component of a state already left.
     stale: bool,
 }
 
 impl Touched {
-    pub(super) fn add<M: Fsm>(&mut self, all: &[Binding<M>], state: &StateRef<M>) {
+    pub(super) fn add<M: Fsm>(&mut self, all: &[Binding<M>], state: &StateRef<M>, entered: bool) {
         for (at, binding) in all.iter().enumerate() {
-            if binding.states.iter().any(|(bound, _)| state.is(bound.key()))
-                && !self.bindings.contains(&at)
-            {
-                self.bindings.push(at);
+            if binding.states.iter().any(|(bound, _)| state.is(bound.key())) {
+                match self.bindings.iter_mut().find(|(known, _)| *known == at) {
+                    Some((_, was_entered)) => *was_entered |= entered,
+                    None => self.bindings.push((at, entered)),
+                }
             }
         }
     }
@@ -141,8 +143,8 @@ impl Touched {
     /// Makes the net change: first what ends, then what begins.
     pub(super) fn apply<M: Fsm>(&mut self, world: &mut World, entity: Entity, all: &[Binding<M>]) {
         self.end_inactive(world, entity, all);
-        for &at in &self.bindings {
-            if let Some(apply) = all[at].active(world, entity) {
+        for &(at, entered) in &self.bindings {
+            if entered && let Some(apply) = all[at].active(world, entity) {
                 apply(world, entity, Step::Begin);
             }
         }
@@ -163,7 +165,7 @@ impl Touched {
     }
 
     fn end_inactive<M: Fsm>(&self, world: &mut World, entity: Entity, all: &[Binding<M>]) {
-        for binding in self.bindings.iter().map(|&at| &all[at]) {
+        for binding in self.bindings.iter().map(|&(at, _)| &all[at]) {
             if binding.active(world, entity).is_none() {
                 binding.states[0].1(world, entity, Step::End);
             }

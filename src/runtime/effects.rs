@@ -82,25 +82,29 @@ pub(crate) fn drain<M: Fsm>(world: &mut World) {
         return;
     }
     let settings = runtime.settings.clone();
-    let mut round = mem::take(&mut runtime.spare_pending);
+    let (mut round, mut touched) = mem::take(&mut runtime.scratch);
     loop {
         let runtime = world.resource_mut::<Runtime<M>>().into_inner();
         runtime.echoes.next_round();
         if !runtime.pending.is_empty() {
             mem::swap(&mut round, &mut runtime.pending);
-            apply(world, &settings, &mut round);
+            apply(world, &settings, &mut round, &mut touched);
         } else if let Some(entity) = runtime.unaligned.pop_front() {
             runtime.echoes.listen_to(Some(entity));
             attach::align(world, &settings, entity);
         } else {
-            runtime.spare_pending = round;
+            runtime.scratch = (round, touched);
             return runtime.echoes.end();
         }
     }
 }
 
-fn apply<M: Fsm>(world: &mut World, settings: &Settings<M>, round: &mut Vec<(Entity, Effect<M>)>) {
-    let mut touched = Touched::default();
+fn apply<M: Fsm>(
+    world: &mut World,
+    settings: &Settings<M>,
+    round: &mut Vec<(Entity, Effect<M>)>,
+    touched: &mut Touched,
+) {
     let mut effects = round.drain(..);
     let mut in_turn = false;
     while let Some((entity, effect)) = effects.next() {
@@ -116,7 +120,7 @@ fn apply<M: Fsm>(world: &mut World, settings: &Settings<M>, round: &mut Vec<(Ent
                 touched.commands_ran();
             }
             Effect::Exited(state, to, cause) => {
-                touched.add(&settings.bindings, &state);
+                touched.add(&settings.bindings, &state, false);
                 if settings.events {
                     announce(
                         world,
@@ -134,7 +138,11 @@ fn apply<M: Fsm>(world: &mut World, settings: &Settings<M>, round: &mut Vec<(Ent
                 for (_, effect) in effects.as_slice() {
                     match effect {
                         Effect::Entered(state, ..) | Effect::Exited(state, ..) => {
-                            touched.add(&settings.bindings, state)
+                            touched.add(
+                                &settings.bindings,
+                                state,
+                                matches!(effect, Effect::Entered(..)),
+                            );
                         }
                         Effect::EndOfTurn => break,
                         _ => {}
