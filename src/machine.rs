@@ -8,7 +8,7 @@ mod storage;
 use std::fmt;
 
 use detent_core::{
-    AsState, Error, Fsm, Recording, Status, Table,
+    AsState, Error, ErrorKind, Fsm, Recording, Status, Table,
     host::{Core, Cursor, NONE, Pace, View},
 };
 
@@ -82,6 +82,9 @@ impl<M: Fsm> StateMachine<M> {
     /// Goes to `state` at the start of the next update, so that the new state gets that frame.
     /// The last of several wins. An unknown state is refused at once.
     pub fn defer(&mut self, state: impl AsState<M>) -> Result<(), Error> {
+        if self.0.is_suspended() {
+            return Err(ErrorKind::Waiting.into());
+        }
         if let Some(waiting) = self.0.waiting_mut() {
             waiting.deferred = Some(OwnedKey::new(state));
             return Ok(());
@@ -93,6 +96,9 @@ impl<M: Fsm> StateMachine<M> {
     ///
     /// Until then it is input and not state: a clone has it, but a snapshot or a save does not.
     pub fn defer_event(&mut self, event: M::Event) {
+        if self.0.is_suspended() {
+            return self.0.report_later(Err(ErrorKind::Waiting.into()));
+        }
         self.0.full().posted.push(event);
     }
 
