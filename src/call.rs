@@ -20,6 +20,8 @@ pub(crate) enum CallWith<M: Fsm, S> {
     OpenRegion,
     /// That state was left.
     CloseRegion,
+    /// A reload took away its state.
+    Reenter,
 }
 
 pub(crate) type Call<M> = CallWith<M, OwnedKey<M>>;
@@ -38,6 +40,7 @@ impl<M: Fsm> Call<M> {
             Self::Reset => CallWith::Reset,
             Self::OpenRegion => CallWith::OpenRegion,
             Self::CloseRegion => CallWith::CloseRegion,
+            Self::Reenter => CallWith::Reenter,
         }
     }
 }

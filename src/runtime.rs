@@ -91,10 +91,12 @@ fn call<M: EcsFsm>(world: &mut World, entity: Entity, call: &Call<M>) {
     let result = state.get_mut(world).map(|mut machines| machines.call(entity, call.now()));
     world.resource_mut::<Runtime<M>>().caller_state = Some(state);
 
-    // The machine itself reports every other refusal. A despawn is no mistake.
+    // The machine itself reports every other refusal. A despawn is no mistake, and a machine that
+    // cannot re-enter now does so on its next turn.
     if let Ok(Err(error)) = result
         && matches!(error.kind(), ErrorKind::NoMachine | ErrorKind::MissingResource)
         && world.get_entity(entity).is_ok()
+        && !matches!(call, Call::Reenter)
     {
         mistakes::report::<M>(world, entity, None, &error);
     }

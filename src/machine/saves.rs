@@ -26,6 +26,9 @@ impl<M: Fsm> StateMachine<M> {
     pub fn save(&self) -> Save {
         match self.0.waiting() {
             Some(waiting) => waiting.save.clone().with_pace(self.0.pace()),
+            None if self.0.is_reloaded() && !self.is_running() => {
+                Save::unstarted(self.table_name()).with_pace(self.0.pace())
+            }
             None => Save::of(&self.view(), self.0.pace()),
         }
     }

@@ -29,7 +29,7 @@ pub(crate) struct Full<M: Fsm> {
     pub(crate) posted: Vec<M::Event>,
     /// It is a region whose state is not active.
     pub(crate) suspended: bool,
-    /// A reload took away its state. It enters another when its next turn begins.
+    /// A reload took away its state. It enters another as soon as its callbacks can run.
     pub(crate) reloaded: bool,
     pub(crate) logs: bool,
     pub(crate) memory: Memory,
@@ -222,6 +222,10 @@ impl<M: Fsm> Storage<M> {
 
     pub(crate) fn is_suspended(&self) -> bool {
         matches!(self, Self::Full(full) if full.suspended)
+    }
+
+    pub(crate) fn is_reloaded(&self) -> bool {
+        matches!(self, Self::Full(full) if full.reloaded)
     }
 
     pub(crate) fn waiting(&self) -> Option<&Waiting<M>> {

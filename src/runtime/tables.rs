@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use detent_core::{Error, ErrorKind, Fsm, Status, host::Missing};
 
 use super::{Effect, Runtime, mistakes};
-use crate::{StateMachine, state_ref::OwnedKey};
+use crate::{StateMachine, call::Call, state_ref::OwnedKey};
 
 pub(crate) struct Tables<M: Fsm> {
     /// By name, a machine to copy for each save of that name.
@@ -75,6 +75,7 @@ fn reload<M: Fsm>(
         && view.layout.node(view.cursor.current).initial == detent_core::host::NONE;
     if was_running && !on_a_leaf {
         machine.0.full().reloaded = true;
+        world.resource_mut::<Runtime<M>>().pending.push((entity, Effect::Call(Call::Reenter)));
     }
     Ok(())
 }

@@ -105,6 +105,7 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
         match call {
             CallWith::OpenRegion => self.open_region(),
             CallWith::CloseRegion => self.close_region(),
+            CallWith::Reenter => self.start_if_due(),
             _ if self.is_held() => return self.refuse(ErrorKind::Waiting.into()),
             CallWith::Start(Some(state)) => return self.enter(ops::start, state),
             CallWith::Start(None) => {
