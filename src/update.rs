@@ -38,7 +38,7 @@ pub(crate) fn update<M: EcsFsm>(
     runtime.last_update = tick.this_run();
     let count = query.count();
     if count != all.count() {
-        runtime.mistakes.missing_data::<M>(|| all.iter().find(|&entity| !query.contains(entity)));
+        runtime.missing_data(|| all.iter().find(|&entity| !query.contains(entity)));
     }
     let Some((first, machine, _)) = query.iter().next() else { return };
     let param = match param {

@@ -36,6 +36,8 @@ pub(crate) enum Effect<M: Fsm> {
     EndOfTurn,
     /// A refusal, and the state that was current.
     Refused(Box<Error>, Option<StateRef<M>>),
+    /// The entity lacks a component that its callbacks need.
+    MissingData,
     Log(String),
     /// The machine was inserted or changed in place: see [`attach::attach`].
     Attach,
@@ -157,6 +159,7 @@ fn apply<M: Fsm>(
             Effect::Refused(error, state) => {
                 mistakes::report::<M>(world, entity, state.as_ref().map(StateRef::name), &error);
             }
+            Effect::MissingData => mistakes::warn_of_data::<M>(world, entity),
             Effect::Log(line) => log::info!("{}: {line}", mistakes::who::<M>(world, entity)),
             Effect::Attach => attach::attach(world, settings, entity),
             Effect::Vacate => attach::vacate(world, settings, entity),

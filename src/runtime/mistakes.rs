@@ -3,9 +3,10 @@
 use std::{fmt::Display, marker::PhantomData};
 
 use bevy_ecs::{prelude::*, system::SystemParamValidationError};
-use detent_core::{Error, ErrorKind, Fsm};
+use detent_core::{Error, ErrorKind, Fsm, Status};
 
-use super::Runtime;
+use super::{Effect, Runtime};
+use crate::StateMachine;
 
 /// Names can be made up at run time, so different mistakes could come without end.
 const MOST_MISTAKES: usize = 256;
@@ -20,20 +21,6 @@ pub(crate) struct Mistakes {
 }
 
 impl Mistakes {
-    pub(crate) fn missing_data<M: Fsm>(&mut self, find: impl FnOnce() -> Option<Entity>) {
-        if !self.told_of_data
-            && let Some(entity) = find()
-        {
-            self.told_of_data = true;
-            log::warn!(
-                "{} of {entity} does not run, because the entity lacks a component of `{}`: \
-                 insert it, or make it an `Option` in the machine type's `Data`",
-                M::TYPE_NAME,
-                std::any::type_name::<M::Data>(),
-            );
-        }
-    }
-
     pub(crate) fn missing_param<M: Fsm>(
         &mut self,
         entity: Entity,
@@ -63,6 +50,31 @@ impl Mistakes {
     }
 }
 
+impl<M: Fsm> Runtime<M> {
+    /// Has it logged that the entity which `find` gives lacks its callbacks' data.
+    pub(crate) fn missing_data(&mut self, find: impl FnOnce() -> Option<Entity>) {
+        if !self.mistakes.told_of_data
+            && let Some(entity) = find()
+        {
+            self.mistakes.told_of_data = true;
+            self.pending.push((entity, Effect::MissingData));
+        }
+    }
+}
+
+pub(super) fn warn_of_data<M: Fsm>(world: &World, entity: Entity) {
+    let what = format_args!(
+        "it does not run, because the entity lacks a component of `{}`: \
+         insert it, or make it an `Option` in the machine type's `Data`",
+        std::any::type_name::<M::Data>(),
+    );
+    warn(who::<M>(world, entity), current::<M>(world, entity), what);
+}
+
+fn current<M: Fsm>(world: &World, entity: Entity) -> Option<&str> {
+    world.get::<StateMachine<M>>(entity)?.current_name()
+}
+
 /// Logs a refusal, unless it is an ordinary one or has been logged before.
 pub(super) fn report<M: Fsm>(
     world: &mut World,
@@ -80,7 +92,7 @@ pub(super) fn report<M: Fsm>(
         told.iter().any(|(kind, name)| *kind == error.kind() && name == about.unwrap_or(""));
     if !known && told.len() < MOST_MISTAKES {
         told.push((error.kind(), about.unwrap_or("").to_owned()));
-        warn(who::<M>(world, entity), state, error);
+        warn(who::<M>(world, entity), state.or_else(|| current::<M>(world, entity)), error);
     }
 }
 
