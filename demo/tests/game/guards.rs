@@ -111,11 +111,7 @@ fn guards_follow_an_edited_chart_and_keep_their_clocks() {
     let mut game = Game::with_guards(&[HALL]);
     game.play(1000);
     let before = game.guard(HALL).time_in_ms(Guard::Patrol);
-    let edited = CHART_TEXT.replace(r#"(when: "at_post","#, "(after: 1100,");
-    std::fs::write(game.folder.join(CHART), edited).unwrap();
-    game.app.world().resource::<AssetServer>().reload(CHART);
-    let old = game.guard(HALL).table().unwrap();
-    game.load_until(|game| !std::ptr::eq(game.guard(HALL).table().unwrap(), old));
+    game.edit_chart(HALL, r#"(when: "at_post","#, "(after: 1100,");
 
     assert_eq!(game.guard(HALL).time_in_ms(Guard::Patrol), before);
     game.play(200);

@@ -64,8 +64,16 @@ impl Game {
         game
     }
 
+    /// Replaces text in the chart's file, and waits until the guard of `route` follows.
+    pub fn edit_chart(&mut self, route: usize, from: &str, to: &str) {
+        let old = self.guard(route).table().unwrap();
+        fs::write(self.folder.join(CHART), CHART_TEXT.replace(from, to)).unwrap();
+        self.app.world().resource::<AssetServer>().reload(CHART);
+        self.load_until(|game| !std::ptr::eq(game.guard(route).table().unwrap(), old));
+    }
+
     /// Lets files load, with the clock stopped.
-    pub fn load_until(&mut self, done: impl Fn(&mut Self) -> bool) {
+    fn load_until(&mut self, done: impl Fn(&mut Self) -> bool) {
         for _ in 0..10_000 {
             self.frame(0);
             if done(self) {

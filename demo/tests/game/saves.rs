@@ -7,7 +7,7 @@ use stealth::{
     guard::Guard,
     level,
     save::Museum,
-    screen::{Choice, Screen},
+    screen::{Choice, Pause, PauseKey, Screen},
     thief::Gem,
 };
 
@@ -62,4 +62,16 @@ fn a_newer_save_and_a_damaged_one_are_refused() {
     let newer = refusal(&golden.replacen("version:1", "version:2", 1));
     assert_eq!(newer, "it has version 2, and this game reads 1");
     assert!(refusal(&golden[..golden.len() / 2]).starts_with("1:"));
+}
+
+#[test]
+fn a_save_loads_even_if_an_edit_has_just_removed_a_guards_state() {
+    let mut game = Game::with_guards(&[1]);
+    game.send::<Pause>(PauseKey::Toggle);
+    game.edit_chart(1, r#""Walk""#, r#""Stroll""#);
+    let path = game.folder.join("save.ron");
+    Museum::of(game.app.world_mut()).write(&path).unwrap();
+    load(&mut game, &path);
+    game.play(100);
+    assert_eq!(game.guard(1).current_name(), Some("Stroll"));
 }
