@@ -31,6 +31,16 @@ fn a_machine_is_changed_by_a_transition_and_not_by_time() {
 }
 
 #[test]
+fn a_reset_marks_the_machine_changed() {
+    let mut game = Game::new(plugin());
+    let npc = game.npc(flat());
+    let changes = watch_changes::<StateMachine<Npc>>(&mut game);
+    game.entity(npc).reset::<Npc>();
+    game.steps(2, 10);
+    assert_eq!(changes.take(), "1, 0");
+}
+
+#[test]
 fn a_timeout_marks_the_machine_changed() {
     let mut game = Game::new(plugin());
     game.npc(chart());

@@ -1,6 +1,6 @@
 use bevy_app::App;
 use bevy_detent::{ErrorKind, prelude::*};
-use bevy_ecs::{prelude::*, schedule::SingleThreadedExecutor};
+use bevy_ecs::{error::FallbackErrorHandler, prelude::*, schedule::SingleThreadedExecutor};
 
 use crate::{game::Game, logs, npc::*};
 
@@ -26,6 +26,25 @@ fn missing_data_is_logged_once_and_the_machine_runs_when_it_comes() {
     game.entity(lacking).insert(Trace::default());
     game.frame();
     assert_eq!(game.calls(lacking), "enter Idle, update Idle");
+}
+
+#[test]
+fn data_that_is_taken_away_is_logged_with_the_state() {
+    let (mut game, npc) = Game::started(plugin(), flat());
+    game.entity(npc).insert(Name::new("porter")).remove::<Trace>();
+    game.steps(3, 10);
+    logs::assert_one(&["porter", "Idle", "Trace"]);
+}
+
+#[test]
+fn commands_still_work_after_a_callback_has_panicked() {
+    let (mut game, npc) = Game::started(plugin(), flat());
+    game.insert_resource(FallbackErrorHandler(bevy_ecs::error::ignore));
+    game.on(npc, "enter Dead", |_| panic!("a fault in the game"));
+    game.commands(|commands| _ = commands.entity(npc).request(Dead));
+    game.frame();
+    game.request(npc, Run);
+    assert_eq!(game.state(npc), "Run");
 }
 
 #[test]

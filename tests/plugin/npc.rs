@@ -58,10 +58,16 @@ pub struct Trace {
     script: Vec<(&'static str, Action)>,
 }
 
+impl Trace {
+    pub fn add(&mut self, call: String) {
+        self.calls.push(call);
+    }
+}
+
 fn trace(hook: &str, me: &mut Me<Npc>, ctx: &mut Ctx<Npc>) {
     let call = format!("{hook} {}", ctx.state_name());
     me.script.iter().filter(|(when, _)| *when == call).for_each(|(_, action)| action(ctx));
-    me.calls.push(call);
+    me.add(call);
 }
 
 pub fn entered(me: &mut Me<Npc>, ctx: &mut Ctx<Npc>) {
@@ -121,11 +127,14 @@ pub fn plugin() -> FsmPlugin<Npc> {
 impl Game {
     /// A game with one machine that has started, and whose calls so far are forgotten.
     pub fn started(plugin: FsmPlugin<Npc>, machine: StateMachine<Npc>) -> (Self, Entity) {
-        let mut game = Self::new(plugin);
-        let npc = game.npc(machine);
-        game.frame();
-        game.calls(npc);
-        (game, npc)
+        Self::new(plugin).with_npc(machine)
+    }
+
+    pub fn with_npc(mut self, machine: StateMachine<Npc>) -> (Self, Entity) {
+        let npc = self.npc(machine);
+        self.frame();
+        self.calls(npc);
+        (self, npc)
     }
 
     pub fn npc(&mut self, machine: StateMachine<Npc>) -> Entity {

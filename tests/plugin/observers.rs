@@ -137,3 +137,37 @@ fn a_system_after_the_update_sees_that_frames_messages() {
     game.steps(2, 500);
     assert_eq!(notes.take(), "1, 0, 1");
 }
+
+#[test]
+fn one_system_can_read_messages_and_move_machines() {
+    fn answer(mut messages: MessageReader<Transitioned<Npc>>, mut machines: Machines<Npc>) {
+        for message in messages.read().filter(|message| message.cause == Cause::Start) {
+            machines.request(message.entity, Run).unwrap();
+        }
+    }
+    let mut game = Game::new(plugin().with_messages());
+    game.add_systems(Update, answer.after(FsmSystems::Update));
+    game.npc(flat());
+    game.frame();
+    assert_eq!(
+        describe(game.messages()),
+        ["None Some(Idle) start", "Some(Idle) Some(Run) request"]
+    );
+}
+
+#[test]
+fn messages_keep_their_order_when_no_commands_are_applied_between_two_systems() {
+    let (mut game, npc) = Game::started(plugin().with_messages(), flat());
+    game.redirect(npc, "update Run", Dead);
+    let ask = move |mut machines: Machines<Npc>| machines.request(npc, Run).unwrap();
+    game.add_systems(
+        Update,
+        ask.after(FsmSystems::Prepare).before_ignore_deferred(FsmSystems::Update),
+    );
+    game.messages::<Npc>();
+    game.frame();
+    assert_eq!(
+        describe(game.messages()),
+        ["Some(Idle) Some(Run) request", "Some(Run) Some(Dead) request"]
+    );
+}

@@ -39,11 +39,13 @@ fn three_restarts_leave_exactly_one_hitbox() {
 
 #[test]
 fn a_scoped_entity_goes_however_its_state_ends() {
-    let endings: [fn(EntityWorldMut); 5] = [
+    let endings: [fn(EntityWorldMut); 7] = [
         |mut npc| _ = npc.request(Idle),
         |mut npc| _ = npc.stop::<Npc>(),
         |mut npc| _ = npc.reset::<Npc>(),
         |mut npc| _ = npc.remove::<StateMachine<Npc>>(),
+        |mut npc| _ = npc.insert(flat()),
+        |mut npc| *npc.get_mut().unwrap() = flat(),
         |npc| npc.despawn(),
     ];
     for (at, end) in endings.into_iter().enumerate() {
@@ -52,6 +54,13 @@ fn a_scoped_entity_goes_however_its_state_ends() {
         game.frame();
         assert_eq!(game.hitboxes(), 0, "ending {at}");
     }
+}
+
+#[test]
+fn a_reset_and_a_new_visit_in_one_system_leave_one_hitbox() {
+    let (mut game, npc) = attacking(flat());
+    game.now(|machines| machines.reset(npc).and(machines.request(npc, Attack))).unwrap();
+    assert_eq!(game.hitboxes(), 1);
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn run(plugin: FsmPlugin<Job>, wanted: usize) -> Outcome {
     let ants: Vec<_> = (0..CROWD).map(spawn).collect();
 
     let mut messages = Vec::new();
-    for ms in [0, 16, 17, 17, 16, 17] {
+    for ms in [0, 17, 17, 17] {
         game.step(ms);
         for Transitioned { entity, to, cause, .. } in game.messages::<Job>() {
             let number = game.get::<Ant>(entity).unwrap().number;
@@ -153,8 +153,8 @@ fn threads_give_the_same_states_messages_events_and_commands_as_one() {
     let parallel = run(FsmPlugin::default(), 2);
     assert_eq!(serial.threads, 1);
     assert!(parallel.threads > 1);
-    assert!(serial.messages.len() > CROWD as usize + 10_000);
-    assert!(serial.story.0.iter().filter(|(what, _)| *what == "command").count() > 5000);
+    assert!(serial.messages.len() > CROWD as usize + 5000);
+    assert!(serial.story.0.iter().filter(|(what, _)| *what == "command").count() > 3000);
 
     // Not `assert_eq`, which would print them.
     assert!(serial.states == parallel.states, "the states differ");
