@@ -164,6 +164,8 @@ fn a_machine_without_memory_refuses_a_table_that_needs_it() {
     let error = machine.start(&mut log).unwrap_err();
     assert!(error.to_string().contains(".with_memory()"), "{error}");
     assert_eq!(kind(machine.request(&mut log, C)), ErrorKind::NeedsMemory);
+    assert_eq!(kind(machine.push(&mut log, C)), ErrorKind::NeedsMemory);
+    assert_eq!(kind(machine.pop(&mut log)), ErrorKind::NeedsMemory);
     assert_eq!(kind(machine.restore(&busy().0.snapshot())), ErrorKind::NeedsMemory);
     assert_eq!((machine.is_running(), &*log.take()), (false, ""));
 }

@@ -136,6 +136,7 @@ fn carry_starts_every_entered_state_at_the_overshoot_and_no_later_one() {
     let mut chained = machine.clone();
     machine.update(&mut log, 112);
     assert_eq!(clocks(&machine), "B 12 > B1 12");
+    machine.restore(&machine.snapshot()).expect("no time is left on a level with no parent");
     log.on("enter B1", asks!(request(B2)));
     chained.update(&mut log, 112);
     assert_eq!(clocks(&chained), "B 12 > B2 0");

@@ -1,6 +1,8 @@
 //! A [`Design`] on the real engine.
 
-use detent_core::{Memory, Recorder, RuleDef, StateDef, TableBuilder, prelude::*};
+use detent_core::{
+    Memory, Recorder, RuleDef, StateDef, States, TableBuilder, host::Key, prelude::*,
+};
 use fastrand::Rng;
 
 use super::design::{Action, Ask, Call, Design, Event, Hook, Input, Rule, Step, Trigger};
@@ -19,6 +21,11 @@ const NAMES: [&str; 15] =
 
 fn number(name: &str) -> usize {
     NAMES.iter().position(|&known| known == name).unwrap()
+}
+
+/// A state as a variant where there is one, since variants and names take different paths.
+fn key(state: usize) -> Key<'static, Id> {
+    Id::from_name(NAMES[state]).map_or(Key::Name(NAMES[state]), Key::Variant)
 }
 
 fn signal(Event { kind, data }: Event) -> Signal {
@@ -96,9 +103,9 @@ fn call(hook: Hook, world: &mut World, ctx: &mut Ctx<Id>) {
     let (state, time_ms) = (number(ctx.state_name()), ctx.time_in_state_ms());
     let asks = world.design.states[state].callbacks[hook as usize].iter().flatten();
     let answers = asks.filter(|&&(from_ms, _)| time_ms >= from_ms).map(|&(_, ask)| match ask {
-        Ask::Request(state) => ctx.request(NAMES[state]),
-        Ask::Defer(state) => ctx.defer(NAMES[state]),
-        Ask::Push(state) => ctx.push(NAMES[state]),
+        Ask::Request(state) => ctx.request(key(state)),
+        Ask::Defer(state) => ctx.defer(key(state)),
+        Ask::Push(state) => ctx.push(key(state)),
         Ask::Pop => ctx.pop(),
         Ask::Restart => ctx.restart(),
         Ask::Send(event) => ctx.send(signal(event)),
@@ -133,9 +140,9 @@ macro_rules! real {
                 let mut accepted = true;
                 match step.input {
                     Input::Start => accepted = self.start(world).is_ok(),
-                    Input::Ask(Ask::Request(to)) => accepted = self.request(world, NAMES[to]).is_ok(),
-                    Input::Ask(Ask::Defer(to)) => accepted = self.defer(NAMES[to]).is_ok(),
-                    Input::Ask(Ask::Push(to)) => accepted = self.push(world, NAMES[to]).is_ok(),
+                    Input::Ask(Ask::Request(to)) => accepted = self.request(world, key(to)).is_ok(),
+                    Input::Ask(Ask::Defer(to)) => accepted = self.defer(key(to)).is_ok(),
+                    Input::Ask(Ask::Push(to)) => accepted = self.push(world, key(to)).is_ok(),
                     Input::Ask(Ask::Pop) => accepted = self.pop(world).is_ok(),
                     Input::Ask(Ask::Send(event)) => accepted = self.send(world, signal(event)),
                     Input::Ask(Ask::Restart) => self.restart(world),
