@@ -1,0 +1,98 @@
+//! What the programs in `bin/` are made of.
+//!
+//! Each program is a list of functions and tables. The linker keeps what those reach and nothing
+//! else, and the optimiser knows nothing of their callers, so all of `.text` is the cost of them.
+
+#![no_std]
+
+mod chart;
+
+pub use chart::{CHART_TABLE, ChartCalls, Input, Nested};
+use detent_core::{ErrorKind, prelude::*};
+
+/// Makes these values the roots of the program.
+#[macro_export]
+macro_rules! roots {
+    ($($root:expr),+ $(,)?) => {
+        #[allow(unsafe_code, reason = "the linker finds the roots by this name")]
+        #[unsafe(no_mangle)]
+        static ROOTS: &[&(dyn Sync + 'static)] = &[$(&$root),+];
+    };
+}
+
+/// The calls of a flat machine, each as a function of its own.
+#[expect(dead_code, reason = "the functions are linked and never called")]
+pub struct FlatCalls<M: Fsm, T> {
+    new: fn(&'static Table<M>) -> Machine<M>,
+    start: fn(&mut Machine<M>, &mut T, M) -> Option<ErrorKind>,
+    update: fn(&mut Machine<M>, &mut T, u32),
+    request: fn(&mut Machine<M>, &mut T, M) -> Option<ErrorKind>,
+    restart: fn(&mut Machine<M>, &mut T),
+    reset: fn(&mut Machine<M>),
+}
+
+impl<M: Fsm<Data = Plain<T>>, T: 'static> FlatCalls<M, T> {
+    /// All six.
+    pub const ALL: Self = Self {
+        new: Machine::new,
+        start: |machine, data, state| machine.start_in(data, state).err().map(|error| error.kind()),
+        update: Machine::update,
+        request: |machine, data, state| {
+            machine.request(data, state).err().map(|error| error.kind())
+        },
+        restart: Machine::restart,
+        reset: Machine::reset,
+    };
+}
+
+states! {
+    /// The first owner type.
+    #[expect(missing_docs, reason = "the states mean nothing")]
+    pub enum First { A, B, C, D }
+    /// An owner type with other data, and more and sparser states.
+    #[expect(missing_docs, reason = "the states mean nothing")]
+    pub enum Second { A = 1, B = 3, C = 8, D = 9, E = 20 }
+}
+
+impl Fsm for First {
+    type Data = Plain<u32>;
+    type Event = ();
+}
+
+impl Fsm for Second {
+    type Data = Plain<[u16; 3]>;
+    type Event = ();
+}
+
+// `check` leaves functions with `callback` in their name out of the code sizes.
+fn first_callback(count: &mut u32, _: &mut Ctx<First>) {
+    *count += 1;
+}
+
+fn second_callback(counts: &mut [u16; 3], _: &mut Ctx<Second>) {
+    counts[2] += 1;
+}
+
+table! {
+    /// Four states with every callback.
+    pub static FIRST_TABLE: Table<First> {
+        A { enter first_callback; update first_callback; exit first_callback; }
+        B { enter first_callback; update first_callback; exit first_callback; }
+        C { enter first_callback; update first_callback; exit first_callback; }
+        D { enter first_callback; update first_callback; exit first_callback; }
+    }
+
+    /// Five states with some.
+    pub static SECOND_TABLE: Table<Second> {
+        E { enter second_callback; }
+        D { update second_callback; }
+        C { exit second_callback; }
+        B {}
+        A {}
+    }
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    loop {}
+}
