@@ -36,3 +36,6 @@ mod reacting {}
 
 #[doc = include_str!("../docs/saves.md")]
 mod saves {}
+
+#[doc = include_str!("../docs/embedded.md")]
+mod embedded {}
