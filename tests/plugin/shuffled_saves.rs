@@ -1,6 +1,6 @@
 //! A save from any moment of any chart resumes exactly, in a table whose rows have moved.
 
-use bevy_detent::{History, RuleDef, StateDef, prelude::*};
+use bevy_detent::{History, RuleDef, StateDef, TableBuilder, prelude::*};
 use bevy_ecs::prelude::*;
 use fastrand::Rng;
 
@@ -46,7 +46,7 @@ fn random_chart(seed: u64, order: u64) -> &'static Table<Npc> {
     let mut states: Vec<_> = (0..NAMES.len()).map(state).collect();
     Rng::with_seed(order).shuffle(&mut states);
     let table = Table::builder("random").initial(NAMES[0]).stack(3);
-    states.into_iter().fold(table, |table, state| table.state(state)).build().unwrap()
+    states.into_iter().fold(table, TableBuilder::state).build().unwrap()
 }
 
 fn act(game: &mut Game, npc: Entity, rng: &mut Rng) {

@@ -87,7 +87,7 @@ fn each_visit_and_each_restart_gets_fresh_data() {
 fn enter_can_fill_in_the_data_of_its_visit() {
     let (mut game, npc) = Game::started(with_components(), flat());
     game.on(npc, "enter Attack", move |ctx| {
-        _ = ctx.commands().entity(npc).insert(Swing { hits: 3 })
+        ctx.commands().entity(npc).insert(Swing { hits: 3 });
     });
     game.request(npc, Attack);
     assert_eq!(game.get(npc), Some(&Swing { hits: 3 }));
