@@ -119,7 +119,9 @@ impl Game {
             .with_table(&FLAT)
             .with_table(&NESTED)
             .with_template(named())
-            .with_charts(Registry::<Guard>::new().callback("entered", entered).callback("exited", exited))
+            .with_charts(
+                Registry::<Guard>::new().callback("entered", entered).callback("exited", exited),
+            )
             .with_scoped_entities()
             .with_state_component(Guard::Idle, Resting)
             .with_state_component(Guard::Attack, Swing(0))
