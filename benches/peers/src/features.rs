@@ -1,0 +1,156 @@
+//! The crowd workload with the options that real games turn on.
+
+use std::hint::black_box;
+
+use bevy_app::Update;
+use bevy_detent::{file::Registry, prelude::*};
+use bevy_ecs::prelude::*;
+
+use crate::workloads::{
+    Contender,
+    crowd::{self, RING, Ring, count_enter, count_exit, with_machine},
+};
+
+fn plugin() -> FsmPlugin<Ring> {
+    FsmPlugin::default().serial()
+}
+
+pub fn messages(count: usize, base: u32) -> Contender {
+    let mut contender =
+        with_machine(count, base, plugin().with_messages(), &StateMachine::new(&RING));
+    let read = |mut messages: MessageReader<Transitioned<Ring>>| {
+        black_box(messages.read().filter(|message| message.to.is_some()).count());
+    };
+    contender.app.add_systems(Update, read.after(FsmSystems::Update));
+    contender
+}
+
+pub fn observers(count: usize, base: u32) -> Contender {
+    let mut contender =
+        with_machine(count, base, plugin().with_events(), &StateMachine::new(&RING));
+    contender.app.add_observer(|entered: On<StateEntered<Ring>>| _ = black_box(entered.entity));
+    contender.app.add_observer(|exited: On<StateExited<Ring>>| _ = black_box(exited.entity));
+    contender
+}
+
+/// A marker for each of the four states, stored in tables.
+pub fn state_components(count: usize, base: u32) -> Contender {
+    #[derive(Component, Clone)]
+    struct In<const STATE: u8>;
+    with_markers(count, base, (In::<0>, In::<1>, In::<2>, In::<3>))
+}
+
+/// The same, stored in sparse sets.
+pub fn sparse_state_components(count: usize, base: u32) -> Contender {
+    #[derive(Component, Clone)]
+    #[component(storage = "SparseSet")]
+    struct In<const STATE: u8>;
+    with_markers(count, base, (In::<0>, In::<1>, In::<2>, In::<3>))
+}
+
+trait Marker: Component + Clone {}
+impl<C: Component + Clone> Marker for C {}
+
+fn with_markers(
+    count: usize,
+    base: u32,
+    markers: (impl Marker, impl Marker, impl Marker, impl Marker),
+) -> Contender {
+    let plugin = plugin()
+        .with_state_component(Ring::Idle, markers.0)
+        .with_state_component(Ring::Chase, markers.1)
+        .with_state_component(Ring::Attack, markers.2)
+        .with_state_component(Ring::Flee, markers.3);
+    with_machine(count, base, plugin, &StateMachine::new(&RING))
+}
+
+fn stride<const X: i32>(enemy: &mut Me<Ring>, _: &mut Ctx<Ring>) {
+    enemy.x += X;
+}
+
+fn period(enemy: &Me<Ring>, _: &Ctx<Ring>) -> u32 {
+    enemy.period_ms
+}
+
+fn is_due(enemy: &Me<Ring>, ctx: &Ctx<Ring>) -> bool {
+    ctx.time_in_state_ms() >= enemy.period_ms
+}
+
+table! {
+    static RULES: Table<Ring> {
+        Idle { enter count_enter; exit count_exit; after period => Chase; }
+        Chase { enter count_enter; exit count_exit; update stride::<2>; after period => Attack; }
+        Attack { enter count_enter; exit count_exit; update stride::<1>; after period => Flee; }
+        Flee { enter count_enter; exit count_exit; update stride::<-3>; after period => Idle; }
+    }
+
+    static CHART: Table<Ring> {
+        Alive {
+            initial Calm;
+            Calm {
+                initial Idle;
+                Idle { enter count_enter; exit count_exit; when is_due => Chase; }
+                Flee { enter count_enter; exit count_exit; update stride::<-3>; when is_due => Idle; }
+            }
+            Hostile {
+                initial Chase;
+                Chase { enter count_enter; exit count_exit; update stride::<2>; when is_due => Attack; }
+                Attack { enter count_enter; exit count_exit; update stride::<1>; when is_due => Flee; }
+            }
+        }
+    }
+}
+
+pub fn rules(count: usize, base: u32) -> Contender {
+    with_machine(count, base, plugin(), &StateMachine::new(&RULES))
+}
+
+pub fn chart(count: usize, base: u32) -> Contender {
+    with_machine(count, base, plugin(), &StateMachine::new(&CHART))
+}
+
+/// The same chart from a file. A machine from an asset holds just this table once it has loaded.
+pub fn loaded_chart(count: usize, base: u32) -> Contender {
+    let registry = Registry::<Ring>::new()
+        .callback("count_enter", count_enter)
+        .callback("count_exit", count_exit)
+        .callback("chase", stride::<2>)
+        .callback("attack", stride::<1>)
+        .callback("flee", stride::<-3>)
+        .guard("is_due", is_due);
+    let loaded = registry.load("ring.fsm.ron", include_bytes!("ring.fsm.ron")).unwrap();
+    with_machine(count, base, plugin(), &StateMachine::new(loaded.table()))
+}
+
+pub fn named(count: usize, base: u32) -> Contender {
+    #[derive(Clone)]
+    struct Walk(i32, &'static str);
+
+    impl NamedState<Ring> for Walk {
+        fn enter(&mut self, enemy: &mut Me<Ring>, ctx: &mut Ctx<Ring>) {
+            count_enter(enemy, ctx);
+        }
+
+        fn update(&mut self, enemy: &mut Me<Ring>, ctx: &mut Ctx<Ring>) {
+            enemy.x += self.0;
+            if is_due(enemy, ctx) {
+                ctx.request(self.1);
+            }
+        }
+
+        fn exit(&mut self, enemy: &mut Me<Ring>, ctx: &mut Ctx<Ring>) {
+            count_exit(enemy, ctx);
+        }
+    }
+
+    let machine = StateMachine::named("ring")
+        .with("Idle", Walk(0, "Chase"))
+        .with("Chase", Walk(2, "Attack"))
+        .with("Attack", Walk(1, "Flee"))
+        .with("Flee", Walk(-3, "Idle"));
+    with_machine(count, base, plugin(), &machine)
+}
+
+pub fn plain(count: usize, base: u32) -> Contender {
+    crowd::detent(count, base, false)
+}

@@ -1,0 +1,55 @@
+//! What grows with what: spawning, and a request in a small and a large table.
+
+use std::{hint::black_box, time::Instant};
+
+use bevy_detent::{Machine, StateDef, States, prelude::*};
+
+use crate::workloads::{self, crowd, median};
+
+/// Nanoseconds for each entity to spawn `count` enemies and run their first frame, with `machine`
+/// or with none.
+pub fn spawning(count: usize, machine: Option<&StateMachine<crowd::Ring>>) -> f64 {
+    let once = || {
+        let mut app = workloads::app();
+        app.add_plugins(FsmPlugin::<crowd::Ring>::default().serial()).update();
+        let enemies = crowd::enemies(count, crowd::CALM, 0);
+        let start = Instant::now();
+        match machine {
+            Some(machine) => {
+                drop(app.world_mut().spawn_batch(enemies.map(|enemy| (enemy, machine.clone()))))
+            }
+            None => drop(app.world_mut().spawn_batch(enemies)),
+        }
+        app.update();
+        start.elapsed().as_secs_f64() * 1e9 / count as f64
+    };
+    median((0..9).map(|_| once()).collect())
+}
+
+states! { enum Ends { First, Last } }
+
+impl Fsm for Ends {
+    type Data = Plain<u32>;
+    type Event = ();
+}
+
+/// Nanoseconds for a request between the first and the last row of a table of `states`.
+pub fn request(states: usize) -> f64 {
+    const REQUESTS: usize = 1_000_000;
+    let counted =
+        |state: StateDef<Ends>| state.enter(|count, _| *count += 1).exit(|count, _| *count += 1);
+    let mut table = Table::builder("ends").state(counted(StateDef::new(Ends::First)));
+    for filler in 2..states {
+        table = table.state(StateDef::new(&*filler.to_string().leak()));
+    }
+    let table = table.state(counted(StateDef::new(Ends::Last))).build().unwrap();
+    let (mut machine, mut count) = (Machine::new(table), 0);
+    let mut once = || {
+        let start = Instant::now();
+        for &state in Ends::ALL.iter().cycle().take(REQUESTS) {
+            black_box(&mut machine).request(&mut count, black_box(state)).unwrap();
+        }
+        start.elapsed().as_secs_f64() * 1e9 / REQUESTS as f64
+    };
+    median((0..9).map(|_| once()).collect())
+}
