@@ -80,6 +80,8 @@ pub struct EcsCtx<'a, 'w, 's, P: SystemParam + 'static> {
     /// The read-only system parameter `P` of [`Ecs`].
     pub param: &'a SystemParamItem<'w, 's, P>,
     visit: Visit<'a>,
+    /// Whether [`Self::commands`] has been called for this entity.
+    has_commands: bool,
 }
 
 impl<P: SystemParam> EcsCtx<'_, '_, '_, P> {
@@ -92,6 +94,7 @@ impl<P: SystemParam> EcsCtx<'_, '_, '_, P> {
     /// Commands, which are applied after the update in the same order at any thread count.
     #[inline]
     pub fn commands(&mut self) -> Commands<'_, '_> {
+        self.has_commands = true;
         let Visit { frame, queue, .. } = &mut self.visit;
         Commands::new_from_entities(queue, frame.allocator, frame.entities)
     }
@@ -167,6 +170,14 @@ pub trait EcsAccess: Access {
     ) -> Self::Env<'a, 'w, 's>;
 
     #[doc(hidden)]
+    fn visit<'a, 'w: 'a, 's: 'a>(_env: &mut Self::Env<'a, 'w, 's>, _entity: Entity) {}
+
+    #[doc(hidden)]
+    fn has_commands<'a, 'w: 'a, 's: 'a>(_env: &Self::Env<'a, 'w, 's>) -> bool {
+        false
+    }
+
+    #[doc(hidden)]
     fn queue<'e, 'a, 'w: 'a, 's: 'a>(
         env: &'e mut Self::Env<'a, 'w, 's>,
     ) -> Option<&'e mut CommandQueue>;
@@ -190,7 +201,17 @@ where
         param: &'a SystemParamItem<'w, 's, P>,
         visit: Visit<'a>,
     ) -> Self::Env<'a, 'w, 's> {
-        EcsCtx { param, visit }
+        EcsCtx { param, visit, has_commands: false }
+    }
+
+    #[inline]
+    fn visit<'a, 'w: 'a, 's: 'a>(env: &mut Self::Env<'a, 'w, 's>, entity: Entity) {
+        (env.visit.entity, env.has_commands) = (entity, false);
+    }
+
+    #[inline]
+    fn has_commands<'a, 'w: 'a, 's: 'a>(env: &Self::Env<'a, 'w, 's>) -> bool {
+        env.has_commands
     }
 
     #[inline]

@@ -109,7 +109,8 @@ impl<M: Fsm> AssetLoader for ChartLoader<M> {
         Ok(Chart { table: loaded.table() })
     }
 
-    // No extensions: a handle's type picks the loader, and Bevy warns when several claim one.
+    // No extensions, since a handle's type picks the loader. After a refused reload Bevy tries again
+    // by extension, which could give the file to the loader of another machine type.
 }
 
 pub(crate) struct UsedChart<M: Fsm> {

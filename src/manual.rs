@@ -39,3 +39,6 @@ mod saves {}
 
 #[doc = include_str!("../docs/embedded.md")]
 mod embedded {}
+
+#[doc = include_str!("../docs/architecture.md")]
+mod architecture {}

@@ -8,6 +8,7 @@ mod bindings;
 mod echoes;
 mod effects;
 mod mistakes;
+mod surges;
 mod tables;
 
 use std::{any::Any, collections::VecDeque, sync::Arc};
@@ -24,7 +25,7 @@ pub(crate) use self::{
     mistakes::warn_no_plugin,
     tables::Tables,
 };
-use self::{bindings::Touched, echoes::Echoes, mistakes::Mistakes};
+use self::{bindings::Touched, echoes::Echoes, mistakes::Mistakes, surges::Surges};
 use crate::{
     EcsFsm, Machines, Transitioned,
     call::Call,
@@ -73,6 +74,7 @@ pub struct Runtime<M: Fsm> {
     spare_queues: Vec<CommandQueue>,
     /// What applying the queue works with, kept likewise.
     scratch: (Vec<(Entity, Effect<M>)>, Touched),
+    surges: Surges,
     /// Commands that came before `Startup` ended. `None` once it has.
     early: Option<Vec<(Entity, Call<M>)>>,
     /// Makes a call. The rest of the runtime cannot name `M`'s ECS access: see `StateMachine`'s
@@ -117,6 +119,7 @@ impl<M: EcsFsm> Runtime<M> {
             unaligned: VecDeque::new(),
             spare_queues: Vec::new(),
             scratch: Default::default(),
+            surges: Surges::default(),
             early: Some(Vec::new()),
             caller: call::<M>,
             caller_state: None,
@@ -133,17 +136,29 @@ impl<M: Fsm> Runtime<M> {
         messages: Option<&mut ResMut<Messages<Transitioned<M>>>>,
     ) {
         let mut messages = messages.filter(|_| self.pending.is_empty());
+        self.surges.count(self.sinks.len() + self.pending.len());
         let marks_turns = self.settings.wanted().states;
-        self.transitions += self.sinks.drain(entities, &mut self.spare_queues, |entity, effect| {
-            match (effect, &mut messages) {
+        self.transitions += self.sinks.drain(
+            entities,
+            &mut self.spare_queues,
+            #[inline(always)]
+            |entity, effect| match (effect, &mut messages) {
                 (Some(Effect::Transition(from, to, cause)), Some(messages)) => {
                     messages.write(Transitioned { entity, from, to, cause });
                 }
                 (Some(effect), _) => self.pending.push((entity, effect)),
                 (None, _) if marks_turns => self.pending.push((entity, Effect::EndOfTurn)),
                 (None, _) => {}
-            }
-        });
+            },
+        );
+    }
+
+    /// Frees the buffers if a surge has left them far larger than frames now need.
+    pub(crate) fn free_unused(&mut self) {
+        if self.surges.has_ebbed() {
+            (self.sinks, self.spare_queues, self.scratch) = Default::default();
+            self.pending.shrink_to_fit();
+        }
     }
 
     /// Asks for the entity to be brought in line with its machine, when commands are next applied.

@@ -1,6 +1,9 @@
 //! The system that updates every machine of a type.
 
 mod batch;
+mod dormant;
+mod listener;
+mod places;
 mod sink;
 mod turn;
 
@@ -11,7 +14,8 @@ use detent_core::Status;
 
 use self::batch::Batch;
 pub(crate) use self::{
-    sink::{Sinks, Wanted},
+    listener::Wanted,
+    sink::Sinks,
     turn::{Shared, Turn},
 };
 use crate::{EcsFsm, Machines, StateMachine, Transitioned, access::Frame};
@@ -36,6 +40,7 @@ pub(crate) fn update<M: EcsFsm>(
     };
     let runtime = &mut **runtime;
     runtime.last_update = tick.this_run();
+    runtime.free_unused();
     let count = query.count();
     if count != all.count() {
         runtime.missing_data(|| all.iter().find(|&entity| !query.contains(entity)));
@@ -56,14 +61,19 @@ pub(crate) fn update<M: EcsFsm>(
     let shared = Shared { frame: &frame, param, wanted: runtime.settings.wanted() };
     let batch = || Batch::new(&shared, &runtime.sinks);
     let threads = ComputeTaskPool::try_get().map_or(1, |pool| pool.thread_num());
-    if runtime.settings.serial || threads == 1 || count < 2 * MIN_BATCH {
-        let mut batch = batch();
-        query.iter_mut().for_each(|item| batch.add(item));
+    if dormant::update(query, count, &shared, &runtime.sinks) {
+        // That was all.
+    } else if runtime.settings.serial || threads == 1 || count < 2 * MIN_BATCH {
+        batch().add_all(query.iter_mut());
     } else {
         let batches = BatchingStrategy::new()
             .min_batch_size(MIN_BATCH)
             .batches_per_thread(BATCHES_PER_THREAD);
-        query.par_iter_mut().batching_strategy(batches).for_each_init(batch, Batch::add);
+        query.par_iter_mut().batching_strategy(batches).for_each_init(
+            batch,
+            #[inline(always)]
+            |batch, item| batch.add(item),
+        );
     }
     runtime.collect(entities, messages.as_mut());
 }

@@ -100,6 +100,16 @@ impl<M: Fsm> Full<M> {
         })
     }
 
+    /// Whether an update has only the table to see to.
+    #[inline(always)]
+    pub(crate) fn is_ordinary(&self) -> bool {
+        !(self.pace.paused | self.suspended | self.reloaded | self.logs)
+            & (self.pace.speed == Pace::UNIT)
+            & self.recorder.is_none()
+            & self.mistake.is_none()
+            & self.posted.is_empty()
+    }
+
     #[inline]
     pub(crate) fn table(&self) -> Option<&'static Table<M>> {
         match self.source {
@@ -150,12 +160,7 @@ impl<M: Fsm> Storage<M> {
             && let Some(table) = full.table()
             && !table.shape().needs_memory()
             && full.pace == Pace::NORMAL
-            && full.recorder.is_none()
-            && full.mistake.is_none()
-            && full.posted.is_empty()
-            && !full.suspended
-            && !full.reloaded
-            && !full.logs
+            && full.is_ordinary()
         {
             *self = Self::Small(Core { cursor: full.cursor, table });
         }
@@ -172,6 +177,17 @@ impl<M: Fsm> Storage<M> {
                 cursor: &mut full.cursor,
                 memory: Some(&mut full.memory),
             },
+        }
+    }
+
+    /// Where the machine is, if it runs this very table.
+    #[inline(always)]
+    pub(crate) fn in_table(&self, table: &Table<M>) -> Option<(&Cursor, Option<&Memory>)> {
+        match self {
+            Self::Small(core) => std::ptr::eq(core.table, table).then_some((&core.cursor, None)),
+            Self::Full(full) => {
+                std::ptr::eq(full.table()?, table).then_some((&full.cursor, Some(&full.memory)))
+            }
         }
     }
 

@@ -67,11 +67,13 @@ impl<M: Fsm> SystemBuffer for Drain<M> {
     }
 }
 
-/// Makes a call from a command: at once, or in its turn if the queue is being applied.
+/// Makes a call from a command, so that the next command finds it done.
 pub(crate) fn submit<M: Fsm>(world: &mut World, entity: Entity, call: Call<M>) {
-    if let Some(mut runtime) = world.get_resource_mut::<Runtime<M>>() {
-        runtime.echoes.answer();
-        runtime.pending.push((entity, Effect::Call(call)));
+    match world.get_resource_mut::<Runtime<M>>() {
+        // The loop further up the stack will apply its effects.
+        Some(runtime) if runtime.echoes.is_counting() => make_call(world, entity, call),
+        Some(mut runtime) => runtime.pending.push((entity, Effect::Call(call))),
+        None => {}
     }
     drain::<M>(world);
 }

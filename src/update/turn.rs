@@ -2,11 +2,14 @@
 
 use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem};
 use detent_core::{
-    Access, Error, ErrorKind, Status,
-    host::{Hook, Key, Layout, NONE, Note, Op, Pace, Parts, Watch, drive, ops},
+    Error, ErrorKind, Status,
+    host::{Key, NONE, Op, Pace, Parts, drive, ops},
 };
 
-use super::sink::{Listener, Sink, Wanted};
+use super::{
+    listener::{Listener, Wanted},
+    sink::Sink,
+};
 use crate::{
     EcsAccess, EcsFsm, StateMachine, StateRef,
     access::{Frame, ParamOf, QueryOf, Visit},
@@ -31,36 +34,13 @@ pub(crate) struct Turn<'t, 'w, 's, 'pw, 'ps, M: EcsFsm> {
 }
 
 impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
-    /// Gives the machine its frame.
-    #[inline(always)]
-    pub(super) fn update(&mut self) {
-        let dt_ms = self.shared.frame.dt_ms;
-        if let Storage::Small(core) = &mut self.machine.bypass_change_detection().0
-            && core.table.shape().is_plain()
-            && let Ok(row) = u8::try_from(core.cursor.row_if_idle())
-            && let Some(update) = core.table.callback(Hook::Update, row)
-        {
-            core.cursor.advance(dt_ms);
-            let (frame, queue) = (self.shared.frame, &mut self.sink.queue);
-            let env = M::Data::env(
-                self.shared.param,
-                Visit { entity: self.entity, frame, queue, speed: Pace::UNIT },
-            );
-            if let Some(late) = core.tick(update, M::Data::me(self.item), env, dt_ms) {
-                if let Some(error) = late.error {
-                    self.note_refusal(&error);
-                }
-                if let Some(goal) = late.goal {
-                    self.run(Pace::UNIT, None, ops::resume, (goal, dt_ms));
-                }
-            }
-        } else {
-            self.update_in_full();
-        }
+    /// Gives the machine its frame, as a whole turn.
+    pub(super) fn update(mut self) {
+        self.pass_frame();
+        self.finish();
     }
 
-    #[inline(never)]
-    fn update_in_full(&mut self) {
+    fn pass_frame(&mut self) {
         let (mut dt_ms, mut speed) = (self.shared.frame.dt_ms, Pace::UNIT);
         let Storage::Full(full) = self.storage() else {
             self.start_if_due();
@@ -135,7 +115,7 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
     /// Ends the turn.
     #[inline]
     pub(crate) fn finish(self) {
-        self.sink.end_turn(self.entity);
+        self.sink.effects.end_turn(self.entity, Some(&mut self.sink.queue));
     }
 
     #[inline]
@@ -237,7 +217,7 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
         let Sink { queue, effects, .. } = self.sink;
         let env = M::Data::env(param, Visit { entity: self.entity, frame, queue, speed });
         let me = M::Data::me(self.item);
-        let mut listener = Listener { effects, recorder: None, wanted, logs: false };
+        let mut watchers = (None, false);
 
         let (parts, table) = match &mut self.machine.bypass_change_detection().0 {
             Storage::Small(core) => (
@@ -246,7 +226,7 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
             ),
             Storage::Full(full) => {
                 let Full { cursor, source, recorder, logs, memory, .. } = &mut **full;
-                (listener.recorder, listener.logs) = (recorder.as_deref_mut(), *logs);
+                watchers = (recorder.as_deref_mut(), *logs);
                 let (layout, calls) = match source {
                     Source::Table(table) => (table.layout(), Ok(*table)),
                     Source::Named(named) => (named.0.names.layout(), Err(&mut named.0.states)),
@@ -255,36 +235,14 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
                 (Parts { layout, cursor, memory: Some(memory) }, calls)
             }
         };
+        let mut listener = Listener::new(effects, wanted, watchers.0, watchers.1);
         let (result, transitions) = match table {
             Ok(table) => drive::<M, A, R>(parts, table, me, env, &mut listener, event, op, arg),
             Err(objects) => {
                 drive::<M, A, R>(parts, objects, me, env, &mut listener, event, op, arg)
             }
         };
-        if transitions > 0 {
-            self.machine.set_changed();
-            self.sink.transitions += u64::from(transitions);
-        }
+        self.sink.effects.count(transitions, self.machine);
         result
-    }
-}
-
-impl<M: EcsFsm> Watch<M> for Listener<'_, M> {
-    #[inline]
-    fn is_on(&self) -> bool {
-        true
-    }
-
-    #[inline]
-    fn note<'a, 'w, 's>(
-        &mut self,
-        env: &mut <M::Data as Access>::Env<'a, 'w, 's>,
-        layout: Layout<'_>,
-        current: u8,
-        note: Note<'_>,
-    ) {
-        if self.is_curious() || matches!(note, Note::Refused(_)) {
-            self.hear(M::Data::queue(env), layout, current, note);
-        }
     }
 }

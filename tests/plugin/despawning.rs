@@ -104,3 +104,17 @@ fn removing_or_despawning_a_machine_fires_nothing() {
     assert_eq!((game.messages::<Npc>().len(), game.hitboxes()), (0, 0));
     assert_eq!(game.components(removed), "");
 }
+
+#[test]
+fn an_observer_can_stop_a_machine_and_then_despawn_it() {
+    let (mut game, [gone, survivor]) = pair();
+    let exited = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false));
+    let flag = exited.clone();
+    game.on(gone, "exit Dead", move |_| flag.store(true, std::sync::atomic::Ordering::Relaxed));
+    game.entity(gone).observe(move |_: On<StateEntered<Npc>>, mut commands: Commands| {
+        commands.entity(gone).stop::<Npc>().despawn();
+    });
+    game.entity(gone).request(Dead);
+    assert!(exited.load(std::sync::atomic::Ordering::Relaxed));
+    assert_only_survivor_runs(game, gone, survivor);
+}

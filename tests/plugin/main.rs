@@ -3,6 +3,7 @@
 mod change_detection;
 #[cfg(feature = "bevy_asset")]
 mod chart_assets;
+mod crowds;
 mod debugging;
 mod despawning;
 mod echoes;

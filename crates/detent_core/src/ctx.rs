@@ -18,6 +18,8 @@ use crate::{
 /// [`push`](Self::push) and [`pop`](Self::pop) wins.
 pub struct Ctx<'r, 'a, 'w: 'a, 's: 'a, M: Fsm> {
     link: Link<'r, M>,
+    #[cfg(feature = "alloc")]
+    pub(crate) swept: Swept,
     pub(crate) late: Option<Late>,
     pub(crate) mailbox: <M::Event as Events>::Mailbox,
     pub(crate) env: Env<'a, 'w, 's, M>,
@@ -31,13 +33,23 @@ enum Link<'r, M: Fsm> {
     Run(&'r Run<'r>),
 }
 
+/// The shortcuts of a [`Sweep`](crate::engine::Sweep), which keeps one context for many machines.
+#[cfg(feature = "alloc")]
+#[derive(Default)]
+pub(crate) struct Swept {
+    /// The clock of the callback's state, so that reading it follows no pointer.
+    pub(crate) time_ms: Option<u32>,
+    /// Whether a callback has asked for anything at all.
+    pub(crate) asked: bool,
+}
+
 /// What a callback left for its caller. Most leave nothing, and then this is never written.
 #[derive(Default)]
-pub struct Late {
+pub(crate) struct Late {
     /// The transition that a lone `update` callback asked for.
-    pub goal: Option<Goal>,
+    pub(crate) goal: Option<Goal>,
     /// The last thing that it was refused.
-    pub error: Option<Error>,
+    pub(crate) error: Option<Error>,
 }
 
 /// Whether a machine accepted what a callback asked for.
@@ -61,7 +73,14 @@ impl Answer {
 impl<'r, 'a, 'w, 's, M: Fsm> Ctx<'r, 'a, 'w, 's, M> {
     #[inline]
     fn new(link: Link<'r, M>, env: Env<'a, 'w, 's, M>) -> Self {
-        Self { link, late: None, mailbox: Mailbox::empty(), env }
+        Self {
+            link,
+            #[cfg(feature = "alloc")]
+            swept: Swept::default(),
+            late: None,
+            mailbox: Mailbox::empty(),
+            env,
+        }
     }
 
     #[inline]
@@ -131,7 +150,9 @@ impl<'r, 'a, 'w, 's, M: Fsm> Ctx<'r, 'a, 'w, 's, M> {
     /// Goes to `state` when this callback returns.
     ///
     /// In a table, a state that is already active stays as it is. A named machine re-enters it.
-    #[inline]
+    // Out of line where there is `alloc`, whose lookups would make every callback save registers.
+    #[cfg_attr(feature = "alloc", inline(never))]
+    #[cfg_attr(not(feature = "alloc"), inline)]
     pub fn request(&mut self, state: impl AsState<M>) -> Answer {
         let layout = self.layout();
         let cause = if self.change().is_some() { Cause::Chain } else { Cause::Request };
@@ -196,10 +217,20 @@ impl<'r, 'a, 'w, 's, M: Fsm> Ctx<'r, 'a, 'w, 's, M> {
 
     #[inline]
     fn answer(&mut self, result: Result<(), Error>) -> Answer {
+        #[cfg(feature = "alloc")]
+        {
+            self.swept.asked = true;
+        }
         if let Err(error) = &result {
-            self.late.get_or_insert_default().error = Some(error.clone());
+            self.keep(error);
         }
         Answer(result)
+    }
+
+    #[cfg_attr(feature = "alloc", cold, inline(never))]
+    #[cfg_attr(not(feature = "alloc"), inline(always))]
+    fn keep(&mut self, error: &Error) {
+        self.late.get_or_insert_default().error = Some(error.clone());
     }
 
     #[inline]
@@ -246,6 +277,10 @@ impl<M: Fsm> Status<M> for Ctx<'_, '_, '_, '_, M> {
 
     #[inline]
     fn time_in_state_ms(&self) -> u32 {
+        #[cfg(feature = "alloc")]
+        if let Some(time_ms) = self.swept.time_ms {
+            return time_ms;
+        }
         match &self.link {
             Link::Tick { core, .. } => core.cursor.time_ms,
             Link::Run(run) => run.clock(self.focus()),

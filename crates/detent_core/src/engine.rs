@@ -7,6 +7,9 @@ mod layout;
 mod memory;
 pub mod ops;
 mod run;
+mod runner;
+#[cfg(feature = "alloc")]
+mod sweep;
 mod transition;
 
 pub(crate) use chart::settle_chart;
@@ -16,4 +19,6 @@ pub use layout::Layout;
 pub use memory::Memory;
 pub(crate) use run::Host;
 pub use run::{Change, Goal, Hook, Note, Probe, Run};
+#[cfg(feature = "alloc")]
+pub use sweep::{Agenda, Sweep, sweep};
 pub(crate) use transition::{Settle, settle_flat};

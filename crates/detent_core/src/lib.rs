@@ -82,7 +82,8 @@ pub mod limits {
 /// What the macros, `bevy_detent` and `detent_cli` build on. It may change in any release.
 #[doc(hidden)]
 pub mod host {
-    pub use crate::ctx::Late;
+    #[cfg(feature = "alloc")]
+    pub use crate::engine::{Agenda, Sweep, sweep};
     pub use crate::engine::{
         Calls, Change, Core, Cursor, Goal, Hook, Layout, NONE, Note, Op, Parts, Probe, Run, Watch,
         drive, ops,

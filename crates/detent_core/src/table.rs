@@ -35,7 +35,7 @@ pub struct Table<M: Fsm> {
     /// Three for each row, in the order of [`Hook`].
     callbacks: &'static [Option<Callback<M>>],
     /// One for each rule.
-    probes: &'static [Probes<M>],
+    pub(crate) probes: &'static [Probes<M>],
     /// What asks the `probes`. It is reached through the table, so that flat firmware does not link it.
     ask: Ask<M>,
     pub(crate) ticks: Ticks<M>,
@@ -45,8 +45,8 @@ type Ask<M> = fn(&Ctx<'_, '_, '_, '_, M>, Probe, &&mut Me<'_, '_, M>, &Table<M>)
 
 /// The functions that a rule asks.
 pub(crate) struct Probes<M: Fsm> {
-    guard: Option<Guard<M>>,
-    delay: Option<Delay<M>>,
+    pub(crate) guard: Option<Guard<M>>,
+    pub(crate) delay: Option<Delay<M>>,
 }
 
 impl<M: Fsm> Probes<M> {
@@ -79,9 +79,8 @@ impl<M: Fsm> Table<M> {
         Layout::of(&self.shape)
     }
 
-    #[doc(hidden)]
     #[inline]
-    pub fn callback(&self, hook: Hook, row: u8) -> Option<Callback<M>> {
+    pub(crate) fn callback(&self, hook: Hook, row: u8) -> Option<Callback<M>> {
         *self.callbacks.get(usize::from(row) * 3 + hook as usize)?
     }
 }

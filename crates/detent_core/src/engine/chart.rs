@@ -5,7 +5,7 @@ use core::cell::Cell;
 use crate::{
     Cause, ErrorKind, History,
     engine::{
-        Goal, Hook, Host, NONE, Probe, Run,
+        Goal, Hook, Host, Layout, NONE, Probe, Run,
         ops::Refusal,
         transition::{Steps, settle},
     },
@@ -123,37 +123,66 @@ fn leaf_below(run: &Run<'_>, mut row: u8) -> u8 {
 
 /// The rest of an update, once the current state's clock has advanced.
 fn update(run: &Run<'_>, host: &mut dyn Host) {
-    let layout = run.layout;
     let leaf = run.current();
     if let Some(memory) = run.memory {
-        for clock in memory.clocks.iter().take(layout.node(leaf).depth.into()) {
-            clock.set(clock.get().saturating_add(run.dt_ms.get()));
-        }
+        memory.advance(run.layout.node(leaf).depth, run.dt_ms.get());
     }
+    walk_agenda(run.layout, leaf, |row, rule| {
+        run.focus.set(row);
+        match rule {
+            None => host.call(Hook::Update, row),
+            Some((index, rule)) => {
+                _ = poll(run, run.clock(row), index, rule, |probe| host.probe(probe));
+            }
+        }
+        run.goal.get().is_some()
+    });
+}
 
+/// Goes through what an update does while `leaf` is current, until `step` says that it has led to
+/// a transition. First come the `update` callbacks, outermost first. Then come the `when` and
+/// `after` rules: the any-state ones, and from outermost to leaf, so that interrupts win.
+#[inline(always)]
+pub(super) fn walk_agenda(
+    layout: Layout<'_>,
+    leaf: u8,
+    mut step: impl FnMut(u8, Option<(u16, &'static Rule)>) -> bool,
+) {
     let path = layout.path(NONE, leaf);
     for row in path.clone().filter(|&row| layout.node(row).has_update) {
-        run.focus.set(row);
-        host.call(Hook::Update, row);
-        if run.goal.get().is_some() {
+        if step(row, None) {
             return;
         }
     }
-
     for row in [NONE].into_iter().chain(path) {
-        for (index, rule) in layout.rules(row) {
-            let Some(goal) = polled_goal(run, rule) else { continue };
-            run.focus.set(row);
-            let Some(overshoot) = run.clock(row).checked_sub(delay(host, index, rule)) else {
-                continue;
-            };
-            if passes(host, index, rule) {
-                run.goal.set(Some(goal));
-                run.declared.set(Some((index, if rule.carry { overshoot } else { 0 })));
+        for rule in layout.rules(row).filter(|(_, rule)| is_polled(layout, leaf, rule)) {
+            if step(row, Some(rule)) {
                 return;
             }
         }
     }
+}
+
+/// Tries a rule of the agenda, whose state's clock is at `time_ms`. If it fires, its transition
+/// goes in the slot and the answer is true.
+#[inline(always)]
+pub(super) fn poll(
+    run: &Run<'_>,
+    time_ms: u32,
+    index: u16,
+    rule: &Rule,
+    mut ask: impl FnMut(Probe) -> u32,
+) -> bool {
+    let Some(overshoot) = time_ms.checked_sub(delay(&mut ask, index, rule)) else { return false };
+    passes(ask, index, rule) && fire(run, index, rule, overshoot)
+}
+
+fn fire(run: &Run<'_>, index: u16, rule: &Rule, overshoot: u32) -> bool {
+    let cause = if rule.after.is_some() { Cause::Timeout } else { Cause::Guard };
+    let Ok(goal) = declared_goal(run, rule, cause) else { return false };
+    run.goal.set(Some(goal));
+    run.declared.set(Some((index, if rule.carry { overshoot } else { 0 })));
+    true
 }
 
 /// The transition that a rule declares, or why the stack does not allow it.
@@ -168,31 +197,27 @@ fn declared_goal(run: &Run<'_>, rule: &Rule, cause: Cause) -> Result<Goal, Error
 
 /// Whether a rule leaves the machine where it is, since its target is active.
 #[inline]
-fn stays(run: &Run<'_>, rule: &Rule) -> bool {
-    !rule.reenter && run.layout.contains(rule.target, run.current())
+fn stays(layout: Layout<'_>, leaf: u8, rule: &Rule) -> bool {
+    !rule.reenter && layout.contains(rule.target, leaf)
 }
 
-/// The transition of a `when` or `after` rule, unless the rule is to be passed over.
+/// Whether it is a `when` or `after` rule that is not to be passed over.
 #[inline]
-fn polled_goal(run: &Run<'_>, rule: &Rule) -> Option<Goal> {
-    if rule.event != NONE || stays(run, rule) {
-        return None;
-    }
-    let cause = if rule.after.is_some() { Cause::Timeout } else { Cause::Guard };
-    declared_goal(run, rule, cause).ok()
+fn is_polled(layout: Layout<'_>, leaf: u8, rule: &Rule) -> bool {
+    rule.event == NONE && !stays(layout, leaf, rule)
 }
 
-#[inline]
-fn passes(host: &mut dyn Host, index: u16, rule: &Rule) -> bool {
-    rule.guard.is_none() || host.probe(Probe::Guard(index)) != 0
+#[inline(always)]
+fn passes(ask: impl FnOnce(Probe) -> u32, index: u16, rule: &Rule) -> bool {
+    rule.guard.is_none() || ask(Probe::Guard(index)) != 0
 }
 
-#[inline]
-fn delay(host: &mut dyn Host, index: u16, rule: &Rule) -> u32 {
+#[inline(always)]
+fn delay(ask: impl FnOnce(Probe) -> u32, index: u16, rule: &Rule) -> u32 {
     match rule.after {
         None => 0,
         Some(After::Ms(ms)) => ms,
-        Some(After::Read(_)) => host.probe(Probe::Delay(index)),
+        Some(After::Read(_)) => ask(Probe::Delay(index)),
     }
 }
 
@@ -207,11 +232,13 @@ pub(super) fn try_event(run: &Run<'_>, host: &mut dyn Host, event: u8) -> bool {
     for row in run.layout.outwards(leaf).chain([NONE]) {
         run.focus.set(row);
         for (index, rule) in run.layout.rules(row) {
-            if rule.event != event || !passes(host, index, rule) {
+            if rule.event != event || !passes(|probe| host.probe(probe), index, rule) {
                 continue;
             }
             let goal = declared_goal(run, rule, Cause::Event);
-            run.goal.set(goal.ok().filter(|_| rule.action != Action::Go || !stays(run, rule)));
+            run.goal.set(
+                goal.ok().filter(|_| rule.action != Action::Go || !stays(run.layout, leaf, rule)),
+            );
             run.declared.set(Some((index, 0)));
             return goal.map_err(|kind| host.refuse(kind, NONE)).is_ok();
         }
@@ -233,12 +260,13 @@ pub(super) fn due(run: &Run<'_>, host: &mut dyn Host) -> Option<u32> {
     let rules =
         active().chain([NONE]).flat_map(|row| layout.rules(row).map(move |rule| (row, rule)));
     rules
-        .filter(|&(_, (_, rule))| polled_goal(run, rule).is_some())
+        .filter(|&(_, (_, rule))| is_polled(layout, cursor.current, rule))
+        .filter(|&(_, (_, rule))| declared_goal(run, rule, Cause::Timeout).is_ok())
         .filter_map(|(row, (index, rule))| {
             run.focus.set(row);
-            let left = delay(host, index, rule).saturating_sub(run.clock(row));
+            let left = delay(|probe| host.probe(probe), index, rule).saturating_sub(run.clock(row));
             // A rule whose time has come and whose guard says no waits for input, not for time.
-            (left > 0 || passes(host, index, rule)).then_some(left)
+            (left > 0 || passes(|probe| host.probe(probe), index, rule)).then_some(left)
         })
         .min()
 }

@@ -133,6 +133,16 @@ impl CursorCells {
         cursor.overflows = self.overflows.get();
     }
 
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    pub(super) fn load(&self, cursor: Cursor) {
+        self.time_ms.set(cursor.time_ms);
+        self.current.set(cursor.current);
+        self.deferred.set(cursor.deferred);
+        self.behind.set(cursor.behind);
+        self.overflows.set(cursor.overflows);
+    }
+
     /// Puts `row`, or [`NONE`], in the slot of the deferred request, and returns what was there.
     #[inline(always)]
     pub(crate) fn replace_deferred(&self, row: u8) -> u8 {
@@ -167,7 +177,7 @@ impl<M: Fsm> Core<M> {
     ///
     /// The caller passes on what it asked for to [`ops::resume`](crate::engine::ops::resume).
     #[inline(always)]
-    pub fn tick<'a, 'w, 's>(
+    pub(crate) fn tick<'a, 'w, 's>(
         &mut self,
         update: Callback<M>,
         me: &mut Me<'_, '_, M>,

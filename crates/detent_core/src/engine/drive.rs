@@ -1,8 +1,11 @@
 //! Joins a machine's typed side to the engine, for one call.
 
 use crate::{
-    AsState, Ctx, Error, ErrorKind, Events, Fsm, Me,
-    engine::{Cursor, Hook, Host, Layout, Memory, NONE, Note, Probe, Run},
+    AsState, Ctx, Error, Fsm, Me,
+    engine::{
+        Cursor, Hook, Host, Layout, Memory, Note, Probe, Run,
+        runner::{Runner, Watched},
+    },
     events::Mailbox,
     fsm::Env,
     status::View,
@@ -93,6 +96,12 @@ pub trait Watch<M: Fsm> {
     /// Whether it wants to be told anything.
     fn is_on(&self) -> bool;
 
+    /// Whether it wants to be told of more than the machine's refusals.
+    #[inline]
+    fn is_curious(&self) -> bool {
+        true
+    }
+
     /// Something happened, while the state in `current` was current.
     fn note<'a, 'w, 's>(
         &mut self,
@@ -129,131 +138,17 @@ pub fn drive<'a, 'w, 's, M: Fsm, A, R>(
     let memory = parts.memory.map(Memory::cells);
     let run = Run::new(parts.cursor, parts.layout, memory.as_ref());
     let runner = |env, event| {
-        let mut runner = Runner { ctx: Ctx::<M>::for_run(&run, env), me, calls };
+        let mut runner = Runner::<M, _, Ctx<M>>::new(Ctx::<M>::for_run(&run, env), me, calls);
         if let Some(event) = event {
             runner.ctx.mailbox.post(event);
         }
         runner
     };
     let result = if watch.is_on() {
-        Watched { runner: runner(env, event), run: &run, watch, told: 0 }.perform(op, arg)
+        Watched::new(runner(env, event), &run, watch).perform(op, arg)
     } else {
         op(&run, &mut runner(env, event), arg)
     };
     run.cursor.store(parts.cursor);
     (result, run.spent.get())
-}
-
-/// The only code that each machine type adds to a program.
-///
-/// The context comes first, so that a callback's argument is the runner's own address.
-#[repr(C)]
-struct Runner<'r, 'a, 'w: 'a, 's: 'a, 'mw, 'ms, M: Fsm, C> {
-    ctx: Ctx<'r, 'a, 'w, 's, M>,
-    me: &'r mut Me<'mw, 'ms, M>,
-    calls: C,
-}
-
-impl<M: Fsm, C: Calls<M>> Host for Runner<'_, '_, '_, '_, '_, '_, M, C> {
-    #[inline]
-    fn call(&mut self, hook: Hook, row: u8) {
-        self.calls.call(hook, row, self.me, &mut self.ctx);
-    }
-
-    fn probe(&mut self, probe: Probe) -> u32 {
-        self.calls.probe(probe, &self.me, &self.ctx)
-    }
-
-    fn open_event(&mut self) -> Option<u8> {
-        self.ctx.mailbox.open_next().map(Events::kind)
-    }
-
-    fn close_event(&mut self) {
-        self.ctx.mailbox.close();
-    }
-
-    fn refuse(&mut self, _: ErrorKind, _: u8) {
-        self.close_event();
-    }
-}
-
-/// A [`Runner`] that tells a [`Watch`] what it does.
-struct Watched<'r, 'a, 'w: 'a, 's: 'a, 'mw, 'ms, M: Fsm, C, W> {
-    runner: Runner<'r, 'a, 'w, 's, 'mw, 'ms, M, C>,
-    run: &'r Run<'r>,
-    watch: &'r mut W,
-    /// How many transitions the watch has been told of.
-    told: u8,
-}
-
-impl<M: Fsm, C: Calls<M>, W: Watch<M>> Watched<'_, '_, '_, '_, '_, '_, M, C, W> {
-    #[inline(never)]
-    fn perform<A, R>(&mut self, op: Op<A, R>, arg: A) -> R {
-        let result = op(self.run, self, arg);
-        while self.open_event().is_some() {
-            self.refuse(ErrorKind::EventDropped, NONE);
-        }
-        result
-    }
-
-    #[inline]
-    fn note(&mut self, note: Note<'_>) {
-        self.watch.note(&mut self.runner.ctx.env, self.run.layout, self.run.current(), note);
-    }
-}
-
-impl<M: Fsm, C: Calls<M>, W: Watch<M>> Host for Watched<'_, '_, '_, '_, '_, '_, M, C, W> {
-    fn call(&mut self, hook: Hook, row: u8) {
-        if row == NONE {
-            return;
-        }
-        let change = self.run.change();
-        if let Some(change) = change {
-            if core::mem::replace(&mut self.told, self.run.spent.get()) != self.told {
-                self.note(Note::Transition(change, self.run.declared.get().map(|(rule, _)| rule)));
-            }
-            if hook == Hook::Enter {
-                self.note(Note::Entering(row, change));
-            }
-        }
-        self.runner.call(hook, row);
-        if self.runner.ctx.late.is_some()
-            && let Some(error) = self.runner.ctx.late.take().and_then(|late| late.error)
-        {
-            self.note(Note::Refused(&error));
-        }
-        match (hook, change) {
-            (Hook::Enter, Some(change)) => self.note(Note::Entered(row, change)),
-            (Hook::Exit, Some(change)) => self.note(Note::Exited(row, change)),
-            _ => {}
-        }
-    }
-
-    fn probe(&mut self, probe: Probe) -> u32 {
-        let answer = self.runner.probe(probe);
-        if let (Probe::Guard(rule), 0) = (probe, answer) {
-            self.note(Note::GuardRefused(rule));
-        }
-        answer
-    }
-
-    fn open_event(&mut self) -> Option<u8> {
-        self.runner.open_event()
-    }
-
-    fn close_event(&mut self) {
-        self.runner.close_event();
-    }
-
-    fn refuse(&mut self, kind: ErrorKind, row: u8) {
-        let error = match (kind, self.runner.ctx.event()) {
-            (ErrorKind::Overflow, _) => self.run.layout.error_about(kind, row),
-            (ErrorKind::NoRule | ErrorKind::EventDropped, Some(event)) => {
-                Error::about(kind, event.name())
-            }
-            _ => kind.into(),
-        };
-        self.note(Note::Refused(&error));
-        self.runner.refuse(kind, row);
-    }
 }

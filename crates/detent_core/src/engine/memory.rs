@@ -33,7 +33,14 @@ impl Memory {
         self.stack.into_iter().take_while(|&row| row != NONE)
     }
 
-    #[inline]
+    /// Adds time to the clocks of a state's `depth` ancestors.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn advance(&mut self, depth: u8, dt_ms: u32) {
+        self.cells().advance(depth, dt_ms);
+    }
+
+    #[inline(always)]
     pub(super) fn cells(&mut self) -> MemoryCells<'_> {
         MemoryCells {
             clocks: Cell::from_mut(&mut self.clocks).as_array_of_cells(),
@@ -57,6 +64,25 @@ impl MemoryCells<'_> {
             clocks: self.clocks.each_ref().map(Cell::get),
             history: self.history.each_ref().map(Cell::get),
             stack: self.stack.each_ref().map(Cell::get),
+        }
+    }
+
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    pub(super) fn set(&self, memory: Memory) {
+        fn copy<T: Copy, const N: usize>(cells: &[Cell<T>; N], values: &[T; N]) {
+            (0..N).for_each(|at| cells[at].set(values[at]));
+        }
+        copy(self.clocks, &memory.clocks);
+        copy(self.history, &memory.history);
+        copy(self.stack, &memory.stack);
+    }
+
+    /// Adds time to the clocks of a state's `depth` ancestors.
+    #[inline(always)]
+    pub(super) fn advance(&self, depth: u8, dt_ms: u32) {
+        for clock in self.clocks.iter().take(depth.into()) {
+            clock.set(clock.get().saturating_add(dt_ms));
         }
     }
 

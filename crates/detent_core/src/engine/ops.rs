@@ -113,9 +113,19 @@ pub fn update(run: &Run<'_>, host: &mut dyn Host, arg: u32) -> Refusal {
 
 /// Ends an update of `arg` milliseconds whose callback ran in [`Core::tick`](super::Core::tick).
 #[inline(always)]
-pub fn resume(run: &Run<'_>, host: &mut dyn Host, (goal, dt_ms): (Goal, u32)) -> Refusal {
+pub(crate) fn resume(run: &Run<'_>, host: &mut dyn Host, (goal, dt_ms): (Goal, u32)) -> Refusal {
     run.dt_ms.set(dt_ms);
     go(run, host, goal)
+}
+
+/// Ends an update whose callbacks and rules ran in a [`Sweep`](super::Sweep).
+#[cfg(feature = "alloc")]
+#[inline(always)]
+pub(super) fn finish(run: &Run<'_>, host: &mut dyn Host, (): ()) -> Refusal {
+    match run.goal.take() {
+        Some(goal) => go(run, host, goal),
+        None => settle(run, host),
+    }
 }
 
 /// Remembers the current state and goes to the row `arg`.
