@@ -69,11 +69,7 @@ pub(crate) fn update<M: EcsFsm>(
         let batches = BatchingStrategy::new()
             .min_batch_size(MIN_BATCH)
             .batches_per_thread(BATCHES_PER_THREAD);
-        query.par_iter_mut().batching_strategy(batches).for_each_init(
-            batch,
-            #[inline(always)]
-            |batch, item| batch.add(item),
-        );
+        query.par_iter_mut().batching_strategy(batches).for_each_init(batch, Batch::add);
     }
     runtime.collect(entities, messages.as_mut());
 }
