@@ -146,7 +146,9 @@ fn a_line_that_cannot_be_read_is_explained() {
     tables_fail(&[
         ("A { on Input::Go => A; }", "in state `A`, cannot read an `on` rule"),
         ("A { on Jump(height) => A; }", "reads the event's data with `ctx.event()`"),
-        ("A { on Go => A }", "in state `A`, cannot read an `on` rule"),
+        ("A { on Go => A }", "a `;` even after the last line"),
+        ("A { when ready => A }", "a `;` even after the last line"),
+        ("A { after 1 ms => A }", "a `;` even after the last line"),
         ("A { when ready => S::A; }", "in state `A`, cannot read a `when` rule"),
         ("A { after 500ms => A; }", "in state `A`, cannot read an `after` rule"),
         ("A { after 2 s => A; }", "whole milliseconds"),

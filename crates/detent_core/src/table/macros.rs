@@ -275,17 +275,20 @@ macro_rules! __table {
     (@unread $s:ident on) => {
         $crate::__table!(@fail $s ["an `on` rule"]
             "write `on Event => Target;` or `on Event when guard => Target;`, with no enum's name \
-             before the event or the target. A guard reads the event's data with `ctx.event()`")
+             before the event or the target, and with a `;` even after the last line. \
+             A guard reads the event's data with `ctx.event()`")
     };
     (@unread $s:ident when) => {
         $crate::__table!(@fail $s ["a `when` rule"]
-            "write `when guard => Target;`, with no enum's name before the target. \
-             With an event or a time, the guard comes second: `after 500 ms when guard => Target;`")
+            "write `when guard => Target;`, with no enum's name before the target, \
+             and with a `;` even after the last line. With an event or a time, the guard comes \
+             second: `after 500 ms when guard => Target;`")
     };
     (@unread $s:ident after) => {
         $crate::__table!(@fail $s ["an `after` rule"]
             "write `after 500 ms => Target;`, with whole milliseconds, a space before `ms` and no \
-             enum's name before the target. Put a path, an expression or a closure in parentheses")
+             enum's name before the target, and with a `;` even after the last line. \
+             Put a path, an expression or a closure in parentheses")
     };
     (@unread $s:ident history) => {
         $crate::__table!(@fail $s ["a `history` line"] "write `history shallow;` or `history deep;`")
