@@ -87,12 +87,15 @@ impl<M: EcsFsm> FsmPlugin<M> {
     }
 
     /// Triggers [`StateEntered`](crate::StateEntered) and [`StateExited`](crate::StateExited) for observers.
+    ///
+    /// The events that you `send` to a machine's `on` rules need no option.
     pub fn with_events(mut self) -> Self {
         self.settings.events = true;
         self
     }
 
-    /// Writes a [`Transitioned`] message for each transition.
+    /// Writes a [`Transitioned`] message for each transition. Without this, a system that reads
+    /// them fails with Bevy's "Message not initialized".
     pub fn with_messages(mut self) -> Self {
         self.settings.messages = true;
         self
@@ -102,7 +105,8 @@ impl<M: EcsFsm> FsmPlugin<M> {
     /// filter on. `state` may be a parent, and one component may be given to several states.
     ///
     /// Each visit gets a new clone of `value`, so it can hold that visit's data. A chain of
-    /// transitions makes only its net change.
+    /// transitions makes only its net change. A name given as text is not checked, since only some
+    /// of a type's tables may have that state.
     pub fn with_state_component<C: Component + Clone>(
         mut self,
         state: impl AsState<M>,
@@ -183,6 +187,11 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
 
         if self.settings.events {
             app.insert_resource(Announced::<M>(None));
+        } else {
+            Runtime::<M>::warn_if_observed(app.world_mut());
+            app.add_observer(|_: On<Add<Observer>>, mut commands: Commands| {
+                commands.queue(Runtime::<M>::warn_if_observed);
+            });
         }
         if self.settings.messages {
             app.add_message::<Transitioned<M>>();

@@ -6,7 +6,7 @@ use bevy_ecs::{prelude::*, system::SystemParamValidationError};
 use detent_core::{Error, ErrorKind, Fsm, Status};
 
 use super::{Effect, Runtime};
-use crate::StateMachine;
+use crate::{EcsFsm, StateEntered, StateExited, StateMachine, access::QueryOf};
 
 /// Names can be made up at run time, so different mistakes could come without end.
 const MOST_MISTAKES: usize = 256;
@@ -15,7 +15,9 @@ const MOST_MISTAKES: usize = 256;
 pub(crate) struct Mistakes {
     /// The same mistake on many entities counts as one.
     told: Vec<(ErrorKind, String)>,
-    told_of_data: bool,
+    /// The query data that an entity was found to lack, once that has been told.
+    told_of_data: Option<&'static str>,
+    told_of_events: bool,
     told_of_param: bool,
     told_of_time: bool,
 }
@@ -29,9 +31,9 @@ impl Mistakes {
     ) {
         // A `Single` that matches nothing skips a system by design.
         if !error.skipped && !std::mem::replace(&mut self.told_of_param, true) {
-            let who = format_args!("{} of {entity}, and every other,", M::TYPE_NAME);
+            let who = format_args!("{} of {entity}", M::TYPE_NAME);
             let what = format_args!(
-                "{} ({}: {})",
+                "it does not run, nor does any other, because {} ({}: {})",
                 Error::from(ErrorKind::MissingResource),
                 error.param,
                 error.message
@@ -50,14 +52,29 @@ impl Mistakes {
     }
 }
 
-impl<M: Fsm> Runtime<M> {
+impl<M: EcsFsm> Runtime<M> {
     /// Has it logged that the entity which `find` gives lacks its callbacks' data.
     pub(crate) fn missing_data(&mut self, find: impl FnOnce() -> Option<Entity>) {
-        if !self.mistakes.told_of_data
+        if self.mistakes.told_of_data.is_none()
             && let Some(entity) = find()
         {
-            self.mistakes.told_of_data = true;
+            self.mistakes.told_of_data = Some(std::any::type_name::<QueryOf<M>>());
             self.pending.push((entity, Effect::MissingData));
+        }
+    }
+
+    /// For a plugin that triggers no events: logs it if something observes them.
+    pub(crate) fn warn_if_observed(world: &mut World) {
+        // An event has a key once it has been observed or triggered.
+        if world.event_key::<StateEntered<M>>().or(world.event_key::<StateExited<M>>()).is_some()
+            && let Some(mut runtime) = world.get_resource_mut::<Self>()
+            && !std::mem::replace(&mut runtime.mistakes.told_of_events, true)
+        {
+            let name = M::TYPE_NAME;
+            log::warn!(
+                "observers of `StateEntered<{name}>` and `StateExited<{name}>` will not run: \
+                 add `.with_events()` to `FsmPlugin::<{name}>`"
+            );
         }
     }
 }
@@ -66,7 +83,7 @@ pub(super) fn warn_of_data<M: Fsm>(world: &World, entity: Entity) {
     let what = format_args!(
         "it does not run, because the entity lacks a component of `{}`: \
          insert it, or make it an `Option` in the machine type's `Data`",
-        std::any::type_name::<M::Data>(),
+        world.resource::<Runtime<M>>().mistakes.told_of_data.unwrap_or_default(),
     );
     warn(who::<M>(world, entity), current::<M>(world, entity), what);
 }

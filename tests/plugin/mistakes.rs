@@ -36,6 +36,44 @@ fn data_that_is_taken_away_is_logged_with_the_state() {
     logs::assert_one(&["porter", "Idle", "Trace"]);
 }
 
+states! { enum Pump { Resting } }
+
+impl Fsm for Pump {
+    type Data = Plain<u32>;
+    type Event = ();
+}
+
+table! { static PUMP: Table<Pump> { Resting {} } }
+
+#[test]
+fn missing_plain_data_is_logged_as_the_component_to_insert() {
+    let mut game = Game::new(FsmPlugin::<Pump>::default());
+    game.spawn(StateMachine::new(&PUMP));
+    game.frame();
+    logs::assert_one(&["PlainData<u32>", "insert it"]);
+}
+
+#[test]
+fn an_observer_whose_events_are_off_is_logged_once() {
+    fn entered(_: On<StateEntered<Npc>>) {}
+    fn exited(_: On<StateExited<Npc>>) {}
+    let cure = ["WARN", "`.with_events()`", "FsmPlugin::<Npc>"];
+
+    Game::new((|app: &mut App| _ = app.add_observer(entered), plugin()));
+    logs::assert_one(&cure);
+
+    let (mut game, npc) = Game::started(plugin(), flat());
+    game.add_observer(|_: On<Add<Name>>| {});
+    logs::assert_none();
+    game.entity(npc).observe(exited);
+    logs::assert_one(&cure);
+    game.add_observer(entered);
+    logs::assert_none();
+
+    Game::new(plugin().with_events()).add_observer(entered);
+    logs::assert_none();
+}
+
 #[test]
 fn commands_still_work_after_a_callback_has_panicked() {
     let (mut game, npc) = Game::started(plugin(), flat());
