@@ -3,7 +3,7 @@ use core::fmt;
 
 use super::{FromFn, NamedState, Objects};
 use crate::{
-    AsState, Ctx, Error, Fsm, Memory, Plain, Recording, Save, Status,
+    AsState, Ctx, Error, ErrorKind, Fsm, Memory, Plain, Recording, Save, Status,
     engine::{Cursor, Layout, NONE, Note, Op, Parts, Watch, drive, ops},
     fsm::Env,
     pace::Pace,
@@ -129,6 +129,12 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M> {
     /// The object under `name`, if it is an `S`, to change.
     pub fn state_mut<S: NamedState<M>>(&mut self, name: impl AsState<M>) -> Option<&mut S> {
         self.objects.get_mut(name, |state| state)
+    }
+
+    /// Enters the first state added. Refused if the machine is running, or has no states.
+    pub fn start(&mut self, data: &mut T) -> Result<(), Error> {
+        let first = self.layout().name(0).map(|_| 0).ok_or(ErrorKind::UnknownState.into());
+        self.enter(data, ops::start, first)
     }
 
     /// Enters `state`. Refused if the machine is running, or has no such state.

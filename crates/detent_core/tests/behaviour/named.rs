@@ -13,6 +13,17 @@ fn starting_at_a_name_fires_enter() {
 }
 
 #[test]
+fn starting_enters_the_first_state_added() {
+    let (mut machine, mut log) = (NamedMachine::<State>::new("enemy"), Log::default());
+    assert_eq!(kind(machine.start(&mut log)), ErrorKind::UnknownState);
+    machine.add("Chase", Logged::default()).unwrap();
+    machine.add("Idle", Logged::default()).unwrap();
+    machine.start(&mut log).unwrap();
+    assert_eq!(kind(machine.start(&mut log)), ErrorKind::AlreadyRunning);
+    assert_eq!(log.take(), "enter Chase");
+}
+
+#[test]
 fn adding_as_current_is_silent() {
     let (mut machine, mut log) = named();
     machine.update(&mut Log::default(), 40);
