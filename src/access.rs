@@ -1,6 +1,6 @@
 //! What callbacks can reach in the ECS.
 
-use std::{marker::PhantomData, time::Duration};
+use std::{fmt, marker::PhantomData, time::Duration};
 
 use bevy_ecs::{
     entity::{Entities, EntityAllocator},
@@ -18,7 +18,7 @@ use crate::{DespawnOnStateExit, StateMachine};
 /// - `D` is query data: the entity's own components, which callbacks get as `me`. A component is
 ///   marked changed only when a callback writes to it. An entity that lacks one is not updated.
 /// - `P` is a read-only system parameter, which callbacks get as `ctx.param`: resources, and
-///   queries of other entities such as [`Others`].
+///   queries of other entities such as [`Others`]. To change those, use `ctx.commands()`.
 ///
 /// ```
 /// # use bevy_detent::prelude::*;
@@ -41,7 +41,7 @@ use crate::{DespawnOnStateExit, StateMachine};
 #[derive(Debug)]
 pub struct Ecs<D = (), P = ()>(PhantomData<fn(D, P)>);
 
-impl<D: IterQueryData + 'static, P: SystemParam + 'static> Access for Ecs<D, P> {
+impl<D: IterQueryData + 'static, P: ReadOnlySystemParam + 'static> Access for Ecs<D, P> {
     type Me<'w, 's> = QueryItem<'w, 's, D>;
     type Env<'a, 'w: 'a, 's: 'a> = EcsCtx<'a, 'w, 's, P>;
 }
@@ -116,6 +116,12 @@ impl<P: SystemParam> EcsCtx<'_, '_, '_, P> {
     }
 }
 
+impl<P: SystemParam> fmt::Debug for EcsCtx<'_, '_, '_, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EcsCtx").field("entity", &self.entity()).finish_non_exhaustive()
+    }
+}
+
 /// More methods of a [`Ctx`] whose machine type works on the ECS.
 pub trait EcsCtxExt {
     /// The time in the state that this callback belongs to, in seconds.
@@ -131,7 +137,7 @@ impl<M, D, P> EcsCtxExt for Ctx<'_, '_, '_, '_, M>
 where
     M: Fsm<Data = Ecs<D, P>>,
     D: IterQueryData + 'static,
-    P: SystemParam + 'static,
+    P: ReadOnlySystemParam + 'static,
 {
     #[inline]
     fn time_in_state_secs(&self) -> f32 {
@@ -150,9 +156,11 @@ where
 }
 
 /// A `Data` that the plugin can run: [`Ecs`] with a read-only parameter, or [`Plain`].
+///
+/// It is not meant to be implemented elsewhere.
 #[diagnostic::on_unimplemented(
     message = "the plugin cannot run a machine type whose `Data` is `{Self}`",
-    note = "the second argument of `Ecs` must only read: change other things with `ctx.commands()`"
+    note = "threads share the second argument of `Ecs`, so it must be `Sync`"
 )]
 pub trait EcsAccess: Access {
     #[doc(hidden)]

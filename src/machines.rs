@@ -1,3 +1,5 @@
+use std::fmt;
+
 use bevy_ecs::{
     entity::{Entities, EntityAllocator},
     prelude::*,
@@ -16,9 +18,9 @@ use crate::{
 /// A system parameter that moves machines at once: the transition and its whole chain are done
 /// when a method returns.
 ///
-/// The callbacks' commands, and the events, messages and state components, follow when the system's commands
-/// are applied. A machine that has not started yet starts first. Refusals are returned, and
-/// mistakes are also logged once.
+/// The callbacks' commands, and the events, messages and state components, follow when the
+/// system's commands are applied. A machine that has not started yet starts first. Refusals are
+/// returned, and mistakes are also logged once.
 ///
 /// It borrows all that `M`'s callbacks do, so it conflicts with the system's other access to those
 /// components. Use a `ParamSet` then, or [`MachineCommands`](crate::MachineCommands).
@@ -125,5 +127,11 @@ impl<M: EcsFsm> Machines<'_, '_, M> {
         runtime.sinks.give_back(sink);
         runtime.collect(self.entities, None);
         result
+    }
+}
+
+impl<M: EcsFsm> fmt::Debug for Machines<'_, '_, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
     }
 }

@@ -1,4 +1,4 @@
-use std::any::TypeId;
+use std::{any::TypeId, fmt};
 
 use bevy_app::{App, Plugin, PostStartup, Update};
 use bevy_ecs::{
@@ -157,6 +157,15 @@ impl<M: EcsFsm> FsmPlugin<M> {
     pub fn with_fallback(mut self, state: impl AsState<M>) -> Self {
         self.fallback = Some(OwnedKey::new(state));
         self
+    }
+}
+
+impl<M: Fsm> fmt::Debug for FsmPlugin<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FsmPlugin")
+            .field("machine", &M::TYPE_NAME)
+            .field("schedule", &self.schedule)
+            .finish_non_exhaustive()
     }
 }
 

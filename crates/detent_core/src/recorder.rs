@@ -2,6 +2,8 @@
 
 mod record;
 
+use core::fmt;
+
 pub(crate) use record::OneLine;
 pub use record::{Record, Recording};
 
@@ -16,6 +18,12 @@ use crate::{
 /// on a 32-bit chip. See [`Machine::with_recorder`](crate::Machine::with_recorder).
 #[derive(Clone)]
 pub struct Recorder<const N: usize>(pub(crate) Ring<[Slot; N]>);
+
+impl<const N: usize> fmt::Debug for Recorder<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recorder").field("capacity", &N).finish_non_exhaustive()
+    }
+}
 
 impl<M: Fsm, const N: usize> Watch<M> for Recorder<N> {
     fn is_on(&self) -> bool {

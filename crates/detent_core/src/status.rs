@@ -1,7 +1,7 @@
 use core::time::Duration;
 
 use crate::{
-    AsState, RuleInfo, StateInfo, States,
+    AsState, Ctx, Fsm, RuleInfo, StateInfo, States,
     engine::{Cursor, Layout, Memory, NONE},
     info::Outlook,
 };
@@ -97,6 +97,8 @@ pub trait Status<M: States> {
     }
 
     /// Whether `state` is the current state or one of its ancestors.
+    ///
+    /// For a name that the machine does not have, the answer is `false` and nothing is logged.
     #[inline]
     fn is_in(&self, state: impl AsState<M>) -> bool {
         let view = self.view();
@@ -172,5 +174,11 @@ impl core::fmt::Debug for View<'_> {
             write!(f, "{}{name} ({time_ms} ms)", if level == 0 { "" } else { " > " })?;
         }
         self.layout.name(self.cursor.previous()).map_or(Ok(()), |name| write!(f, ", from {name}"))
+    }
+}
+
+impl<M: Fsm> core::fmt::Debug for Ctx<'_, '_, '_, '_, M> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        self.view().fmt(f)
     }
 }

@@ -126,6 +126,15 @@ impl<M: Fsm> TableBuilder<M> {
     }
 }
 
+impl<M: Fsm> fmt::Debug for TableBuilder<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TableBuilder")
+            .field("name", &self.name)
+            .field("states", &self.states)
+            .finish_non_exhaustive()
+    }
+}
+
 /// A state for a [`TableBuilder`]. Its methods are the lines of a state in [`table!`](crate::table).
 #[must_use]
 pub struct StateDef<M: Fsm> {
@@ -183,9 +192,24 @@ impl<M: Fsm> StateDef<M> {
     }
 }
 
+impl<M: Fsm> fmt::Debug for StateDef<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StateDef")
+            .field("name", &self.line.spec.name)
+            .field("rules", &self.rules)
+            .finish_non_exhaustive()
+    }
+}
+
 /// A declared transition for a [`TableBuilder`]: where it goes, and then what triggers it.
 #[must_use]
 pub struct RuleDef<M: Fsm>(RuleLine<M>);
+
+impl<M: Fsm> fmt::Debug for RuleDef<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("RuleDef").field(&self.0.spec).finish()
+    }
+}
 
 impl<M: Fsm> RuleDef<M> {
     /// Goes to `target`.
