@@ -42,3 +42,6 @@ mod embedded {}
 
 #[doc = include_str!("../docs/architecture.md")]
 mod architecture {}
+
+#[doc = include_str!("../docs/performance.md")]
+mod performance {}
