@@ -63,7 +63,7 @@ fn main() -> Result {
         FsmPlugin::<Sheep>::default()
             .with_state_component(Sheep::Awake, Listening)
             .with_state_component(Sheep::Grazing, Meal::default())
-            .with_events()
+            .with_observers()
             .with_messages(),
     )
     .add_observer(count_meal.run_if(for_state(Sheep::Grazing)))

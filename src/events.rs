@@ -7,7 +7,7 @@ use crate::{StateRef, state_ref::OwnedKey};
 
 /// Triggered on an entity for each state that its machine enters, parents included.
 ///
-/// It needs [`FsmPlugin::with_events`](crate::FsmPlugin::with_events). Observers run when commands
+/// It needs [`FsmPlugin::with_observers`](crate::FsmPlugin::with_observers). Observers run when commands
 /// are applied, after the whole chain and with the new state components in place, so the machine
 /// may have moved on. To observe one state, add the condition [`for_state`].
 #[derive(EntityEvent, Clone, Debug)]
@@ -25,7 +25,7 @@ pub struct StateEntered<M: Fsm> {
 
 /// Triggered on an entity for each state that its machine exits, parents included.
 ///
-/// It needs [`FsmPlugin::with_events`](crate::FsmPlugin::with_events). Observers of the first exit
+/// It needs [`FsmPlugin::with_observers`](crate::FsmPlugin::with_observers). Observers of the first exit
 /// of a chain still see that state's components. To observe one state, add the condition
 /// [`for_state`].
 #[derive(EntityEvent, Clone, Debug)]
@@ -75,7 +75,7 @@ pub struct Announced<M: Fsm>(pub(crate) Option<StateRef<M>>);
 /// }
 ///
 /// App::new()
-///     .add_plugins(FsmPlugin::<Guard>::default().with_events())
+///     .add_plugins(FsmPlugin::<Guard>::default().with_observers())
 ///     .add_observer(shout.run_if(for_state(Guard::Chase)));
 /// ```
 pub fn for_state<M: Fsm>(

@@ -89,7 +89,7 @@ impl<M: EcsFsm> FsmPlugin<M> {
     /// Triggers [`StateEntered`](crate::StateEntered) and [`StateExited`](crate::StateExited) for observers.
     ///
     /// The events that you `send` to a machine's `on` rules need no option.
-    pub fn with_events(mut self) -> Self {
+    pub fn with_observers(mut self) -> Self {
         self.settings.events = true;
         self
     }

@@ -73,7 +73,7 @@ impl<M: EcsFsm> Runtime<M> {
             let name = M::TYPE_NAME;
             log::warn!(
                 "observers of `StateEntered<{name}>` and `StateExited<{name}>` will not run: \
-                 add `.with_events()` to `FsmPlugin::<{name}>`"
+                 add `.with_observers()` to `FsmPlugin::<{name}>`"
             );
         }
     }

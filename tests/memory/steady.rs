@@ -97,7 +97,7 @@ fn callbacks_commands_allocate_nothing() {
 #[test]
 fn events_and_state_components_allocate_nothing() {
     let _alone = alone();
-    let plugin = FsmPlugin::default().with_events().with_state_component(Unit::Work, Working);
+    let plugin = FsmPlugin::default().with_observers().with_state_component(Unit::Work, Working);
     let mut crowd = crowd_of(StateMachine::new(&NESTED), plugin);
     crowd.app.add_observer(|_: On<StateEntered<Unit>>, mut count: ResMut<Count>| count.0 += 1);
     assert_steady(crowd);

@@ -14,7 +14,7 @@ fn describe(messages: Vec<Transitioned<Npc>>) -> Vec<String> {
 
 #[test]
 fn events_tell_of_every_state_in_the_order_of_the_callbacks() {
-    let mut game = Game::new(plugin().with_events());
+    let mut game = Game::new(plugin().with_observers());
     let events = game.watch_events();
     let npc = game.npc(chart());
     game.redirect(npc, "enter Chase", Attack);
@@ -38,7 +38,7 @@ fn nothing_is_triggered_or_written_unless_asked_for() {
 
 #[test]
 fn an_observer_can_watch_one_entity_or_one_state_or_both() {
-    let (mut game, first) = Game::started(plugin().with_events(), flat());
+    let (mut game, first) = Game::started(plugin().with_observers(), flat());
     let second = game.npc(named());
     game.frame();
     let [of_entity, of_state, of_both] = [(); 3].map(|()| Notes::default());
@@ -66,7 +66,7 @@ fn an_enter_observer_that_asks_for_a_state_gets_it_entered_once() {
         machines.request(it.entity, Run).unwrap();
     };
     for immediate in [false, true] {
-        let mut game = Game::new(plugin().with_events());
+        let mut game = Game::new(plugin().with_observers());
         let events = game.watch_events();
         if immediate {
             game.add_observer(at_once.run_if(for_state(Idle)));
@@ -83,7 +83,7 @@ fn an_enter_observer_that_asks_for_a_state_gets_it_entered_once() {
 
 #[test]
 fn a_callbacks_commands_are_applied_before_the_event_of_its_state() {
-    let (mut game, npc) = Game::started(plugin().with_events(), flat());
+    let (mut game, npc) = Game::started(plugin().with_observers(), flat());
     let events = game.watch_events();
     for call in ["update Idle", "exit Idle", "enter Run"] {
         let events = events.clone();

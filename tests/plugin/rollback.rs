@@ -39,7 +39,7 @@ fn a_replay_from_a_snapshot_makes_the_same_calls() {
 #[test]
 fn restoring_fires_nothing_and_brings_bound_things_in_line() {
     for machine in [flat(), named()] {
-        let plugin = with_components().with_scoped_entities().with_events().with_messages();
+        let plugin = with_components().with_scoped_entities().with_observers().with_messages();
         let (mut game, npc) = Game::started(plugin, machine);
         let idle = game.machine::<Npc>(npc).snapshot();
         game.spawn_hitbox_on(npc, "enter Attack");

@@ -27,7 +27,7 @@ pub fn messages(count: usize, base: u32) -> Contender {
 
 pub fn observers(count: usize, base: u32) -> Contender {
     let mut contender =
-        with_machine(count, base, plugin().with_events(), &StateMachine::new(&RING));
+        with_machine(count, base, plugin().with_observers(), &StateMachine::new(&RING));
     contender.app.add_observer(|entered: On<StateEntered<Ring>>| _ = black_box(entered.entity));
     contender.app.add_observer(|exited: On<StateExited<Ring>>| _ = black_box(exited.entity));
     contender
