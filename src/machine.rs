@@ -68,10 +68,7 @@ impl<M: Fsm> StateMachine<M> {
 
     /// The table that it runs. `None` for a named machine, and while it waits for its chart.
     pub fn table(&self) -> Option<&'static Table<M>> {
-        match &self.0 {
-            Storage::Small(core) => Some(core.table),
-            Storage::Full(full) => full.table(),
-        }
+        self.0.table()
     }
 
     /// Whether it waits for a chart file to load, or for the table that its save names.

@@ -229,11 +229,25 @@ impl<M: Fsm> Storage<M> {
 
     /// Holds a region, ready to start when its state is next entered.
     pub(crate) fn suspend(&mut self) {
+        let initial = self.initial();
         let full = self.full();
         full.suspended = true;
         if full.cursor.start() == NONE && !matches!(full.source, Source::Waiting(_)) {
-            full.cursor.set_start(full.table().map_or(0, |table| table.shape().initial));
+            full.cursor.set_start(initial);
         }
+    }
+
+    #[inline]
+    pub(crate) fn table(&self) -> Option<&'static Table<M>> {
+        match self {
+            Self::Small(core) => Some(core.table),
+            Self::Full(full) => full.table(),
+        }
+    }
+
+    /// The row to start in. A named machine's is the first state added.
+    pub(crate) fn initial(&self) -> u8 {
+        self.table().map_or(0, |table| table.shape().initial)
     }
 
     pub(crate) fn is_suspended(&self) -> bool {

@@ -1,4 +1,4 @@
-//! One machine's turn: the plugin's only way into the core.
+//! One machine's turn: a call from outside, or an update that is not part of a sweep.
 
 use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem};
 use detent_core::{
@@ -41,10 +41,10 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
     }
 
     fn pass_frame(&mut self) {
-        let (mut dt_ms, mut speed) = (self.shared.frame.dt_ms, Pace::UNIT);
+        let dt_ms = self.shared.frame.dt_ms;
         let Storage::Full(full) = self.storage() else {
             self.start_if_due();
-            self.run(speed, None, ops::update, dt_ms);
+            self.run(Pace::UNIT, None, ops::update, dt_ms);
             return;
         };
         if full.mistake.is_some() || full.suspended || matches!(full.source, Source::Waiting(_)) {
@@ -64,7 +64,7 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
         if full.pace.paused {
             return;
         }
-        (dt_ms, speed) = (full.pace.scale(dt_ms), full.pace.speed);
+        let (dt_ms, speed) = (full.pace.scale(dt_ms), full.pace.speed);
         if !full.posted.is_empty() {
             let mut posted = std::mem::take(&mut full.posted);
             for event in posted.drain(..) {
@@ -90,7 +90,7 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
             CallWith::Start(Some(state)) => return self.enter(ops::start, state),
             CallWith::Start(None) => {
                 let row = Some(self.machine.0.cursor().start()).filter(|&row| row != NONE);
-                return self.enter_row(ops::start, row.unwrap_or_else(|| self.initial()));
+                return self.enter_row(ops::start, row.unwrap_or_else(|| self.machine.0.initial()));
             }
             CallWith::Reset => self.reset(),
             CallWith::Stop => {
@@ -125,11 +125,6 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
 
     fn is_held(&self) -> bool {
         self.machine.is_waiting() || self.machine.0.is_suspended()
-    }
-
-    /// A named machine's is the first state added.
-    fn initial(&self) -> u8 {
-        self.machine.table().map_or(0, |table| table.shape().initial)
     }
 
     #[inline]

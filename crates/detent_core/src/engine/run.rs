@@ -91,12 +91,6 @@ impl<'a> Run<'a> {
         View { cursor: self.cursor.get(), layout: self.layout, memory }
     }
 
-    /// The machine's states.
-    #[inline]
-    pub fn layout(&self) -> Layout<'a> {
-        self.layout
-    }
-
     /// The current state.
     #[inline(always)]
     pub fn current(&self) -> u8 {
