@@ -7,30 +7,33 @@ use core::fmt;
 pub enum Cause {
     /// The machine was not running.
     // Leaves 0 for the `None` of an `Option<Cause>`, which is cheaper to store and to test.
-    // The engine also relies on the order: see `ops::basic` and `Flat::moves`.
     Start = 1,
     /// A request from outside or from an `update` callback.
     Request,
     /// A request that waited for the next update.
     Deferred,
-    /// A request from an `enter` or `exit` callback.
+    /// A request from an `enter` or `exit` callback, or from an action.
     Chain,
     /// An `on` rule.
     Event,
     /// A `when` rule.
     Guard,
-    /// An `after` rule.
+    /// An `after` or `every` rule.
     Timeout,
     /// A push, asked for or declared.
     Push,
     /// A pop, asked for or declared.
     Pop,
-    /// The current state was restarted.
+    /// The current state was restarted, or an active state re-entered.
     Restart,
     /// The machine was stopped.
     Stop,
     /// A chart file was reloaded without the state that the machine was in.
     Reload,
+    /// An `always` rule.
+    Always,
+    /// A `done` rule.
+    Done,
 }
 
 impl Cause {
@@ -49,6 +52,8 @@ impl Cause {
             Self::Restart => "restart",
             Self::Stop => "stop",
             Self::Reload => "reload",
+            Self::Always => "always",
+            Self::Done => "done",
         }
     }
 }

@@ -10,16 +10,8 @@ use alloc::{
 };
 use core::fmt;
 
-use crate::{Cause, Fsm, Recording, Table, engine::NONE, info::Outlook};
+use crate::{Cause, Recording, engine::View};
 use graph::Graph;
-
-impl<M: Fsm> Table<M> {
-    /// A picture of the table. [`Status::diagram`](crate::Status::diagram) gives one of a machine,
-    /// with its active states lit.
-    pub fn diagram(&'static self) -> Diagram<'static> {
-        Diagram::new(Outlook::new(self.layout(), NONE))
-    }
-}
 
 /// A picture of a table or a machine: its states, their nesting and history, and their rules.
 ///
@@ -49,29 +41,25 @@ impl<M: Fsm> Table<M> {
 #[derive(Clone)]
 #[must_use]
 pub struct Diagram<'a> {
-    outlook: Outlook<'a>,
+    view: View<'a>,
     /// From where to where, and why.
     seen: BTreeSet<(u8, u8, &'static str)>,
 }
 
 impl<'a> Diagram<'a> {
-    pub(crate) fn new(outlook: Outlook<'a>) -> Self {
-        Self { outlook, seen: BTreeSet::new() }
+    pub(crate) fn new(view: View<'a>) -> Self {
+        Self { view, seen: BTreeSet::new() }
     }
 
     /// Adds the transitions in `recording` that code asked for, which no rule shows.
     ///
     /// States are matched by name, so the recordings of many machines can go in one diagram.
     pub fn with_recording(mut self, recording: Recording<'_>) -> Self {
-        let layout = self.outlook.layout;
+        let view = self.view;
         let undeclared = recording.iter().filter(|record| !record.is_declared());
         self.seen.extend(undeclared.filter_map(|record| {
             let cause = record.cause().filter(|&cause| cause != Cause::Reload)?;
-            Some((
-                layout.row_named(record.from()?)?,
-                layout.row_named(record.to()?)?,
-                cause.as_str(),
-            ))
+            Some((view.row_named(record.from()?)?, view.row_named(record.to()?)?, cause.as_str()))
         }));
         self
     }
@@ -91,6 +79,6 @@ impl<'a> Diagram<'a> {
 
 impl fmt::Debug for Diagram<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Diagram").field(&self.outlook.layout.table_name()).finish()
+        f.debug_tuple("Diagram").field(&self.view.table_name()).finish()
     }
 }

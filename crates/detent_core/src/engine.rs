@@ -1,24 +1,49 @@
-//! The part that every machine shares. It knows rows, not types, and so is compiled once.
+//! Runs a chart. It knows rows and not types, and reaches a table's functions through a [`Host`].
+//!
+//! [`Instance`] is one machine during one call. `instance.rs` has the loop that runs the call to
+//! completion, `select.rs` finds the rule that fires, `transition.rs` carries it out, and
+//! `update.rs` lets time pass. Each optional part of the language has a file of its own, which the
+//! rest reaches only through [`Extensions`], so that a program links what its tables use.
 
-mod chart;
+mod choice;
 mod cursor;
-mod drive;
-mod layout;
-mod memory;
-pub mod ops;
-mod run;
-mod runner;
+mod done;
+mod due;
+mod extensions;
+mod hold;
+mod host;
+mod instance;
 #[cfg(feature = "alloc")]
-mod sweep;
+mod plan;
+mod position;
+pub(crate) mod random;
+mod regions;
+mod request;
+mod select;
+mod slots;
+mod timers;
+mod trace;
 mod transition;
+mod update;
+mod view;
 
-pub(crate) use chart::settle_chart;
-pub use cursor::{Core, Cursor, NONE};
-pub use drive::{Calls, Op, Parts, Watch, drive};
-pub use layout::Layout;
-pub use memory::Memory;
-pub(crate) use run::Host;
-pub use run::{Change, Goal, Hook, Note, Probe, Run};
+pub use cursor::Cursor;
+pub use extensions::Program;
 #[cfg(feature = "alloc")]
-pub use sweep::{Agenda, Sweep, sweep};
-pub(crate) use transition::{Settle, settle_flat};
+pub(crate) use hold::HeldEvent;
+pub(crate) use hold::HeldQueue;
+pub(crate) use host::{Basic, Engine, Full, HeldOp, Host, Shared};
+pub use instance::Outcome;
+pub(crate) use instance::{Instance, Op};
+#[cfg(feature = "alloc")]
+pub use plan::{Handover, Next, Plan, Step, Work};
+pub(crate) use position::Position;
+pub(crate) use request::Pending;
+pub(crate) use slots::Slots;
+pub use trace::{Change, Subject, Trace, Tracer};
+#[cfg(feature = "alloc")]
+pub use update::Resume;
+pub(crate) use update::add_to_clocks;
+#[cfg(feature = "alloc")]
+pub use view::StateLabel;
+pub use view::View;

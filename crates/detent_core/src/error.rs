@@ -16,7 +16,7 @@ pub enum ErrorKind {
     NotRunning,
     /// A callback other than `update` asked for a restart.
     RestartOutsideUpdate,
-    /// The table nests states or declares a stack, and the machine has no [`Memory`](crate::Memory).
+    /// The table needs more [`Memory`](crate::Memory) than the machine has.
     NeedsMemory,
     /// The table declares no stack.
     NoStack,
@@ -54,6 +54,18 @@ pub enum ErrorKind {
     UnknownTable,
     /// Observers or commands keep answering the machine's transitions with more.
     Echo,
+    /// The table holds events that carry data, and the machine has too few places for them.
+    NeedsQueue,
+    /// An event was to be held, and the queue is full.
+    QueueFull,
+    /// The machine has no event of this name, or it needs data that a name cannot give.
+    UnknownEvent,
+    /// The state to re-enter is not active.
+    NotActive,
+    /// A callback asked for a random number, and the table has no seed.
+    NoSeed,
+    /// The snapshot has more than version 1 of its bytes has room for.
+    NeedsLongerBytes,
 }
 
 impl ErrorKind {
@@ -68,8 +80,9 @@ impl ErrorKind {
                 "ask for it from an `update` callback or from outside the machine",
             ),
             Self::NeedsMemory => (
-                "the table nests states or has a stack",
-                "create the machine with `Machine::new(&TABLE).with_memory()`",
+                "the table needs more memory than the machine has",
+                "create the machine with `Machine::new(&TABLE).with_memory()` or, past 68 bytes, \
+                 `.with_memory_of::<{ TABLE.memory_bytes() }>()`",
             ),
             Self::NoStack => ("no stack", "declare its depth in the table, such as `stack 4;`"),
             Self::StackFull => ("the stack is full", "pop first, or declare a deeper stack"),
@@ -111,6 +124,24 @@ impl ErrorKind {
             Self::Echo => (
                 "transitions answer each other without end, so a request was dropped",
                 "look for observers or commands that request each other's states, or use `defer`",
+            ),
+            Self::NeedsQueue => (
+                "the table holds events that carry data",
+                "create the machine with `.with_queue::<8>()`, or as many places as its `queue` says",
+            ),
+            Self::QueueFull => (
+                "no room to hold event",
+                "give the table a longer `queue`, or hold events only `for` a time",
+            ),
+            Self::UnknownEvent => (
+                "unknown event",
+                "name one of the chart's `events`, or a variant that carries no data",
+            ),
+            Self::NotActive => ("cannot re-enter", "name an active state, or use `request`"),
+            Self::NoSeed => ("no random numbers", "add `seed;` to the table"),
+            Self::NeedsLongerBytes => (
+                "the snapshot did not fit in `to_bytes`",
+                "its table has regions, timers, a seed or held events, so store it with `write_bytes`",
             ),
             Self::MissingResource => (
                 "a resource that the callbacks read is missing",
@@ -201,13 +232,13 @@ impl fmt::Display for Error {
         let (fault, cure) = self.kind.texts();
         f.write_str(fault)?;
         if let Some(name) = self.name() {
-            write!(f, " `{}`", crate::recorder::OneLine(name))?;
+            write!(f, " `{}`", crate::text::OneLine(name))?;
         }
         #[cfg(feature = "alloc")]
         if let [nearest, others @ ..] = self.nearest() {
-            write!(f, " (nearest: `{}`", crate::recorder::OneLine(nearest))?;
+            write!(f, " (nearest: `{}`", crate::text::OneLine(nearest))?;
             for name in others {
-                write!(f, ", `{}`", crate::recorder::OneLine(name))?;
+                write!(f, ", `{}`", crate::text::OneLine(name))?;
             }
             f.write_str(")")?;
         }

@@ -30,13 +30,16 @@
 mod chart;
 mod diagnostics;
 mod fields;
+mod guards;
 mod intern;
+mod lint;
+mod lower;
 mod names;
-mod reach;
 mod read;
 mod registry;
 mod structure;
 mod syntax;
+mod times;
 mod unbound;
 
 pub use diagnostics::{Diagnostic, Diagnostics, Severity};
@@ -47,7 +50,7 @@ pub use unbound::{Checked, check};
 pub const MAX_BYTES: usize = 1 << 20;
 
 /// The newest version of the format that this release reads.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// Characters in a name.
 const MAX_NAME: usize = 255;

@@ -2,8 +2,17 @@
 
 #[cfg(feature = "alloc")]
 mod by_name;
+mod draft;
+#[cfg(feature = "alloc")]
+mod load;
 mod snapshot;
+#[cfg(feature = "serde")]
+mod with_serde;
 
 #[cfg(feature = "alloc")]
-pub use by_name::{Missing, Save};
+pub use self::{
+    by_name::{Save, SaveWithEvents},
+    load::Missing,
+};
+pub(crate) use draft::Draft;
 pub use snapshot::Snapshot;

@@ -53,67 +53,8 @@ pub trait States: Copy + Eq + Hash + Debug + Send + Sync + 'static {
 /// ```
 #[macro_export]
 macro_rules! states {
-    ($(
-        $(#[$meta:meta])*
-        $vis:vis enum $name:ident {
-            $($(#[$variant_meta:meta])* $variant:ident $(= $id:expr)?),* $(,)?
-        }
-    )+) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        $(#[$meta])*
-        $vis enum $name {
-            $($(#[$variant_meta])* $variant $(= $id)?),*
-        }
-
-        const _: () = {$(
-            ::core::assert!(
-                ($name::$variant as i128) >= 0 && ($name::$variant as i128) <= 254,
-                ::core::concat!(
-                    "the id of state `", ::core::stringify!($variant),
-                    "` does not fit: give it a discriminant from 0 to 254"
-                ),
-            );
-        )*};
-
-        impl $crate::States for $name {
-            const ALL: &'static [Self] = &[$(Self::$variant),*];
-            const TYPE_NAME: &'static str = ::core::stringify!($name);
-            const TYPE_PATH: &'static str =
-                ::core::concat!(::core::module_path!(), "::", ::core::stringify!($name));
-
-            type PerState<__T: Copy + Send + Sync + 'static> =
-                [__T; <$name as $crate::States>::ALL.len()];
-
-            fn per_state<__T: Copy + Send + Sync + 'static>(fill: __T) -> Self::PerState<__T> {
-                [fill; <$name as $crate::States>::ALL.len()]
-            }
-
-            #[inline]
-            fn id(self) -> u8 {
-                match self { $(Self::$variant => Self::$variant as u8),* }
-            }
-
-            #[inline]
-            fn name(self) -> &'static str {
-                match self { $(Self::$variant => ::core::stringify!($variant)),* }
-            }
-
-            #[inline]
-            fn from_id(id: u8) -> ::core::option::Option<Self> {
-                match id {
-                    $(id if id == Self::$variant as u8 => ::core::option::Option::Some(Self::$variant),)*
-                    _ => ::core::option::Option::None,
-                }
-            }
-        }
-    )+};
-    ($(#[$meta:meta])* $vis:vis enum $name:ident {
-        $($(#[$variant_meta:meta])* $variant:ident $(($($tuple:tt)*))? $({$($fields:tt)*})? $(= $id:expr)?),* $(,)?
-    }) => {
-        ::core::compile_error!(::core::concat!(
-            "the states of `", ::core::stringify!($name), "` cannot carry data: ",
-            "keep it in the machine type's `Data`, or in the objects of a named machine"
-        ));
+    ($($enums:tt)*) => {
+        $crate::host::macros::states! { ($crate) $($enums)* }
     };
 }
 

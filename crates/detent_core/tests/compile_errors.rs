@@ -5,7 +5,7 @@
 
 use std::{
     env, fs,
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Output},
     sync::LazyLock,
 };
@@ -24,35 +24,63 @@ const PRELUDE: &str = "
 fn rustc(source: &Path, out: &Path, args: &[&str]) -> Output {
     Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
         .args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "--cap-lints=allow"])
-        .args(["--error-format=short", "--color=never", "--out-dir"])
+        .args(["--error-format=json", "-L", &deps().to_string_lossy(), "--out-dir"])
         .args([out, source])
         .args(args)
         .output()
         .expect("rustc runs")
 }
 
+/// Where cargo has put this test, and the macros.
+fn deps() -> PathBuf {
+    env::current_exe().unwrap().parent().unwrap().into()
+}
+
+/// The macros as they were last built.
+fn macros() -> String {
+    let files = fs::read_dir(deps()).unwrap().map(|entry| entry.unwrap().path());
+    let libraries = files.filter(|file| {
+        let name = file.file_name().unwrap().to_string_lossy();
+        name.contains("detent_macros-") && name.ends_with(env::consts::DLL_SUFFIX)
+    });
+    let newest = libraries.max_by_key(|file| file.metadata().unwrap().modified().unwrap());
+    format!("--extern=detent_macros={}", newest.unwrap().display())
+}
+
 /// The argument that links the core, which is checked once with no features.
 static CORE: LazyLock<String> = LazyLock::new(|| {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/lib.rs");
     fs::create_dir_all(FOLDER).unwrap();
-    let output = rustc(&source, FOLDER.as_ref(), &["--crate-name=detent_core"]);
+    let output = rustc(&source, FOLDER.as_ref(), &["--crate-name=detent_core", &macros()]);
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     format!("--extern=detent_core={FOLDER}/libdetent_core.rmeta")
 });
 
-/// The compiler's first error for this code. `None` if it compiles.
-fn first_error(code: &str) -> Option<String> {
+/// The compiler's first error for this code, and the code that it underlines. `None` if it compiles.
+fn first_error(code: &str) -> Option<(String, String)> {
     let folder = tempfile::tempdir().unwrap();
-    let source = folder.path().join("case.rs");
-    fs::write(&source, format!("{PRELUDE}{code}")).unwrap();
+    let (source, text) = (folder.path().join("case.rs"), format!("{PRELUDE}{code}"));
+    fs::write(&source, &text).unwrap();
     let output = rustc(&source, folder.path(), &[&CORE]);
     let errors = String::from_utf8_lossy(&output.stderr);
-    (!output.status.success()).then(|| errors.lines().next().unwrap_or("").into())
+    (!output.status.success()).then(|| {
+        let error: serde_json::Value =
+            serde_json::from_str(errors.lines().next().unwrap()).unwrap();
+        let spans = error["spans"].as_array().unwrap();
+        let span = spans.iter().find(|span| span["is_primary"] == true).unwrap();
+        let [start, end] =
+            ["byte_start", "byte_end"].map(|key| span[key].as_u64().unwrap() as usize);
+        let is_ours = span["file_name"].as_str().unwrap().ends_with("case.rs");
+        (
+            error["message"].as_str().unwrap().into(),
+            if is_ours { &text[start..end] } else { "" }.into(),
+        )
+    })
 }
 
 #[track_caller]
 fn fails(code: &str, message: &str) {
-    let error = first_error(code).unwrap_or_else(|| panic!("this compiles: {code}"));
+    let (error, _) = first_error(code).unwrap_or_else(|| panic!("this compiles: {code}"));
     assert!(error.contains(message), "for: {code}\nexpected: {message}\ngot: {error}");
 }
 
@@ -137,7 +165,7 @@ fn a_line_given_twice_is_named() {
         ("A { exit call; exit call; }", "state `A` has two `exit` lines"),
         ("A { initial B; initial C; B {} C {} }", "state `A` has two `initial` lines"),
         ("A { initial B; history deep; history shallow; B {} }", "state `A` has two `history`"),
-        ("initial A; initial B; A {} B {}", "at the top of the table, cannot read `initial`"),
+        ("initial A; initial B; A {} B {}", "table `DOOR` has two `initial` lines"),
     ]);
 }
 
@@ -145,7 +173,6 @@ fn a_line_given_twice_is_named() {
 fn a_line_that_cannot_be_read_is_explained() {
     tables_fail(&[
         ("A { on Input::Go => A; }", "in state `A`, cannot read an `on` rule"),
-        ("A { on Jump(height) => A; }", "reads the event's data with `ctx.event()`"),
         ("A { on Go => A }", "a `;` even after the last line"),
         ("A { when ready => A }", "a `;` even after the last line"),
         ("A { after 1 ms => A }", "a `;` even after the last line"),
@@ -174,6 +201,29 @@ fn something_in_the_wrong_place_is_explained() {
         ("any { on Go -> A; } A {}", "in `any`, cannot read an `on` rule"),
     ]);
     fails("table! { const DOOR: Table<S> { A {} } }", "expected `static NAME: Table<");
+}
+
+#[test]
+fn an_error_underlines_the_line_at_fault() {
+    for (body, underlined) in [
+        ("A { enter call; on Go => B; on Go => A; } C {}", "on Go => B"),
+        (
+            "A { on Go => A; } B { after 5 ms when ready => A, carry; on Stop => A; }",
+            "on Stop => A",
+        ),
+        ("A {} B { initial A; C {} }", "initial A"),
+        ("A {} B { C {} }", "B"),
+        ("A { enter call; exit call; exit ready; }", "ready"),
+        ("A { on Go => A; after 2 s => A; }", "after 2 s => A"),
+        ("A { on Go => A, again; }", "again"),
+        ("A { on Go => Closd; }", "Closd"),
+        ("A { choose { when ready => A; else => B; } }", "else => B"),
+        ("A { update call; when ready && call => A; }", "call"),
+        ("stack 9; A {}", "stack 9"),
+        ("", "DOOR"),
+    ] {
+        assert_eq!(first_error(&table(body)).unwrap().1, underlined, "{body}");
+    }
 }
 
 #[test]

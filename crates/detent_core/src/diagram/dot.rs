@@ -1,6 +1,6 @@
 //! Graphviz's language.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 use core::fmt::{self, Write};
 
 use super::graph::{Arrow, Graph, LIT, LIT_PARENT, Look, Node, Point, SEEN};
@@ -21,16 +21,17 @@ pub(super) fn write(f: &mut fmt::Formatter<'_>, graph: &Graph<'_>) -> fmt::Resul
 }
 
 fn node(f: &mut fmt::Formatter<'_>, it: &Node, indent: usize) -> fmt::Result {
-    let (point, text) = (it.point, Text(&it.text));
+    let (point, text) = (it.point, Lines(&it.lines));
     write!(f, "{:indent$}", "")?;
-    if it.look == Look::Parent {
+    let dashed = if it.look == Look::Region { ",dashed" } else { "" };
+    if it.is_box() {
         // A cluster inherits what it does not set from the one around it.
         let (fill, line) = if it.active { (LIT_PARENT, LIT.1) } else { ("#f6f6f6", "gray35") };
         writeln!(f, "subgraph cluster_{point} {{")?;
         writeln!(
             f,
             "{:indent$}    graph [label=\"{text}\", labeljust=l, margin=14, \
-             style=\"rounded,filled\", fillcolor=\"{fill}\", color=\"{line}\"];",
+             style=\"rounded,filled{dashed}\", fillcolor=\"{fill}\", color=\"{line}\"];",
             ""
         )?;
         it.inside.iter().try_for_each(|inner| node(f, inner, indent + 4))?;
@@ -41,8 +42,13 @@ fn node(f: &mut fmt::Formatter<'_>, it: &Node, indent: usize) -> fmt::Result {
         Look::Dot => f.write_str(", shape=point, width=0.15, fillcolor=black")?,
         Look::History => f.write_str(", shape=circle, width=0.35, fixedsize=true, fontsize=11")?,
         Look::Placeholder => f.write_str(", style=\"rounded,dashed\", height=0.3, fontsize=11")?,
-        _ if it.active => write!(f, ", fillcolor=\"{}\", color=\"{}\", penwidth=2", LIT.0, LIT.1)?,
-        _ => {}
+        Look::Choice => f.write_str(", shape=diamond, style=filled, margin=0.02, fontsize=11")?,
+        Look::Final => f.write_str(", peripheries=2")?,
+        Look::Region => f.write_str(", style=\"rounded,filled,dashed\"")?,
+        Look::Leaf | Look::Parent => {}
+    }
+    if it.active {
+        write!(f, ", fillcolor=\"{}\", color=\"{}\", penwidth=2", LIT.0, LIT.1)?;
     }
     f.write_str("];\n")
 }
@@ -75,7 +81,7 @@ fn arrow(f: &mut fmt::Formatter<'_>, order: &[&Node], it: &Arrow) -> fmt::Result
         f.write_str(", dir=back")?;
     }
     for (key, end) in [("ltail", upper), ("lhead", lower)] {
-        if end.look == Look::Parent {
+        if end.is_box() {
             write!(f, ", {key}=cluster_{}", end.point)?;
         }
     }
@@ -83,6 +89,18 @@ fn arrow(f: &mut fmt::Formatter<'_>, order: &[&Node], it: &Arrow) -> fmt::Result
         write!(f, ", style=dashed, color=\"{SEEN}\", fontcolor=\"{SEEN}\"")?;
     }
     f.write_str("];\n")
+}
+
+/// Lines of a label, one under the other.
+struct Lines<'a>(&'a [String]);
+
+impl fmt::Display for Lines<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut lines = self.0.iter().enumerate();
+        lines.try_for_each(|(at, line)| {
+            write!(f, "{}{}", if at == 0 { "" } else { "\\n" }, Text(line))
+        })
+    }
 }
 
 /// A user's text inside a quoted label, where `dot` reads escapes and HTML entities.

@@ -23,29 +23,40 @@ pub(super) fn write(f: &mut fmt::Formatter<'_>, graph: &Graph<'_>) -> fmt::Resul
 }
 
 fn node(f: &mut fmt::Formatter<'_>, it: &Node, indent: usize) -> fmt::Result {
-    let (point, text) = (it.point, Text(&it.text));
+    let point = it.point;
+    let text = fmt::from_fn(|f| {
+        let mut lines = it.lines.iter().enumerate();
+        lines.try_for_each(|(at, line)| {
+            write!(f, "{}{}", if at == 0 { "" } else { "<br>" }, Text(line))
+        })
+    });
     write!(f, "{:indent$}", "")?;
     match it.look {
-        Look::Parent => {
+        _ if it.is_box() => {
             writeln!(f, "subgraph {point}[\"{text}\"]")?;
             it.inside.iter().try_for_each(|inner| node(f, inner, indent + 4))?;
             writeln!(f, "{:indent$}end", "")?;
         }
-        Look::Leaf => writeln!(f, "{point}(\"{text}\")")?,
+        Look::Final => writeln!(f, "{point}(((\"{text}\")))")?,
+        Look::Choice => writeln!(f, "{point}{{\"{text}\"}}")?,
+        Look::Leaf | Look::Parent | Look::Region => writeln!(f, "{point}(\"{text}\")")?,
         Look::Dot => writeln!(f, "{point}@{{ shape: f-circ }}")?,
         Look::History => writeln!(f, "{point}((\"{text}\"))")?,
         Look::Placeholder => writeln!(f, "{point}([\"{text}\"])")?,
     }
     let mut style = |style: fmt::Arguments<'_>| writeln!(f, "{:indent$}style {point} {style}", "");
+    let dashes = if it.look == Look::Region { ",stroke-dasharray:6" } else { "" };
     match it.look {
         Look::Placeholder => style(format_args!("fill:none,stroke-dasharray:4")),
-        Look::Parent if it.active => {
-            style(format_args!("fill:{LIT_PARENT},stroke:{},color:#000", LIT.1))
+        _ if it.is_box() && it.active => {
+            style(format_args!("fill:{LIT_PARENT},stroke:{},color:#000{dashes}", LIT.1))
         }
-        Look::Parent => style(format_args!("fill:#8881,stroke:#888")),
-        _ if it.active => {
-            style(format_args!("fill:{},stroke:{},stroke-width:2px,color:#000", LIT.0, LIT.1))
-        }
+        _ if it.is_box() => style(format_args!("fill:#8881,stroke:#888{dashes}")),
+        _ if it.active => style(format_args!(
+            "fill:{},stroke:{},stroke-width:2px,color:#000{dashes}",
+            LIT.0, LIT.1
+        )),
+        Look::Region => style(format_args!("stroke-dasharray:6")),
         _ => Ok(()),
     }
 }

@@ -5,10 +5,10 @@ use alloc::{string::String, vec::Vec};
 use super::diagnostics::Span;
 use crate::{
     History,
-    table::{Action, After, Outline, RuleSpec, StateSpec},
+    definition::{Hook, Length, RuleKind, Unit, Window},
 };
 
-/// A name, and where it stands.
+/// A name or other text, and where it stands.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Name {
     pub(super) text: String,
@@ -18,11 +18,27 @@ pub(super) struct Name {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Chart {
     pub(super) span: Span,
-    pub(super) initial: Option<Name>,
-    pub(super) stack: (usize, Span),
-    pub(super) any: Vec<Rule>,
+    /// Whether it says that it is in version 1, whose guards are only names.
+    pub(super) is_version_1: bool,
+    /// Whether it says that it is in version 2, or has a key that needs that.
+    pub(super) is_version_2: bool,
+    pub(super) stack: Option<(usize, Span)>,
+    pub(super) queue: Option<(usize, Span)>,
+    pub(super) seed: bool,
+    /// Its `initial`, and its any-state rules.
+    pub(super) body: Body,
     /// In written order, each parent before its children.
     pub(super) states: Vec<State>,
+}
+
+/// What both a chart and a state can have.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Body {
+    pub(super) description: Option<String>,
+    pub(super) initial: Option<Name>,
+    /// Its `initial` choice, if it has one, and then its rules.
+    pub(super) rules: Vec<Rule>,
+    pub(super) holds: Vec<(Name, Option<u32>)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -31,25 +47,40 @@ pub(super) struct State {
     /// Whether the name is made up, in place of one that has been reported.
     pub(super) stands_in: bool,
     pub(super) parent: Option<usize>,
-    pub(super) initial: Option<Name>,
     pub(super) history: Option<(History, Span)>,
-    pub(super) enter: Option<Name>,
-    pub(super) update: Option<Name>,
-    pub(super) exit: Option<Name>,
+    pub(super) is_final: Option<Span>,
+    pub(super) is_parallel: Option<Span>,
+    pub(super) tags: Vec<Name>,
+    pub(super) callbacks: [Callbacks; Hook::COUNT],
     /// Whether code asks for it, so that it needs no rule that leads to it.
     pub(super) requested: bool,
-    pub(super) rules: Vec<Rule>,
+    pub(super) body: Body,
 }
 
+/// A list of callbacks or actions.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Callbacks {
+    pub(super) names: Vec<Name>,
+    /// They as one name. See [`Chart::join_callbacks`].
+    pub(super) joined: String,
+}
+
+/// A rule, or a branch of a choice.
 #[derive(Clone, Debug)]
 pub(super) struct Rule {
     pub(super) span: Span,
-    pub(super) on: Option<Name>,
-    pub(super) when: Option<Name>,
-    pub(super) after: Option<Time>,
-    pub(super) action: Action,
-    /// `None` for a pop, and where a mistake has been reported.
-    pub(super) target: Option<Name>,
+    pub(super) kind: RuleKind,
+    pub(super) description: Option<String>,
+    pub(super) on: Vec<Name>,
+    /// Its `after` and its `every`, of which a correct rule has one at most.
+    pub(super) timers: Vec<Timer>,
+    pub(super) during: Option<(Window, Span)>,
+    /// Each operator before its operands.
+    pub(super) guard: Vec<Condition>,
+    pub(super) weight: Option<Weight>,
+    pub(super) actions: Callbacks,
+    pub(super) target: Target,
+    pub(super) branches: Vec<Self>,
     pub(super) reenter: bool,
     pub(super) carry: bool,
     /// Whether a part could not be read, so that what seems to be missing may not be.
@@ -57,78 +88,102 @@ pub(super) struct Rule {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Time {
-    Ms(u32),
+pub(super) enum Target {
+    Stay,
+    State(Name),
+    Push(Name),
+    Pop,
+    Choose,
+    Random,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Timer {
+    pub(super) length: Length<Name>,
+    pub(super) unit: Unit,
+    pub(super) repeats: bool,
+    pub(super) span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Condition {
+    Not,
+    And,
+    Or,
+    Function(Name),
+    In(Name),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Weight {
+    Fixed(u32),
     Read(Name),
 }
 
-/// What an [`Outline`] borrows.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Specs<'a> {
-    name: &'a str,
-    initial: Option<&'a str>,
-    stack: usize,
-    pub(super) states: Vec<StateSpec<'a>>,
-    pub(super) rules: Vec<RuleSpec<'a>>,
-    any_rules: usize,
+impl Target {
+    pub(super) fn state(&self) -> Option<&Name> {
+        if let Self::State(name) | Self::Push(name) = self { Some(name) } else { None }
+    }
 }
 
-impl<'a> Specs<'a> {
-    pub(super) fn outline(&self, events: &'a [&'a str]) -> Outline<'_, 'a> {
-        let Self { name, initial, stack, ref states, ref rules, any_rules } = *self;
-        Outline { name, initial, stack, states, rules, any_rules, events }
+impl Rule {
+    /// It and all the branches inside it.
+    pub(super) fn with_branches(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.branches.iter().flat_map(Self::with_branches)).collect()
+    }
+
+    fn visit(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        self.branches.iter_mut().for_each(|branch| branch.visit(visit));
     }
 }
 
 impl Chart {
-    /// The any-state rules, then those of each state.
-    pub(super) fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.any.iter().chain(self.states.iter().flat_map(|state| &state.rules))
+    /// The chart's own, with no row, and then each state's.
+    pub(super) fn bodies(&self) -> impl Iterator<Item = (Option<usize>, &Body)> {
+        let states = self.states.iter().enumerate().map(|(row, state)| (Some(row), &state.body));
+        [(None, &self.body)].into_iter().chain(states)
     }
 
-    pub(super) fn rules_mut(&mut self) -> impl Iterator<Item = &mut Rule> {
-        self.any.iter_mut().chain(self.states.iter_mut().flat_map(|state| &mut state.rules))
+    pub(super) fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Body> {
+        [&mut self.body].into_iter().chain(self.states.iter_mut().map(|state| &mut state.body))
+    }
+
+    /// Calls `visit` with every rule and branch.
+    pub(super) fn each_rule(&mut self, mut visit: impl FnMut(&mut Rule)) {
+        self.bodies_mut().flat_map(|body| &mut body.rules).for_each(|rule| rule.visit(&mut visit));
+    }
+
+    /// Calls `visit` with every name of an event.
+    pub(super) fn each_event(&mut self, mut visit: impl FnMut(&mut Name)) {
+        self.each_rule(|rule| rule.on.iter_mut().for_each(&mut visit));
+        self.bodies_mut().flat_map(|body| &mut body.holds).for_each(|(event, _)| visit(event));
+    }
+
+    /// Gives each list of callbacks its one name.
+    pub(super) fn join_callbacks(&mut self) {
+        let join = |list: &mut Callbacks| {
+            list.joined =
+                list.names.iter().map(|name| name.text.as_str()).collect::<Vec<_>>().join(", ");
+        };
+        self.states.iter_mut().flat_map(|state| &mut state.callbacks).for_each(join);
+        self.each_rule(|rule| join(&mut rule.actions));
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         self.states.iter().map(|state| state.name.text.as_str())
     }
 
-    /// The chart without positions or functions. Every name goes through `keep`.
-    pub(super) fn specs<'c, 'a>(
-        &'c self,
-        path: &'c str,
-        keep: impl Fn(&'c str) -> &'a str,
-    ) -> Specs<'a> {
-        let text = |name: &'c Option<Name>| name.as_ref().map(|name| keep(&name.text));
-        let states = self.states.iter().map(|state| StateSpec {
-            parent: state.parent.map(|row| keep(&self.states[row].name.text)),
-            initial: text(&state.initial),
-            history: state.history.as_ref().map(|(history, _)| *history),
-            has_update: state.update.is_some(),
-            rules: state.rules.len(),
-            ..StateSpec::new(crate::engine::NONE, keep(&state.name.text))
-        });
-        // A target that is missing has been reported. Any state stands in for it.
-        let first = keep(self.names().next().unwrap_or(""));
-        let rules = self.rules().map(|rule| RuleSpec {
-            event: text(&rule.on),
-            guard: text(&rule.when),
-            after: rule.after.as_ref().map(|time| match time {
-                Time::Ms(ms) => After::Ms(*ms),
-                Time::Read(name) => After::Read(keep(&name.text)),
-            }),
-            reenter: rule.reenter,
-            carry: rule.carry,
-            ..RuleSpec::new(rule.action, text(&rule.target).unwrap_or(first))
-        });
-        Specs {
-            name: keep(path),
-            initial: Some(text(&self.initial).unwrap_or(first)),
-            stack: self.stack.0,
-            states: states.collect(),
-            rules: rules.collect(),
-            any_rules: self.any.len(),
-        }
+    pub(super) fn row_of(&self, name: &Name) -> Option<usize> {
+        self.names().position(|known| known == name.text)
+    }
+
+    /// `row`, its parent, and so on outwards.
+    pub(super) fn outwards(&self, row: usize) -> impl Iterator<Item = usize> {
+        core::iter::successors(Some(row), |&row| self.states[row].parent)
+    }
+
+    pub(super) fn children(&self, row: usize) -> impl Iterator<Item = usize> {
+        (row + 1..self.states.len()).filter(move |&child| self.states[child].parent == Some(row))
     }
 }

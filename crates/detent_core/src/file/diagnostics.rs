@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 use core::{fmt, ops::Range};
 
 use super::MAX_ERRORS;
-use crate::recorder::OneLine;
+use crate::text::OneLine;
 
 /// A range of bytes in the file.
 pub(super) type Span = Range<usize>;
@@ -153,7 +153,7 @@ impl<'s> Report<'s> {
     }
 
     fn add(&mut self, severity: Severity, span: &Span, message: impl fmt::Display) {
-        let message = format!("{}", OneLine(&format!("{message}")));
+        let message = format!("{}", OneLine(message));
         self.found.push((severity, span.clone(), message));
     }
 

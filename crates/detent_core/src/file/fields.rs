@@ -1,6 +1,6 @@
 //! From values to keys, names, numbers and lists, with an error for each that is something else.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 
 use super::{
@@ -17,20 +17,34 @@ pub(super) struct Field<'s> {
     pub(super) value: Value<'s>,
 }
 
+impl Field<'_> {
+    /// Whether it is text that does not begin as a number does.
+    pub(super) fn is_name(&self) -> bool {
+        let numeric = |c: char| c.is_numeric() || matches!(c, '-' | '+' | '.');
+        matches!(&self.value.kind, Kind::Text(text) if !text.trim().starts_with(numeric))
+    }
+}
+
 /// Reads the values of one file.
 pub(super) struct Fields<'s, 'r> {
     pub(super) source: Source<'s>,
     pub(super) report: &'r mut Report<'s>,
+    /// Whether the file says that it is in version 1.
+    pub(super) is_version_1: bool,
+    /// Whether it says that it is in version 2, or has something that needs that.
+    pub(super) is_version_2: bool,
 }
 
 impl<'s> Fields<'s, '_> {
-    /// The values of `keys` in a record, which is `what` and looks like `example`.
+    /// The values of `keys` in a record, which is `what` and looks like `example`. Version 1 has
+    /// only the first `old_keys` of them.
     pub(super) fn record<const N: usize>(
         &mut self,
         value: Value<'s>,
         what: &str,
         example: (&str, &str),
         keys: [&'static str; N],
+        old_keys: usize,
     ) -> Option<[Option<Field<'s>>; N]> {
         let Kind::Record(entries) = value.kind else {
             let (example, found) = (self.source.example(example.0, example.1), value.kind);
@@ -49,6 +63,9 @@ impl<'s> Fields<'s, '_> {
                 if slices[index].is_some() {
                     let key = keys[index];
                     self.report.error(&span, format_args!("{what} has `{key}` twice: remove one"));
+                }
+                if index >= old_keys {
+                    self.needs_version_2(&span, format_args!("`{}`", keys[index]));
                 }
                 slices[index].get_or_insert(slice);
             } else if let Some(index) = known.slip(&key) {
@@ -79,16 +96,59 @@ impl<'s> Fields<'s, '_> {
         }
     }
 
+    pub(super) fn needs_version_2(&mut self, span: &Span, what: impl fmt::Display) {
+        self.is_version_2 = true;
+        if self.is_version_1 {
+            self.report
+                .error(span, format_args!("{what} needs version 2 of the format: raise `version`"));
+        }
+    }
+
+    /// The items of a list, or a value that stands for a list of one.
+    pub(super) fn one_or_many(&mut self, field: Option<Field<'s>>) -> Vec<Field<'s>> {
+        let Some(Field { key, value: Value { kind: Kind::List(items), span } }) = field else {
+            return field.into_iter().collect();
+        };
+        if matches!(key, "enter" | "update" | "exit" | "on") {
+            self.needs_version_2(&span, format_args!("a list for `{key}`"));
+        }
+        items
+            .into_iter()
+            .filter_map(|item| Some(Field { key, value: self.source.parse(item, self.report)? }))
+            .collect()
+    }
+
+    /// A name, or a list of them.
+    pub(super) fn names(&mut self, field: Option<Field<'s>>) -> Vec<Name> {
+        self.one_or_many(field).into_iter().filter_map(|field| self.name(Some(field))).collect()
+    }
+
+    /// Words for people, as they were written.
+    pub(super) fn text(&mut self, field: Option<Field<'s>>) -> Option<String> {
+        match field? {
+            Field { value: Value { kind: Kind::Text(text), .. }, .. } => Some(text.into()),
+            field => self.refuse(&field, "text in double quotes"),
+        }
+    }
+
     pub(super) fn name(&mut self, field: Option<Field<'s>>) -> Option<Name> {
-        let field = field?;
+        self.name_of_length(field?, MAX_NAME)
+    }
+
+    /// The text of a guard, which may join many names.
+    pub(super) fn guard_text(&mut self, field: Option<Field<'s>>) -> Option<Name> {
+        self.name_of_length(field?, if self.is_version_1 { MAX_NAME } else { 16 * MAX_NAME })
+    }
+
+    fn name_of_length(&mut self, field: Field<'s>, most: usize) -> Option<Name> {
         match &field.value.kind {
             Kind::Text(text) if text.trim().is_empty() => {
                 let message = format_args!("`{}` is empty: give it a name", field.key);
                 self.report.error(&field.value.span, message);
                 None
             }
-            Kind::Text(text) if text.trim().chars().nth(MAX_NAME).is_some() => {
-                self.refuse(&field, format_args!("a name of {MAX_NAME} characters at most"))
+            Kind::Text(text) if text.trim().chars().nth(most).is_some() => {
+                self.refuse(&field, format_args!("a name of {most} characters at most"))
             }
             Kind::Text(text) => Some(Name { text: tidy(text), span: field.value.span }),
             _ => self.refuse(&field, "a name in double quotes"),
@@ -121,7 +181,11 @@ impl<'s> Fields<'s, '_> {
         whole(&field.value.kind, unit).or_else(|| self.refuse(field, expected))
     }
 
-    fn refuse<T>(&mut self, field: &Field<'s>, expected: impl fmt::Display) -> Option<T> {
+    pub(super) fn refuse<T>(
+        &mut self,
+        field: &Field<'s>,
+        expected: impl fmt::Display,
+    ) -> Option<T> {
         let Field { key, value: Value { span, kind } } = field;
         self.report.error(span, format_args!("`{key}` takes {expected}, not {kind}"));
         None

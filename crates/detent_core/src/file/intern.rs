@@ -10,7 +10,10 @@ use std::{
     sync::{LazyLock, Mutex, PoisonError},
 };
 
-use super::chart::Specs;
+use crate::definition::Item;
+
+/// What tells one registered function from another: its type, and its address if that can vary.
+pub(super) type Identity = (TypeId, usize);
 
 /// A name that lives for ever.
 pub(super) fn name(text: &str) -> &'static str {
@@ -23,16 +26,20 @@ pub(super) fn name(text: &str) -> &'static str {
     })
 }
 
-/// The `T` for a chart whose functions have these addresses. `build` makes it the first time.
+/// The `T` for a chart of this name, with these items and functions. `build` makes it the first time.
 pub(super) fn chart<T: Any + Sync>(
-    specs: Specs<'static>,
-    functions: Vec<usize>,
-    build: impl FnOnce(&Specs<'static>) -> &'static T,
+    name: &'static str,
+    items: Vec<Item<'static>>,
+    functions: Vec<Identity>,
+    build: impl FnOnce(&[Item<'static>]) -> &'static T,
 ) -> &'static T {
-    type Kept = HashMap<(TypeId, Specs<'static>, Vec<usize>), &'static (dyn Any + Sync)>;
+    type Kept = HashMap<
+        (TypeId, &'static str, Vec<Item<'static>>, Vec<Identity>),
+        &'static (dyn Any + Sync),
+    >;
     static CHARTS: LazyLock<Mutex<Kept>> = LazyLock::new(Mutex::default);
     let mut charts = CHARTS.lock().unwrap_or_else(PoisonError::into_inner);
-    let entry = charts.entry((TypeId::of::<T>(), specs, functions));
-    let kept: &'static dyn Any = *entry.or_insert_with_key(|(_, specs, _)| build(specs));
+    let entry = charts.entry((TypeId::of::<T>(), name, items, functions));
+    let kept: &'static dyn Any = *entry.or_insert_with_key(|(_, _, items, _)| build(items));
     kept.downcast_ref().expect("the type is part of the key")
 }

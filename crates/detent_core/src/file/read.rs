@@ -4,7 +4,7 @@ use alloc::{format, vec::Vec};
 
 use super::{
     VERSION,
-    chart::{Chart, Name, Rule, State, Time},
+    chart::{Body, Callbacks, Chart, Condition, Name, Rule, State, Target, Weight},
     diagnostics::Report,
     fields::{Field, Fields, whole},
     names::Known,
@@ -12,15 +12,19 @@ use super::{
 };
 use crate::{
     History,
-    limits::{DEPTH, RULES, STATES},
-    table::Action,
+    definition::RuleKind,
+    limits::{CHOICE_DEPTH, DEPTH, RULES, STATES},
 };
 
 /// As much of the chart as can be read. It stops at the first state or rule past a limit, and
 /// leaves it to the checks of structure to say so.
 pub(super) fn read(report: &mut Report<'_>) -> Option<Chart> {
     let (source, root) = Source::open(report)?;
-    let mut reader = Reader { fields: Fields { source, report }, states: Vec::new(), rules: 0 };
+    let mut reader = Reader {
+        fields: Fields { source, report, is_version_1: false, is_version_2: false },
+        states: Vec::new(),
+        rules: 0,
+    };
     reader.chart(root)
 }
 
@@ -32,54 +36,76 @@ struct Reader<'s, 'r> {
 
 impl<'s> Reader<'s, '_> {
     fn chart(&mut self, root: Value<'s>) -> Option<Chart> {
-        self.refuse_newer(&root)?;
+        self.read_version(&root)?;
         let span = root.span.clone();
-        let keys = ["version", "initial", "stack", "any", "states"];
-        let [version, initial, stack, any, states] =
-            self.fields.record(root, "a chart", ("states", "[...]"), keys)?;
+        let keys = [
+            "version",
+            "initial",
+            "stack",
+            "any",
+            "states",
+            "description",
+            "hold",
+            "queue",
+            "seed",
+        ];
+        let [version, initial, stack, any, states, description, hold, queue, seed] =
+            self.fields.record(root, "a chart", ("states", "[...]"), keys, 5)?;
 
         if let Some(version) = version
-            && self.fields.number(&version, "", "the number 1") == Some(0)
+            && self.fields.number(&version, "", "the number 1 or 2") == Some(0)
         {
-            self.fields.report.error(&version.value.span, "there is no version 0: write 1");
+            self.fields.report.error(&version.value.span, "there is no version 0: write 1 or 2");
         }
-        let initial = self.fields.name(initial);
-        let stack = stack.map(|stack| {
-            let depth = self.fields.number(&stack, "", "a whole number from 0 to 8");
-            (depth.unwrap_or(1) as usize, stack.value.span)
-        });
+        let mut size = |field: Option<Field<'s>>, expected| {
+            field.map(|field| {
+                (self.fields.number(&field, "", expected).unwrap_or(1) as usize, field.value.span)
+            })
+        };
+        let (stack, queue) =
+            (size(stack, "a whole number from 0 to 8"), size(queue, "a whole number from 1 up"));
         let errors = self.fields.report.errors();
         self.states(states, None, 1);
         if self.states.is_empty() && self.fields.report.errors() > errors {
             return None;
         }
-        let any = self.rules(any);
-        let states = core::mem::take(&mut self.states);
-        Some(Chart { span, initial, stack: stack.unwrap_or_default(), any, states })
+        Some(Chart {
+            span,
+            is_version_1: self.fields.is_version_1,
+            stack,
+            queue,
+            seed: self.fields.flag(seed).is_some(),
+            body: self.body(description, initial, any, hold),
+            is_version_2: self.fields.is_version_2,
+            states: core::mem::take(&mut self.states),
+        })
     }
 
     /// Comes before all else, since the keys of a newer version would only seem to be mistakes.
-    fn refuse_newer(&mut self, root: &Value<'s>) -> Option<()> {
-        let Fields { source, report } = &mut self.fields;
+    fn read_version(&mut self, root: &Value<'s>) -> Option<()> {
+        let Fields { source, report, is_version_1, is_version_2 } = &mut self.fields;
         let known = Known::new(["version"]);
         if let Kind::Record(entries) = &root.kind
             && let Some((_, slice)) = entries.iter().find(|(key, _)| known.find(key).is_some())
             && let value = source.parse(slice, report)?
-            && let Some(version) = whole(&value.kind, "").filter(|&version| version > VERSION)
+            && let Some(version) = whole(&value.kind, "")
         {
-            let message = format_args!(
-                "the chart is written in version {version} of the format, and this release reads \
-                 version {VERSION}: update Detent"
-            );
-            report.error(&value.span, message);
-            return None;
+            (*is_version_1, *is_version_2) = (version == 1, version == 2);
+            if version > VERSION {
+                let message = format_args!(
+                    "the chart is written in version {version} of the format, and this release reads \
+                     up to version {VERSION}: update Detent"
+                );
+                report.error(&value.span, message);
+                return None;
+            }
         }
         Some(())
     }
 
     /// The next item of a list, unless enough has been read to refuse the file.
     fn item(&mut self, items: &mut impl Iterator<Item = &'s str>) -> Option<Value<'s>> {
-        let Fields { source, report } = &mut self.fields;
+        let Fields { source, report, .. } = &mut self.fields;
         while !report.is_full() && self.states.len() <= STATES && self.rules <= RULES {
             if let Some(value) = source.parse(items.next()?, report) {
                 return Some(value);
@@ -97,19 +123,16 @@ impl<'s> Reader<'s, '_> {
 
     fn state(&mut self, value: Value<'s>, parent: Option<usize>, level: usize) -> Option<()> {
         let span = value.span.clone();
+        #[rustfmt::skip]
         let keys = [
-            "name",
-            "enter",
-            "update",
-            "exit",
-            "initial",
-            "history",
-            "requested",
-            "rules",
-            "states",
+            "name", "enter", "update", "exit", "initial", "history", "requested", "rules", "states",
+            "description", "final", "parallel", "tags", "hold",
         ];
-        let [name, enter, update, exit, initial, history, requested, rules, children] =
-            self.fields.record(value, "a state", ("name", "\"Idle\""), keys)?;
+        #[rustfmt::skip]
+        let [
+            name, enter, update, exit, initial, history, requested, rules, children,
+            description, is_final, is_parallel, tags, hold,
+        ] = self.fields.record(value, "a state", ("name", "\"Idle\""), keys, 9)?;
 
         if name.is_none() {
             self.fields.report.error(&span, "a state has no `name`: give it one");
@@ -121,16 +144,16 @@ impl<'s> Reader<'s, '_> {
             stands_in: name.is_none(),
             name: name.unwrap_or_else(unnamed),
             parent,
-            initial: self.fields.name(initial),
             history: history.and_then(|field| {
                 let words = [("shallow", History::Shallow), ("deep", History::Deep)];
                 Some((self.fields.word(&field, &words)?, field.value.span))
             }),
-            enter: self.fields.name(enter),
-            update: self.fields.name(update),
-            exit: self.fields.name(exit),
+            is_final: self.fields.flag(is_final),
+            is_parallel: self.fields.flag(is_parallel),
+            tags: self.fields.names(tags),
+            callbacks: [enter, update, exit].map(|field| self.callbacks(field)),
             requested: self.fields.flag(requested).is_some(),
-            rules: self.rules(rules),
+            body: self.body(description, initial, rules, hold),
         };
         self.states.push(state);
         if level <= DEPTH {
@@ -139,52 +162,138 @@ impl<'s> Reader<'s, '_> {
         Some(())
     }
 
-    fn rules(&mut self, list: Option<Field<'s>>) -> Vec<Rule> {
+    fn callbacks(&mut self, field: Option<Field<'s>>) -> Callbacks {
+        Callbacks { names: self.fields.names(field), ..Callbacks::default() }
+    }
+
+    fn body(
+        &mut self,
+        description: Option<Field<'s>>,
+        initial: Option<Field<'s>>,
+        rules: Option<Field<'s>>,
+        hold: Option<Field<'s>>,
+    ) -> Body {
+        let mut body = Body { description: self.fields.text(description), ..Body::default() };
+        match initial {
+            Some(Field { value, .. }) if matches!(&value.kind, Kind::Record(keys) if !keys.is_empty()) =>
+            {
+                self.fields.needs_version_2(&value.span, "a choice as `initial`");
+                body.rules.extend(self.rule(value, RuleKind::Initial));
+            }
+            initial => body.initial = self.fields.name(initial),
+        }
+        body.rules.extend(self.rules(rules, RuleKind::Ordinary));
+        let mut holds = self.fields.one_or_many(hold).into_iter();
+        while let Some(field) = holds.next().filter(|_| self.rules <= RULES) {
+            self.rules += 1;
+            body.holds.extend(self.hold(field));
+        }
+        body
+    }
+
+    /// `"Job"` or `(event: "Jump", for: 100)`.
+    fn hold(&mut self, field: Field<'s>) -> Option<(Name, Option<u32>)> {
+        if !matches!(field.value.kind, Kind::Record(_)) {
+            return Some((self.fields.name(Some(field))?, None));
+        }
+        let span = field.value.span.clone();
+        let [event, limit] = self.fields.record(
+            field.value,
+            "a held event",
+            ("event", "\"Jump\""),
+            ["event", "for"],
+            2,
+        )?;
+        if event.is_none() {
+            self.fields.report.error(&span, "a held event has no `event`: name one");
+        }
+        let limit = limit.and_then(|limit| self.fields.milliseconds(&limit));
+        Some((self.fields.name(event)?, limit))
+    }
+
+    fn rules(&mut self, list: Option<Field<'s>>, kind: RuleKind) -> Vec<Rule> {
         let (mut items, mut rules) = (self.fields.list(list).into_iter(), Vec::new());
         while let Some(value) = self.item(&mut items) {
-            if let Some(rule) = self.rule(value) {
-                rules.push(rule);
-                self.rules += 1;
-            }
+            rules.extend(self.rule(value, kind));
         }
         rules
     }
 
-    fn rule(&mut self, value: Value<'s>) -> Option<Rule> {
+    fn rule(&mut self, value: Value<'s>, mut kind: RuleKind) -> Option<Rule> {
         let fields = &mut self.fields;
         let (span, errors) = (value.span.clone(), fields.report.errors());
-        let keys = ["on", "when", "after", "to", "push", "pop", "reenter", "carry"];
-        let [on, when, after, to, push, pop, reenter, carry] =
-            fields.record(value, "a rule", ("after", "500, ..."), keys)?;
+        #[rustfmt::skip]
+        let keys = [
+            "on", "when", "after", "to", "push", "pop", "reenter", "carry",
+            "do", "always", "done", "every", "once", "during", "choose", "random", "weight", "description",
+        ];
+        #[rustfmt::skip]
+        let [
+            on, when, after, to, push, pop, reenter, carry,
+            actions, always, done, every, once, during, choose, random, weight, description,
+        ] = fields.record(value, "a rule", ("after", "500, ..."), keys, 8)?;
+        self.rules += 1;
 
-        let (on, when) = (fields.name(on), fields.name(when));
-        let after = after.and_then(|after| time(fields, after));
-        let (reenter, carry) = (fields.flag(reenter).is_some(), fields.flag(carry).is_some());
-        let (to, push, pop) = (fields.name(to), fields.name(push), fields.flag(pop));
-        let flawed = fields.report.errors() > errors;
-
-        let actions = [to.is_some(), push.is_some(), pop.is_some()];
-        match actions.into_iter().filter(|&given| given).count() {
-            0 if !flawed => {
-                fields.report.error(&span, "a rule goes nowhere: give it `to`, `push` or `pop`");
-            }
-            0 | 1 => {}
-            _ => fields.report.error(&span, "a rule takes only one of `to`, `push` and `pop`"),
+        let (always, done) = (fields.flag(always), fields.flag(done));
+        match (always.as_ref().or(done.as_ref()), kind) {
+            (None, _) => {}
+            (Some(_), RuleKind::Ordinary) if always.is_none() => kind = RuleKind::Done,
+            (Some(_), RuleKind::Ordinary) if done.is_none() => kind = RuleKind::Always,
+            (Some(span), _) => fields
+                .report
+                .error(span, "only a whole rule can be `always` or `done`, and not both"),
         }
-        let (action, target) = match (to, push, pop) {
-            (None, Some(push), _) => (Action::Push, Some(push)),
-            (None, None, Some(_)) => (Action::Pop, None),
-            (to, ..) => (Action::Go, to),
+        let has_choice = choose.is_some() || random.is_some();
+        if kind == RuleKind::Initial && !(has_choice && when.is_none() && during.is_none()) {
+            fields
+                .report
+                .error(&span, "`initial` takes a child's name, or just `choose` or `random`");
+        }
+        let mut rule = Rule {
+            kind,
+            description: fields.text(description),
+            on: fields.names(on),
+            timers: fields.timers(after, every, once),
+            during: during.and_then(|during| Some((fields.window(&during)?, during.value.span))),
+            guard: fields.guard_text(when).map(Condition::Function).into_iter().collect(),
+            weight: weight.and_then(|weight| read_weight(fields, weight)),
+            actions: Callbacks { names: fields.names(actions), ..Callbacks::default() },
+            target: Target::Stay,
+            branches: Vec::new(),
+            reenter: fields.flag(reenter).is_some(),
+            carry: fields.flag(carry).is_some(),
+            flawed: false,
+            span,
         };
-        Some(Rule { span, on, when, after, action, target, reenter, carry, flawed })
+        let targets = [
+            fields.name(to).map(Target::State),
+            fields.name(push).map(Target::Push),
+            fields.flag(pop).map(|_| Target::Pop),
+            choose.as_ref().map(|_| Target::Choose),
+            random.as_ref().map(|_| Target::Random),
+        ];
+        let mut targets = targets.into_iter().flatten();
+        rule.target = targets.next().unwrap_or(Target::Stay);
+        let level = if let RuleKind::Branch(level) = kind { level } else { 0 };
+        if matches!(rule.target, Target::Choose | Target::Random)
+            && usize::from(level) <= CHOICE_DEPTH
+        {
+            rule.branches = self.rules(choose.or(random), RuleKind::Branch(level + 1));
+        }
+        rule.flawed = self.fields.report.errors() > errors;
+        if targets.next().is_some() {
+            self.fields.report.error(
+                &rule.span,
+                "a rule takes only one of `to`, `push`, `pop`, `choose` and `random`",
+            );
+        }
+        Some(rule)
     }
 }
 
-fn time<'s>(fields: &mut Fields<'s, '_>, field: Field<'s>) -> Option<Time> {
-    let numeric = |c: char| c.is_numeric() || matches!(c, '-' | '+' | '.');
-    if matches!(&field.value.kind, Kind::Text(text) if !text.trim().starts_with(numeric)) {
-        return fields.name(Some(field)).map(Time::Read);
+fn read_weight<'s>(fields: &mut Fields<'s, '_>, field: Field<'s>) -> Option<Weight> {
+    if field.is_name() {
+        return fields.name(Some(field)).map(Weight::Read);
     }
-    let expected = "whole milliseconds from 0 to 4294967295, or the name of a delay";
-    fields.number(&field, "ms", expected).map(Time::Ms)
+    fields.number(&field, "", "a whole number, or the name of a function").map(Weight::Fixed)
 }

@@ -1,20 +1,25 @@
 //! Binds a chart to a machine type and its functions.
 
 use alloc::{collections::BTreeMap, string::String, vec::Vec};
-use core::fmt;
+use core::{
+    any::{Any, TypeId},
+    fmt,
+    sync::atomic::{AtomicUsize, Ordering},
+};
 
 use super::{
     Diagnostics,
-    chart::{Chart, Name, Specs, Time},
+    chart::{Chart, Condition, Name, Weight},
     diagnostics::Report,
-    intern,
+    intern::{self, Identity},
     names::Known,
     read::read,
     structure,
 };
 use crate::{
-    Callback, Delay, Events, Fsm, Guard, RuleDef, StateDef, States, Table,
-    table::{Action, After, RuleSpec},
+    Callback, Ctx, Delay, Events, Fsm, Guard, Me, States, Table,
+    definition::{Definition, Hook, Item, Length},
+    typed::Function,
 };
 
 /// The callbacks, guards and delays that chart files of machine type `M` may name.
@@ -22,12 +27,16 @@ use crate::{
 /// States and events need no registering: a file names the variants of `M` and of `M::Event`.
 /// A state whose name is no variant is one of the file's own. See [the module](super) for an
 /// example.
+///
+/// A function may be a closure that captures. Like the tables that use it, it is never freed.
 #[must_use]
 pub struct Registry<M: Fsm> {
-    callbacks: BTreeMap<String, Callback<M>>,
-    guards: BTreeMap<String, Guard<M>>,
-    delays: BTreeMap<String, Delay<M>>,
+    callbacks: Functions<M>,
+    guards: Functions<M>,
+    delays: Functions<M>,
 }
+
+type Functions<M> = BTreeMap<String, (Function<M>, Identity)>;
 
 impl<M: Fsm> Registry<M> {
     /// A registry with no functions.
@@ -35,21 +44,48 @@ impl<M: Fsm> Registry<M> {
         Self { callbacks: BTreeMap::new(), guards: BTreeMap::new(), delays: BTreeMap::new() }
     }
 
-    /// Adds a function for `enter`, `update` and `exit`, in place of any with that name.
-    pub fn callback(mut self, name: &str, callback: Callback<M>) -> Self {
-        self.callbacks.insert(name.into(), callback);
+    /// Adds a function for `enter`, `update`, `exit` and `do`, in place of any with that name.
+    pub fn callback(
+        mut self,
+        name: &str,
+        callback: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) + Send + Sync + 'static,
+    ) -> Self {
+        let pointer = (&callback as &dyn Any)
+            .downcast_ref::<Callback<M>>()
+            .map(|&it| (Function::Callback(it), it as usize));
+        self.callbacks.insert(name.into(), registered(callback, pointer, Function::leak));
         self
     }
 
     /// Adds a function for `when`, in place of any with that name.
-    pub fn guard(mut self, name: &str, guard: Guard<M>) -> Self {
-        self.guards.insert(name.into(), guard);
+    pub fn guard(
+        mut self,
+        name: &str,
+        guard: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        let pointer = (&guard as &dyn Any)
+            .downcast_ref::<Guard<M>>()
+            .map(|&it| (Function::Guard(it), it as usize));
+        self.guards.insert(
+            name.into(),
+            registered(guard, pointer, |it| Function::leak(move |me, ctx| it(me, ctx))),
+        );
         self
     }
 
-    /// Adds a function for `after`, in place of any with that name.
-    pub fn delay(mut self, name: &str, delay: Delay<M>) -> Self {
-        self.delays.insert(name.into(), delay);
+    /// Adds a function for `after`, `every` and `weight`, in place of any with that name.
+    pub fn delay(
+        mut self,
+        name: &str,
+        delay: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>) -> u32 + Send + Sync + 'static,
+    ) -> Self {
+        let pointer = (&delay as &dyn Any)
+            .downcast_ref::<Delay<M>>()
+            .map(|&it| (Function::Number(it), it as usize));
+        self.delays.insert(
+            name.into(),
+            registered(delay, pointer, |it| Function::leak(move |me, ctx| it(me, ctx))),
+        );
         self
     }
 
@@ -62,37 +98,91 @@ impl<M: Fsm> Registry<M> {
         let mut report = Report::new(path, bytes);
         let bound = read(&mut report).map(|mut chart| {
             adopt_variants::<M>(&mut chart);
+            let guards = Known::new(self.guards.keys().map(String::as_str));
+            chart.parse_guards(|text| guards.find(text).is_some(), bytes, Some(&mut report));
             structure::check(&mut chart, M::Event::NAMES, &mut report);
             warn_of_near_variants::<M>(&chart, &mut report);
-            let functions = self.bind(&mut chart, &mut report);
-            (chart, functions)
+            self.spell_functions(&mut chart, &mut report);
+            chart
         });
-        let ((chart, functions), warnings) = report.finish(bound)?;
-        let specs = chart.specs(path, intern::name);
-        let table = intern::chart(specs, functions.addresses(), |specs| functions.build(specs));
-        Ok(Loaded { table, warnings })
+        let (chart, warnings) = report.finish(bound)?;
+        Ok(Loaded { table: self.build(intern::name(path), &chart), warnings })
     }
 
-    fn bind(&self, chart: &mut Chart, report: &mut Report<'_>) -> Functions<M> {
+    /// Spells each function as it was registered, and reports those that were not.
+    fn spell_functions(&self, chart: &mut Chart, report: &mut Report<'_>) {
         let callbacks = Lookup::new("callback", &self.callbacks);
-        let guards = Lookup::new("guard", &self.guards);
-        let delays = Lookup::new("delay", &self.delays);
-        let hooks = chart.states.iter_mut().map(|state| {
-            [&mut state.enter, &mut state.update, &mut state.exit]
-                .map(|name| callbacks.get(name.as_mut()?, report))
+        let (guards, delays) =
+            (Lookup::new("guard", &self.guards), Lookup::new("delay", &self.delays));
+        let lists = chart.states.iter_mut().flat_map(|state| &mut state.callbacks);
+        lists.flat_map(|list| &mut list.names).for_each(|name| callbacks.spell(name, report));
+        chart.each_rule(|rule| {
+            for timer in &mut rule.timers {
+                if let Length::Read(name) | Length::ReadOnce(name) = &mut timer.length {
+                    delays.spell(name, report);
+                }
+            }
+            for condition in &mut rule.guard {
+                if let Condition::Function(name) = condition {
+                    guards.spell(name, report);
+                }
+            }
+            if let Some(Weight::Read(name)) = &mut rule.weight {
+                delays.spell(name, report);
+            }
+            rule.actions.names.iter_mut().for_each(|name| callbacks.spell(name, report));
         });
-        let hooks = hooks.collect();
-        let probes = chart.rules_mut().map(|rule| {
-            let delay = match &mut rule.after {
-                Some(Time::Read(name)) => delays.get(name, report),
-                _ => None,
-            };
-            // A guard with no name stands in for a trigger that has been reported.
-            let guard = rule.when.as_mut().filter(|name| !name.text.is_empty());
-            (guard.and_then(|name| guards.get(name, report)), delay)
-        });
-        Functions { hooks, probes: probes.collect() }
+        chart.join_callbacks();
     }
+
+    /// The table of a chart that has no errors.
+    fn build(&self, name: &'static str, chart: &Chart) -> &'static Table<M> {
+        let lowered = chart.lower(&intern::name, |name| M::from_name(name).map(M::id));
+        let lists = lowered.items.iter().zip(&lowered.origins).map(|(item, origin)| {
+            let registered = match item {
+                Item::Callback(..) | Item::Action(_) => &self.callbacks,
+                Item::Guard(_) => &self.guards,
+                _ => &self.delays,
+            };
+            origin.functions.iter().map(|name| registered[&name.text]).collect::<Vec<_>>()
+        });
+        let lists: Vec<_> = lists.collect();
+        // Two registries may give one name to different functions, so those tell tables apart.
+        let identities = lists.iter().flatten().map(|&(_, identity)| identity).collect();
+        intern::chart(name, lowered.items, identities, |items| {
+            let functions = items.iter().zip(lists).map(|(item, list)| {
+                let stops_at_request = matches!(item, Item::Callback(Hook::Update, _));
+                Function::list(
+                    list.into_iter().map(|(function, _)| function).collect(),
+                    stops_at_request,
+                )
+            });
+            let definition = Definition {
+                name,
+                events: M::Event::NAMES,
+                event_has_data: M::Event::HAS_DATA,
+                items,
+            };
+            Table::leak(definition, &functions.collect::<Vec<_>>())
+                .expect("the chart has passed the same checks")
+        })
+    }
+}
+
+/// A function as a registry keeps it. `pointer` is it and its address, if it is a function pointer.
+fn registered<M: Fsm, F: Any>(
+    function: F,
+    pointer: Option<(Function<M>, usize)>,
+    keep: impl FnOnce(F) -> Function<M>,
+) -> (Function<M>, Identity) {
+    static CLOSURES: AtomicUsize = AtomicUsize::new(0);
+    let (function, number) = pointer.unwrap_or_else(|| {
+        (
+            keep(function),
+            if size_of::<F>() == 0 { 0 } else { CLOSURES.fetch_add(1, Ordering::Relaxed) },
+        )
+    });
+    (function, (TypeId::of::<F>(), number))
 }
 
 impl<M: Fsm> Default for Registry<M> {
@@ -169,88 +259,23 @@ fn warn_of_near_variants<M: States>(chart: &Chart, report: &mut Report<'_>) {
     }
 }
 
-/// The registered functions of one kind.
-struct Lookup<'r, F> {
+/// The names of the registered functions of one kind.
+struct Lookup<'r> {
     kind: &'static str,
     known: Known<'r>,
-    functions: &'r BTreeMap<String, F>,
 }
 
-impl<'r, F: Copy> Lookup<'r, F> {
-    fn new(kind: &'static str, functions: &'r BTreeMap<String, F>) -> Self {
-        Self { kind, known: Known::new(functions.keys().map(String::as_str)), functions }
+impl<'r> Lookup<'r> {
+    fn new<M: Fsm>(kind: &'static str, functions: &'r Functions<M>) -> Self {
+        Self { kind, known: Known::new(functions.keys().map(String::as_str)) }
     }
 
-    /// The function that `name` means, which is then spelt as it was registered.
-    fn get(&self, name: &mut Name, report: &mut Report<'_>) -> Option<F> {
+    fn spell(&self, name: &mut Name, report: &mut Report<'_>) {
         let Some(meant) = self.known.resolve(&name.text) else {
             let (kind, text, hint) = (self.kind, &name.text, self.known.hint(&name.text));
             let message = format_args!("there is no {kind} `{text}`: register it in code{hint}");
-            report.error(&name.span, message);
-            return None;
+            return report.error(&name.span, message);
         };
         name.text = meant.into();
-        self.functions.get(meant).copied()
     }
-}
-
-/// The functions of each state and of each rule.
-struct Functions<M: Fsm> {
-    hooks: Vec<[Option<Callback<M>>; 3]>,
-    probes: Vec<(Option<Guard<M>>, Option<Delay<M>>)>,
-}
-
-impl<M: Fsm> Functions<M> {
-    /// Two registries may give one name to different functions, so these tell tables apart.
-    fn addresses(&self) -> Vec<usize> {
-        let hooks = self.hooks.iter().flatten().map(|hook| hook.map(|hook| hook as usize));
-        let probes = self.probes.iter().flat_map(|(guard, delay)| {
-            [guard.map(|guard| guard as usize), delay.map(|delay| delay as usize)]
-        });
-        hooks.chain(probes).map(Option::unwrap_or_default).collect()
-    }
-
-    fn build(&self, specs: &Specs<'static>) -> &'static Table<M> {
-        let outline = specs.outline(M::Event::NAMES);
-        let mut rules = outline.rules.iter().zip(&self.probes).map(|(spec, it)| rule(spec, *it));
-        let table = Table::builder(outline.name).stack(outline.stack);
-        let table = outline.initial.into_iter().fold(table, crate::TableBuilder::initial);
-        let mut table =
-            rules.by_ref().take(outline.any_rules).fold(table, crate::TableBuilder::any);
-        for (spec, &[enter, update, exit]) in outline.states.iter().zip(&self.hooks) {
-            let mut state = StateDef::new(spec.name);
-            state = spec.parent.into_iter().fold(state, StateDef::parent);
-            state = spec.initial.into_iter().fold(state, StateDef::initial);
-            state = spec.history.into_iter().fold(state, StateDef::history);
-            state = enter.into_iter().fold(state, StateDef::enter);
-            state = update.into_iter().fold(state, StateDef::update);
-            state = exit.into_iter().fold(state, StateDef::exit);
-            table = table.state(rules.by_ref().take(spec.rules).fold(state, StateDef::rule));
-        }
-        table.build().expect("the chart has passed the same checks")
-    }
-}
-
-fn rule<M: Fsm>(
-    spec: &RuleSpec<'static>,
-    (guard, delay): (Option<Guard<M>>, Option<Delay<M>>),
-) -> RuleDef<M> {
-    let mut rule = match spec.action {
-        Action::Go => RuleDef::to(spec.target),
-        Action::Push => RuleDef::push(spec.target),
-        Action::Pop => RuleDef::pop(),
-    };
-    rule = spec.event.into_iter().fold(rule, RuleDef::on);
-    if let Some((name, guard)) = spec.guard.zip(guard) {
-        rule = rule.when(name, guard);
-    }
-    rule = match (spec.after, delay) {
-        (Some(After::Ms(ms)), _) => rule.after_ms(ms),
-        (Some(After::Read(name)), Some(delay)) => rule.after(name, delay),
-        _ => rule,
-    };
-    if spec.reenter {
-        rule = rule.reenter();
-    }
-    if spec.carry { rule.carry() } else { rule }
 }

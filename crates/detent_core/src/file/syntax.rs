@@ -124,6 +124,11 @@ impl<'s> Source<'s> {
         (start + slice.len() <= self.text.len()).then(|| start..start + slice.len())
     }
 
+    /// The text at `span`.
+    pub(super) fn slice(self, span: &Span) -> &'s str {
+        self.text.get(span.clone()).unwrap_or("")
+    }
+
     fn character(self, at: usize) -> Span {
         let start = self.text.floor_char_boundary(at);
         start..self.text.ceil_char_boundary(start + 1)

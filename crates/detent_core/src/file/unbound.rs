@@ -3,11 +3,7 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use super::{Diagnostics, chart::Chart, diagnostics::Report, intern, read::read, structure};
-use crate::{
-    Diagram,
-    engine::{Layout, NONE},
-    info::Outlook,
-};
+use crate::{Diagram, definition::Definition, engine::View, table};
 
 /// Events in a machine type.
 const EVENTS: usize = 255;
@@ -19,6 +15,8 @@ const EVENTS: usize = 255;
 pub fn check(path: &str, bytes: &[u8]) -> Result<Checked, Diagnostics> {
     let mut report = Report::new(path, bytes);
     let chart = read(&mut report).map(|mut chart| {
+        chart.parse_guards(|_| false, bytes, None);
+        chart.join_callbacks();
         let events = events(&mut chart, &mut report);
         let names: Vec<&str> = events.iter().map(String::as_str).collect();
         structure::check(&mut chart, &names, &mut report);
@@ -31,20 +29,20 @@ pub fn check(path: &str, bytes: &[u8]) -> Result<Checked, Diagnostics> {
 /// The events that a chart names.
 fn events(chart: &mut Chart, report: &mut Report<'_>) -> Vec<String> {
     let (mut events, mut refused) = (Vec::new(), false);
-    for name in chart.rules_mut().filter_map(|rule| rule.on.as_mut()) {
+    chart.each_event(|name| {
         if events.contains(&name.text) {
-            continue;
+            return;
         }
         if events.len() < EVENTS {
             events.push(name.text.clone());
-            continue;
+            return;
         }
         if !core::mem::replace(&mut refused, true) {
             let message = format_args!("a machine type has {EVENTS} events at most: merge some");
             report.error(&name.span, message);
         }
         name.text.clone_from(&events[0]);
-    }
+    });
     events
 }
 
@@ -64,10 +62,13 @@ impl Checked {
 
     /// A picture of the chart. Like a loaded table, each distinct chart drawn is kept for good.
     pub fn diagram(&self) -> Diagram<'static> {
-        let shape = intern::chart(self.chart.specs("", intern::name), Vec::new(), |specs| {
-            let events = self.events.iter().map(|event| intern::name(event)).collect();
-            Box::leak(Box::new(specs.outline(Vec::leak(events)).leak_shape()))
+        let items = self.chart.lower(&intern::name, |_| None).items;
+        let chart = intern::chart("", items, Vec::new(), |items| {
+            let events =
+                self.events.iter().map(|event| intern::name(event)).collect::<Vec<_>>().leak();
+            let compiled = table::leak(Definition { name: "", events, event_has_data: &[], items });
+            Box::leak(Box::new(compiled.expect("the chart has passed the same checks").0))
         });
-        Diagram::new(Outlook::new(Layout::of(shape), NONE))
+        Diagram::new(View::stopped(chart))
     }
 }

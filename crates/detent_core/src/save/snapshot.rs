@@ -1,91 +1,198 @@
+use super::Draft;
 use crate::{
-    Error, ErrorKind, Memory,
-    engine::{Cursor, Layout, NONE, Parts},
-    limits::{DEPTH, HISTORY_STATES, STACK},
+    Error, ErrorKind,
+    definition::NONE,
+    engine::{Cursor, Slots, View},
+    limits::MEMORY,
     pace::Pace,
-    status::View,
+    table::{V1_BYTES, V1_HISTORY, V1_STACK},
 };
 
-const VERSION: u8 = 1;
+/// The bytes that both versions begin with.
+const HEAD: usize = 20;
+/// What version 2 has after those, and before the memory.
+const SECOND_HEAD: usize = 6;
 
-/// Everything about where a machine is, as plain data: its active states and their clocks, the
-/// previous state, the deferred request, history, the stack, pause and speed.
+// The bits of the second byte. Version 1 has only the first.
+const PAUSED: u8 = 1;
+const ENTERING: u8 = 2;
+/// Always set in version 2, so that memory which is all 2s is of no version.
+const MARK: u8 = 0x80;
+/// The second byte of a snapshot that did not fit in `to_bytes`.
+const TOO_LONG: u8 = u8::MAX;
+
+/// Everything about where a machine is, as plain data: its active states and their clocks and
+/// timers, the previous state, the deferred request, history, the stack, its random numbers, held
+/// events, pause and speed. It takes 256 bytes.
 ///
 /// It is for rollback and for deep sleep, and fits only a table with the same name, states and
 /// nesting as the one that it came from. To outlast changes to the table, use a `Save`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Snapshot {
     fingerprint: u32,
+    /// The hash of the memory's layout, or 0 if that is as in version 1.
+    layout: u32,
     cursor: Cursor,
-    memory: Memory,
     pace: Pace,
+    is_entering: bool,
+    events_left_out: u8,
+    memory: [u8; MEMORY],
 }
 
 impl Snapshot {
     /// The length of [`to_bytes`](Self::to_bytes).
-    pub const BYTES: usize = 20 + 4 * (DEPTH - 1) + HISTORY_STATES + STACK;
+    pub const BYTES: usize = HEAD + V1_BYTES;
 
-    #[doc(hidden)]
-    pub fn of(view: &View<'_>, pace: Pace) -> Self {
-        let fingerprint = view.layout.shape.fingerprint;
-        Self { fingerprint, cursor: view.cursor, memory: view.memory, pace }
+    /// The room that [`write_bytes`](Self::write_bytes) can need.
+    pub const MAX_BYTES: usize = HEAD + SECOND_HEAD + MEMORY;
+
+    /// A snapshot of `draft`, which is a copy of `machine`. `has_data` is by kind of event.
+    pub(crate) fn new(mut draft: Draft, machine: &View<'_>, has_data: &[bool]) -> Self {
+        let (mut queue, mut at, mut events_left_out) = (draft.queue(machine.chart), 0, 0);
+        while let Some(event) = queue.get(at) {
+            if has_data.get(usize::from(event.kind)) == Some(&true) {
+                queue.remove(at);
+                events_left_out += 1;
+            } else {
+                at += 1;
+            }
+        }
+        let Draft { cursor, pace, is_entering, memory } = draft;
+        let (fingerprint, layout) = (machine.fingerprint(), machine.chart.memory.hash);
+        Self { fingerprint, layout, cursor, pace, is_entering, events_left_out, memory }
     }
 
-    /// Makes `parts` what this says, and returns the pace. On an error, nothing changes.
-    #[doc(hidden)]
-    pub fn restore(&self, parts: Parts<'_>) -> Result<Pace, Error> {
-        if self.fingerprint != parts.layout.shape.fingerprint {
-            return Err(ErrorKind::WrongTable.into());
+    /// How many held events it does not have, because they carry data. To keep those too, keep a
+    /// clone of the machine.
+    pub fn events_left_out(&self) -> usize {
+        self.events_left_out.into()
+    }
+
+    /// What it makes of `machine`.
+    pub(crate) fn draft(&self, machine: &View<'_>) -> Result<Draft, ErrorKind> {
+        let chart = machine.chart;
+        // Named machines once all had the fingerprint 0.
+        if self.fingerprint != machine.fingerprint() && !(chart.is_named && self.fingerprint == 0) {
+            return Err(ErrorKind::WrongTable);
         }
-        let view = View { cursor: self.cursor, layout: parts.layout, memory: self.memory };
-        if parts.layout.node(self.cursor.current).initial != NONE {
-            return Err(ErrorKind::Corrupt.into());
+        let Self { cursor, pace, is_entering, memory, .. } = *self;
+        let mut draft = Draft { cursor, pace, is_entering, memory };
+        match self.layout {
+            layout if layout == chart.memory.hash => {}
+            0 if !chart.uses.regions => self.move_from_version_1(&mut draft, machine),
+            _ => return Err(ErrorKind::WrongTable),
         }
-        put(&view, self.pace, parts)
+        draft.checked(machine)
+    }
+
+    /// Lays the memory out for a table that has since gained timers, a seed or held events.
+    fn move_from_version_1(&self, draft: &mut Draft, machine: &View<'_>) {
+        let (chart, old, new) = (machine.chart, &self.memory[..], &mut draft.memory[..]);
+        new.fill(0);
+        for row in chart.outwards(chart.parent(self.cursor.current)) {
+            let depth = chart.outwards(chart.parent(row)).count() as u8;
+            new.set_word(chart.node(row).clock, old.word(depth.wrapping_mul(4)));
+        }
+        for (index, node) in (0..NONE).zip(chart.nodes.iter().filter(|node| node.history.is_some()))
+        {
+            new.set_row(node.last_leaves, 0, old.row(V1_HISTORY as u8, index));
+        }
+        for index in 0..chart.stack {
+            new.set_row(chart.memory.stack, index, old.row(V1_STACK as u8, index));
+        }
     }
 
     /// The snapshot as bytes, the same on every platform, to keep in RTC memory or flash.
+    ///
+    /// They have no room for regions, timers, a seed or held events. For a table that has those, use
+    /// [`write_bytes`](Self::write_bytes): what this gives then is refused when it is read.
     pub fn to_bytes(&self) -> [u8; Self::BYTES] {
-        let Self { fingerprint, cursor, memory, pace } = self;
-        let rows = [cursor.current, cursor.behind, cursor.deferred(), cursor.overflows];
-        let words = [*fingerprint, cursor.time_ms, pace.speed].into_iter().chain(memory.clocks);
-        let fields = ([VERSION, pace.paused.into()].into_iter())
-            .chain(pace.remainder.to_le_bytes())
-            .chain(rows)
-            .chain(words.flat_map(u32::to_le_bytes))
-            .chain(memory.history)
-            .chain(memory.stack);
         let mut bytes = [0; Self::BYTES];
-        bytes.iter_mut().zip(fields).for_each(|(place, byte)| *place = byte);
+        if self.is_version_1() {
+            self.write(&mut bytes);
+        } else {
+            (bytes[0], bytes[1]) = (2, TOO_LONG);
+        }
         bytes
     }
 
-    /// Reads what [`to_bytes`](Self::to_bytes) wrote. Restoring checks it against the table, so
-    /// memory that was never written is an error there if it is not one here.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        if bytes.first().is_some_and(|&version| version != VERSION) {
-            return Err(ErrorKind::UnknownVersion.into());
+    /// The snapshot of any table as bytes, written at the start of `buffer`. Keep those that it
+    /// returns, or all of `buffer`. Where [`to_bytes`](Self::to_bytes) has room, they are the same.
+    pub fn write_bytes<'b>(&self, buffer: &'b mut [u8; Self::MAX_BYTES]) -> &'b [u8] {
+        buffer.fill(0);
+        let len = self.write(buffer);
+        buffer.get(..len).unwrap_or(&[])
+    }
+
+    fn is_version_1(&self) -> bool {
+        self.layout == 0 && !self.is_entering
+    }
+
+    fn write(&self, bytes: &mut [u8]) -> usize {
+        let Self { fingerprint, cursor, pace, memory, .. } = self;
+        let flags =
+            if pace.paused { PAUSED } else { 0 } | if self.is_entering { ENTERING } else { 0 };
+        let head = (if self.is_version_1() { [1, flags] } else { [2, flags | MARK] }.into_iter())
+            .chain(pace.remainder.to_le_bytes())
+            .chain([cursor.current, cursor.previous_or_start, cursor.deferred(), cursor.overflows])
+            .chain(
+                [*fingerprint, cursor.time_ms, pace.speed].into_iter().flat_map(u32::to_le_bytes),
+            );
+        let mut places = bytes.iter_mut();
+        let mut put = |bytes: &mut dyn Iterator<Item = u8>| {
+            bytes.zip(&mut places).map(|(byte, place)| *place = byte).count()
+        };
+        if self.is_version_1() {
+            let body = (0..V1_BYTES)
+                .zip(memory)
+                .map(|(at, byte)| byte.wrapping_sub(u8::from(at >= V1_HISTORY)));
+            return put(&mut head.chain(body));
         }
-        let [_, paused @ (0 | 1), rest @ ..] = bytes else { return Err(ErrorKind::Corrupt.into()) };
-        if bytes.len() != Self::BYTES {
+        let len = memory.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        let second_head =
+            self.layout.to_le_bytes().into_iter().chain([self.events_left_out, len as u8]);
+        put(&mut head.chain(second_head).chain(memory.iter().copied().take(len)))
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) or [`write_bytes`](Self::write_bytes) wrote. Restoring
+    /// checks it against the table, so memory that was never written is an error there if it is not
+    /// one here.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let (version, flags) = match *bytes {
+            [2, TOO_LONG, ..] => return Err(ErrorKind::NeedsLongerBytes.into()),
+            [version @ 1, flags @ 0..=PAUSED, ..] | [version @ 2, flags @ MARK..=0x83, ..] => {
+                (version, flags)
+            }
+            [] | [2] | [1, ..] => return Err(ErrorKind::Corrupt.into()),
+            _ => return Err(ErrorKind::UnknownVersion.into()),
+        };
+        let mut rest = bytes.iter().copied().skip(2);
+        let remainder = u16::from_le_bytes(take(&mut rest));
+        let [current, previous_or_start, deferred, overflows] = take(&mut rest);
+        let [fingerprint, time_ms, speed] =
+            core::array::from_fn(|_| u32::from_le_bytes(take(&mut rest)));
+        let mut cursor = Cursor::waiting_to_start(previous_or_start);
+        (cursor.time_ms, cursor.current, cursor.overflows) = (time_ms, current, overflows);
+        cursor.replace_deferred(deferred);
+
+        let (mut layout, mut events_left_out, mut len, mut start) = (0, 0, V1_BYTES as u8, HEAD);
+        if version == 2 {
+            layout = u32::from_le_bytes(take(&mut rest));
+            [events_left_out, len] = take(&mut rest);
+            start += SECOND_HEAD;
+        }
+        if usize::from(len) > MEMORY
+            || ![start + usize::from(len), Self::MAX_BYTES].contains(&bytes.len())
+        {
             return Err(ErrorKind::Corrupt.into());
         }
-        let mut rest = rest.iter().copied();
-        let remainder = u16::from_le_bytes(take(&mut rest));
-        let [current, behind, deferred, overflows] = take(&mut rest);
-        let [fingerprint, time_ms, speed, clocks @ ..]: [u32; 3 + DEPTH - 1] =
-            core::array::from_fn(|_| u32::from_le_bytes(take(&mut rest)));
-        let memory = Memory { clocks, history: take(&mut rest), stack: take(&mut rest) };
-
-        let mut cursor = Cursor::waiting_to_start(behind);
-        (cursor.time_ms, cursor.current, cursor.overflows) = (time_ms, current, overflows);
-        cursor.set_deferred(deferred);
-        Ok(Self {
-            fingerprint,
-            cursor,
-            memory,
-            pace: Pace { paused: *paused == 1, speed, remainder },
-        })
+        let mut memory = [0; MEMORY];
+        for (at, (place, byte)) in memory.iter_mut().zip(rest).take(len.into()).enumerate() {
+            *place = byte.wrapping_add(u8::from(version == 1 && at >= V1_HISTORY));
+        }
+        let pace = Pace { paused: flags & PAUSED != 0, speed, remainder };
+        let is_entering = flags & ENTERING != 0;
+        Ok(Self { fingerprint, layout, cursor, pace, is_entering, events_left_out, memory })
     }
 }
 
@@ -93,38 +200,12 @@ fn take<const N: usize>(bytes: &mut impl Iterator<Item = u8>) -> [u8; N] {
     core::array::from_fn(|_| bytes.next().unwrap_or(0))
 }
 
-/// Makes `parts` what `view` says, if that is a machine that the engine can run.
-pub(super) fn put(view: &View<'_>, pace: Pace, parts: Parts<'_>) -> Result<Pace, Error> {
-    if !is_possible(view) || u32::from(pace.remainder) >= Pace::UNIT {
-        return Err(ErrorKind::Corrupt.into());
+impl View<'_> {
+    /// A named machine's states come and go, so its fingerprint is only of its name.
+    fn fingerprint(&self) -> u32 {
+        if self.chart.is_named {
+            return crate::text::Fnv::EMPTY.add(self.table_name().as_bytes()).0;
+        }
+        self.chart.fingerprint
     }
-    match parts.memory {
-        Some(memory) => *memory = view.memory,
-        None if parts.layout.shape.needs_memory() => return Err(ErrorKind::NeedsMemory.into()),
-        None => {}
-    }
-    *parts.cursor = view.cursor;
-    Ok(pace)
-}
-
-fn is_possible(&View { cursor, layout, memory }: &View<'_>) -> bool {
-    let exists = |row| row == NONE || layout.name(row).is_some();
-    let pushed = memory.stack().count();
-    let depth = layout.node(cursor.current).depth;
-    // A reload leaves a machine on a parent for a moment, with that parent's clock in memory.
-    let clocks = usize::from(depth) + usize::from(layout.node(cursor.current).initial != NONE);
-
-    [cursor.current, cursor.behind, cursor.deferred()].into_iter().chain(memory.stack).all(exists)
-        && (cursor.is_running() || (cursor.time_ms == 0 && memory == Memory::EMPTY))
-        && memory.clocks.iter().skip(clocks).all(|&clock| clock == 0)
-        && pushed <= layout.shape.stack.into()
-        && memory.stack.iter().skip(pushed).all(|&row| row == NONE)
-        && (0..)
-            .zip(memory.history)
-            .all(|(slot, last)| last == NONE || is_history(layout, slot, last))
-}
-
-/// Whether `last` lies inside the state that has this history slot.
-fn is_history(layout: Layout<'_>, slot: u8, last: u8) -> bool {
-    layout.outwards(last).skip(1).any(|row| layout.node(row).history_slot == slot)
 }

@@ -1,15 +1,14 @@
 //! Sizes, and that table machines never allocate.
 
-use detent_core::{Snapshot, host::Cursor};
+use detent_core::Snapshot;
 
 use crate::support::*;
 
 #[test]
 fn a_flat_machine_is_eight_bytes_and_a_pointer() {
-    assert_eq!(size_of::<Cursor>(), 8);
     assert_eq!(size_of::<Machine<State>>(), 8 + size_of::<usize>());
     assert_eq!(size_of::<Memory>(), 68);
-    assert_eq!(Snapshot::BYTES, 88);
+    assert_eq!((Snapshot::BYTES, size_of::<Snapshot>()), (88, 256));
 }
 
 #[test]

@@ -164,10 +164,10 @@ fn for_each_resting_place(test: impl Fn(&Machine<Id, Memory>, &mut World, &Step,
 }
 
 #[test]
-fn nothing_happens_before_a_states_quiet_time() {
+fn nothing_happens_before_a_states_idle_time() {
     for_each_resting_place(|machine, world, step, seed| {
-        let quiet_ms = machine.view().layout.node(machine.view().cursor.current).quiet_ms;
-        if let Some(left @ 1..) = quiet_ms.checked_sub(machine.time_in_state_ms()) {
+        let idle_ms = detent_core::host::Plan::new(&machine.view()).idle_ms;
+        if let Some(left @ 1..) = idle_ms.checked_sub(machine.time_in_state_ms()) {
             let eager = Step { guards: [true; 2], delay_ms: 0, ..*step };
             assert!(!acts(machine, world, &eager, left - 1), "{seed}");
         }

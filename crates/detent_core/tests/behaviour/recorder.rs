@@ -39,11 +39,10 @@ fn every_kind_of_entry_has_its_line() {
     assert_eq!(
         lines(machine.recording()),
         [
-            "      0 ms  not running",
+            "      0 ms  not running `Go`",
             "      0 ms  start in A",
             "     16 ms  in A: guard ready said no to B (3 times)",
             "     48 ms  in A: guard ready said no to C on Hit",
-            "     48 ms  in A: no rule for event `Hit`",
             "    148 ms  A -> B: guard ready",
             "    248 ms  B -> C: timeout 100 ms",
             "    348 ms  C -> D: timeout patience, guard ready",

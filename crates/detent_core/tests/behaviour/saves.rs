@@ -167,14 +167,14 @@ fn a_save_that_cannot_fit_is_refused() {
 #[test]
 fn a_newer_version_is_refused_before_its_other_fields_are_read() {
     let errors = [
-        serde_json::from_str::<Save>(r#"{"version": 2, "new": 1}"#).unwrap_err().to_string(),
-        ron::from_str::<Save>("(version: 2, new: 1)").unwrap_err().to_string(),
+        serde_json::from_str::<Save>(r#"{"version": 3, "new": 1}"#).unwrap_err().to_string(),
+        ron::from_str::<Save>("(version: 3, new: 1)").unwrap_err().to_string(),
     ];
     for error in errors {
-        assert!(error.contains("format version 2") && error.contains("newer release"), "{error}");
+        assert!(error.contains("format version 3") && error.contains("newer release"), "{error}");
     }
     let mut bytes = golden("save-v1.postcard");
-    bytes[0] = 2;
+    bytes[0] = 3;
     assert!(postcard::from_bytes::<Save>(&bytes).is_err());
 }
 
@@ -185,7 +185,9 @@ fn an_unknown_or_missing_field_is_an_error() {
     for field in whole.as_object().unwrap().keys() {
         let mut save = whole.clone();
         save.as_object_mut().unwrap().remove(field);
-        let error = serde_json::from_value::<Save>(save).unwrap_err().to_string();
-        assert_eq!(error, format!("missing field `{field}`"));
+        // Formats such as TOML leave out a field that is empty.
+        let is_optional = ["previous", "starts_in", "deferred"].contains(&field.as_str());
+        let error = serde_json::from_value::<Save>(save).err().map(|error| error.to_string());
+        assert_eq!(error, (!is_optional).then(|| format!("missing field `{field}`")));
     }
 }

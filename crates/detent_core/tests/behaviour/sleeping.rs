@@ -56,7 +56,8 @@ fn an_update_callback_or_a_deferred_request_is_due_now() {
 }
 
 #[test]
-fn a_state_is_quiet_until_the_first_thing_that_time_can_cause() {
+#[cfg(feature = "alloc")]
+fn a_state_idles_until_the_first_thing_that_time_can_cause() {
     table! {
         static TABLE: Table<State> {
             any { after 900 ms => C; }
@@ -66,9 +67,12 @@ fn a_state_is_quiet_until_the_first_thing_that_time_can_cause() {
             D { update update; }
         }
     }
-    let quiet_ms =
-        |state: &str| TABLE.layout().node(TABLE.layout().row_named(state).unwrap()).quiet_ms;
-    assert_eq!(["A1", "A2", "B1", "C", "D"].map(quiet_ms), [300, 900, 0, 0, 0]);
+    let idle_ms = |state| {
+        let mut machine = Machine::new(&TABLE).with_memory();
+        machine.start_in(&mut Log::default(), state).unwrap();
+        detent_core::host::Plan::new(&machine.view()).idle_ms
+    };
+    assert_eq!([A1, A2, B1, C, D].map(idle_ms), [300, 900, 0, 0, 0]);
 }
 
 #[test]

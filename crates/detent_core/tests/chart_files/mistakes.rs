@@ -101,8 +101,18 @@ fn each_mistake_of_structure_is_reported_once_where_it_stands() {
 
 #[test]
 fn a_time_is_never_rounded_or_guessed() {
-    for time in ["0.5", "-1", "4294967296", "NaN", "inf", "\"2 s\"", "\"1.000\"", "\"1,5\"", "true"]
-    {
+    for time in [
+        "0.5",
+        "-1",
+        "4294967296",
+        "NaN",
+        "inf",
+        "\"0.0005 s\"",
+        "\"2 days\"",
+        "\"1.000\"",
+        "\"1,5\"",
+        "true",
+    ] {
         let text = RON.replace("800", time);
         assert_errors("a.fsm.ron", text, &[("37:43", "`after` takes whole milliseconds")]);
     }
@@ -126,8 +136,8 @@ fn columns_count_characters_and_not_the_byte_order_mark() {
 
 #[test]
 fn a_newer_version_is_the_only_error_of_its_file() {
-    let text = JSON.replace("\"version\": 1", "\"regions\": [], \"version\": 2");
-    assert_errors("a.fsm.json", text, &[("2:29", "version 2 of the format")]);
+    let text = JSON.replace("\"version\": 1", "\"regions\": [], \"version\": 3");
+    assert_errors("a.fsm.json", text, &[("2:29", "version 3 of the format")]);
     assert_errors("a.fsm.ron", RON.replace("version: 1", "version: 0"), &[("3:14", "write 1")]);
 }
 

@@ -2,47 +2,77 @@
 
 use detent_core::{
     Save, StateDef,
-    host::{Cursor, Missing, Pace, Parts, View, drive, ops},
+    host::{
+        Call, Command, Data, Listener, Mailbox, Missing, Pace, Reply, Resident, Tenant, Trace,
+        Tracer, View,
+    },
 };
 use serde_json::{Value, json};
 
 use super::edited;
 use crate::support::*;
 
-struct Hosted {
-    cursor: Cursor,
-    memory: Memory,
-    pace: Pace,
+struct Hosted(Resident<State, Nothing>);
+
+#[derive(Clone, Default)]
+struct Nothing;
+
+impl Tenant for Nothing {
+    fn is_ordinary(&self) -> bool {
+        true
+    }
+
+    fn is_blank(&self) -> bool {
+        true
+    }
+}
+
+impl Tracer for Nothing {
+    fn trace(&mut self, _: &View<'_>, _: Trace<'_>) {}
+}
+
+struct Lent<'a>(&'a mut Log);
+
+impl Data<State> for Lent<'_> {
+    fn lend(
+        &mut self,
+        call: Call<State>,
+        function: impl FnOnce(&mut Log, &mut Ctx<State>) -> u32,
+    ) -> Reply {
+        call.run(self.0, (), function)
+    }
 }
 
 impl Hosted {
     fn load(save: &Save, missing: Missing) -> Self {
-        let mut this = Self { cursor: Cursor::STOPPED, memory: Memory::EMPTY, pace: Pace::NORMAL };
-        this.pace = save.load(this.parts(), missing).unwrap();
-        this
-    }
-
-    fn parts(&mut self) -> Parts<'_> {
-        Parts { cursor: &mut self.cursor, layout: NESTED.layout(), memory: Some(&mut self.memory) }
+        let mut machine = Resident::new(&NESTED);
+        machine.load(&save.clone().into(), missing).unwrap();
+        Self(machine)
     }
 
     fn save(&self) -> Save {
-        Save::of(&self.view(), self.pace)
+        self.0.save().save().clone()
     }
 
     fn finish_reload(&mut self) -> String {
         let mut log = Log::default();
         log.on("enter B1", |log, ctx| log.note(ctx.cause().unwrap()));
         log.on("enter A1", |log, ctx| log.note(ctx.cause().unwrap()));
-        let op = ops::enter_after_reload;
-        drive::<State, _, _>(self.parts(), &NESTED, &mut log, (), &mut (), None, op, 0);
+        if self.0.is_entering() {
+            let listener = Listener {
+                mailbox: &mut Mailbox::default(),
+                tracer: &mut Nothing,
+                is_traced: false,
+            };
+            self.0.call(Command::FinishReload, Lent(&mut log), listener).unwrap();
+        }
         log.take()
     }
 }
 
 impl Status<State> for Hosted {
     fn view(&self) -> View<'_> {
-        View::new(self.cursor, NESTED.layout(), Some(&self.memory))
+        self.0.view()
     }
 }
 
@@ -65,32 +95,31 @@ fn pause_and_speed_are_kept() {
     let save = edited(json!({ "paused": true, "speed_thousandths": 250, "remainder_us": 999 }));
     let save = save.unwrap();
     let hosted = Hosted::load(&save, Missing::Refuse);
-    assert_eq!(hosted.pace, Pace { paused: true, speed: 250, remainder: 999 });
+    assert_eq!(hosted.0.pace(), Pace { paused: true, speed: 250, remainder: 999 });
     assert_eq!(hosted.save(), save);
-    assert_eq!(busy().0.save().with_pace(hosted.pace), save);
+    assert_eq!(busy().0.save().with_pace(hosted.0.pace()), save);
 }
 
 #[test]
 fn a_save_from_before_the_start_says_where_to_start() {
     let start =
-        |save: &Save| NESTED.layout().name(Hosted::load(save, Missing::Refuse).cursor.start());
-    assert_eq!(start(&Save::unstarted("NESTED")), Some("A"));
-    assert_eq!(start(&starting_in("B2")), Some("B2"));
+        |save: &Save| Hosted::load(save, Missing::Refuse).save().starts_in().map(String::from);
+    assert_eq!(start(&Save::unstarted("NESTED")), Some("A".into()));
+    assert_eq!(start(&starting_in("B2")), Some("B2".into()));
     assert_eq!(start(&Machine::new(&NESTED).save()), None);
 }
 
 #[test]
 fn a_state_with_an_empty_name_can_be_the_one_to_start_in() {
     let table = Table::builder("NESTED").state(StateDef::new(A)).state(StateDef::new(""));
-    let (layout, mut cursor) = (table.build().unwrap().layout(), Cursor::STOPPED);
-    let parts = Parts { cursor: &mut cursor, layout, memory: None };
-    starting_in("").load(parts, Missing::Refuse).unwrap();
-    assert_eq!(layout.name(cursor.start()), Some(""));
+    let mut machine = Resident::<State, Nothing>::new(table.build().unwrap());
+    machine.load(&starting_in("").into(), Missing::Refuse).unwrap();
+    assert_eq!(machine.planned_start(), Some(""));
 }
 
 #[test]
 fn a_fallback_stands_in_for_a_state_that_is_gone() {
-    let fallback = Missing::Use(NESTED.layout().row_named("B1").unwrap());
+    let fallback = Missing::Use("B1");
     let hosted = load(json!({ "deferred": "Gone", "stack": ["Gone"] }), fallback);
     assert_eq!(hosted.save(), edited(json!({ "deferred": "B1", "stack": ["B1"] })).unwrap());
 

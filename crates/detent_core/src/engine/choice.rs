@@ -1,0 +1,88 @@
+//! `choose` and `random`.
+
+use core::ops::Range;
+
+use super::{Full, Host, Instance, Position, random};
+use crate::{
+    definition::{Length, NONE},
+    table::{Effect, Rule, Test, Trigger},
+};
+
+pub(super) struct Choices {
+    /// The branch that a choice takes, which is itself no choice. `None` if it has none to take.
+    pub(super) decide: fn(&mut Instance<'_>, &mut Full<'_>, u16) -> Option<u16>,
+    /// The child that a state's `initial` choice takes.
+    pub(super) initial: fn(&mut Instance<'_>, &mut Full<'_>, u8) -> u8,
+    /// Runs the actions of these branches of the scratch.
+    pub(super) act_initial: fn(&mut Instance<'_>, &mut Full<'_>, Range<u8>),
+}
+
+pub(super) static CHOICES: Choices = Choices { decide, initial, act_initial };
+
+fn decide(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Option<u16> {
+    let chart = instance.chart();
+    match chart.rule(index)?.effect {
+        Effect::Choose => chart.branches(index).find_map(|(index, branch)| {
+            instance.passes(host, index, branch).then(|| decide(instance, host, index))?
+        }),
+        Effect::Random => {
+            let drawn = draw(instance, host, index)?;
+            decide(instance, host, drawn)
+        }
+        _ => Some(index),
+    }
+}
+
+/// Lets each branch in turn replace the one drawn so far, by its share of the weights so far. So
+/// each weight is read once, and none is kept.
+fn draw(instance: &mut Instance<'_>, host: &mut Full<'_>, choice: u16) -> Option<u16> {
+    let (mut drawn, mut total) = (None, 0_u32);
+    for (index, branch) in instance.chart().branches(choice) {
+        let weight = weight(instance, host, branch);
+        total = total.saturating_add(weight);
+        if weight > 0 && random::scale(random::draw(instance.memory), 0, total) < weight {
+            drawn = Some(index);
+        }
+    }
+    drawn
+}
+
+fn weight(instance: &mut Instance<'_>, host: &mut Full<'_>, branch: &Rule) -> u32 {
+    match instance.chart().clauses_of(branch).last().map(|clause| clause.test) {
+        Some(Test::Weight(Length::Fixed(weight))) => weight,
+        Some(Test::Weight(Length::Read(function))) => host.call(instance, function),
+        _ => 0,
+    }
+}
+
+fn initial(instance: &mut Instance<'_>, host: &mut Full<'_>, row: u8) -> u8 {
+    let chart = instance.chart();
+    let Some((index, _)) = chart.rules_of(row).find(|(_, rule)| rule.trigger == Trigger::Initial)
+    else {
+        return NONE;
+    };
+    // The state is not active yet, so its functions are told of the current one.
+    (instance.state, instance.change) = (NONE, None);
+    let Some((index, branch)) =
+        decide(instance, host, index).and_then(|at| Some((at, chart.rule(at)?)))
+    else {
+        return chart.node(row).initial;
+    };
+    if let Some(scratch) = instance.scratch.as_mut().filter(|_| branch.acts)
+        && let Some(place) = scratch.branches.get_mut(usize::from(scratch.branch_count))
+    {
+        *place = index;
+        scratch.branch_count += 1;
+    }
+    branch.target
+}
+
+fn act_initial(instance: &mut Instance<'_>, host: &mut Full<'_>, branches: Range<u8>) {
+    for at in branches {
+        let scratch = instance.scratch.as_ref();
+        if let Some(&index) = scratch.and_then(|scratch| scratch.branches.get(usize::from(at))) {
+            instance.state = NONE;
+            instance.act_outermost_first(host, index);
+        }
+    }
+}

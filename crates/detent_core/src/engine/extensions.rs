@@ -1,0 +1,128 @@
+//! The optional parts of the engine. A table points at those that it uses, so that the linker
+//! leaves the others out.
+
+use super::{
+    Basic, Full, Host, Instance, Op, Outcome, Position, Shared, View,
+    choice::{CHOICES, Choices},
+    done::{FINALS, Finals},
+    hold::{HOLDS, Holds},
+    regions,
+    select::{Pick, Search},
+    timers::{TIMERS, Timers},
+};
+use crate::{
+    limits::{CHAIN, DEPTH, MEMORY},
+    table::{Chart, Test},
+};
+
+/// A chart, with the parts of the engine that it needs.
+#[repr(C)]
+pub struct Program {
+    /// The chart.
+    pub chart: Chart,
+    pub(super) extensions: Extensions,
+    /// The form of the engine that runs it, if no tracer asks for the full one.
+    /// `None` for a table that the flat shortcut runs.
+    pub(crate) engine: Option<Perform>,
+    /// Whether that is the basic one.
+    pub(crate) is_basic: bool,
+}
+
+pub(crate) type Perform = fn(&mut Instance<'_>, &mut dyn Host, Op) -> Outcome;
+
+pub(super) struct Extensions {
+    pub(super) is_in: Option<fn(&View<'_>, &Test) -> bool>,
+    pub(super) choices: Option<&'static Choices>,
+    pub(super) finals: Option<&'static Finals>,
+    pub(super) holds: Option<&'static Holds>,
+    pub(super) timers: Option<&'static Timers>,
+    /// Gathers the picks of the other regions, and carries them all out.
+    pub(super) regions: Option<fn(&mut Instance<'_>, &mut Full<'_>, (Search, Pick)) -> bool>,
+}
+
+impl Extensions {
+    pub(super) const NONE: Self =
+        Self { is_in: None, choices: None, finals: None, holds: None, timers: None, regions: None };
+}
+
+impl Program {
+    /// The program of the named machines whose events are `E`.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn named<E: crate::Events>() -> &'static Self {
+        const { &Self::new(Chart::named(E::NAMES), false) }
+    }
+
+    pub(crate) const fn new(chart: Chart, has_shortcut: bool) -> Self {
+        let uses = chart.uses;
+        let extensions = Extensions {
+            is_in: if uses.is_in { Some(is_in) } else { None },
+            choices: if uses.choices { Some(&CHOICES) } else { None },
+            finals: if uses.finals { Some(&FINALS) } else { None },
+            holds: if uses.holds { Some(&HOLDS) } else { None },
+            timers: if uses.timers { Some(&TIMERS) } else { None },
+            regions: if uses.regions { Some(regions::take) } else { None },
+        };
+        let is_basic = !(uses.actions || uses.always)
+            && matches!(
+                extensions,
+                Extensions {
+                    is_in: None,
+                    choices: None,
+                    finals: None,
+                    holds: None,
+                    timers: None,
+                    regions: None
+                }
+            );
+        let engine: Perform = match (uses.done || uses.initial_actions, uses.regions) {
+            _ if is_basic => basic,
+            (false, _) => full,
+            (true, false) => with_scratch::<DEPTH, CHAIN>,
+            // Each active parent has a clock, which bounds how many can decide or be done at once.
+            (true, true) => with_scratch::<{ MEMORY / 4 }, { CHAIN * (MEMORY / 8) }>,
+        };
+        Self { engine: if has_shortcut { None } else { Some(engine) }, chart, extensions, is_basic }
+    }
+
+    /// Makes a call for a machine that has a tracer.
+    #[inline(always)]
+    pub(crate) fn perform_traced(
+        &self,
+        instance: &mut Instance<'_>,
+        host: &mut dyn Host,
+        op: Op,
+    ) -> Outcome {
+        self.engine.filter(|_| !self.is_basic).unwrap_or(full)(instance, host, op)
+    }
+}
+
+#[inline(never)]
+fn basic(instance: &mut Instance<'_>, host: &mut dyn Host, op: Op) -> Outcome {
+    instance.perform::<Basic<'_>>(&mut Shared(host), op)
+}
+
+#[inline(never)]
+fn full(instance: &mut Instance<'_>, host: &mut dyn Host, op: Op) -> Outcome {
+    instance.perform::<Full<'_>>(&mut Shared(host), op)
+}
+
+pub(super) fn is_in(view: &View<'_>, test: &Test) -> bool {
+    match *test {
+        Test::In(row) => view.is_active(row),
+        Test::HasTag(id) => view.has_tag(id),
+        _ => false,
+    }
+}
+
+/// Makes a call with room for the `initial` choices of one transition, and the notices of all.
+fn with_scratch<const BRANCHES: usize, const NOTICES: usize>(
+    instance: &mut Instance<'_>,
+    host: &mut dyn Host,
+    op: Op,
+) -> Outcome {
+    let (mut branches, mut notices) = ([0; BRANCHES], [Default::default(); NOTICES]);
+    let mut scratch = super::instance::Scratch::new(&mut branches, &mut notices);
+    let mut inner = Instance::new(instance.cursor, instance.program, instance.memory);
+    (inner.scratch, inner.is_traced) = (Some(&mut scratch), instance.is_traced);
+    full(&mut inner, host, op)
+}

@@ -1,0 +1,239 @@
+//! One machine during one call, and the loop that runs the call to completion.
+
+use super::{
+    Change, Cursor, Engine, Pending, Position, Program, Slots, Subject, Trace, View,
+    done::Notice,
+    extensions::Extensions,
+    select::{Pick, Search},
+};
+use crate::{
+    Cause, ErrorKind,
+    definition::NONE,
+    table::{Chart, Trigger},
+};
+
+/// A call into a machine.
+#[derive(Clone, Copy)]
+pub(crate) enum Op {
+    Transition(Pending),
+    /// Lets these milliseconds pass.
+    Update(u32),
+    /// Handles the event that waits in the host.
+    Event,
+    /// Does the rest of an update that the kernels began.
+    #[cfg(feature = "alloc")]
+    Resume(super::Resume),
+}
+
+/// What came of a call.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outcome {
+    /// Whether its event was taken.
+    pub taken: bool,
+    /// How many transitions moved the machine.
+    pub moves: u8,
+}
+
+/// What some charts must remember during a call.
+pub(crate) struct Scratch<'a> {
+    /// The branches that `initial` choices took in this transition, of those that have actions.
+    pub(super) branches: &'a mut [u16],
+    pub(super) branch_count: u8,
+    /// The states that have become done, oldest first, and which of them are yet to be told.
+    pub(super) notices: &'a mut [Notice],
+    pub(super) waiting_notices: core::ops::Range<usize>,
+}
+
+impl<'a> Scratch<'a> {
+    pub(super) fn new(branches: &'a mut [u16], notices: &'a mut [Notice]) -> Self {
+        Self { branches, branch_count: 0, notices, waiting_notices: 0..0 }
+    }
+}
+
+/// A machine's state, and that of the call under way.
+pub(crate) struct Instance<'a> {
+    pub(crate) cursor: &'a mut Cursor,
+    pub(crate) program: &'static Program,
+    pub(crate) memory: &'a mut [u8],
+    pub(super) scratch: Option<&'a mut Scratch<'a>>,
+
+    // What functions are told.
+    pub(crate) dt_ms: u32,
+    /// What the last timer found: by how much `after` was overshot, or the periods of `every`.
+    pub(crate) timer_value: u32,
+    /// The one slot for the transition that a function has asked for.
+    pub(crate) pending: Option<Pending>,
+    /// The transition under way.
+    pub(crate) change: Option<Change>,
+    /// The state whose callback or rule runs. [`NONE`] for an any-state rule.
+    pub(crate) state: u8,
+
+    /// The kind of the event being handled.
+    pub(super) event: Option<u8>,
+    /// Whether the host wants to be told of more than what is dropped.
+    pub(crate) is_traced: bool,
+    /// Whether the host has been told why a rule did not take the event.
+    pub(super) has_said_no: bool,
+    /// How many transitions count towards the limit, and how many of them moved the machine.
+    pub(super) transitions: u8,
+    pub(super) moves: u8,
+    pub(super) has_overflowed: bool,
+    pub(super) always_is_due: bool,
+    /// The place of the next held event to offer, while they are being offered.
+    pub(super) next_held: Option<u8>,
+    /// Whether the event being handled is a held one that no state has kept again.
+    pub(super) is_releasing: bool,
+    /// The rule whose clauses the kernels found to pass. They found all before it to fail.
+    #[cfg(feature = "alloc")]
+    pub(super) known: Option<u16>,
+}
+
+impl<'a> Instance<'a> {
+    #[inline(always)]
+    pub(crate) fn new(
+        cursor: &'a mut Cursor,
+        program: &'static Program,
+        memory: &'a mut [u8],
+    ) -> Self {
+        Self {
+            cursor,
+            program,
+            memory,
+            scratch: None,
+            dt_ms: 0,
+            timer_value: 0,
+            pending: None,
+            change: None,
+            state: 0,
+            event: None,
+            is_traced: false,
+            has_said_no: false,
+            transitions: 0,
+            moves: 0,
+            has_overflowed: false,
+            always_is_due: false,
+            next_held: None,
+            is_releasing: false,
+            #[cfg(feature = "alloc")]
+            known: None,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn view(&self) -> View<'_> {
+        View::new(*self.cursor, self.chart(), self.memory)
+    }
+
+    /// The optional parts of the engine that the chart uses. In the basic engine, none.
+    #[inline(always)]
+    pub(super) fn extensions<H: Engine>(&self) -> &'static Extensions {
+        if H::IS_FULL { &self.program.extensions } else { &Extensions::NONE }
+    }
+
+    #[inline(always)]
+    pub(super) fn has_always<H: Engine>(&self) -> bool {
+        H::IS_FULL && self.chart().uses.always
+    }
+
+    #[inline(always)]
+    pub(super) fn is_traced<H: Engine>(&self) -> bool {
+        H::IS_FULL && self.is_traced
+    }
+
+    /// Makes a call, with all that follows from it.
+    #[inline(always)]
+    pub(crate) fn perform<H: Engine>(&mut self, host: &mut H, op: Op) -> Outcome {
+        let mut taken = false;
+        match op {
+            Op::Transition(pending) => self.pending = Some(pending),
+            Op::Update(dt_ms) => self.update(host, dt_ms),
+            Op::Event => taken = self.handle_next_event(host) == Some(true),
+            #[cfg(feature = "alloc")]
+            Op::Resume(resume) => self.resume(host, resume),
+        }
+        self.run_to_completion(host);
+        if self.has_overflowed {
+            while let Some(event) = host.open_event() {
+                host.trace(self, Trace::Dropped(ErrorKind::EventDropped, Subject::Event(event)));
+            }
+            host.close_event();
+        }
+        Outcome { taken, moves: self.moves }
+    }
+
+    /// Does all that waits, the most urgent first, until nothing does or a transition is dropped.
+    pub(super) fn run_to_completion<H: Engine>(&mut self, host: &mut H) {
+        let extensions = self.extensions::<H>();
+        while !self.has_overflowed {
+            if let Some(pending) = self.pending.take() {
+                if pending.moves(self) {
+                    self.take(host, Search::ENDED, Pick::requested(pending));
+                }
+                if pending.cause == Cause::Stop {
+                    // What `exit` asked for must not start the machine again.
+                    self.cursor.reset();
+                    return self.memory.reset(self.chart());
+                }
+            } else if H::IS_FULL && core::mem::take(&mut self.always_is_due) {
+                self.offer(host, Search::new(self, Trigger::Always));
+            } else if extensions
+                .holds
+                .is_some_and(|holds| (holds.offer_next)(self, &mut host.full()))
+                || extensions
+                    .finals
+                    .is_some_and(|finals| (finals.tell_next)(self, &mut host.full()))
+            {
+                // Either has done one thing, after which something more urgent may wait.
+            } else if self.handle_next_event(host).is_none() {
+                return;
+            }
+        }
+    }
+
+    /// Handles the oldest waiting event, if there is one, and says whether it was taken.
+    #[inline]
+    fn handle_next_event<H: Engine>(&mut self, host: &mut H) -> Option<bool> {
+        let event = host.open_event()?;
+        let taken = self.handle_event(host, event);
+        self.always_is_due = self.has_always::<H>();
+        Some(taken)
+    }
+
+    /// Offers the event that the host has opened to the rules.
+    pub(super) fn handle_event<H: Engine>(&mut self, host: &mut H, event: u8) -> bool {
+        (self.event, self.has_said_no) = (Some(event), false);
+        let taken = self.offer(host, Search::new(self, Trigger::Event));
+        if taken.is_none() && !self.has_said_no {
+            let kind =
+                if self.cursor.current == NONE { ErrorKind::NotRunning } else { ErrorKind::NoRule };
+            host.trace(self, Trace::Dropped(kind, Subject::Event(event)));
+        }
+        self.event = None;
+        host.close_event();
+        taken == Some(true)
+    }
+
+    #[inline(always)]
+    pub(super) fn trace<H: Engine>(&self, host: &mut H, trace: Trace<'_>) {
+        if self.is_traced::<H>() {
+            host.trace(self, trace);
+        }
+    }
+}
+
+impl Position for Instance<'_> {
+    #[inline(always)]
+    fn cursor(&self) -> &Cursor {
+        self.cursor
+    }
+
+    #[inline(always)]
+    fn chart(&self) -> &'static Chart {
+        &self.program.chart
+    }
+
+    #[inline(always)]
+    fn memory(&self) -> &[u8] {
+        self.memory
+    }
+}

@@ -1,0 +1,262 @@
+//! The update of one set of active states, as steps that a crowd can take together.
+//!
+//! A plan only finds the machines for which an update does something. The engine takes each of those
+//! over where the plan left it, so no rule of behaviour is written here.
+
+use alloc::vec::Vec;
+
+use super::{Pending, Resume, View, extensions::is_in, select::Search, update::Place};
+use crate::{
+    Cause,
+    definition::{Hook, Length, NONE, Unit},
+    table::{Chart, Effect, NO_INDEX, NO_SLOT, Rule, Test, TimerSlots, Trigger},
+};
+
+/// The steps of an update, once the clocks have advanced. Machines only ever go forwards in them.
+#[derive(Debug)]
+pub struct Plan {
+    /// Where each machine begins.
+    pub first: Next,
+    /// The steps.
+    pub steps: Vec<Step>,
+    /// Until the current state's clock reaches this, an update only adds time.
+    pub idle_ms: u32,
+}
+
+/// One question, and where each answer leads.
+///
+/// An answer is a number. 0 is no, and any other carries what the engine needs to go on.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    /// The question.
+    pub work: Work,
+    /// Where a yes leads.
+    pub if_true: Next,
+    /// Where a no leads.
+    pub if_false: Next,
+    /// Whether the answer is to be kept until the machine reaches the engine.
+    pub keeps_answer: bool,
+    /// The state whose callback or rule it is.
+    pub(crate) state: u8,
+    /// Whether that state's clock is the one in the cursor.
+    pub(crate) has_cursor_clock: bool,
+}
+
+/// What a [`Step`] does.
+#[derive(Clone, Copy, Debug)]
+pub enum Work {
+    /// Runs a function as a kernel: an `update` callback, a guard or a delay.
+    Function(u16),
+    /// Has the state's clock reached this?
+    After(u32),
+    /// Has the engine count ticks and periods. The answer is no.
+    Count,
+    /// Asks the engine a clause that needs the machine's memory.
+    Clause(&'static Test),
+    /// Nothing: the answer is yes. No machine comes to such a step of a finished plan.
+    Jump,
+}
+
+/// Where a machine goes from a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Next {
+    /// To the step at this index.
+    Step(usize),
+    /// Nowhere: its update is over.
+    Done,
+    /// To the engine.
+    Engine(Handover),
+}
+
+/// Why a machine goes to the engine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Handover {
+    /// This state's `update` has asked for something.
+    Asked(u8),
+    /// The clauses of this rule have passed.
+    Passed(u16),
+}
+
+impl Handover {
+    /// Where the engine is to go on, for a machine whose kept answer is this.
+    #[inline(always)]
+    pub fn resume(self, answer: u32, dt_ms: u32) -> Resume {
+        let place = match self {
+            Self::Asked(state) => Place::AfterUpdate(state, Pending::from_answer(answer)),
+            Self::Passed(rule) => Place::AtRule(rule, answer.wrapping_sub(1)),
+        };
+        Resume { dt_ms, place }
+    }
+}
+
+impl Step {
+    /// The answer of a timer that may have run out.
+    #[inline(always)]
+    pub(crate) fn timer_answer(value: Option<u32>) -> u32 {
+        value.map_or(0, |value| value.saturating_add(1))
+    }
+}
+
+impl Pending {
+    /// The answer of an `update` callback that has left this in the slot.
+    #[inline(always)]
+    pub(crate) fn answer(pending: Option<Self>) -> u32 {
+        pending.map_or(0, |pending| (pending.cause as u32) << 8 | u32::from(pending.target))
+    }
+
+    #[inline(always)]
+    fn from_answer(answer: u32) -> Option<Self> {
+        let causes = [Cause::Request, Cause::Restart, Cause::Push, Cause::Pop];
+        let cause = causes.into_iter().find(|&cause| cause as u32 == answer >> 8)?;
+        Some(Self::new(answer as u8, cause))
+    }
+}
+
+impl Plan {
+    /// The plan for every machine that has the same chart and active states as `view`.
+    pub fn new(view: &View<'_>) -> Self {
+        let mut planner = Planner { view, steps: Vec::new(), labels: Vec::new() };
+        if [NONE].into_iter().chain(view.active_rows()).any(|row| counts(view.chart, row)) {
+            planner.push_in_line(NONE, Work::Count, None);
+        }
+        for row in view.active_rows().filter(|&row| view.chart.has_update(row)) {
+            let work = Work::Function(Chart::callback(row, Hook::Update));
+            planner.push_in_line(row, work, Some(Next::Engine(Handover::Asked(row))));
+        }
+        for trigger in [Trigger::Always, Trigger::Poll] {
+            let mut search = Search::new(view, trigger);
+            while let Some(state) = search.next {
+                let rules = view.chart.rules_of(state);
+                for (index, rule) in
+                    rules.filter(|(_, it)| it.trigger == trigger && !it.is_at_target(view))
+                {
+                    let next_rule = planner.label();
+                    planner.rule(index, rule, next_rule, next_rule);
+                    planner.bind(next_rule);
+                }
+                search.step(view, state, false);
+            }
+        }
+        planner.finish()
+    }
+}
+
+/// Whether an update has something to count for a state.
+fn counts(chart: &'static Chart, row: u8) -> bool {
+    chart.node(row).ticks != NO_SLOT || chart.timers_of(row).any(|timer| timer.repeats)
+}
+
+struct Planner<'v> {
+    view: &'v View<'v>,
+    /// Until it is finished, a [`Next::Step`] in them is the index of a label.
+    steps: Vec<Step>,
+    /// The step that each label stands before.
+    labels: Vec<usize>,
+}
+
+impl Planner<'_> {
+    fn label(&mut self) -> Next {
+        self.labels.push(usize::MAX);
+        Next::Step(self.labels.len() - 1)
+    }
+
+    fn bind(&mut self, label: Next) {
+        if let Next::Step(label) = label {
+            self.labels[label] = self.steps.len();
+        }
+    }
+
+    fn push(&mut self, state: u8, work: Work, if_true: Next, if_false: Next, keeps_answer: bool) {
+        let has_cursor_clock = self.view.chart.node(state).clock == NO_SLOT;
+        self.steps.push(Step { work, if_true, if_false, keeps_answer, state, has_cursor_clock });
+    }
+
+    /// Adds a step whose no leads to the next one.
+    fn push_in_line(&mut self, state: u8, work: Work, if_true: Option<Next>) {
+        let next = self.label();
+        self.push(state, work, if_true.unwrap_or(next), next, true);
+        self.bind(next);
+    }
+
+    fn jump(&mut self, to: Next) {
+        self.push(NONE, Work::Jump, to, to, false);
+    }
+
+    /// Adds a rule or a branch, which goes to `fails` if it does not pass.
+    fn rule(&mut self, index: u16, rule: &Rule, fails: Next, next_rule: Next) {
+        let clauses = self.view.chart.clauses_of(rule);
+        let labels: Vec<Next> = (0..=clauses.len()).map(|_| self.label()).collect();
+        let label = |at: u16| {
+            if at == NO_INDEX { fails } else { labels[usize::from(at - rule.clauses.start)] }
+        };
+        for (clause, &own) in clauses.iter().zip(&labels) {
+            self.bind(own);
+            self.clause(rule.state, &clause.test, label(clause.if_true), label(clause.if_false));
+        }
+        self.bind(label(rule.clauses.end));
+
+        if rule.effect == Effect::Choose {
+            for (index, branch) in self.view.chart.branches(index) {
+                let next_branch = self.label();
+                self.rule(index, branch, next_branch, next_rule);
+                self.bind(next_branch);
+            }
+            self.jump(fails);
+        } else if rule.is_at_target(self.view) {
+            self.jump(next_rule);
+        } else {
+            self.jump(Next::Engine(Handover::Passed(index)));
+        }
+    }
+
+    fn clause(&mut self, state: u8, test: &'static Test, if_true: Next, if_false: Next) {
+        let work = match *test {
+            Test::Guard(function) | Test::AfterRead(function) => Work::Function(function),
+            Test::After(ms) => Work::After(ms),
+            Test::Timer(TimerSlots {
+                length: Length::Fixed(least) | Length::Drawn(least, _),
+                unit: Unit::Ms,
+                repeats: false,
+                ..
+            }) => {
+                // So that the machine can idle until then.
+                let next = self.label();
+                self.push(state, Work::After(least), next, if_false, false);
+                self.bind(next);
+                Work::Clause(test)
+            }
+            Test::Timer(_) | Test::During(_) => Work::Clause(test),
+            Test::In(_) | Test::HasTag(_) if !is_in(self.view, test) => return self.jump(if_false),
+            _ => return self.jump(if_true),
+        };
+        let is_timer = matches!(test, Test::After(_) | Test::AfterRead(_) | Test::Timer(_));
+        self.push(state, work, if_true, if_false, is_timer);
+    }
+
+    /// Turns labels into steps, and follows the jumps.
+    fn finish(mut self) -> Plan {
+        let mut landings = alloc::vec![Next::Done; self.steps.len() + 1];
+        for (at, step) in self.steps.iter_mut().enumerate().rev() {
+            for next in [&mut step.if_true, &mut step.if_false] {
+                if let Next::Step(label) = *next {
+                    *next = landings[self.labels[label]];
+                }
+            }
+            landings[at] =
+                if matches!(step.work, Work::Jump) { step.if_true } else { Next::Step(at) };
+        }
+
+        let (mut next, mut idle_ms) = (landings[0], u32::MAX);
+        while let Next::Step(at) = next
+            && let Step { work: Work::After(ms), has_cursor_clock: true, if_false, .. } =
+                self.steps[at]
+        {
+            (next, idle_ms) = (if_false, idle_ms.min(ms));
+        }
+        Plan {
+            first: landings[0],
+            steps: self.steps,
+            idle_ms: if next == Next::Done { idle_ms } else { 0 },
+        }
+    }
+}

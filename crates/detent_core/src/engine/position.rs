@@ -1,0 +1,106 @@
+//! Which states are active, and for how long they have been.
+
+use super::{Cursor, Pending, Slots};
+use crate::{
+    Cause, ErrorKind,
+    definition::NONE,
+    table::{Chart, NO_SLOT, StateKind},
+};
+
+/// Where a machine is: a [`View`](super::View) of it, or the [`Instance`](super::Instance) itself.
+pub(crate) trait Position {
+    fn cursor(&self) -> &Cursor;
+    fn chart(&self) -> &'static Chart;
+    fn memory(&self) -> &[u8];
+
+    /// Time that has passed and is not yet in the clocks in memory.
+    #[inline(always)]
+    fn lag_ms(&self) -> u32 {
+        0
+    }
+
+    /// The leaf that is active in a lane, if any is.
+    #[inline]
+    fn leaf(&self, lane: u8) -> u8 {
+        match lane.checked_sub(1) {
+            None => self.cursor().current,
+            Some(index) => self.memory().row(self.chart().memory.leaves, index),
+        }
+    }
+
+    /// The first active leaf inside an active state. For [`NONE`], the current state.
+    #[inline]
+    fn leaf_in(&self, row: u8) -> u8 {
+        self.leaf(self.chart().node(row).lane)
+    }
+
+    /// Whether a state is active. `row` is not [`NONE`].
+    #[inline]
+    fn is_active(&self, row: u8) -> bool {
+        self.chart().contains(row, self.leaf_in(row))
+    }
+
+    /// Whether the machine is in a final state at the top level.
+    #[inline]
+    fn is_finished(&self) -> bool {
+        let node = self.chart().node(self.cursor().current);
+        node.kind == StateKind::Final && node.parent == NONE
+    }
+
+    /// The clock of an active state. That of [`NONE`] is the current state's.
+    #[inline]
+    fn clock(&self, row: u8) -> u32 {
+        match self.chart().node(row).clock {
+            NO_SLOT => self.cursor().time_ms,
+            slot => self.memory().word(slot).saturating_add(self.lag_ms()),
+        }
+    }
+
+    /// The active state after `row` in written order, but for those inside it.
+    #[inline]
+    fn next_active_beside(&self, row: u8) -> Option<u8> {
+        let chart = self.chart();
+        chart.outwards(row).map(|row| chart.node(row).next_region).find(|&next| next != NONE)
+    }
+
+    /// The active state after `row` in written order. The first is that after [`NONE`].
+    #[inline]
+    fn next_active(&self, row: u8) -> Option<u8> {
+        match self.chart().child_towards(row, self.leaf_in(row)) {
+            NONE => self.next_active_beside(row),
+            child => Some(child),
+        }
+    }
+
+    /// How many states have been pushed and not popped.
+    fn stack_depth(&self) -> u8 {
+        let (chart, mut depth) = (self.chart(), 0);
+        while depth < chart.stack && self.memory().row(chart.memory.stack, depth) != NONE {
+            depth += 1;
+        }
+        depth
+    }
+
+    /// The transition of a push to `row`, or why there can be none.
+    #[inline]
+    fn push(&self, row: u8) -> Result<Pending, ErrorKind> {
+        match self.chart().stack {
+            0 => Err(ErrorKind::NoStack),
+            _ if !self.cursor().is_running() => Err(ErrorKind::NotRunning),
+            depth if self.stack_depth() == depth => Err(ErrorKind::StackFull),
+            _ => Ok(Pending::new(row, Cause::Push)),
+        }
+    }
+
+    /// The transition of a pop, or why there can be none.
+    #[inline]
+    fn pop(&self) -> Result<Pending, ErrorKind> {
+        match self.stack_depth().checked_sub(1) {
+            Some(top) => {
+                Ok(Pending::new(self.memory().row(self.chart().memory.stack, top), Cause::Pop))
+            }
+            None if self.chart().stack == 0 => Err(ErrorKind::NoStack),
+            None => Err(ErrorKind::StackEmpty),
+        }
+    }
+}

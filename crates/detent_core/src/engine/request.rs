@@ -1,0 +1,72 @@
+//! What code can ask of a machine, and when that is refused. It is the same from outside and from
+//! a callback.
+
+use super::{Position, View};
+use crate::{Cause, Error, ErrorKind, States, definition::NONE, states::Key, table::StateKind};
+
+/// A transition that has been asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Pending {
+    pub(crate) cause: Cause,
+    pub(crate) target: u8,
+}
+
+impl Pending {
+    pub(crate) const STOP: Self = Self::new(NONE, Cause::Stop);
+
+    #[inline(always)]
+    pub(crate) const fn new(target: u8, cause: Cause) -> Self {
+        Self { cause, target }
+    }
+
+    /// Whether its target is left alone if that is active. Other transitions re-enter it.
+    #[inline(always)]
+    pub(crate) fn is_request(self) -> bool {
+        matches!(self.cause, Cause::Request | Cause::Deferred | Cause::Chain)
+    }
+
+    /// A request for an active state does nothing, except in a named machine.
+    #[inline]
+    pub(crate) fn moves(self, machine: &impl Position) -> bool {
+        !self.is_request() || !machine.is_active(self.target) || machine.chart().is_named
+    }
+}
+
+impl View<'_> {
+    #[inline(always)]
+    pub(crate) fn start(&self, row: u8) -> Result<Pending, ErrorKind> {
+        if self.cursor.is_running() {
+            return Err(ErrorKind::AlreadyRunning);
+        }
+        Ok(Pending::new(row, Cause::Start))
+    }
+
+    /// A request from outside, which starts a machine that is not running.
+    #[inline(always)]
+    pub(crate) fn request(&self, row: u8) -> Pending {
+        Pending::new(row, if self.cursor.is_running() { Cause::Request } else { Cause::Start })
+    }
+
+    /// Exits an active state and enters it again.
+    #[inline]
+    pub(crate) fn reenter<M: States>(&self, state: Key<'_, M>) -> Result<Pending, Error> {
+        match self.resolve(state)? {
+            row if self.is_active(row) => Ok(Pending::new(row, Cause::Restart)),
+            row => Err(self.error_about(ErrorKind::NotActive, row)),
+        }
+    }
+
+    /// What a push remembers: the innermost state that contains every active leaf.
+    pub(super) fn around_the_leaves(&self) -> u8 {
+        let is_fork = |&row: &u8| {
+            let node = self.chart.node(row);
+            node.kind == StateKind::Parallel && self.chart.node(node.initial).next_region != NONE
+        };
+        self.chart
+            .outwards(self.cursor.current)
+            .filter(is_fork)
+            .last()
+            .unwrap_or(self.cursor.current)
+    }
+}

@@ -1,0 +1,267 @@
+//! Finding the rule that fires.
+
+use super::{Engine, Instance, Pending, Position, Subject, Trace};
+use crate::{
+    Cause,
+    definition::NONE,
+    table::{Effect, NO_INDEX, Rule, Test, Trigger},
+};
+
+/// A walk over the states whose rules of one kind are to be tried.
+///
+/// Polled rules are tried outermost first, so that interrupts win. The others are tried innermost
+/// first, so that the most specific wins. Either way the any-state rules are the outermost, and
+/// once a state has picked a rule, the states around it and inside it pick none.
+#[derive(Clone, Copy)]
+pub(super) struct Search {
+    pub(super) trigger: Trigger,
+    pub(super) next: Option<u8>,
+    /// The state that picked last.
+    picker: Option<u8>,
+}
+
+impl Search {
+    pub(super) const ENDED: Self = Self { trigger: Trigger::Event, next: None, picker: None };
+
+    #[inline]
+    pub(super) fn new(view: &impl Position, trigger: Trigger) -> Self {
+        let first = if trigger == Trigger::Poll { NONE } else { view.cursor().current };
+        let has_rules = view.cursor().is_running() && !view.is_finished();
+        Self { trigger, next: has_rules.then_some(first), picker: None }
+    }
+
+    /// One that has come to `state`, with nothing picked so far.
+    #[inline]
+    pub(super) fn at(trigger: Trigger, state: u8) -> Self {
+        Self { trigger, next: Some(state), picker: None }
+    }
+
+    /// Goes on from `state`.
+    #[inline]
+    pub(super) fn step(&mut self, view: &impl Position, state: u8, has_picked: bool) {
+        let node = view.chart().node(state);
+        self.next = match self.trigger {
+            Trigger::Poll if has_picked => view.next_active_beside(state),
+            Trigger::Poll => view.next_active(state),
+            _ if state == NONE || self.trigger == Trigger::Done => None,
+            _ if node.next_region != NONE => Some(view.leaf_in(node.next_region)),
+            _ => Some(node.parent),
+        };
+        if has_picked {
+            self.picker = Some(state);
+        }
+    }
+}
+
+/// What a rule that was picked, or a request, comes to.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Verdict {
+    Moves,
+    /// Only its actions run.
+    Stays,
+    /// It keeps the event for later.
+    Holds,
+    /// The stack does not allow it.
+    Refused,
+}
+
+/// A rule that is to fire, or a request.
+#[derive(Clone, Copy)]
+pub(super) struct Pick {
+    /// What its timer found.
+    pub(super) timer_value: u32,
+    /// The rule, or the branch that its choice took. [`NO_INDEX`] for a request.
+    pub(super) rule: u16,
+    pub(super) pending: Pending,
+    pub(super) verdict: Verdict,
+}
+
+impl Pick {
+    #[inline(always)]
+    pub(super) const fn requested(pending: Pending) -> Self {
+        Self { timer_value: 0, rule: NO_INDEX, pending, verdict: Verdict::Moves }
+    }
+}
+
+impl Rule {
+    /// Whether its target is active, and it does not say to enter that again.
+    #[inline]
+    pub(super) fn is_at_target(&self, view: &impl Position) -> bool {
+        self.target != NONE && !self.reenter && view.is_active(self.target)
+    }
+}
+
+impl Trigger {
+    /// Whether such rules are tried over and over, so that one whose target is active must be
+    /// passed over.
+    #[inline]
+    pub(super) fn recurs(self) -> bool {
+        matches!(self, Self::Poll | Self::Always)
+    }
+}
+
+impl Instance<'_> {
+    /// Carries out what `search` finds. `None` if it finds nothing, and otherwise whether that was
+    /// accepted.
+    #[inline]
+    pub(super) fn offer<H: Engine>(&mut self, host: &mut H, mut search: Search) -> Option<bool> {
+        let pick = self.next_pick(host, &mut search)?;
+        Some(self.take(host, search, pick))
+    }
+
+    /// The next rule that `search` picks. A chart with no regions has one at most.
+    pub(super) fn next_pick<H: Engine>(
+        &mut self,
+        host: &mut H,
+        search: &mut Search,
+    ) -> Option<Pick> {
+        // The action of a polled rule that stays may make a request, which ends the update.
+        while let (Some(state), None) = (search.next, self.pending) {
+            let is_around_picker = H::IS_FULL
+                && search
+                    .picker
+                    .is_some_and(|picker| state == NONE || self.chart().contains(state, picker));
+            let pick =
+                if is_around_picker { None } else { self.pick_in(host, state, search.trigger) };
+            if !H::IS_FULL && pick.is_some() {
+                return pick;
+            }
+            search.step(self, state, pick.is_some());
+            if pick.is_some() {
+                return pick;
+            }
+        }
+        None
+    }
+
+    /// The first of a state's own rules that fires. Polled rules that stay are run on the way.
+    #[inline]
+    fn pick_in<H: Engine>(&mut self, host: &mut H, state: u8, trigger: Trigger) -> Option<Pick> {
+        for (index, _) in self.chart().rules_of(state).filter(|(_, rule)| rule.trigger == trigger) {
+            match self.consider(host, index) {
+                Some(pick)
+                    if H::IS_FULL && pick.verdict == Verdict::Stays && trigger == Trigger::Poll =>
+                {
+                    self.stay(host, index, &pick);
+                    if self.pending.is_some() {
+                        break;
+                    }
+                }
+                None => {}
+                pick => return pick,
+            }
+        }
+        None
+    }
+
+    /// What a rule would do now, if anything.
+    #[inline]
+    pub(super) fn consider<H: Engine>(&mut self, host: &mut H, mut index: u16) -> Option<Pick> {
+        let mut rule = self.chart().rule(index)?;
+        let recurs = rule.trigger.recurs();
+        (self.state, self.change) = (rule.state, None);
+        if (recurs && rule.is_at_target(self)) || !self.passes(host, index, rule) {
+            return None;
+        }
+        if H::IS_FULL && matches!(rule.effect, Effect::Choose | Effect::Random) {
+            index = (self.extensions::<H>().choices?.decide)(self, &mut host.full(), index)?;
+            rule = self.chart().rule(index)?;
+        }
+
+        let (is_at_target, go) = (rule.is_at_target(self), Pending::new(rule.target, rule.cause));
+        let (pending, verdict) = match rule.effect {
+            _ if recurs && is_at_target => return None,
+            Effect::Go if !is_at_target => (Ok(go), Verdict::Moves),
+            Effect::Push => (self.push(rule.target), Verdict::Moves),
+            Effect::Pop => (self.pop(), Verdict::Moves),
+            Effect::Hold => (Ok(go), Verdict::Holds),
+            _ => (Ok(go), Verdict::Stays),
+        };
+        let pick = Pick { timer_value: self.timer_value, rule: index, pending: go, verdict };
+        match pending {
+            Ok(pending) => Some(Pick { pending, ..pick }),
+            Err(_) if recurs => None,
+            Err(kind) => {
+                host.trace(self, Trace::Dropped(kind, Subject::Event(self.event.unwrap_or(NONE))));
+                Some(Pick { verdict: Verdict::Refused, ..pick })
+            }
+        }
+    }
+
+    /// Runs a rule's clauses.
+    pub(super) fn passes<H: Engine>(&mut self, host: &mut H, index: u16, rule: &Rule) -> bool {
+        #[cfg(feature = "alloc")]
+        if let Some(known) = self.known {
+            self.known.take_if(|known| *known == index);
+            return (index..rule.end).contains(&known);
+        }
+        let mut at = rule.clauses.start;
+        while at < rule.clauses.end
+            && let Some(clause) = self.chart().clauses.get(usize::from(at))
+        {
+            let next = if self.test(host, &clause.test) { clause.if_true } else { clause.if_false };
+            if next == NO_INDEX && self.is_traced::<H>() && self.is_worth_telling(&clause.test) {
+                self.has_said_no = true;
+                host.trace(self, Trace::SaidNo(index, self.event, at));
+            }
+            at = next;
+        }
+        at != NO_INDEX
+    }
+
+    /// That a rule is for another event, or that its time has not come, is no news.
+    #[inline]
+    fn is_worth_telling(&self, test: &Test) -> bool {
+        match test {
+            Test::Guard(_) | Test::In(_) | Test::HasTag(_) => true,
+            Test::Pattern(_) | Test::During(_) => self.event.is_some(),
+            _ => false,
+        }
+    }
+
+    /// Asks one clause of a rule of [`state`](Self::state).
+    #[inline]
+    pub(crate) fn test<H: Engine>(&mut self, host: &mut H, test: &Test) -> bool {
+        let extensions = self.extensions::<H>();
+        let delay_ms = match *test {
+            Test::Event(kind) => return self.event == Some(kind),
+            Test::Guard(function) | Test::Pattern(function) => {
+                return host.call(self, function) != 0;
+            }
+            Test::After(ms) => ms,
+            Test::AfterRead(function) => host.call(self, function),
+            Test::In(_) | Test::HasTag(_) => {
+                return extensions.is_in.is_some_and(|is_in| is_in(&self.view(), test));
+            }
+            Test::Timer(_) | Test::During(_) => {
+                return extensions
+                    .timers
+                    .is_some_and(|timers| (timers.test)(self, &mut host.full(), test));
+            }
+            Test::Not | Test::And | Test::Or | Test::Weight(_) | Test::HoldFor(_) => return true,
+        };
+        self.has_reached(self.clock(self.state), delay_ms)
+    }
+
+    /// Whether an `after` of this `length` has run out by `now`.
+    #[inline]
+    pub(super) fn has_reached(&mut self, now: u32, length: u32) -> bool {
+        now.checked_sub(length).inspect(|&overshoot| self.timer_value = overshoot).is_some()
+    }
+
+    /// Runs the polled rule `index`, whose `pick` stays. It does not count as a transition.
+    fn stay<H: Engine>(&mut self, host: &mut H, index: u16, pick: &Pick) {
+        if let Some(timers) = self.extensions::<H>().timers {
+            (timers.spend)(self, index);
+        }
+        self.trace(host, Trace::Stayed(pick.rule, None));
+        self.act(host, pick, self.staying(pick.pending.cause));
+    }
+
+    /// What the actions of a rule of [`state`](Self::state) are told if its region does not move.
+    #[inline]
+    pub(super) fn staying(&self, cause: Cause) -> super::Change {
+        let leaf = self.leaf_in(self.state);
+        super::Change { cause, from: leaf, to: leaf }
+    }
+}

@@ -1,0 +1,77 @@
+//! What a machine tells of itself as it runs.
+
+use super::View;
+use crate::{Cause, Error, ErrorKind};
+
+/// A transition as one callback, or one rule, sees it: from one leaf to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Change {
+    /// The leaf left, which is none on a start.
+    pub from: u8,
+    /// The leaf ahead, which is none on a stop.
+    pub to: u8,
+    /// Why.
+    pub cause: Cause,
+}
+
+/// Something that happened. States are rows, events are kinds, and rules and clauses are indices.
+#[derive(Clone, Copy, Debug)]
+pub enum Trace<'a> {
+    /// A transition begins, which this rule declares if any, for this event if any.
+    Transition(Change, Option<u16>, Option<u8>),
+    /// This state's `exit` has run.
+    Exited(u8, Change),
+    /// This state's `enter` is about to run.
+    Entering(u8, Change),
+    /// This state's `enter` has run.
+    Entered(u8, Change),
+    /// The machine has entered this final state at the top level.
+    Finished(u8),
+    /// This rule fired, for this event if any, and nothing moved.
+    Stayed(u16, Option<u8>),
+    /// This rule did not fire, for this event if any, because of this clause.
+    SaidNo(u16, Option<u8>, u16),
+    /// This rule took this event if any, and was dropped for the second, of an earlier region.
+    Conflict(u16, Option<u8>, u16),
+    /// This event is kept for later.
+    Held(u8),
+    /// This held event was dropped, because its time ran out.
+    Expired(u8),
+    /// The engine refused or dropped something.
+    Dropped(ErrorKind, Subject),
+    /// A call was refused.
+    Refused(&'a Error),
+}
+
+/// What was dropped.
+#[derive(Clone, Copy, Debug)]
+pub enum Subject {
+    /// The transition to this state.
+    State(u8),
+    /// An event of this kind.
+    Event(u8),
+}
+
+impl Trace<'_> {
+    /// The error, if it tells of one.
+    pub fn error(&self, view: &View<'_>) -> Option<Error> {
+        match *self {
+            Self::Refused(error) => Some(error.clone()),
+            Self::Dropped(kind, Subject::Event(event)) => {
+                Some(Error::about(kind, view.chart.event_name(event)))
+            }
+            Self::Dropped(kind, Subject::State(row)) => Some(view.error_about(kind, row)),
+            _ => None,
+        }
+    }
+}
+
+/// Something that is told what a machine does, such as a recorder.
+pub trait Tracer {
+    /// Something happened, and the machine is now at `view`.
+    fn trace(&mut self, view: &View<'_>, trace: Trace<'_>);
+
+    /// An update of `dt_ms` begins.
+    fn advance(&mut self, _dt_ms: u32) {}
+}

@@ -1,0 +1,256 @@
+//! Reading where a machine is.
+
+use core::fmt;
+
+use super::{Cursor, Position, Slots};
+#[cfg(feature = "alloc")]
+use crate::table::Names;
+use crate::{Error, ErrorKind, States, definition::NONE, states::Key, table::Chart, text::OneLine};
+
+/// Where a machine is, with the means to name it.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub(crate) cursor: Cursor,
+    pub(crate) chart: &'static Chart,
+    pub(crate) memory: &'a [u8],
+    /// Time that has passed and is not yet in the clocks in `memory`.
+    pub(crate) lag_ms: u32,
+    /// The states of a named machine.
+    #[cfg(feature = "alloc")]
+    pub(crate) names: Option<&'a Names>,
+}
+
+/// # The active states
+impl<'a> View<'a> {
+    #[inline(always)]
+    pub(crate) fn new(cursor: Cursor, chart: &'static Chart, memory: &'a [u8]) -> Self {
+        Self {
+            cursor,
+            chart,
+            memory,
+            lag_ms: 0,
+            #[cfg(feature = "alloc")]
+            names: None,
+        }
+    }
+
+    /// A machine of this chart that is not running.
+    pub(crate) fn stopped(chart: &'static Chart) -> Self {
+        Self::new(Cursor::STOPPED, chart, &[])
+    }
+
+    /// Whether an active state has the tag with this id.
+    pub(crate) fn has_tag(&self, id: u16) -> bool {
+        self.chart.tagged(id).any(|row| self.is_active(row))
+    }
+
+    /// Whether the machine is in a state, or has a tag.
+    #[inline]
+    pub fn is_in<M: States>(&self, key: Key<'_, M>) -> bool {
+        match (self.row(key), key) {
+            (Some(row), _) => self.is_active(row),
+            (None, Key::Name(name)) => {
+                self.chart.tags.iter().any(|tag| tag.name == name && self.is_active(tag.row))
+            }
+            (None, Key::Variant(_)) => false,
+        }
+    }
+
+    /// The active states in written order, so each parent is before its children.
+    ///
+    /// Unlike [`Position::next_active`], it allows for regions that a reload has added and
+    /// that are yet to be entered.
+    pub fn active_rows(self) -> impl Iterator<Item = u8> + use<'a> {
+        (0..self.chart.root.lanes).flat_map(move |lane| {
+            let (chart, leaf) = (self.chart, self.leaf(lane));
+            let step =
+                move |&row: &u8| Some(chart.child_towards(row, leaf)).filter(|&it| it != NONE);
+            core::iter::successors(step(&NONE), step)
+                .filter(move |&row| chart.node(row).lane == lane)
+        })
+    }
+
+    /// The active leaves in written order.
+    pub(crate) fn leaves(self) -> impl Iterator<Item = u8> + use<'a> {
+        (0..self.chart.root.lanes).map(move |lane| self.leaf(lane)).filter(|&leaf| leaf != NONE)
+    }
+
+    /// The active states' names and clocks, in written order.
+    pub(crate) fn active(self) -> impl Iterator<Item = (&'a str, u32)> {
+        self.active_rows().filter_map(move |row| Some((self.name(row)?, self.clock(row))))
+    }
+
+    /// The states that were pushed, oldest first.
+    pub(crate) fn stack(self) -> impl Iterator<Item = u8> + use<'a> {
+        (0..self.stack_depth()).map(move |at| self.memory.row(self.chart.memory.stack, at))
+    }
+}
+
+/// # Names
+impl<'a> View<'a> {
+    /// The name that saves refer to.
+    pub(crate) fn table_name(&self) -> &'a str {
+        #[cfg(feature = "alloc")]
+        if let Some(names) = self.names {
+            return names.machine();
+        }
+        self.chart.name
+    }
+
+    /// A row's name. `None` if there is no such row.
+    #[inline]
+    pub fn name(&self, row: u8) -> Option<&'a str> {
+        #[cfg(feature = "alloc")]
+        if let Some(names) = self.names {
+            return names.get(row).map(|name| name.text.as_str());
+        }
+        self.chart.labels.get(usize::from(row)).map(|label| label.name)
+    }
+
+    /// The variant that a row stands for.
+    #[inline]
+    pub(crate) fn variant<M: States>(&self, row: u8) -> Option<M> {
+        #[cfg(feature = "alloc")]
+        if let Some(names) = self.names {
+            return M::from_id(names.get(row)?.id);
+        }
+        M::from_id(self.chart.labels.get(usize::from(row))?.id)
+    }
+
+    /// The row of a name.
+    pub(crate) fn row_named(&self, name: &str) -> Option<u8> {
+        #[cfg(feature = "alloc")]
+        if let Some(names) = self.names {
+            return names.row(name);
+        }
+        self.chart.labels.iter().position(|label| label.name == name).map(|row| row as u8)
+    }
+
+    /// The row of a state.
+    #[inline(always)]
+    pub(crate) fn row<M: States>(&self, key: Key<'_, M>) -> Option<u8> {
+        match key {
+            #[cfg(feature = "alloc")]
+            Key::Variant(state) if self.names.is_some() => self.row_named(state.name()),
+            Key::Variant(state) => self.chart.row_of(state.id().into()),
+            Key::Name(name) => self.row_named(name),
+        }
+    }
+
+    /// The row of a state, or the error that says there is none.
+    #[inline(always)]
+    pub(crate) fn resolve<M: States>(&self, key: Key<'_, M>) -> Result<u8, Error> {
+        match (self.row(key), key) {
+            (Some(row), _) => Ok(row),
+            (None, Key::Variant(state)) => Err(Error::about(ErrorKind::UnknownState, state.name())),
+            (None, Key::Name(name)) => Err(self.unknown(name)),
+        }
+    }
+
+    /// An error about the state in `row`.
+    pub(crate) fn error_about(&self, kind: ErrorKind, row: u8) -> Error {
+        #[cfg(feature = "alloc")]
+        if self.names.is_some() {
+            return Error::naming(kind, self.name(row).unwrap_or(""), []);
+        }
+        Error::about(kind, self.chart.labels.get(usize::from(row)).map_or("", |label| label.name))
+    }
+
+    #[cfg(feature = "alloc")]
+    pub(crate) fn unknown(&self, name: &str) -> Error {
+        Error::naming(ErrorKind::UnknownState, name, (0..NONE).map_while(|row| self.name(row)))
+    }
+
+    #[cfg(not(feature = "alloc"))]
+    fn unknown(&self, _: &str) -> Error {
+        ErrorKind::UnknownState.into()
+    }
+}
+
+impl Position for View<'_> {
+    #[inline(always)]
+    fn cursor(&self) -> &Cursor {
+        &self.cursor
+    }
+
+    #[inline(always)]
+    fn chart(&self) -> &'static Chart {
+        self.chart
+    }
+
+    #[inline(always)]
+    fn memory(&self) -> &[u8] {
+        self.memory
+    }
+
+    #[inline(always)]
+    fn lag_ms(&self) -> u32 {
+        self.lag_ms
+    }
+}
+
+impl fmt::Debug for View<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: ", OneLine(self.table_name()))?;
+        if !self.cursor.is_running() {
+            return f.write_str("not running");
+        }
+        let mut last = NONE;
+        for row in self.active_rows() {
+            f.write_str(match self.chart.parent(row) {
+                NONE => "",
+                parent if parent == last => " > ",
+                _ => " | ",
+            })?;
+            write!(f, "{} ({} ms)", OneLine(self.name(row).unwrap_or("")), self.clock(row))?;
+            last = row;
+        }
+        let previous = self.name(self.cursor.previous());
+        previous.map_or(Ok(()), |name| write!(f, ", from {}", OneLine(name)))
+    }
+}
+
+/// A state's name and variant, which outlive the machine at no cost.
+#[cfg(feature = "alloc")]
+#[derive(Clone)]
+pub enum StateLabel {
+    /// A state of a table.
+    Table(&'static crate::table::Label),
+    /// A state of a named machine.
+    Named(crate::table::SharedName),
+}
+
+#[cfg(feature = "alloc")]
+impl StateLabel {
+    /// The state in `row`. `None` if there is no such row.
+    #[inline]
+    pub fn new(view: &View<'_>, row: u8) -> Option<Self> {
+        match view.names {
+            Some(names) => names.get(row).cloned().map(Self::Named),
+            None => view.chart.labels.get(usize::from(row)).map(Self::Table),
+        }
+    }
+
+    /// The current state.
+    pub fn current(view: &View<'_>) -> Option<Self> {
+        Self::new(view, view.cursor.current)
+    }
+
+    /// Its name.
+    #[inline]
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Table(label) => label.name,
+            Self::Named(name) => &name.text,
+        }
+    }
+
+    /// The discriminant of its variant, or 255.
+    #[inline]
+    pub fn id(&self) -> u8 {
+        match self {
+            Self::Table(label) => label.id,
+            Self::Named(name) => name.id,
+        }
+    }
+}

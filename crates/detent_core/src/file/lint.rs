@@ -1,0 +1,46 @@
+//! Warnings: what a chart may say, but probably does not mean.
+
+mod loops;
+mod reach;
+mod shadows;
+
+use super::{chart::Chart, diagnostics::Report};
+use crate::definition::RuleKind;
+
+/// Warns of all that is suspect in a chart that has no errors.
+pub(super) fn warn(chart: &Chart, report: &mut Report<'_>) {
+    reach::warn_of_unreachable(chart, report);
+    shadows::warn_of_shadowed(chart, report);
+    loops::warn_of_always_cycles(chart, report);
+    loops::warn_of_trading_places(chart, report);
+    for (row, state) in chart.states.iter().enumerate().filter(|&(row, _)| !can_be_done(chart, row))
+    {
+        if let Some(rule) = state.body.rules.iter().find(|rule| rule.kind == RuleKind::Done) {
+            let needs =
+                if chart.states[row].is_parallel.is_some() { "each of its regions" } else { "it" };
+            let message = format_args!(
+                "state `{}` can never be done: give {needs} a `final` child",
+                state.name.text
+            );
+            report.warn(&rule.span, message);
+        }
+    }
+}
+
+fn can_be_done(chart: &Chart, row: usize) -> bool {
+    match chart.states[row].is_parallel {
+        Some(_) => chart.children(row).all(|region| can_be_done(chart, region)),
+        None => chart.children(row).any(|child| chart.states[child].is_final.is_some()),
+    }
+}
+
+impl Chart {
+    /// Whether going to `target` always exits the state `from`: they cannot be active together.
+    fn excludes(&self, from: usize, target: usize) -> bool {
+        let around =
+            self.outwards(from).find(|&row| self.outwards(target).any(|other| other == row));
+        around.is_none_or(|row| {
+            row != from && row != target && self.states[row].is_parallel.is_none()
+        })
+    }
+}

@@ -1,0 +1,381 @@
+//! The machine whose whole state is in its own bytes, for firmware and for any program.
+
+use core::fmt;
+
+use super::{MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
+use crate::{
+    AsState, Error, ErrorKind, Events, Fsm, Plain, Recorder, Recording, Snapshot, Status, Table,
+    engine::{Cursor, Instance, Op, Outcome, Shared, Slots, Trace, View, random},
+    pace::Pace,
+    save::Draft,
+    states::Key,
+    trace::Ring,
+    typed::{Command, Core, Functions, Mailbox, Port, Posted, Runner, Standalone},
+};
+
+/// A machine that runs a [`Table`] on a value of yours. It takes 12 bytes on a 32-bit chip.
+///
+/// It never allocates and never panics. Read it through [`Status`]. A table that nests states or
+/// has a stack needs [`with_memory`](Self::with_memory).
+///
+/// ```
+/// use detent_core::prelude::*;
+///
+/// states! { enum Blink { Off, On } }
+/// impl Fsm for Blink {
+///     type Data = Plain<bool>;
+///     type Event = ();
+/// }
+/// table! {
+///     static BLINK: Table<Blink> {
+///         Off { enter |led, _| *led = false; after 500 ms => On, carry; }
+///         On { enter |led, _| *led = true; after 500 ms => Off, carry; }
+///     }
+/// }
+///
+/// let mut led = false;
+/// let mut machine = Machine::new(&BLINK);
+/// machine.start(&mut led)?;
+/// machine.update(&mut led, 520);
+/// assert!(led);
+/// assert_eq!(machine.due_in_ms(&mut led), Some(480));
+/// # Ok::<(), detent_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Machine<M: Fsm, S = (), R = (), Q = ()> {
+    core: Core<M>,
+    memory: S,
+    recorder: R,
+    queue: Q,
+}
+
+impl<M: Fsm> Machine<M> {
+    /// A machine that is not running yet.
+    pub const fn new(table: &'static Table<M>) -> Self {
+        Self { core: Core { cursor: Cursor::STOPPED, table }, memory: (), recorder: (), queue: () }
+    }
+}
+
+impl<M: Fsm, R: Copy, Q: MaybeQueue<M::Event>> Machine<M, (), R, Q> {
+    /// Adds the 68 bytes that a table needs if it nests states, or has a stack, `every`, ticks,
+    /// chance or held events. For a table that needs more, starting is refused.
+    pub const fn with_memory(self) -> Machine<M, Memory, R, Q> {
+        self.with_memory_of()
+    }
+
+    /// Adds just the memory that a table needs: `.with_memory_of::<{ TABLE.memory_bytes() }>()`.
+    pub const fn with_memory_of<const BYTES: usize>(self) -> Machine<M, Memory<BYTES>, R, Q> {
+        let recorder = self.recorder;
+        self.with(Memory([0; BYTES]), recorder)
+    }
+}
+
+impl<M: Fsm, S: Copy, Q: MaybeQueue<M::Event>> Machine<M, S, (), Q> {
+    /// Keeps the last `N` transitions and refusals, for [`recording`](Machine::recording).
+    pub const fn with_recorder<const N: usize>(self) -> Machine<M, S, Recorder<N>, Q> {
+        let memory = self.memory;
+        self.with(memory, Recorder(Ring::new()))
+    }
+}
+
+impl<M: Fsm, S: Copy, R: Copy> Machine<M, S, R> {
+    /// Adds places for `N` held events, for a table that holds events which carry data. `N` is the
+    /// table's `queue`, which is 8 by default. Events that carry none need only the memory.
+    pub const fn with_queue<const N: usize>(self) -> Machine<M, S, R, Queue<M::Event, N>> {
+        Machine {
+            core: self.core,
+            memory: self.memory,
+            recorder: self.recorder,
+            queue: Queue::EMPTY,
+        }
+    }
+}
+
+impl<M: Fsm, S: Copy, R: Copy, Q: MaybeQueue<M::Event>> Machine<M, S, R, Q> {
+    const fn with<S2, R2>(mut self, memory: S2, recorder: R2) -> Machine<M, S2, R2, Q> {
+        // `const` code cannot move a field out of a value that may have a destructor.
+        let core = self.core;
+        let machine = Machine {
+            core,
+            memory,
+            recorder,
+            queue: core::mem::replace(&mut self.queue, Q::EMPTY),
+        };
+        core::mem::forget(self);
+        machine
+    }
+}
+
+impl<M: Fsm, S: MaybeMemory, const N: usize, Q> Machine<M, S, Recorder<N>, Q> {
+    /// What the machine did and refused lately, oldest first.
+    pub fn recording(&self) -> Recording<'_> {
+        self.recorder.0.recording(self.view())
+    }
+}
+
+impl<M, T, S, R, Q> Machine<M, S, R, Q>
+where
+    M: Fsm<Data = Plain<T>>,
+    T: 'static,
+    S: MaybeMemory,
+    R: MaybeRecorder,
+    Q: MaybeQueue<M::Event>,
+{
+    /// With nothing added, it can take the shortcut for flat tables.
+    const IS_BARE: bool = size_of::<(S, Q)>() == 0 && !R::IS_PRESENT;
+
+    /// The table that it runs.
+    pub fn table(&self) -> &'static Table<M> {
+        self.core.table
+    }
+
+    /// Sets its random numbers: the same seed gives the same ones, on every platform. It does
+    /// nothing for a table that uses no chance and does not say `seed`.
+    pub fn set_seed(&mut self, seed: u64) {
+        if self.core.table.chart().uses.random {
+            random::set_state(self.memory.bytes_mut(), random::seeded(seed));
+        }
+    }
+
+    /// Enters the table's initial state. Refused if the machine is running.
+    #[inline]
+    pub fn start(&mut self, data: &mut T) -> Result<(), Error> {
+        self.go(data, Command::Start)
+    }
+
+    /// Enters `state`. Refused if the machine is running, or the table has no such state.
+    #[cfg_attr(optimize_for_size, inline(always))]
+    #[cfg_attr(not(optimize_for_size), inline)]
+    pub fn start_in(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
+        self.go(data, Command::StartIn(state.key()))
+    }
+
+    /// Goes to `state` now: the transition, and all that its callbacks ask for, are done when
+    /// this returns. An active state stays as it is, and a machine that is not running starts.
+    #[cfg_attr(optimize_for_size, inline(always))]
+    #[cfg_attr(not(optimize_for_size), inline)]
+    pub fn request(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
+        self.go(data, Command::Request(state.key()))
+    }
+
+    /// Goes to `state` at the start of the next update, so that the new state gets that frame.
+    /// The last of several wins.
+    #[inline]
+    pub fn defer(&mut self, state: impl AsState<M>) -> Result<(), Error> {
+        let row = self.view().resolve(state.key());
+        let row = self.noted(row)?;
+        self.core.cursor.replace_deferred(row);
+        Ok(())
+    }
+
+    /// Lets `dt_ms` pass: runs a deferred request, advances the clocks, runs the `update`
+    /// callbacks, and then tries the `when` and `after` rules.
+    #[inline]
+    pub fn update(&mut self, data: &mut T, dt_ms: u32) {
+        if Self::IS_BARE {
+            return self.core.update(data, dt_ms);
+        }
+        if let Some(tracer) = self.recorder.tracer() {
+            tracer.advance(dt_ms);
+        }
+        _ = self.call(data, Command::Update(dt_ms));
+    }
+
+    /// Offers `event` to the `on` rules: those of the current state, of each ancestor, and then
+    /// the any-state rules. Returns whether one took it, or a state holds it.
+    #[inline]
+    pub fn send(&mut self, data: &mut T, event: M::Event) -> bool {
+        self.call(data, Command::Send(Posted::Variant(event))).is_ok_and(|outcome| outcome.taken)
+    }
+
+    /// Sends an event by name: one of a chart file's own, or a variant that carries no data.
+    pub fn send_named(&mut self, data: &mut T, name: &str) -> Result<bool, Error> {
+        let event = Posted::named(&self.view(), name);
+        let command = Command::Send(self.noted(event)?);
+        self.call(data, command).map(|outcome| outcome.taken)
+    }
+
+    /// Exits the current state and enters it again. Does nothing if the machine is not running.
+    #[inline]
+    pub fn restart(&mut self, data: &mut T) {
+        _ = self.go(data, Command::Restart);
+    }
+
+    /// Exits an active state, such as an ancestor, and enters it again.
+    pub fn reenter(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
+        self.call(data, Command::Reenter(state.key())).map(drop)
+    }
+
+    /// Remembers the current state and goes to `state`, which is re-entered if it is active.
+    pub fn push(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
+        self.call(data, Command::Push(state.key())).map(drop)
+    }
+
+    /// Goes back to the state that the last push left.
+    pub fn pop(&mut self, data: &mut T) -> Result<(), Error> {
+        self.call(data, Command::Pop).map(drop)
+    }
+
+    /// Exits the active states, and then does what [`reset`](Self::reset) does.
+    /// Does nothing if the machine is not running.
+    pub fn stop(&mut self, data: &mut T) {
+        if R::IS_PRESENT || !self.core.table.shortcut.is_flat {
+            _ = self.call(data, Command::Stop);
+            self.queue = Q::EMPTY;
+        } else if self.is_running() {
+            self.core.stop(data);
+        }
+    }
+
+    /// Returns to not running with no callback, and forgets all but the overflow count and its
+    /// random numbers.
+    #[inline]
+    pub fn reset(&mut self) {
+        self.core.cursor.reset();
+        if !Self::IS_BARE {
+            self.memory.bytes_mut().reset(self.core.table.chart());
+            self.queue = Q::EMPTY;
+        }
+    }
+
+    /// How long the device may sleep before [`update`](Self::update) has something to do.
+    ///
+    /// `Some(0)` means now, as it always does while an active state has an `update` callback or
+    /// waits for ticks. `None` means that only an input can move the machine: an event, or what a
+    /// guard reads. Guards and delays are asked, and nothing changes.
+    pub fn due_in_ms(&self, data: &mut T) -> Option<u32> {
+        let (Core { mut cursor, table }, mut memory, mut queue) =
+            (self.core, self.memory, self.queue.clone());
+        let mut mailbox = Mailbox::default();
+        let (functions, port) = (Functions::of(table), Port::new(&mut mailbox, None));
+        let mut runner =
+            Runner { functions, port, held: queue.places_mut(), data: Standalone::<M>(data) };
+        Instance::new(&mut cursor, &table.program, memory.bytes_mut())
+            .due_in_ms(&mut Shared(&mut runner))
+    }
+
+    /// Everything about where the machine is, as plain data.
+    pub fn snapshot(&self) -> Snapshot {
+        let view = self.view();
+        Snapshot::new(Draft::of(&view, Pace::NORMAL, false), &view, M::Event::HAS_DATA)
+    }
+
+    /// Goes back to a snapshot of a machine with the same table. No callback runs.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        let draft = snapshot.draft(&self.view())?;
+        self.put(&draft)
+    }
+
+    /// Everything about where the machine is, by name, to store with serde.
+    #[cfg(feature = "alloc")]
+    pub fn save(&self) -> crate::Save {
+        crate::Save::of(&self.view(), Pace::NORMAL, false, M::Event::HAS_DATA)
+    }
+
+    /// [`save`](Self::save) with the data of the held events.
+    #[cfg(feature = "alloc")]
+    pub fn save_with_events(&self) -> crate::SaveWithEvents<M::Event> {
+        crate::SaveWithEvents::new(self.save(), self.queue.places().iter().flatten())
+    }
+
+    /// Resumes from a save. No callback runs. If the save is in a state that the table no longer
+    /// has, the error names it and nothing changes, so that you can start somewhere else.
+    #[cfg(feature = "alloc")]
+    pub fn load(&mut self, save: &crate::Save) -> Result<(), Error> {
+        self.load_events(save, &[])
+    }
+
+    /// [`load`](Self::load) with the data of the held events.
+    #[cfg(feature = "alloc")]
+    pub fn load_with_events(
+        &mut self,
+        save: &crate::SaveWithEvents<M::Event>,
+    ) -> Result<(), Error> {
+        self.load_events(&save.save, &save.events)
+    }
+
+    #[cfg(feature = "alloc")]
+    fn load_events(&mut self, save: &crate::Save, events: &[M::Event]) -> Result<(), Error> {
+        let loaded = save.load(&self.view(), events, crate::save::Missing::Refuse)?;
+        let (draft, held) = loaded.for_a_lone_machine(&self.view())?;
+        self.put(&draft)?;
+        self.queue.places_mut().iter_mut().zip(held).for_each(|(place, event)| *place = event);
+        Ok(())
+    }
+
+    fn put(&mut self, draft: &Draft) -> Result<(), Error> {
+        self.view().fits(self.queue.places().len())?;
+        if draft.is_entering {
+            return Err(ErrorKind::Corrupt.into());
+        }
+        draft.put(&mut self.core.cursor, self.memory.bytes_mut());
+        self.queue = Q::EMPTY;
+        Ok(())
+    }
+
+    /// Makes a call that comes to a transition, which the shortcut can make.
+    #[inline(always)]
+    fn go(&mut self, data: &mut T, command: Command<Key<'_, M>, M::Event>) -> Result<(), Error> {
+        if Self::IS_BARE { self.core.go(data, command) } else { self.call(data, command).map(drop) }
+    }
+
+    #[inline(always)]
+    fn call(
+        &mut self,
+        data: &mut T,
+        command: Command<Key<'_, M>, M::Event>,
+    ) -> Result<Outcome, Error> {
+        let op = command.op(&self.view(), self.queue.places().len());
+        let event = if let Command::Send(event) = command { Some(event) } else { None };
+        Ok(match self.noted(op)? {
+            Some(op) => self.perform(data, op, event),
+            None => Outcome::default(),
+        })
+    }
+
+    #[inline(never)]
+    fn perform(&mut self, data: &mut T, op: Op, event: Option<Posted<M::Event>>) -> Outcome {
+        let engine = self.core.table.program.engine;
+        if engine.is_none() && !R::IS_PRESENT {
+            self.core.perform(data, op);
+            return Outcome::default();
+        }
+        let Self { core: Core { cursor, table }, memory, recorder, queue } = self;
+        let mut mailbox = Mailbox::default();
+        if let Some(event) = event {
+            mailbox.post(event);
+        }
+        let (functions, port) =
+            (Functions::of(table), Port::new(&mut mailbox, recorder.tracer().map(|it| it as _)));
+        let mut runner =
+            Runner { functions, port, held: queue.places_mut(), data: Standalone::<M>(data) };
+        let mut instance = Instance::new(cursor, &table.program, memory.bytes_mut());
+        instance.is_traced = R::IS_PRESENT;
+        match engine {
+            Some(engine) if !R::IS_PRESENT => engine(&mut instance, &mut runner, op),
+            _ if R::IS_PRESENT => table.program.perform_traced(&mut instance, &mut runner, op),
+            _ => Outcome::default(),
+        }
+    }
+
+    #[inline(always)]
+    fn noted<V>(&mut self, result: Result<V, Error>) -> Result<V, Error> {
+        if let (Err(error), Some(tracer)) = (&result, self.recorder.tracer()) {
+            tracer.trace(&self.core.view(), Trace::Refused(error));
+        }
+        result
+    }
+}
+
+impl<M: Fsm, S: MaybeMemory, R, Q> Status<M> for Machine<M, S, R, Q> {
+    #[inline]
+    fn view(&self) -> View<'_> {
+        View::new(self.core.cursor, self.core.table.chart(), self.memory.bytes())
+    }
+}
+
+impl<M: Fsm, S: MaybeMemory, R, Q> fmt::Debug for Machine<M, S, R, Q> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.view().fmt(f)
+    }
+}

@@ -1,0 +1,254 @@
+//! The machine whose states are objects.
+
+use alloc::{boxed::Box, string::String, vec::Vec};
+use core::{any::Any, fmt};
+
+use super::Memory;
+use crate::{
+    AsState, Ctx, Error, Fsm, NamedState, Plain, Recording, Save, Snapshot, Status,
+    engine::{Cursor, Instance, Program, Slots, Trace, Tracer, View},
+    pace::Pace,
+    save::{Draft, Missing},
+    states::Key,
+    trace::{Ring, Slot},
+    typed::{Command, FromFn, Functions, Mailbox, Objects, Parts, Port, Runner, Standalone},
+};
+
+/// A machine that owns its states as objects, which are added at any time and go by name.
+///
+/// It runs as a table does, except that asking for the current state re-enters it. Read it through
+/// [`Status`]. In Bevy, use `StateMachine::named`.
+///
+/// ```
+/// use detent_core::prelude::*;
+///
+/// // The enum lists the states that Rust code knows. Here there are none.
+/// states! { enum Kettle {} }
+/// impl Fsm for Kettle {
+///     type Data = Plain<u32>;
+///     type Event = ();
+/// }
+///
+/// struct Heating { step: u32 }
+/// impl NamedState<Kettle> for Heating {
+///     fn update(&mut self, celsius: &mut u32, ctx: &mut Ctx<Kettle>) {
+///         *celsius += self.step;
+///         if *celsius >= 100 {
+///             ctx.request("Done");
+///         }
+///     }
+/// }
+///
+/// let mut kettle = NamedMachine::<Kettle>::new("kettle");
+/// kettle.add("Heating", Heating { step: 80 })?;
+/// kettle.add_fn("Done", |celsius, _| *celsius -= 1)?;
+///
+/// let mut celsius = 20;
+/// kettle.start_in(&mut celsius, "Heating")?;
+/// kettle.update(&mut celsius, 16);
+/// assert_eq!(kettle.current_name(), Some("Done"));
+/// # Ok::<(), detent_core::Error>(())
+/// ```
+pub struct NamedMachine<M: Fsm> {
+    cursor: Cursor,
+    memory: Memory,
+    objects: Objects<dyn NamedState<M>>,
+    log: Log,
+}
+
+struct Log {
+    ring: Ring<Vec<Slot>>,
+    error: Option<Error>,
+}
+
+impl Tracer for Log {
+    fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
+        self.ring.note(view, trace);
+        self.error = trace.error(view).or(self.error.take());
+    }
+}
+
+impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M> {
+    /// A machine with no states. `name` is what saves refer to.
+    pub fn new(name: impl Into<String>) -> Self {
+        let log = Log { ring: Ring::with_capacity(0), error: None };
+        Self {
+            cursor: Cursor::STOPPED,
+            memory: Memory([0; _]),
+            objects: Objects::new(name.into()),
+            log,
+        }
+    }
+
+    /// Keeps the last `capacity` transitions and refusals, for [`recording`](Self::recording).
+    #[must_use]
+    pub fn with_recorder(mut self, capacity: usize) -> Self {
+        self.log.ring = Ring::with_capacity(capacity);
+        self
+    }
+
+    /// Adds a state. Names are case-sensitive; a duplicate, or a 256th state, is refused.
+    pub fn add(&mut self, name: impl AsState<M>, state: impl NamedState<M>) -> Result<(), Error> {
+        self.objects.add(name, Box::new(state), None)
+    }
+
+    /// Adds a state that has only an `update`.
+    pub fn add_fn(
+        &mut self,
+        name: impl AsState<M>,
+        update: impl FnMut(&mut T, &mut Ctx<'_, '_, '_, '_, M>) + Send + 'static,
+    ) -> Result<(), Error> {
+        self.add(name, FromFn(update))
+    }
+
+    /// Adds a state and makes it current silently, with no `exit` and no `enter`.
+    /// [`start_in`](Self::start_in) is the usual way to begin.
+    pub fn add_as_current(
+        &mut self,
+        name: impl AsState<M>,
+        state: impl NamedState<M>,
+    ) -> Result<(), Error> {
+        self.objects.add(name, Box::new(state), Some(&mut self.cursor))
+    }
+
+    /// The object under `name`, if it is an `S`.
+    pub fn state<S: NamedState<M>>(&self, name: impl AsState<M>) -> Option<&S> {
+        (self.objects.get(name)? as &dyn Any).downcast_ref()
+    }
+
+    /// The object under `name`, if it is an `S`, to change.
+    pub fn state_mut<S: NamedState<M>>(&mut self, name: impl AsState<M>) -> Option<&mut S> {
+        (self.objects.get_mut(name)? as &mut dyn Any).downcast_mut()
+    }
+
+    /// Enters the first state added. Refused if the machine is running, or has no states.
+    pub fn start(&mut self, data: &mut T) -> Result<(), Error> {
+        self.call(data, Command::Start)
+    }
+
+    /// Enters `state`. Refused if the machine is running, or has no such state.
+    pub fn start_in(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
+        self.call(data, Command::StartIn(state.key()))
+    }
+
+    /// Exits the current state and enters `state` now, even if they are the same. A machine that
+    /// is not running starts. The error for an unknown name offers the nearest ones.
+    pub fn request(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
+        self.call(data, Command::Request(state.key()))
+    }
+
+    /// Goes to `state` at the start of the next update, so that the new state gets that frame.
+    /// The last of several wins.
+    pub fn defer(&mut self, state: impl AsState<M>) -> Result<(), Error> {
+        let view = View {
+            names: Some(&self.objects.names),
+            ..View::new(self.cursor, &Program::named::<M::Event>().chart, &[])
+        };
+        let row = view
+            .resolve(state.key())
+            .inspect_err(|error| self.log.ring.note(&view, Trace::Refused(error)))?;
+        self.cursor.replace_deferred(row);
+        Ok(())
+    }
+
+    /// Lets `dt_ms` pass: runs a deferred request, advances the clock, and updates the current state.
+    pub fn update(&mut self, data: &mut T, dt_ms: u32) {
+        self.log.ring.advance(dt_ms);
+        _ = self.call(data, Command::Update(dt_ms));
+    }
+
+    /// Exits the current state and enters it again. Does nothing if the machine is not running.
+    pub fn restart(&mut self, data: &mut T) {
+        _ = self.call(data, Command::Restart);
+    }
+
+    /// Remembers the current state and goes to `state`. The stack is 8 deep.
+    pub fn push(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
+        self.call(data, Command::Push(state.key()))
+    }
+
+    /// Goes back to the state that the last push left.
+    pub fn pop(&mut self, data: &mut T) -> Result<(), Error> {
+        self.call(data, Command::Pop)
+    }
+
+    /// Exits the current state, and then does what [`reset`](Self::reset) does.
+    /// Does nothing if the machine is not running.
+    pub fn stop(&mut self, data: &mut T) {
+        _ = self.call(data, Command::Stop);
+    }
+
+    /// Returns to not running with no callback. The states and the overflow count stay.
+    pub fn reset(&mut self) {
+        self.cursor.reset();
+        self.memory.0.reset(&Program::named::<M::Event>().chart);
+    }
+
+    /// The last thing that the machine refused a state or dropped, once. A state that ignores the
+    /// [`Answer`](crate::Answer) to a misspelt name would otherwise fail in silence.
+    pub fn take_error(&mut self) -> Option<Error> {
+        self.log.error.take()
+    }
+
+    /// What the machine did and refused lately. Empty without [`with_recorder`](Self::with_recorder).
+    pub fn recording(&self) -> Recording<'_> {
+        self.log.ring.recording(self.view())
+    }
+
+    /// Where the machine is, as plain data. The objects' own fields are not part of it.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::new(Draft::of(&self.view(), Pace::NORMAL, false), &self.view(), &[])
+    }
+
+    /// Goes back to a snapshot of a machine of the same name, whose states were added in the same
+    /// order. No callback runs.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        snapshot.draft(&self.view())?.put(&mut self.cursor, &mut self.memory.0);
+        Ok(())
+    }
+
+    /// Where the machine is, to store with serde. The objects' own fields are not part of it.
+    pub fn save(&self) -> Save {
+        Save::of(&self.view(), Pace::NORMAL, false, &[])
+    }
+
+    /// Resumes from a save, once the states have been added. No callback runs. If the save is in
+    /// a state that the machine lacks, the error names it and nothing changes.
+    pub fn load(&mut self, save: &Save) -> Result<(), Error> {
+        let loaded = save.load::<M::Event>(&self.view(), &[], Missing::Refuse)?;
+        loaded.for_a_lone_machine(&self.view())?.0.put(&mut self.cursor, &mut self.memory.0);
+        Ok(())
+    }
+
+    fn call(&mut self, data: &mut T, command: Command<Key<'_, M>, M::Event>) -> Result<(), Error> {
+        let Self { cursor, memory, objects: Objects { names, states }, log } = self;
+        let (earlier_error, is_traced) = (log.error.take(), log.ring.capacity() > 0);
+        let mut mailbox = Mailbox::default();
+        let port = Port { mailbox: &mut mailbox, tracer: Some(log), names: Some(names) };
+        let runner = Runner {
+            functions: Functions::Objects(states),
+            port,
+            held: &mut [],
+            data: Standalone::<M>(data),
+        };
+        let mut instance = Instance::new(cursor, Program::named::<M::Event>(), &mut memory.0);
+        instance.is_traced = is_traced;
+        let result = Parts { instance, runner }.call(command, Parts::perform_traced);
+        // What the caller is refused, it is told here and now.
+        log.error = log.error.take().filter(|_| result.is_ok()).or(earlier_error);
+        result.map(drop)
+    }
+}
+
+impl<M: Fsm> Status<M> for NamedMachine<M> {
+    fn view(&self) -> View<'_> {
+        let view = View::new(self.cursor, &Program::named::<M::Event>().chart, &self.memory.0);
+        View { names: Some(&self.objects.names), ..view }
+    }
+}
+
+impl<M: Fsm> fmt::Debug for NamedMachine<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.view().fmt(f)
+    }
+}

@@ -1,0 +1,103 @@
+//! The optional parts of a [`Machine`](crate::Machine). `()` stands for one that is absent.
+
+use crate::{Recorder, engine::Tracer, table::V1_BYTES};
+
+/// What a machine needs besides its current state, if its table nests states or has a stack,
+/// timers that remember, random numbers or held events. The default of 68 bytes does for most.
+///
+/// See [`Machine::with_memory`](crate::Machine::with_memory).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Memory<const BYTES: usize = V1_BYTES>(pub(super) [u8; BYTES]);
+
+/// Places for the data of `N` held events. See [`Machine::with_queue`](crate::Machine::with_queue).
+#[derive(Clone, Debug)]
+pub struct Queue<E, const N: usize>(pub(super) [Option<E>; N]);
+
+/// [`Memory`] or `()`: the bound for a function that takes a machine with or without it.
+///
+/// It is not meant to be implemented elsewhere.
+pub trait MaybeMemory: Copy {
+    #[doc(hidden)]
+    fn bytes(&self) -> &[u8] {
+        &[]
+    }
+
+    #[doc(hidden)]
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut []
+    }
+}
+
+impl MaybeMemory for () {}
+
+impl<const BYTES: usize> MaybeMemory for Memory<BYTES> {
+    #[inline(always)]
+    fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    #[inline(always)]
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}
+
+/// [`Recorder`] or `()`: the bound for a function that takes a machine with or without one.
+///
+/// It is not meant to be implemented elsewhere.
+pub trait MaybeRecorder {
+    #[doc(hidden)]
+    const IS_PRESENT: bool = true;
+
+    #[doc(hidden)]
+    fn tracer(&mut self) -> Option<&mut dyn Tracer>;
+}
+
+impl MaybeRecorder for () {
+    const IS_PRESENT: bool = false;
+
+    #[inline(always)]
+    fn tracer(&mut self) -> Option<&mut dyn Tracer> {
+        None
+    }
+}
+
+impl<const N: usize> MaybeRecorder for Recorder<N> {
+    fn tracer(&mut self) -> Option<&mut dyn Tracer> {
+        Some(self)
+    }
+}
+
+/// [`Queue`] or `()`: the bound for a function that takes a machine with or without one.
+///
+/// It is not meant to be implemented elsewhere.
+pub trait MaybeQueue<E>: Clone {
+    #[doc(hidden)]
+    const EMPTY: Self;
+
+    #[doc(hidden)]
+    fn places(&self) -> &[Option<E>] {
+        &[]
+    }
+
+    #[doc(hidden)]
+    fn places_mut(&mut self) -> &mut [Option<E>] {
+        &mut []
+    }
+}
+
+impl<E> MaybeQueue<E> for () {
+    const EMPTY: Self = ();
+}
+
+impl<E: Clone, const N: usize> MaybeQueue<E> for Queue<E, N> {
+    const EMPTY: Self = Self([const { None }; N]);
+
+    fn places(&self) -> &[Option<E>] {
+        &self.0
+    }
+
+    fn places_mut(&mut self) -> &mut [Option<E>] {
+        &mut self.0
+    }
+}

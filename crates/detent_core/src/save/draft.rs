@@ -1,0 +1,120 @@
+//! A machine's state while it is being put together from something stored, and the check that it
+//! is one that the engine can run.
+
+use crate::{
+    ErrorKind,
+    definition::NONE,
+    engine::{Cursor, HeldQueue, Position, Slots, View},
+    limits::MEMORY,
+    pace::Pace,
+    table::{Chart, StateKind},
+};
+
+/// A machine's state, apart from any machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Draft {
+    pub(crate) cursor: Cursor,
+    pub(crate) pace: Pace,
+    /// A reload has taken away a state or added a region, and what replaces it is yet to be entered.
+    pub(crate) is_entering: bool,
+    pub(crate) memory: [u8; MEMORY],
+}
+
+impl Draft {
+    pub(super) const EMPTY: Self = Self {
+        cursor: Cursor::STOPPED,
+        pace: Pace::NORMAL,
+        is_entering: false,
+        memory: [0; MEMORY],
+    };
+
+    /// A copy of a machine.
+    pub(crate) fn of(view: &View<'_>, pace: Pace, is_entering: bool) -> Self {
+        let mut draft = Self { cursor: view.cursor, pace, is_entering, ..Self::EMPTY };
+        let used = view.memory.iter().take(view.chart.memory.size.into());
+        draft.memory.iter_mut().zip(used).for_each(|(place, byte)| *place = *byte);
+        if view.lag_ms > 0 {
+            crate::engine::add_to_clocks(&view.cursor, view.chart, &mut draft.memory, view.lag_ms);
+        }
+        draft
+    }
+
+    /// It as a machine with the states of `machine`.
+    pub(super) fn view<'a>(&'a self, machine: &View<'a>) -> View<'a> {
+        View { cursor: self.cursor, memory: &self.memory, lag_ms: 0, ..*machine }
+    }
+
+    pub(super) fn queue(&mut self, chart: &'static Chart) -> HeldQueue<'_> {
+        HeldQueue { chart, memory: &mut self.memory }
+    }
+
+    /// Makes a machine what this says. It has [passed the check](Self::checked).
+    pub(crate) fn put(&self, cursor: &mut Cursor, memory: &mut [u8]) {
+        *cursor = self.cursor;
+        let bytes = self.memory.iter().chain(core::iter::repeat(&0));
+        memory.iter_mut().zip(bytes).for_each(|(place, byte)| *place = *byte);
+    }
+
+    /// Itself, if it describes a possible machine with the states of `machine`.
+    pub(super) fn checked(self, machine: &View<'_>) -> Result<Self, ErrorKind> {
+        let (view, cursor) = (self.view(machine), self.cursor);
+        let exists = |row| row == NONE || view.name(row).is_some();
+        // A named machine may wait for its first state, and a table for its `initial` choice.
+        let can_start = exists(cursor.previous_or_start) || cursor.start() == view.chart.initial;
+        let is_possible = u32::from(self.pace.remainder) < Pace::UNIT
+            && can_start
+            && [cursor.current, cursor.deferred()].into_iter().chain(view.stack()).all(exists)
+            && (cursor.is_running() || cursor.time_ms == 0)
+            && (0..view.chart.root.lanes)
+                .all(|lane| is_leaf_possible(&view, lane, self.is_entering))
+            && meaningful_part(&view) == self.memory;
+        if is_possible { Ok(self) } else { Err(ErrorKind::Corrupt) }
+    }
+}
+
+fn is_leaf_possible(view: &View<'_>, lane: u8, is_entering: bool) -> bool {
+    let (chart, leaf) = (view.chart, view.leaf(lane));
+    let is_complete = |row| match chart.node(row) {
+        node if node.kind == StateKind::Parallel => chart.regions(row).all(|it| view.is_active(it)),
+        node => row != leaf || node.is_leaf(),
+    };
+    leaf == NONE
+        || (view.name(leaf).is_some()
+            && chart.node(leaf).lane == lane
+            && chart
+                .outwards(leaf)
+                .all(|row| view.is_active(row) && (is_entering || is_complete(row))))
+}
+
+/// A memory with only those bytes of the machine's that mean something. The others must be 0, so
+/// that equal machines compare equal.
+fn meaningful_part(view: &View<'_>) -> [u8; MEMORY] {
+    let (chart, mut kept) = (view.chart, [0; MEMORY]);
+    let mut keep = |start: u8, len: u8| {
+        let bytes = kept.iter_mut().zip(view.memory).skip(start.into()).take(len.into());
+        bytes.for_each(|(place, byte)| *place = *byte);
+    };
+    keep(0, chart.memory.seed);
+    if !view.cursor.is_running() {
+        return kept;
+    }
+    keep(chart.memory.leaves, chart.root.lanes.saturating_sub(1));
+    keep(chart.memory.stack, view.stack().count() as u8);
+    for node in view.active_rows().chain([NONE]).map(|row| chart.node(row)) {
+        keep(node.clock, 4);
+        keep(node.visit.0, node.visit.1.saturating_sub(node.visit.0));
+    }
+    for (row, node) in (0..NONE).zip(chart.nodes) {
+        for index in 0..node.remembered() {
+            let last = view.memory.row(node.last_leaves, index);
+            if last != row && chart.contains(row, last) {
+                keep(node.last_leaves.saturating_add(index), 1);
+            }
+        }
+    }
+    let mut queue = HeldQueue { chart, memory: &mut kept };
+    for event in view.held().filter(|event| usize::from(event.kind) < chart.events.len()) {
+        queue.push(event);
+    }
+    kept
+}

@@ -1,0 +1,379 @@
+//! A checked table without its functions, and the questions that can be asked of its shape.
+
+use super::{Clause, MemoryLayout, Rule, Span};
+use crate::{
+    definition::{History, Hook, NONE},
+    limits::STACK,
+};
+
+/// The place in memory of something that needs none.
+pub const NO_SLOT: u8 = u8::MAX;
+
+/// What only people and tools read. Without the `details` feature it takes no room.
+#[derive(Clone, Copy, Debug)]
+pub struct Details {
+    #[cfg(feature = "details")]
+    description: &'static str,
+    #[cfg(feature = "details")]
+    callbacks: [&'static str; Hook::COUNT],
+}
+
+#[cfg(feature = "details")]
+impl Details {
+    pub(crate) const NONE: Self = Self { description: "", callbacks: [""; Hook::COUNT] };
+
+    pub(super) const fn describe(&mut self, description: &'static str) {
+        self.description = description;
+    }
+
+    pub(super) const fn name_callback(&mut self, hook: Hook, name: &'static str) {
+        self.callbacks[hook as usize] = name;
+    }
+
+    pub(crate) fn description(&self) -> Option<&'static str> {
+        Some(self.description).filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn callback(&self, hook: Hook) -> Option<&'static str> {
+        Some(self.callbacks[hook as usize]).filter(|name| !name.is_empty())
+    }
+}
+
+#[cfg(not(feature = "details"))]
+impl Details {
+    pub(crate) const NONE: Self = Self {};
+
+    pub(super) const fn describe(&mut self, _: &'static str) {}
+
+    pub(super) const fn name_callback(&mut self, _: Hook, _: &'static str) {}
+
+    pub(crate) fn description(&self) -> Option<&'static str> {
+        None
+    }
+
+    pub(crate) fn callback(&self, _: Hook) -> Option<&'static str> {
+        None
+    }
+}
+
+/// What every state has, in a flat table too.
+#[derive(Clone, Copy, Debug)]
+pub struct Label {
+    /// Its name.
+    pub name: &'static str,
+    /// The discriminant of its variant, or 255.
+    pub id: u8,
+    pub(crate) has_update: bool,
+    pub(crate) details: Details,
+}
+
+impl Label {
+    pub(crate) const BLANK: Self =
+        Self { name: "", id: NONE, has_update: false, details: Details::NONE };
+}
+
+/// What a state is, besides a leaf or a parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StateKind {
+    /// At most one child is active.
+    Ordinary,
+    /// Its parent is done while it is active.
+    Final,
+    /// All its children are active.
+    Parallel,
+}
+
+/// A state's place in a chart.
+///
+/// Each leaf that can be active beside another has a *lane*. Lanes are numbered in written order,
+/// and a chart with no parallel state has only lane 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Node {
+    pub(crate) rules: Span,
+    pub(crate) kind: StateKind,
+    pub(crate) parent: u8,
+    /// The child that it enters if nothing says otherwise, or its first region. [`NONE`] for a leaf.
+    pub(crate) initial: u8,
+    /// Whether a choice among its rules says otherwise.
+    pub(crate) chooses_initial: bool,
+    /// If it is a region, the next one.
+    pub(crate) next_region: u8,
+    /// Its place when each parent is listed before its children, and how many follow inside it.
+    pub(super) order: u8,
+    pub(super) descendants: u8,
+    /// The lanes of the leaves inside it.
+    pub(crate) lane: u8,
+    pub(crate) lanes: u8,
+    pub(crate) history: Option<History>,
+
+    // Places in memory.
+    /// The leaves that it was last in, one for each of its lanes if its history is deep.
+    pub(crate) last_leaves: u8,
+    /// Its clock. That of a leaf in lane 0 is in the cursor.
+    pub(crate) clock: u8,
+    /// Its count of ticks.
+    pub(crate) ticks: u8,
+    /// All that lasts for one visit but the clock.
+    pub(crate) visit: (u8, u8),
+}
+
+impl Node {
+    /// A top-level leaf with no rules, as every state of a flat table or a named machine is.
+    pub(crate) const ALONE: Self = Self {
+        rules: Span::EMPTY,
+        kind: StateKind::Ordinary,
+        parent: NONE,
+        initial: NONE,
+        chooses_initial: false,
+        next_region: NONE,
+        order: u8::MAX,
+        descendants: 0,
+        lane: 0,
+        lanes: 1,
+        history: None,
+        last_leaves: NO_SLOT,
+        clock: NO_SLOT,
+        ticks: NO_SLOT,
+        visit: (0, 0),
+    };
+
+    pub(crate) const fn is_leaf(&self) -> bool {
+        self.initial == NONE
+    }
+
+    /// How many leaves its history remembers.
+    pub(crate) const fn remembered(&self) -> u8 {
+        match self.history {
+            None => 0,
+            Some(History::Shallow) => 1,
+            Some(History::Deep) => self.lanes,
+        }
+    }
+}
+
+/// One state's use of a tag.
+#[derive(Clone, Copy, Debug)]
+pub struct Tag {
+    pub(crate) name: &'static str,
+    /// The index of the first use of this name.
+    pub(crate) id: u16,
+    pub(crate) row: u8,
+}
+
+impl Tag {
+    pub(crate) const BLANK: Self = Self { name: "", id: 0, row: NONE };
+}
+
+/// Which optional parts of the language a chart uses.
+#[derive(Clone, Copy, Debug)]
+pub struct Uses {
+    pub(crate) actions: bool,
+    pub(crate) is_in: bool,
+    pub(crate) always: bool,
+    pub(crate) finals: bool,
+    pub(crate) done: bool,
+    pub(crate) choices: bool,
+    /// An action on a branch of an `initial` choice.
+    pub(crate) initial_actions: bool,
+    pub(crate) random: bool,
+    pub(crate) timers: bool,
+    pub(crate) holds: bool,
+    pub(crate) regions: bool,
+}
+
+impl Uses {
+    pub(super) const NOTHING: Self = Self {
+        actions: false,
+        is_in: false,
+        always: false,
+        finals: false,
+        done: false,
+        choices: false,
+        initial_actions: false,
+        random: false,
+        timers: false,
+        holds: false,
+        regions: false,
+    };
+}
+
+/// Everything about a table but its functions. States are rows, in written order.
+///
+/// The first functions are the callbacks, [three for each row](Self::callback). Those of the rules
+/// follow.
+pub struct Chart {
+    /// The name that saves refer to.
+    pub name: &'static str,
+    pub(crate) labels: &'static [Label],
+    /// Empty for a flat table.
+    pub(crate) nodes: &'static [Node],
+    /// The any-state rules, then those of each state.
+    pub(crate) rules: &'static [Rule],
+    pub(crate) clauses: &'static [Clause],
+    /// The names of the rules' functions.
+    pub(crate) function_names: &'static [&'static str],
+    pub(crate) tags: &'static [Tag],
+    /// The names of the events, by kind.
+    pub(crate) events: &'static [&'static str],
+    /// The row of each id.
+    pub(super) rows: &'static [u8],
+    /// A hash of the name, the states and their nesting, which give a snapshot its meaning.
+    pub(crate) fingerprint: u32,
+    /// The table as a whole, which has the any-state rules. It also stands in for absent nodes.
+    pub(crate) root: Node,
+    pub(crate) memory: MemoryLayout,
+    pub(crate) uses: Uses,
+    /// The state to start in. If a choice decides that, it is the row after the last.
+    pub(crate) initial: u8,
+    /// The depth of the stack.
+    pub(crate) stack: u8,
+    /// It has only states and callbacks.
+    pub(crate) is_flat: bool,
+    /// It is that of every named machine, whose states are elsewhere.
+    pub(crate) is_named: bool,
+    pub(crate) details: Details,
+}
+
+impl Chart {
+    pub(super) const NAMED: Self = Self {
+        name: "",
+        labels: &[],
+        nodes: &[],
+        rules: &[],
+        clauses: &[],
+        function_names: &[],
+        tags: &[],
+        events: &[],
+        rows: &[],
+        fingerprint: 0,
+        root: Node::ALONE,
+        memory: MemoryLayout::VERSION_1,
+        uses: Uses::NOTHING,
+        initial: 0,
+        stack: STACK as u8,
+        is_flat: false,
+        is_named: true,
+        details: Details::NONE,
+    };
+
+    /// The chart of the named machines that have these events.
+    #[cfg(feature = "alloc")]
+    pub(crate) const fn named(events: &'static [&'static str]) -> Self {
+        Self { events, ..Self::NAMED }
+    }
+
+    /// The index of a state's callback.
+    #[inline(always)]
+    pub(crate) const fn callback(row: u8, hook: Hook) -> u16 {
+        row as u16 * Hook::COUNT as u16 + hook as u16
+    }
+
+    /// The name of one of the rules' functions.
+    pub(crate) fn function_name(&self, function: u16) -> &'static str {
+        let index = usize::from(function).wrapping_sub(self.labels.len() * Hook::COUNT);
+        self.function_names.get(index).unwrap_or(&"")
+    }
+
+    /// The name of a kind of event.
+    pub(crate) fn event_name(&self, kind: u8) -> &'static str {
+        self.events.get(usize::from(kind)).unwrap_or(&"")
+    }
+
+    /// The row of the variant with this discriminant.
+    #[inline]
+    pub(crate) fn row_of(&self, id: usize) -> Option<u8> {
+        self.rows.get(id).copied().filter(|&row| row != NONE)
+    }
+
+    /// Whether a state has an `update` callback.
+    #[inline]
+    pub(crate) fn has_update(&self, row: u8) -> bool {
+        self.labels.get(usize::from(row)).map_or(self.is_named, |label| label.has_update)
+    }
+
+    /// A state's node, or for [`NONE`] the table's.
+    #[cfg_attr(optimize_for_size, inline(never))]
+    #[cfg_attr(not(optimize_for_size), inline)]
+    pub(crate) fn node(&self, row: u8) -> &Node {
+        self.nodes.get(usize::from(row)).unwrap_or(&self.root)
+    }
+
+    #[inline]
+    pub(crate) fn parent(&self, row: u8) -> u8 {
+        self.node(row).parent
+    }
+
+    /// `row`, its parent, and so on outwards. Nothing for [`NONE`].
+    #[inline]
+    pub(crate) fn outwards(&self, mut row: u8) -> impl Iterator<Item = u8> {
+        core::iter::from_fn(move || {
+            let this = row;
+            row = self.parent(this);
+            (this != NONE).then_some(this)
+        })
+    }
+
+    /// Whether the state `outer` is `inner` or one of its ancestors.
+    #[inline]
+    pub(crate) fn contains(&self, outer: u8, inner: u8) -> bool {
+        let (above, below) = (self.node(outer), self.node(inner));
+        outer == inner || below.order.wrapping_sub(above.order).wrapping_sub(1) < above.descendants
+    }
+
+    /// The child of `outer` that contains `inner`. [`NONE`] if `inner` is not inside it.
+    #[inline]
+    pub(crate) fn child_towards(&self, outer: u8, mut inner: u8) -> u8 {
+        while inner != NONE && self.parent(inner) != outer {
+            inner = self.parent(inner);
+        }
+        inner
+    }
+
+    /// The regions of a parallel state.
+    pub(crate) fn regions(&self, parallel: u8) -> impl Iterator<Item = u8> {
+        let next = |&region: &u8| Some(self.node(region).next_region).filter(|&row| row != NONE);
+        core::iter::successors(Some(self.node(parallel).initial), next)
+    }
+
+    #[inline]
+    pub(crate) fn rule(&self, index: u16) -> Option<&'static Rule> {
+        self.rules.get(usize::from(index))
+    }
+
+    /// The rules that a state declares, with their indices. [`NONE`] declares the any-state rules.
+    #[inline]
+    pub(crate) fn rules_of(&self, row: u8) -> impl Iterator<Item = (u16, &'static Rule)> + use<> {
+        siblings(self.rules, self.node(row).rules)
+    }
+
+    /// The branches of a choice, with their indices.
+    #[inline]
+    pub(crate) fn branches(
+        &self,
+        choice: u16,
+    ) -> impl Iterator<Item = (u16, &'static Rule)> + use<> {
+        let end = self.rule(choice).map_or(0, |rule| rule.end);
+        siblings(self.rules, Span { start: choice.wrapping_add(1), end })
+    }
+
+    /// A rule's clauses.
+    #[inline]
+    pub(crate) fn clauses_of(&self, rule: &Rule) -> &'static [Clause] {
+        let Span { start, end } = rule.clauses;
+        self.clauses.get(start.into()..end.into()).unwrap_or(&[])
+    }
+
+    /// The rows of the states that have the tag with this id.
+    pub(crate) fn tagged(&self, id: u16) -> impl Iterator<Item = u8> + use<> {
+        self.tags.iter().filter(move |tag| tag.id == id).map(|tag| tag.row)
+    }
+}
+
+/// The rules in `span`, without their branches.
+#[inline]
+fn siblings(rules: &'static [Rule], mut span: Span) -> impl Iterator<Item = (u16, &'static Rule)> {
+    core::iter::from_fn(move || {
+        let rule = rules.get(usize::from(span.start)).filter(|_| span.start < span.end)?;
+        Some((core::mem::replace(&mut span.start, rule.end), rule))
+    })
+}

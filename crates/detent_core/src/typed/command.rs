@@ -1,0 +1,86 @@
+//! The calls that every owner of a machine offers.
+
+use super::{Fsm, Posted};
+use crate::{
+    Cause, Error, ErrorKind,
+    definition::NONE,
+    engine::{Op, Pending, Position, View},
+    states::Key,
+};
+
+/// A call from outside. `S` is how it names a state.
+#[derive(Clone, Debug)]
+pub enum Command<S, E> {
+    /// Starts in the initial state.
+    Start,
+    /// Starts in this state.
+    StartIn(S),
+    /// Starts where the cursor says, or else in the initial state.
+    StartAsPlanned,
+    /// Enters what a reload has left to be entered.
+    FinishReload,
+    /// Goes to this state.
+    Request(S),
+    /// Re-enters the current state.
+    Restart,
+    /// Re-enters this active state.
+    Reenter(S),
+    /// Remembers the current state and goes to this one.
+    Push(S),
+    /// Goes back to the state last pushed.
+    Pop,
+    /// Exits every active state.
+    Stop,
+    /// Handles this event.
+    Send(Posted<E>),
+    /// Lets these milliseconds pass.
+    Update(u32),
+}
+
+impl<M: Fsm> Command<Key<'_, M>, M::Event> {
+    /// What the engine is to do for it, if anything, or why it is refused. The machine has this many
+    /// places for the data of held events.
+    #[inline(always)]
+    pub(crate) fn op(&self, view: &View<'_>, held_places: usize) -> Result<Option<Op>, Error> {
+        if !matches!(self, Self::Update(_) | Self::Restart | Self::Stop | Self::Send(_)) {
+            view.fits(held_places)?;
+        }
+        let (cursor, initial) = (view.cursor, view.chart.initial);
+        let pending = match *self {
+            Self::Update(dt_ms) => return Ok(Some(Op::Update(dt_ms))),
+            Self::Send(_) => return Ok(Some(Op::Event)),
+            Self::Restart | Self::Stop if !cursor.is_running() => return Ok(None),
+            Self::Restart => Pending::new(cursor.current, Cause::Restart),
+            Self::Stop => Pending::STOP,
+            Self::Start | Self::StartAsPlanned if view.name(0).is_none() => {
+                return Err(ErrorKind::UnknownState.into());
+            }
+            Self::StartAsPlanned if cursor.start() != NONE => view.start(cursor.start())?,
+            Self::Start | Self::StartAsPlanned => view.start(initial)?,
+            Self::StartIn(state) => view.start(view.resolve(state)?)?,
+            Self::FinishReload => Pending::new(
+                if cursor.is_running() { cursor.current } else { initial },
+                Cause::Reload,
+            ),
+            Self::Request(state) => view.request(view.resolve(state)?),
+            Self::Reenter(state) => view.reenter(state)?,
+            Self::Push(state) => view.push(view.resolve(state)?)?,
+            Self::Pop => view.pop()?,
+        };
+        Ok(Some(Op::Transition(pending)))
+    }
+}
+
+impl View<'_> {
+    /// Whether the machine has the memory that its chart needs, given its places for held events.
+    #[inline]
+    pub(crate) fn fits(&self, held_places: usize) -> Result<(), ErrorKind> {
+        if self.memory.len() < self.chart.memory.size.into() {
+            Err(ErrorKind::NeedsMemory)
+        } else if held_places < self.chart.memory.held_data.into() {
+            Err(ErrorKind::NeedsQueue)
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! A table's callbacks, guards and delays, and their kernels.
+
+use super::{Callback, Ctx, Delay, Fsm, Guard, Me};
+#[cfg(feature = "alloc")]
+use crate::{
+    Access, Status,
+    engine::{Pending, Step},
+};
+
+/// One of a table's functions.
+pub enum Function<M: Fsm> {
+    /// A callback that a state does not have.
+    Absent,
+    /// A callback or an action.
+    Callback(Callback<M>),
+    /// A guard or a pattern.
+    Guard(Guard<M>),
+    /// A delay or a weight.
+    Number(Delay<M>),
+    /// Any of those with its own type, so that it can capture, and has a kernel.
+    #[cfg(feature = "alloc")]
+    Object(&'static dyn Object<M>),
+}
+
+impl<M: Fsm> Function<M> {
+    /// Runs it, and returns its answer: a number, or 1 for yes.
+    #[inline(always)]
+    pub(crate) fn call(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32 {
+        match *self {
+            Self::Absent => 0,
+            Self::Callback(callback) => {
+                callback(me, ctx);
+                0
+            }
+            Self::Guard(guard) => guard(me, ctx).into(),
+            Self::Number(number) => number(me, ctx),
+            #[cfg(feature = "alloc")]
+            Self::Object(object) => object.call(me, ctx),
+        }
+    }
+
+    /// This function, with a kernel if its machine type has them. `same` must call it.
+    #[cfg(feature = "alloc")]
+    pub const fn with_kernel<F, R>(self, same: &'static F) -> Self
+    where
+        F: Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Sync,
+        R: Returned,
+    {
+        if M::Data::HAS_KERNELS { Self::Object(same) } else { self }
+    }
+
+    /// This function. Without `alloc` there are no kernels.
+    #[cfg(not(feature = "alloc"))]
+    pub const fn with_kernel<F, R>(self, _same: &'static F) -> Self
+    where
+        F: Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Sync,
+    {
+        self
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<M: Fsm> Function<M> {
+    /// Runs the function's own kernel over `selection`. False if it has none.
+    #[inline]
+    pub fn run_kernel(
+        &self,
+        selection: &mut <M::Data as Access>::Selection<'_, '_, '_, M>,
+    ) -> bool {
+        if let Self::Object(object) = self {
+            object.run_kernel(selection);
+        }
+        matches!(self, Self::Object(_))
+    }
+
+    /// What a kernel does for one machine, for a function that is reached through a pointer.
+    #[inline(always)]
+    pub fn step(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32 {
+        match *self {
+            Self::Absent => 0,
+            Self::Callback(callback) => callback(me, ctx).step_answer(ctx),
+            Self::Guard(guard) => guard(me, ctx).step_answer(ctx),
+            Self::Number(number) => number(me, ctx).step_answer(ctx),
+            Self::Object(object) => object.step(me, ctx),
+        }
+    }
+
+    /// A function that captures. It is never freed.
+    pub(crate) fn leak<R: Returned>(
+        function: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Sync + 'static,
+    ) -> Self {
+        Self::Object(alloc::boxed::Box::leak(alloc::boxed::Box::new(function)))
+    }
+
+    /// Several callbacks as one. A list of `update` callbacks stops at one that makes a request.
+    pub(crate) fn list(list: alloc::vec::Vec<Self>, stops_at_request: bool) -> Self {
+        match list[..] {
+            [] => Self::Absent,
+            [only] => only,
+            _ => Self::leak(move |me, ctx| {
+                for function in &list {
+                    function.call(me, ctx);
+                    if stops_at_request && ctx.has_asked() {
+                        break;
+                    }
+                }
+            }),
+        }
+    }
+}
+
+impl<M: Fsm> Clone for Function<M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M: Fsm> Copy for Function<M> {}
+
+/// A function whose type the compiler knew.
+#[cfg(feature = "alloc")]
+pub trait Object<M: Fsm>: Sync {
+    fn call(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32;
+    fn step(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32;
+    fn run_kernel(&self, selection: &mut <M::Data as Access>::Selection<'_, '_, '_, M>);
+}
+
+#[cfg(feature = "alloc")]
+impl<M: Fsm, F, R: Returned> Object<M> for F
+where
+    F: Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Sync,
+{
+    fn call(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32 {
+        self(me, ctx).number()
+    }
+
+    fn step(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32 {
+        R::from_number((self as &dyn Object<M>).call(me, ctx)).step_answer(ctx)
+    }
+
+    fn run_kernel(&self, selection: &mut <M::Data as Access>::Selection<'_, '_, '_, M>) {
+        M::Data::run_kernel::<M>(
+            selection,
+            #[inline(always)]
+            |me, ctx| self(me, ctx).step_answer(ctx),
+        );
+    }
+}
+
+/// What a function returns, which tells its kind: a callback, a guard, or a delay or weight.
+#[cfg(feature = "alloc")]
+pub trait Returned: Sized {
+    /// It as the engine reads it.
+    fn number(self) -> u32;
+    /// The reverse of [`number`](Self::number).
+    fn from_number(number: u32) -> Self;
+    /// It as the answer to a step of a plan.
+    fn step_answer<M: Fsm>(self, ctx: &Ctx<'_, '_, '_, '_, M>) -> u32;
+}
+
+#[cfg(feature = "alloc")]
+impl Returned for () {
+    #[inline(always)]
+    fn number(self) -> u32 {
+        0
+    }
+
+    #[inline(always)]
+    fn from_number(_: u32) {}
+
+    #[inline(always)]
+    fn step_answer<M: Fsm>(self, ctx: &Ctx<'_, '_, '_, '_, M>) -> u32 {
+        Pending::answer(ctx.call.turn.pending)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Returned for bool {
+    #[inline(always)]
+    fn number(self) -> u32 {
+        self.into()
+    }
+
+    #[inline(always)]
+    fn from_number(number: u32) -> Self {
+        number != 0
+    }
+
+    #[inline(always)]
+    fn step_answer<M: Fsm>(self, _: &Ctx<'_, '_, '_, '_, M>) -> u32 {
+        self.into()
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Returned for u32 {
+    #[inline(always)]
+    fn number(self) -> u32 {
+        self
+    }
+
+    #[inline(always)]
+    fn from_number(number: u32) -> Self {
+        number
+    }
+
+    #[inline(always)]
+    fn step_answer<M: Fsm>(self, ctx: &Ctx<'_, '_, '_, '_, M>) -> u32 {
+        Step::timer_answer(ctx.time_in_state_ms().checked_sub(self))
+    }
+}

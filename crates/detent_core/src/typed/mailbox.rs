@@ -1,0 +1,168 @@
+//! The events of one call, and what else a function can reach beyond its own machine.
+
+#[cfg(feature = "alloc")]
+use crate::table::Names;
+use crate::{
+    Error, ErrorKind, Events,
+    engine::{HeldOp, Tracer, View},
+    limits::EVENTS_WAITING,
+};
+
+/// An event on its way to a machine.
+#[derive(Clone, Debug)]
+pub enum Posted<E> {
+    /// A variant of the machine type's events.
+    Variant(E),
+    /// One of a chart file's own events, by kind.
+    #[cfg(feature = "alloc")]
+    Own(u8),
+}
+
+impl<E: Events> Posted<E> {
+    /// The event of this kind, if that needs no data.
+    #[inline]
+    pub(crate) fn from_kind(kind: u8) -> Option<Self> {
+        #[cfg(feature = "alloc")]
+        if usize::from(kind) >= E::NAMES.len() {
+            return Some(Self::Own(kind));
+        }
+        E::from_kind(kind).map(Self::Variant)
+    }
+
+    /// The event of this name, if that needs no data.
+    pub(crate) fn named(view: &View<'_>, name: &str) -> Result<Self, Error> {
+        let kind = view.chart.events.iter().position(|known| *known == name);
+        kind.and_then(|kind| Self::from_kind(kind as u8)).ok_or_else(|| Self::unknown(view, name))
+    }
+
+    #[cfg(feature = "alloc")]
+    fn unknown(view: &View<'_>, name: &str) -> Error {
+        let others = view.chart.events.iter().copied().filter(|known| *known != name);
+        Error::naming(ErrorKind::UnknownEvent, name, others)
+    }
+
+    #[cfg(not(feature = "alloc"))]
+    fn unknown(_: &View<'_>, _: &str) -> Error {
+        ErrorKind::UnknownEvent.into()
+    }
+
+    #[inline]
+    pub(crate) fn kind(&self) -> u8 {
+        match self {
+            Self::Variant(event) => event.kind(),
+            #[cfg(feature = "alloc")]
+            Self::Own(kind) => *kind,
+        }
+    }
+
+    /// The event, if it is a variant.
+    #[inline]
+    pub(crate) fn variant(&self) -> Option<&E> {
+        match self {
+            Self::Variant(event) => Some(event),
+            #[cfg(feature = "alloc")]
+            Self::Own(_) => None,
+        }
+    }
+}
+
+/// The event being handled, and a ring of those that wait. It is empty between calls.
+#[derive(Debug)]
+pub struct Mailbox<E> {
+    pub(super) open: Option<Posted<E>>,
+    waiting: [Option<Posted<E>>; EVENTS_WAITING],
+    oldest: u8,
+    len: u8,
+}
+
+impl<E> Default for Mailbox<E> {
+    #[inline]
+    fn default() -> Self {
+        Self { open: None, waiting: [const { None }; EVENTS_WAITING], oldest: 0, len: 0 }
+    }
+}
+
+impl<E> Mailbox<E> {
+    #[inline]
+    pub(super) fn len(&self) -> u8 {
+        self.len
+    }
+
+    /// Adds an event behind those that wait. False if there is no room.
+    #[inline]
+    pub(crate) fn post(&mut self, event: Posted<E>) -> bool {
+        let has_room = usize::from(self.len) < EVENTS_WAITING;
+        if has_room {
+            self.waiting[usize::from(self.oldest.wrapping_add(self.len)) % EVENTS_WAITING] =
+                Some(event);
+            self.len += 1;
+        }
+        has_room
+    }
+
+    /// Makes the oldest waiting event the one being handled.
+    #[inline]
+    pub(super) fn open_next(&mut self) -> Option<&Posted<E>> {
+        self.len = self.len.checked_sub(1)?;
+        self.open = self.waiting[usize::from(self.oldest) % EVENTS_WAITING].take();
+        self.oldest = self.oldest.wrapping_add(1);
+        self.open.as_ref()
+    }
+}
+
+impl<E: Events> Mailbox<E> {
+    /// Moves an event's data between here and the places of the `held` events.
+    pub(super) fn move_held(&mut self, held: &mut [Option<E>], op: HeldOp) {
+        let open = &mut self.open;
+        match op {
+            HeldOp::Keep(at) => {
+                if let Some(place) = held.get_mut(usize::from(at)) {
+                    *place = open.as_ref().and_then(Posted::variant).cloned();
+                }
+            }
+            HeldOp::Open(at, kind) => {
+                let with_data = held.get(usize::from(at)).and_then(Option::clone);
+                *open = with_data.map(Posted::Variant).or_else(|| Posted::from_kind(kind));
+            }
+            HeldOp::Remove(at) => {
+                let later = held.iter_mut().skip(at.into()).rev();
+                later.fold(None, |behind, place| core::mem::replace(place, behind));
+            }
+        }
+    }
+}
+
+/// What a function shares with the call that it runs in.
+pub struct Port<'r, E> {
+    pub(crate) mailbox: &'r mut Mailbox<E>,
+    pub(crate) tracer: Option<&'r mut dyn Tracer>,
+    /// The states of a named machine.
+    #[cfg(feature = "alloc")]
+    pub(crate) names: Option<&'r Names>,
+}
+
+impl<'r, E> Port<'r, E> {
+    /// The port of a machine that runs a table.
+    #[inline(always)]
+    pub fn new(mailbox: &'r mut Mailbox<E>, tracer: Option<&'r mut dyn Tracer>) -> Self {
+        Self {
+            mailbox,
+            tracer,
+            #[cfg(feature = "alloc")]
+            names: None,
+        }
+    }
+
+    /// `view`, with the names of a named machine's states.
+    #[inline(always)]
+    pub(crate) fn view<'v>(&self, view: View<'v>) -> View<'v>
+    where
+        'r: 'v,
+    {
+        View {
+            #[cfg(feature = "alloc")]
+            names: self.names,
+            ..view
+        }
+    }
+}

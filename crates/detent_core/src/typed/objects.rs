@@ -1,0 +1,128 @@
+//! States as objects, added at run time and addressed by name.
+
+use alloc::{boxed::Box, string::String, vec::Vec};
+use core::any::Any;
+
+use super::{Ctx, Fsm, Me};
+use crate::{
+    AsState, Error,
+    definition::{Hook, NONE},
+    engine::Cursor,
+    table::Names,
+};
+
+/// A state of a named machine: a value with fields of its own, which last between its visits.
+///
+/// Its methods are the callbacks of a table, and get the same [`Ctx`].
+pub trait NamedState<M: Fsm>: Any + Send {
+    /// Runs when the state is entered.
+    fn enter(&mut self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) {
+        let _ = (me, ctx);
+    }
+
+    /// Runs on each update while the state is current.
+    fn update(&mut self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>);
+
+    /// Runs when the state is left.
+    fn exit(&mut self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) {
+        let _ = (me, ctx);
+    }
+}
+
+/// A closure as the `update` of a state.
+#[derive(Clone)]
+pub struct FromFn<F>(pub F);
+
+impl<M: Fsm, F> NamedState<M> for FromFn<F>
+where
+    F: FnMut(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) + Send + 'static,
+{
+    fn update(&mut self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) {
+        (self.0)(me, ctx);
+    }
+}
+
+/// A state that can be cloned, and shared between threads.
+pub trait SharedState<M: Fsm>: NamedState<M> + Sync {
+    /// A clone.
+    fn clone_box(&self) -> Box<dyn SharedState<M>>;
+}
+
+impl<M: Fsm, S: NamedState<M> + Clone + Sync> SharedState<M> for S {
+    fn clone_box(&self) -> Box<dyn SharedState<M>> {
+        Box::new(self.clone())
+    }
+}
+
+/// The states of a named machine. `S` is `dyn NamedState` or `dyn SharedState`.
+pub struct Objects<S: ?Sized> {
+    pub(crate) names: Names,
+    /// By row.
+    pub(crate) states: Vec<Box<S>>,
+}
+
+impl<S: ?Sized> Objects<S> {
+    /// No states, for a machine that saves call `machine`.
+    pub(crate) fn new(machine: String) -> Self {
+        Self { names: Names::new(machine), states: Vec::new() }
+    }
+
+    /// Adds a state. With a cursor, also makes it current, with no callback.
+    pub(crate) fn add<M: Fsm>(
+        &mut self,
+        name: impl AsState<M>,
+        state: Box<S>,
+        make_current: Option<&mut Cursor>,
+    ) -> Result<(), Error> {
+        let name = name.key().name();
+        let row = self.names.add(name, M::from_name(name).map_or(NONE, M::id))?;
+        self.states.push(state);
+        if let Some(cursor) = make_current {
+            cursor.move_to(row, 0);
+        }
+        Ok(())
+    }
+
+    /// The object under `name`.
+    pub fn get<M: Fsm>(&self, name: impl AsState<M>) -> Option<&S> {
+        Some(&self.states[usize::from(self.names.row(name.key().name())?)])
+    }
+
+    /// The object under `name`, to change.
+    pub fn get_mut<M: Fsm>(&mut self, name: impl AsState<M>) -> Option<&mut S> {
+        Some(&mut self.states[usize::from(self.names.row(name.key().name())?)])
+    }
+}
+
+impl<M: Fsm> Clone for Objects<dyn SharedState<M>> {
+    fn clone(&self) -> Self {
+        Self {
+            names: self.names.clone(),
+            states: self.states.iter().map(|state| state.clone_box()).collect(),
+        }
+    }
+}
+
+/// The objects as a table's functions.
+pub(crate) trait ObjectList<M: Fsm> {
+    fn call(&mut self, index: u16, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>)
+    -> u32;
+}
+
+impl<M: Fsm, S: NamedState<M> + ?Sized> ObjectList<M> for Vec<Box<S>> {
+    fn call(
+        &mut self,
+        index: u16,
+        me: &mut Me<'_, '_, M>,
+        ctx: &mut Ctx<'_, '_, '_, '_, M>,
+    ) -> u32 {
+        let (row, hook) = (usize::from(index) / Hook::COUNT, usize::from(index) % Hook::COUNT);
+        match self.get_mut(row) {
+            Some(state) if hook == Hook::Enter as usize => state.enter(me, ctx),
+            Some(state) if hook == Hook::Update as usize => state.update(me, ctx),
+            Some(state) => state.exit(me, ctx),
+            None => {}
+        }
+        0
+    }
+}

@@ -1,0 +1,394 @@
+//! The lines of a table and of its states.
+
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+
+use super::{
+    lines::{Kind, Lines, Site, callbacks, state_name},
+    rule::{Context, rule},
+};
+use crate::tokens::{Attributes, Error, Tokens};
+
+/// What stands between two semicolons, or a state with its braces.
+pub(super) struct Line {
+    pub(super) attributes: Attributes,
+    /// Without the semicolon.
+    pub(super) tokens: Tokens,
+    /// Whether it has the semicolon, or needs none.
+    pub(super) is_ended: bool,
+}
+
+impl Line {
+    pub(super) fn site(&self, lines: &mut Lines, around: &TokenStream) -> Site {
+        lines.site(self.tokens.span(), self.tokens.last_span(), around, &self.attributes)
+    }
+
+    /// The name and the body, if it is a state.
+    fn state(&self, choose_is_state: bool) -> Option<(Ident, Group)> {
+        let mut tokens = self.tokens.clone();
+        let (name, body) = (tokens.ident()?, tokens.group(Delimiter::Brace)?);
+        (tokens.is_empty() && !is_choice(&name, &body, choose_is_state)).then_some((name, body))
+    }
+
+    fn keyword(&self) -> String {
+        self.tokens.peek(0).map_or(";".into(), TokenTree::to_string)
+    }
+
+    fn error(&self, message: String) -> Error {
+        Error { first: self.tokens.span(), last: self.tokens.last_span(), message }
+    }
+}
+
+/// A variant may be called `choose`, and have only `when` rules. Where the table names such a state,
+/// it takes an `else` to make a choice.
+fn is_choice(name: &Ident, body: &Group, choose_is_state: bool) -> bool {
+    name == "choose" && {
+        let keywords: Vec<_> =
+            split_lines(Tokens::inside(body)).iter().map(Line::keyword).collect();
+        let has = |keyword| keywords.iter().any(|it| it == keyword);
+        has("else") || (!choose_is_state && has("when") && keywords.iter().all(|it| it == "when"))
+    }
+}
+
+/// Whether `choose` is anywhere the target of a rule or of `initial`.
+fn names_choose(tokens: &Tokens) -> bool {
+    (0..tokens.len()).any(|at| match tokens.peek(at) {
+        Some(TokenTree::Group(group)) => names_choose(&Tokens::inside(group)),
+        _ => {
+            (tokens.is_symbol(at, ">")
+                || tokens.is_word(at, "initial")
+                || tokens.is_word(at, "push"))
+                && tokens.is_word(at + 1, "choose")
+                && !tokens.is_group(at + 2, Delimiter::Brace)
+        }
+    })
+}
+
+pub(super) fn split_lines(mut tokens: Tokens) -> Vec<Line> {
+    let mut lines = Vec::new();
+    while !tokens.is_empty() {
+        let attributes = tokens.attributes();
+        let starts_with_block = |skip: usize, words: &[&str]| {
+            words.iter().any(|word| tokens.is_word(skip, word))
+                && tokens.is_group(skip + 1, Delimiter::Brace)
+        };
+        let is_callback =
+            starts_with_block(0, &["enter", "update", "exit"]) && tokens.is_symbol(2, ";");
+        let is_guard = starts_with_block(0, &["when"]) && tokens.is_symbol(2, "=>");
+        let is_block =
+            tokens.clone().take(1).ident().is_some() && tokens.is_group(1, Delimiter::Brace);
+        let has_options = starts_with_block(0, &["choose"]) && tokens.is_symbol(2, ",");
+        let (line, is_ended) = if is_block && !(is_callback || is_guard || has_options) {
+            let is_choose = tokens.is_word(0, "choose");
+            let line = tokens.take(2);
+            _ = is_choose && tokens.symbol(";");
+            (line, true)
+        } else {
+            // A line that ends with a choice's braces needs no semicolon.
+            let ends_choice = |it: &Tokens, at: usize| {
+                at >= 3
+                    && (it.is_word(at - 2, "choose") || it.is_word(at - 2, "random"))
+                    && (it.is_symbol(at - 3, ">") || it.is_word(at - 3, "initial"))
+                    && it.is_group(at - 1, Delimiter::Brace)
+                    && !it.is_symbol(at, ",")
+            };
+            let line = tokens.until(|it, at| it.is_symbol(at, ";") || ends_choice(it, at));
+            let is_ended = tokens.symbol(";") || ends_choice(&line, line.len());
+            (line, is_ended)
+        };
+        lines.push(Line { attributes, tokens: line, is_ended });
+    }
+    lines
+}
+
+/// What could not be read.
+pub(super) enum Unreadable {
+    Line,
+    Option(Ident),
+    Target(Tokens),
+    Branch(Span, Span),
+}
+
+impl Unreadable {
+    pub(super) fn in_branch(self, branch: &Line) -> Self {
+        match self {
+            Self::Line => Self::Branch(branch.tokens.span(), branch.tokens.last_span()),
+            other => other,
+        }
+    }
+
+    fn error(self, line: &Line, place: &str) -> Error {
+        let (mut error, keyword) = (line.error(String::new()), line.keyword());
+        let (what, cure) = match self {
+            Self::Line => explain(&keyword),
+            Self::Option(option) => {
+                (error.first, error.last) = (option.span(), option.span());
+                (format!("the option `{option}`"), "a rule may end with `, reenter` and `, carry`")
+            }
+            Self::Target(words) => (
+                format!("`=> {}`", words.text()),
+                "write `=> Target;`, `=> Target, reenter, carry;`, `=> push Target;` or `=> pop;`",
+            ),
+            Self::Branch(first, last) => {
+                (error.first, error.last) = (first, last);
+                let cure = "in `choose`, write `when guard => Target;` or `else => Target;`, and in \
+                            `random`, write `3 => Target;`";
+                ("a branch".into(), cure)
+            }
+        };
+        Error { message: format!("in {place}, cannot read {what}: {cure}"), ..error }
+    }
+}
+
+/// What a line that starts with `keyword` is, and how to write it.
+fn explain(keyword: &str) -> (String, &'static str) {
+    let (noun, cure) = match keyword {
+        "on" => (
+            "an `on` rule",
+            "write `on Event => Target;` or `on Event when guard do action => Target;`, with no enum's \
+             name before the event or the target, and with a `;` even after the last line",
+        ),
+        "when" => (
+            "a `when` rule",
+            "write `when guard => Target;`, with no enum's name before the target, and with a `;` even \
+             after the last line. With an event or a time, the guard comes second: \
+             `after 500 ms when guard => Target;`",
+        ),
+        "after" | "every" => (
+            if keyword == "after" { "an `after` rule" } else { "an `every` rule" },
+            "write `after 500 ms => Target;`, with whole milliseconds, a space before `ms` and no enum's \
+             name before the target, and with a `;` even after the last line. Put a path, an \
+             expression or a closure in parentheses",
+        ),
+        "always" | "done" | "during" | "choose" => (
+            "a rule",
+            "after its trigger come `during 100..300 ms`, `when guard`, `do action` and `=> Target`, in \
+             that order, and a `;`",
+        ),
+        "history" => ("a `history` line", "write `history shallow;` or `history deep;`"),
+        "initial" => (
+            "an `initial` line",
+            "write `initial Child;` or `initial choose { ... }`, with no enum's name",
+        ),
+        "hold" => ("a `hold` line", "write `hold Event;` or `hold Event for 100 ms;`"),
+        "tag" => ("a `tag` line", "write `tag Name, Other;`"),
+        _ => {
+            let cure = "a state holds `enter f;`, `update f;`, `exit f;`, `on Event => Target;`, \
+                        `when guard => Target;`, `after 500 ms => Target;`, `initial Child;`, \
+                        `history deep;`, `Child { ... }` and the other lines that `table!` documents. \
+                        A line ends with `;`, and nothing follows a child's braces";
+            return (format!("the line that starts with `{keyword}`"), cure);
+        }
+    };
+    (noun.into(), cure)
+}
+
+/// Adds a whole table or part, and returns the name that it gives itself.
+pub(super) fn table(
+    lines: &mut Lines,
+    body: Tokens,
+    attributes: &Attributes,
+    is_part: bool,
+) -> Option<TokenStream> {
+    lines.choose_is_state = names_choose(&body);
+    let written = split_lines(body);
+    list_states(&written, lines);
+    if !is_part {
+        let site = lines.site(
+            lines.sites[0].0,
+            lines.sites[0].1,
+            &TokenStream::new(),
+            &Attributes::default(),
+        );
+        lines.description(&site, attributes);
+    }
+    let (mut name, mut last_state, nothing) = (None, None, TokenStream::new());
+    for line in &written {
+        let (site, mut rest) = (line.site(lines, &nothing), line.tokens.clone());
+        let keyword = rest.next().map(|word| word.to_string());
+        let is_read = match (line.state(true), keyword.as_deref()) {
+            (Some((any, _)), _) if any == "any" && last_state.is_some() => {
+                lines.errors.push(Error::at(
+                    any.span(),
+                    "`any { ... }` goes at the top of the table, before the states",
+                ));
+                true
+            }
+            (Some((any, body)), _) if any == "any" => {
+                any_rules(lines, &body, &site);
+                true
+            }
+            (Some((name, body)), _) => {
+                state(lines, &name, &body, line, None, &nothing);
+                last_state = Some(name);
+                true
+            }
+            _ if last_state.is_some() || !line.is_ended => false,
+            (None, Some("name")) if !is_part && name.is_none() => {
+                name.replace(rest.to_token_stream()).is_none()
+            }
+            (None, Some("initial")) => own_line(lines, line, &site).is_ok(),
+            (None, Some(word @ ("stack" | "queue" | "seed")))
+                if (word == "seed") == rest.is_empty() =>
+            {
+                let item = match word {
+                    "stack" => quote!(Stack(#rest)),
+                    "queue" => quote!(Queue(#rest)),
+                    _ => quote!(Seed),
+                };
+                (word == "seed" || !is_part).then(|| lines.item(&site, &item)).is_some()
+            }
+            _ => false,
+        };
+        if !is_read {
+            let place = last_state
+                .as_ref()
+                .map_or("at the top of the table".into(), |it| format!("after state `{it}`"));
+            lines.errors.push(line.error(format!(
+                "{place}, cannot read `{}`: a table may start with one each of `name \"text\";`, \
+                 `initial State;`, `stack 4;`, `queue 8;` and `seed;`, and with `any {{ rules }}`. Then \
+                 come its states, each as `State {{ ... }}` with no comma or semicolon",
+                line.keyword()
+            )));
+        }
+    }
+    name
+}
+
+fn list_states(written: &[Line], lines: &mut Lines) {
+    let choose_is_state = lines.choose_is_state;
+    for (name, body) in written.iter().filter_map(|line| line.state(choose_is_state)) {
+        lines.states.push(name.to_string());
+        list_states(&split_lines(Tokens::inside(&body)), lines);
+    }
+}
+
+fn is_rule(keyword: &str) -> bool {
+    matches!(keyword, "on" | "when" | "after" | "every" | "always" | "done" | "during" | "choose")
+}
+
+fn any_rules(lines: &mut Lines, body: &Group, around: &Site) {
+    for line in split_lines(Tokens::inside(body)) {
+        let site = line.site(lines, &around.cfgs);
+        if line.state(false).is_some() || !(is_rule(&line.keyword()) || line.keyword() == "hold") {
+            lines.errors.push(
+                line.error(
+                    "`any { ... }` holds only rules, such as `on`, `when` and `after`, and `hold`"
+                        .into(),
+                ),
+            );
+        } else if let Err(unreadable) = own_line(lines, &line, &site) {
+            lines.errors.push(unreadable.error(&line, "`any`"));
+        }
+    }
+}
+
+/// Adds a state: its own lines, then the part that it uses, and then its children.
+fn state(
+    lines: &mut Lines,
+    name: &Ident,
+    body: &Group,
+    line: &Line,
+    parent: Option<&Ident>,
+    around: &TokenStream,
+) {
+    let site = lines.site(name.span(), name.span(), around, &line.attributes);
+    let text = name.to_string();
+    let parent = parent.map(Ident::to_string).map_or(quote!(None), |parent| quote!(Some(#parent)));
+    lines.item(&site, &quote!(State { id: __M::#name as u8, name: #text, parent: ::core::option::Option::#parent }));
+    lines.description(&site, &line.attributes);
+
+    let mut written = split_lines(Tokens::inside(body));
+    written.sort_by_cached_key(|line| {
+        (line.state(lines.choose_is_state).is_some(), line.keyword() == "use")
+    });
+    for line in &written {
+        match line.state(lines.choose_is_state) {
+            Some((any, _)) if any == "any" => {
+                lines.errors.push(Error::at(
+                    any.span(),
+                    "`any { ... }` goes at the top of the table, before the states",
+                ));
+            }
+            Some((child, body)) => state(lines, &child, &body, line, Some(name), &site.cfgs),
+            None => {
+                let own_site = line.site(lines, &site.cfgs);
+                if let Err(unreadable) = own_line(lines, line, &own_site) {
+                    lines.errors.push(unreadable.error(line, &format!("state `{name}`")));
+                }
+            }
+        }
+    }
+}
+
+/// Adds a line of a state that is not a child.
+fn own_line(lines: &mut Lines, line: &Line, site: &Site) -> Result<(), Unreadable> {
+    let (keyword, mut rest) = (line.keyword(), line.tokens.clone());
+    rest.next();
+    if is_rule(&keyword) {
+        return rule(lines, line, site, Context::State);
+    }
+    if keyword == "initial" && rest.len() > 1 && rest.is_group(1, Delimiter::Brace) {
+        let choice =
+            Line { attributes: line.attributes.clone(), tokens: rest, is_ended: line.is_ended };
+        return rule(lines, &choice, site, Context::Initial);
+    }
+    simple_line(lines, &keyword, &mut rest, site)
+        .filter(|()| rest.is_empty() && line.is_ended)
+        .ok_or(Unreadable::Line)
+}
+
+fn simple_line(lines: &mut Lines, keyword: &str, rest: &mut Tokens, site: &Site) -> Option<()> {
+    let item = match keyword {
+        "enter" | "update" | "exit" => {
+            let (names, function) = callbacks(rest.take(rest.len()), keyword == "update")?;
+            let hook =
+                Ident::new(&(keyword[..1].to_uppercase() + &keyword[1..]), Span::call_site());
+            let item = quote!(Callback(__host::Hook::#hook, #names));
+            lines.function(site, &item, Kind::Callback, &function, keyword == "update");
+            return Some(());
+        }
+        "use" if !rest.is_empty() => {
+            lines.include(site, &rest.take(rest.len()));
+            return Some(());
+        }
+        "tag" => loop {
+            let tag = rest.ident()?.to_string();
+            if !rest.symbol(",") {
+                break quote!(Tag(#tag));
+            }
+            lines.item(site, &quote!(Tag(#tag)));
+        },
+        "hold" => return holds(lines, rest, site),
+        "initial" => {
+            let child = state_name(&rest.ident()?);
+            quote!(Initial(#child))
+        }
+        "history" if rest.word("shallow") => quote!(History(__core::History::Shallow)),
+        "history" if rest.word("deep") => quote!(History(__core::History::Deep)),
+        "final" => quote!(Final),
+        "parallel" => quote!(Parallel),
+        _ => return None,
+    };
+    lines.item(site, &item);
+    Some(())
+}
+
+/// `Job, Jump for 100 ms`.
+fn holds(lines: &mut Lines, rest: &mut Tokens, site: &Site) -> Option<()> {
+    loop {
+        let event = rest.ident()?;
+        let limit = if rest.word("for") {
+            let ms = rest.next().filter(|_| rest.word("ms"))?;
+            quote!(Some(#ms))
+        } else {
+            quote!(None)
+        };
+        let name = event.to_string();
+        lines.item(site, &quote!(Hold(#name, ::core::option::Option::#limit)));
+        lines.events.push(event);
+        if !rest.symbol(",") {
+            return Some(());
+        }
+    }
+}
