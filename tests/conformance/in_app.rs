@@ -40,7 +40,7 @@ impl Host for Bevy {
     fn subjects(&self, scenario: &Scenario) -> Vec<(&'static str, Box<dyn Subject>)> {
         let machine = match scenario.kind {
             Kind::Named => StateMachine::<Id>::named("recorded"),
-            Kind::Table | Kind::Chart => StateMachine::new(table(scenario).build().unwrap()),
+            _ => StateMachine::new(table(scenario).build().unwrap()),
         };
         let actor = || (machine.clone(), Actor(Script::new(scenario)));
         let watching = FsmPlugin::default().with_observers().with_messages();

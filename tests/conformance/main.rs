@@ -5,6 +5,7 @@
 
 #[macro_use]
 mod script;
+mod chart;
 mod in_app;
 mod on_core;
 mod replay;
@@ -29,12 +30,12 @@ fn replay_everything(host: &impl Host, place: &str) {
             replay(host, scenario).unwrap_or_else(|mismatch| panic!("{mismatch}"));
         }
         let count = |kind| scenarios.iter().filter(|scenario| scenario.kind == kind).count();
+        let kinds = Kind::ALL.into_iter().filter(|&(kind, _)| count(kind) > 0);
+        let counts: Vec<_> = kinds.map(|(kind, word)| format!("{} {word}", count(kind))).collect();
         let line = format!(
-            "conformance: {} scenarios agree {place} ({} table, {} named, {} chart) from {}\n",
+            "conformance: {} scenarios agree {place} ({}) from {}\n",
             scenarios.len(),
-            count(Kind::Table),
-            count(Kind::Named),
-            count(Kind::Chart),
+            counts.join(", "),
             folder.display(),
         );
         // The test harness captures `eprintln!`, and not the stream itself.

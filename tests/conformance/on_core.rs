@@ -1,6 +1,6 @@
 //! Scenarios on `Machine` and `NamedMachine`.
 
-use detent_core::{Memory, Recorder, prelude::*};
+use detent_core::{MaybeMemory, MaybeRecorder, limits::MEMORY, prelude::*};
 use serde_json::Value;
 
 use crate::{
@@ -43,13 +43,14 @@ impl Host for Core {
         // Each takes another path through the engine. A stack makes even a flat table a chart.
         let [plain, stacked] = [0, 1].map(|depth| table::<Id>(scenario).stack(depth).build());
         let machine = || Machine::new(plain.clone().unwrap());
+        let roomy = |machine: Machine<Id>| machine.with_memory_of::<MEMORY>();
         let mut subjects = vec![
-            ("a machine with memory", boxed(machine().with_memory(), scenario)),
+            ("a machine with memory", boxed(roomy(machine()), scenario)),
             (
                 "a machine with memory and a recorder",
-                boxed(machine().with_memory().with_recorder::<4>(), scenario),
+                boxed(roomy(machine()).with_recorder::<4>(), scenario),
             ),
-            ("a table with a stack", boxed(Machine::new(stacked.unwrap()).with_memory(), scenario)),
+            ("a table with a stack", boxed(roomy(Machine::new(stacked.unwrap())), scenario)),
         ];
         if scenario.states.iter().all(|row| row.parent.is_none()) {
             subjects.push(("a bare machine", boxed(machine(), scenario)));
@@ -76,29 +77,23 @@ impl<T: Driven> Subject for (T, Script) {
     }
 }
 
-macro_rules! drive_tables {
-    ($($machine:ty),*) => {$(
-        impl Driven for $machine {
-            fn perform(&mut self, script: &mut Script, op: &Op) -> Option<bool> {
-                match op {
-                    Op::Start { state: None } => return Some(self.start(script).is_ok()),
-                    Op::Start { state: Some(state) } => {
-                        return Some(self.start_in(script, state.key()).is_ok());
-                    }
-                    Op::Request { state } => return Some(self.request(script, state.key()).is_ok()),
-                    Op::Send { event: name } => return Some(self.send(script, event(name))),
-                    Op::Update { dt_ms } => self.update(script, *dt_ms),
-                    Op::Restart => self.restart(script),
-                    Op::Reset => self.reset(),
-                    other => panic!("a table cannot do {other:?}"),
-                }
-                None
+impl<S: MaybeMemory, R: MaybeRecorder> Driven for Machine<Id, S, R> {
+    fn perform(&mut self, script: &mut Script, op: &Op) -> Option<bool> {
+        match op {
+            Op::Start { state: None } => return Some(self.start(script).is_ok()),
+            Op::Start { state: Some(state) } => {
+                return Some(self.start_in(script, state.key()).is_ok());
             }
+            Op::Request { state } => return Some(self.request(script, state.key()).is_ok()),
+            Op::Send { event: name } => return Some(self.send(script, event(name))),
+            Op::Update { dt_ms } => self.update(script, *dt_ms),
+            Op::Restart => self.restart(script),
+            Op::Reset => self.reset(),
+            other => panic!("a table cannot do {other:?}"),
         }
-    )*};
+        None
+    }
 }
-
-drive_tables!(Machine<Id>, Machine<Id, Memory>, Machine<Id, Memory, Recorder<4>>);
 
 impl Driven for NamedMachine<Id> {
     fn perform(&mut self, script: &mut Script, op: &Op) -> Option<bool> {

@@ -33,6 +33,9 @@ pub fn report<M: States>(machine: &impl Status<M>, kind: Kind) -> Value {
             "overflows": machine.overflows(),
         }),
         Kind::Named | Kind::Chart => json!({ "current": machine.current_name() }),
+        Kind::Flow | Kind::Parallel => {
+            json!({ "active": machine.active().map(|(name, _)| name).collect::<Vec<_>>() })
+        }
     }
 }
 

@@ -11,6 +11,19 @@ pub enum Kind {
     Table,
     Named,
     Chart,
+    Flow,
+    Parallel,
+}
+
+impl Kind {
+    /// Each kind, with the word that the names of its files start with.
+    pub const ALL: [(Self, &str); 5] = [
+        (Self::Table, "table"),
+        (Self::Named, "named"),
+        (Self::Chart, "chart"),
+        (Self::Flow, "flow"),
+        (Self::Parallel, "parallel"),
+    ];
 }
 
 #[derive(Deserialize)]
@@ -43,14 +56,29 @@ pub enum State {
 pub struct Row {
     #[serde(rename = "id", alias = "name")]
     pub state: State,
-    pub enter: Option<Vec<Action>>,
-    pub update: Option<Vec<Action>>,
-    pub exit: Option<Vec<Action>>,
+    pub enter: Option<Vec<Effect>>,
+    pub update: Option<Vec<Effect>>,
+    pub exit: Option<Vec<Effect>>,
     pub parent: Option<String>,
     pub initial: Option<String>,
     pub history: Option<Memory>,
     #[serde(default)]
+    pub kind: StateKind,
+    #[serde(default)]
     pub on: Vec<Rule>,
+    #[serde(default)]
+    pub always: Vec<Rule>,
+    #[serde(default)]
+    pub done: Vec<Rule>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StateKind {
+    #[default]
+    Plain,
+    Parallel,
+    Final,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -63,20 +91,47 @@ pub enum Memory {
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
-    pub event: String,
-    pub guard: Option<String>,
-    pub to: String,
+    pub event: Option<String>,
+    pub guard: Option<Guard>,
+    /// With none, the rule stays.
+    pub to: Option<String>,
     pub reenter: bool,
+    pub action: Option<Action>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Guard {
+    Name(String),
+    Flag { flag: String, not: bool },
+    In { r#in: String },
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Action {
+    pub name: String,
+    pub effects: Vec<Effect>,
 }
 
 /// Something that a callback does.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Action {
-    #[serde(flatten)]
-    pub op: Op,
-    #[serde(default)]
-    pub if_time_at_least: u32,
-    pub on_update_number: Option<u32>,
+#[serde(untagged)]
+pub enum Effect {
+    Ask {
+        #[serde(flatten)]
+        op: Op,
+        #[serde(default)]
+        if_time_at_least: u32,
+        on_update_number: Option<u32>,
+    },
+    Send {
+        send: String,
+    },
+    Set {
+        set: String,
+        value: bool,
+    },
 }
 
 #[derive(Deserialize)]
@@ -122,9 +177,9 @@ pub enum Op {
 pub struct Object {
     pub state: String,
     pub make_current: bool,
-    pub enter: Vec<Action>,
-    pub update: Vec<Action>,
-    pub exit: Vec<Action>,
+    pub enter: Vec<Effect>,
+    pub update: Vec<Effect>,
+    pub exit: Vec<Effect>,
     #[serde(skip)]
     pub updates: u32,
 }
@@ -148,9 +203,10 @@ pub fn read_folder(folder: &Path) -> Result<Vec<Scenario>, String> {
 
 fn read_file(file: &Path) -> Result<Vec<Scenario>, String> {
     let (name, path) = (file.file_name().unwrap().to_string_lossy(), file.display());
-    let kinds = [("table-", Kind::Table), ("named-", Kind::Named), ("chart-", Kind::Chart)];
-    let Some((_, kind)) = kinds.into_iter().find(|(prefix, _)| name.starts_with(prefix)) else {
-        return Err(format!("the name of {path} must start with table-, named- or chart-"));
+    let prefix = name.split_once('-').map(|(prefix, _)| prefix);
+    let Some((kind, _)) = Kind::ALL.into_iter().find(|&(_, word)| prefix == Some(word)) else {
+        let words = Kind::ALL.map(|(_, word)| word).join("-, ");
+        return Err(format!("the name of {path} must start with one of {words}-"));
     };
     let text = fs::read_to_string(file).map_err(|error| format!("cannot read {path}: {error}"))?;
     if text.trim().is_empty() {

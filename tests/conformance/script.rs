@@ -1,9 +1,12 @@
 //! Turns a scenario into a table or into state objects, whose callbacks record themselves.
 
-use detent_core::{Guard, History, RuleDef, StateDef, States, TableBuilder, host::Key, prelude::*};
+use detent_core::{StateDef, States, TableBuilder, host::Key, prelude::*};
 use serde_json::{Value, json};
 
-use crate::scenario::{Action, Kind, Memory, Object, Op, Row, Rule, Scenario, State};
+use crate::{
+    chart,
+    scenario::{Action, Effect, Kind, Object, Op, Row, Scenario, State},
+};
 
 /// Declares an enum with a variant for every id.
 macro_rules! every_id {
@@ -44,21 +47,26 @@ pub fn event(name: &str) -> Event {
     [E0, E1, E2, E3, E4, E5, E6, E7][number(name, 'e')].clone()
 }
 
-fn number(name: &str, prefix: char) -> usize {
+/// The 3 of `e3`.
+pub fn number(name: &str, prefix: char) -> usize {
     let number = name.strip_prefix(prefix).and_then(|digits| digits.parse().ok());
-    number.filter(|&n| n < 8).unwrap_or_else(|| panic!("`{name}` is not {prefix}0 to {prefix}7"))
+    number.unwrap_or_else(|| panic!("`{name}` is not {prefix} and a number"))
 }
 
 /// What callbacks work on: what they are to do, and what they have done.
 pub struct Script {
-    rows: Vec<Row>,
-    guards: [bool; 8],
+    pub rows: Vec<Row>,
+    pub actions: Vec<Action>,
+    pub guards: [bool; 8],
     pub calls: Vec<Value>,
 }
 
 impl Script {
     pub fn new(scenario: &Scenario) -> Self {
-        Self { rows: scenario.states.clone(), guards: [false; 8], calls: Vec::new() }
+        let rows = scenario.states.clone();
+        let rules = rows.iter().flat_map(|row| [&row.on, &row.always, &row.done]).flatten();
+        let actions = rules.chain(&scenario.any).filter_map(|rule| rule.action.clone()).collect();
+        Self { rows, actions, guards: [false; 8], calls: Vec::new() }
     }
 
     pub fn set_guard(&mut self, name: &str, value: bool) {
@@ -82,18 +90,18 @@ impl State {
     }
 }
 
-/// The table of a `table-` or `chart-` scenario.
+/// The table of any scenario but a `named-` one.
 pub fn table<M: Scripted>(scenario: &Scenario) -> TableBuilder<M> {
     let mut table = Table::builder("recorded");
     if let Some(initial) = &scenario.initial {
         table = table.initial(leak(initial));
     }
-    table = scenario.any.iter().map(rule).fold(table, TableBuilder::any);
-    let state = if scenario.kind == Kind::Chart { chart_state } else { table_state };
+    table = scenario.any.iter().map(chart::rule).fold(table, TableBuilder::any);
+    let state = if scenario.kind == Kind::Table { table_state } else { chart::state };
     scenario.states.iter().map(state).fold(table, TableBuilder::state)
 }
 
-fn leak(name: &str) -> &'static str {
+pub fn leak(name: &str) -> &'static str {
     String::from(name).leak()
 }
 
@@ -124,80 +132,55 @@ fn table_call<M: Scripted>(
     me: &mut Me<M>,
     ctx: &mut Ctx<M>,
     mut call: Value,
-    actions: fn(&Row) -> &Option<Vec<Action>>,
+    effects: fn(&Row) -> &Option<Vec<Effect>>,
 ) {
     let (script, id) = (M::script_mut(me), ctx.state().unwrap().id());
     call["state"] = id.into();
     call["time_ms"] = ctx.time_in_state_ms().into();
     script.calls.push(call);
     let row = script.rows.iter().find(|row| row.state == State::Id(id)).unwrap();
-    act(ctx, actions(row).as_ref().unwrap(), 0);
+    let effects = effects(row).clone().unwrap();
+    act(me, ctx, &effects, 0);
 }
 
-fn act<M: Fsm>(ctx: &mut Ctx<M>, actions: &[Action], update_number: u32) {
-    for action in actions {
-        if ctx.time_in_state_ms() >= action.if_time_at_least
-            && action.on_update_number.is_none_or(|number| number == update_number)
-        {
-            match &action.op {
+/// Does what a callback is to do.
+pub fn act<M: Scripted>(me: &mut Me<M>, ctx: &mut Ctx<M>, effects: &[Effect], update_number: u32) {
+    for effect in effects {
+        match effect {
+            Effect::Send { send } => drop(ctx.send(event(send))),
+            Effect::Set { set, value } => M::script_mut(me).set_guard(set, *value),
+            Effect::Ask { if_time_at_least, on_update_number, .. }
+                if ctx.time_in_state_ms() < *if_time_at_least
+                    || on_update_number.is_some_and(|number| number != update_number) => {}
+            Effect::Ask { op, .. } => drop(match op {
                 Op::Request { state } => ctx.request(state.key()),
                 Op::Delay { state } => ctx.defer(state.key()),
                 Op::Restart => ctx.restart(),
                 other => panic!("a callback cannot do {other:?}"),
-            };
+            }),
         }
     }
 }
 
-fn chart_state<M: Scripted>(row: &Row) -> StateDef<M> {
-    let mut state = StateDef::<M>::new(leak(row.state.key::<M>().name()))
-        .enter(|me, ctx| record::<M>(me, ctx, "enter"))
-        .exit(|me, ctx| record::<M>(me, ctx, "exit"));
-    if let Some(parent) = &row.parent {
-        state = state.parent(leak(parent));
-    }
-    if let Some(initial) = &row.initial {
-        state = state.initial(leak(initial));
-    }
-    state = match row.history {
-        Some(Memory::Shallow) => state.history(History::Shallow),
-        Some(Memory::Deep) => state.history(History::Deep),
-        None => state,
-    };
-    row.on.iter().map(rule).fold(state, StateDef::rule)
-}
-
-fn rule<M: Scripted>(rule: &Rule) -> RuleDef<M> {
-    macro_rules! guards {
-        ($($n:literal)*) => { [$(|me, _| M::script(me).guards[$n]),*] };
-    }
-    let guards: [Guard<M>; 8] = guards!(0 1 2 3 4 5 6 7);
-    let mut def = RuleDef::to(leak(&rule.to)).on(detent_core::Events::name(&event(&rule.event)));
-    if let Some(guard) = &rule.guard {
-        def = def.when(leak(guard), guards[number(guard, 'g')]);
-    }
-    if rule.reenter { def.reenter() } else { def }
-}
-
-fn record<M: Scripted>(me: &mut Me<M>, ctx: &Ctx<M>, call: &str) {
+pub fn record<M: Scripted>(me: &mut Me<M>, ctx: &Ctx<M>, call: &str) {
     M::script_mut(me).calls.push(json!({ "call": call, "state": ctx.state_name() }));
 }
 
 impl<M: Scripted> NamedState<M> for Object {
     fn enter(&mut self, me: &mut Me<M>, ctx: &mut Ctx<M>) {
         record::<M>(me, ctx, "enter");
-        act(ctx, &self.enter, self.updates);
+        act(me, ctx, &self.enter, self.updates);
     }
 
     fn update(&mut self, me: &mut Me<M>, ctx: &mut Ctx<M>) {
         self.updates += 1;
         let call = json!({ "call": "update", "state": self.state, "dt_ms": ctx.dt_ms() });
         M::script_mut(me).calls.push(call);
-        act(ctx, &self.update, self.updates);
+        act(me, ctx, &self.update, self.updates);
     }
 
     fn exit(&mut self, me: &mut Me<M>, ctx: &mut Ctx<M>) {
         record::<M>(me, ctx, "exit");
-        act(ctx, &self.exit, self.updates);
+        act(me, ctx, &self.exit, self.updates);
     }
 }
