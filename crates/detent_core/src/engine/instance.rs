@@ -166,7 +166,7 @@ impl<'a> Instance<'a> {
         let extensions = self.extensions::<H>();
         while !self.has_overflowed {
             if let Some(pending) = self.pending.take() {
-                if pending.moves(self) {
+                if pending.moves(&self.position::<H>()) {
                     self.take(host, Search::ENDED, Pick::requested(pending));
                 }
                 if pending.cause == Cause::Stop {
@@ -175,7 +175,7 @@ impl<'a> Instance<'a> {
                     return self.memory.reset(self.chart());
                 }
             } else if H::IS_FULL && core::mem::take(&mut self.always_is_due) {
-                self.offer(host, Search::new(self, Trigger::Always));
+                self.offer(host, Search::new(&self.position::<H>(), Trigger::Always));
             } else if extensions
                 .holds
                 .is_some_and(|holds| (holds.offer_next)(self, &mut host.full()))
@@ -202,7 +202,7 @@ impl<'a> Instance<'a> {
     /// Offers the event that the host has opened to the rules.
     pub(super) fn handle_event<H: Engine>(&mut self, host: &mut H, event: u8) -> bool {
         (self.event, self.has_said_no) = (Some(event), false);
-        let taken = self.offer(host, Search::new(self, Trigger::Event));
+        let taken = self.offer(host, Search::new(&self.position::<H>(), Trigger::Event));
         if taken.is_none() && !self.has_said_no {
             let kind =
                 if self.cursor.current == NONE { ErrorKind::NotRunning } else { ErrorKind::NoRule };

@@ -1,14 +1,19 @@
 //! Which states are active, and for how long they have been.
 
-use super::{Cursor, Pending, Slots};
+use core::marker::PhantomData;
+
+use super::{Cursor, Engine, Instance, Pending, Slots};
 use crate::{
     Cause, ErrorKind,
     definition::NONE,
     table::{Chart, NO_SLOT, StateKind},
 };
 
-/// Where a machine is: a [`View`](super::View) of it, or the [`Instance`](super::Instance) itself.
+/// Where a machine is: a [`View`](super::View) of it, or the [`Instance`] itself.
 pub(crate) trait Position {
+    /// Whether the chart may have regions and final states. If not, nothing looks for them.
+    const IS_FULL: bool = true;
+
     fn cursor(&self) -> &Cursor;
     fn chart(&self) -> &'static Chart;
     fn memory(&self) -> &[u8];
@@ -23,15 +28,15 @@ pub(crate) trait Position {
     #[inline]
     fn leaf(&self, lane: u8) -> u8 {
         match lane.checked_sub(1) {
-            None => self.cursor().current,
-            Some(index) => self.memory().row(self.chart().memory.leaves, index),
+            Some(index) if Self::IS_FULL => self.memory().row(self.chart().memory.leaves, index),
+            _ => self.cursor().current,
         }
     }
 
     /// The first active leaf inside an active state. For [`NONE`], the current state.
     #[inline]
     fn leaf_in(&self, row: u8) -> u8 {
-        self.leaf(self.chart().node(row).lane)
+        self.leaf(if Self::IS_FULL { self.chart().node(row).lane } else { 0 })
     }
 
     /// Whether a state is active. `row` is not [`NONE`].
@@ -44,7 +49,7 @@ pub(crate) trait Position {
     #[inline]
     fn is_finished(&self) -> bool {
         let node = self.chart().node(self.cursor().current);
-        node.kind == StateKind::Final && node.parent == NONE
+        Self::IS_FULL && node.kind == StateKind::Final && node.parent == NONE
     }
 
     /// The clock of an active state. That of [`NONE`] is the current state's.
@@ -59,7 +64,7 @@ pub(crate) trait Position {
     /// The active state after `row` in written order, but for those inside it.
     #[inline]
     fn next_active_beside(&self, row: u8) -> Option<u8> {
-        let chart = self.chart();
+        let chart = Self::IS_FULL.then(|| self.chart())?;
         chart.outwards(row).map(|row| chart.node(row).next_region).find(|&next| next != NONE)
     }
 
@@ -102,5 +107,35 @@ pub(crate) trait Position {
             None if self.chart().stack == 0 => Err(ErrorKind::NoStack),
             None => Err(ErrorKind::StackEmpty),
         }
+    }
+}
+
+/// An instance's position, as the engine `H` reads it.
+pub(super) struct InForm<'i, 'a, H>(&'i Instance<'a>, PhantomData<H>);
+
+impl<'a> Instance<'a> {
+    /// Where it is. In the basic engine, that is found with no code for regions or final states.
+    #[inline(always)]
+    pub(super) fn position<H: Engine>(&self) -> InForm<'_, 'a, H> {
+        InForm(self, PhantomData)
+    }
+}
+
+impl<H: Engine> Position for InForm<'_, '_, H> {
+    const IS_FULL: bool = H::IS_FULL;
+
+    #[inline(always)]
+    fn cursor(&self) -> &Cursor {
+        self.0.cursor()
+    }
+
+    #[inline(always)]
+    fn chart(&self) -> &'static Chart {
+        self.0.chart()
+    }
+
+    #[inline(always)]
+    fn memory(&self) -> &[u8] {
+        self.0.memory()
     }
 }

@@ -110,7 +110,7 @@ fn scope(instance: &Instance<'_>, pick: &Pick) -> (u8, u8) {
     if pick.pending.cause == Cause::Reload {
         return (NONE, NONE);
     }
-    let kept = instance.innermost_kept(pick);
+    let kept = instance.innermost_kept::<Full<'_>>(pick);
     let is_parallel = instance.chart().node(kept).kind == StateKind::Parallel;
     (kept, if is_parallel { pick.pending.target } else { kept })
 }
@@ -144,7 +144,7 @@ fn plan_moves(
 
     instance.use_stack(cause, instance.view().around_the_leaves());
     for lane in lanes_of(chart, moved) {
-        instance.record_history(old.get(lane), boundary(instance, lane, old.get(lane)));
+        instance.record_history::<Full<'_>>(old.get(lane), boundary(instance, lane, old.get(lane)));
     }
     let mut target = pick.pending.target;
     if usize::from(target) == chart.labels.len() && target != NONE {

@@ -38,13 +38,13 @@ impl Search {
 
     /// Goes on from `state`.
     #[inline]
-    pub(super) fn step(&mut self, view: &impl Position, state: u8, has_picked: bool) {
+    pub(super) fn step<P: Position>(&mut self, view: &P, state: u8, has_picked: bool) {
         let node = view.chart().node(state);
         self.next = match self.trigger {
             Trigger::Poll if has_picked => view.next_active_beside(state),
             Trigger::Poll => view.next_active(state),
             _ if state == NONE || self.trigger == Trigger::Done => None,
-            _ if node.next_region != NONE => Some(view.leaf_in(node.next_region)),
+            _ if P::IS_FULL && node.next_region != NONE => Some(view.leaf_in(node.next_region)),
             _ => Some(node.parent),
         };
         if has_picked {
@@ -126,7 +126,7 @@ impl Instance<'_> {
             if !H::IS_FULL && pick.is_some() {
                 return pick;
             }
-            search.step(self, state, pick.is_some());
+            search.step(&self.position::<H>(), state, pick.is_some());
             if pick.is_some() {
                 return pick;
             }
@@ -160,7 +160,7 @@ impl Instance<'_> {
         let mut rule = self.chart().rule(index)?;
         let recurs = rule.trigger.recurs();
         (self.state, self.change) = (rule.state, None);
-        if (recurs && rule.is_at_target(self)) || !self.passes(host, index, rule) {
+        if (recurs && rule.is_at_target(&self.position::<H>())) || !self.passes(host, index, rule) {
             return None;
         }
         if H::IS_FULL && matches!(rule.effect, Effect::Choose | Effect::Random) {
@@ -168,7 +168,8 @@ impl Instance<'_> {
             rule = self.chart().rule(index)?;
         }
 
-        let (is_at_target, go) = (rule.is_at_target(self), Pending::new(rule.target, rule.cause));
+        let (is_at_target, go) =
+            (rule.is_at_target(&self.position::<H>()), Pending::new(rule.target, rule.cause));
         let (pending, verdict) = match rule.effect {
             _ if recurs && is_at_target => return None,
             Effect::Go if !is_at_target => (Ok(go), Verdict::Moves),

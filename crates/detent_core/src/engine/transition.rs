@@ -145,10 +145,10 @@ impl Instance<'_> {
     /// The move of a chart that has one lane.
     #[inline(always)]
     fn plan_move<H: Engine>(&mut self, host: &mut H, pick: &Pick) -> Move {
-        let (from, kept) = (self.cursor.current, self.innermost_kept(pick));
+        let (from, kept) = (self.cursor.current, self.innermost_kept::<H>(pick));
         if !self.memory.is_empty() {
             self.use_stack(pick.pending.cause, from);
-            self.record_history(from, kept);
+            self.record_history::<H>(from, kept);
         }
         let mut to = pick.pending.target;
         while to != NONE
@@ -177,14 +177,14 @@ impl Instance<'_> {
     /// The innermost active state above the target. All that is active below it is exited, or if it
     /// is parallel, only the target's region.
     #[inline]
-    pub(super) fn innermost_kept(&self, pick: &Pick) -> u8 {
+    pub(super) fn innermost_kept<H: Engine>(&self, pick: &Pick) -> u8 {
         let mut row = pick.pending.target;
         if pick.pending.cause == Cause::Reload {
             return self.cursor.current;
         }
         loop {
             row = self.chart().parent(row);
-            if row == NONE || self.is_active(row) {
+            if row == NONE || self.position::<H>().is_active(row) {
                 return row;
             }
         }
@@ -213,11 +213,11 @@ impl Instance<'_> {
     /// Has the states from `row` outwards to `until` remember their leaves. It comes before the way
     /// down is chosen, since a re-entered state follows its own history.
     #[inline]
-    pub(super) fn record_history(&mut self, mut row: u8, until: u8) {
+    pub(super) fn record_history<H: Engine>(&mut self, mut row: u8, until: u8) {
         while row != until {
             let node = self.chart().node(row);
             for index in 0..node.remembered() {
-                let leaf = self.leaf(node.lane.wrapping_add(index));
+                let leaf = self.position::<H>().leaf(node.lane.wrapping_add(index));
                 self.memory.set_row(node.last_leaves, index, leaf);
             }
             row = node.parent;

@@ -11,14 +11,19 @@ use crate::{
 #[inline]
 pub(crate) fn add_to_clocks(cursor: &Cursor, chart: &'static Chart, memory: &mut [u8], dt_ms: u32) {
     for lane in 0..chart.root.lanes {
-        let mut row = View::new(*cursor, chart, memory).leaf(lane);
-        while row != NONE
-            && let node = chart.node(row)
-            && node.lane == lane
-        {
-            memory.add(node.clock, dt_ms);
-            row = node.parent;
-        }
+        let leaf = View::new(*cursor, chart, memory).leaf(lane);
+        add_to_lane(chart, memory, lane, leaf, dt_ms);
+    }
+}
+
+#[inline(always)]
+fn add_to_lane(chart: &Chart, memory: &mut [u8], lane: u8, mut row: u8, dt_ms: u32) {
+    while row != NONE
+        && let node = chart.node(row)
+        && node.lane == lane
+    {
+        memory.add(node.clock, dt_ms);
+        row = node.parent;
     }
 }
 
@@ -37,7 +42,11 @@ impl Instance<'_> {
         }
 
         self.cursor.advance(dt_ms);
-        add_to_clocks(self.cursor, self.chart(), self.memory, dt_ms);
+        if H::IS_FULL {
+            add_to_clocks(self.cursor, self.chart(), self.memory, dt_ms);
+        } else {
+            add_to_lane(self.chart(), self.memory, 0, self.cursor.current, dt_ms);
+        }
         self.count_time::<H>();
         let holds = self.extensions::<H>().holds;
         // As with any rule that fires in an update, the frame belongs to the state that is left.
@@ -60,9 +69,9 @@ impl Instance<'_> {
     #[inline]
     fn update_after<H: Engine>(&mut self, host: &mut H, mut state: u8) {
         while self.pending.is_none() {
-            let Some(next) = self.next_active(state) else {
+            let Some(next) = self.position::<H>().next_active(state) else {
                 let first = if self.has_always::<H>() { Trigger::Always } else { Trigger::Poll };
-                return self.poll(host, Search::new(self, first));
+                return self.poll(host, Search::new(&self.position::<H>(), first));
             };
             state = next;
             (self.state, self.change) = (state, None);
@@ -75,7 +84,7 @@ impl Instance<'_> {
     fn poll<H: Engine>(&mut self, host: &mut H, mut search: Search) {
         while self.offer(host, search).is_none() && H::IS_FULL && search.trigger == Trigger::Always
         {
-            search = Search::new(self, Trigger::Poll);
+            search = Search::new(&self.position::<H>(), Trigger::Poll);
         }
     }
 }

@@ -247,22 +247,23 @@ fn run_callbacks<M: Fsm>(
     progress.refusal
 }
 
-/// How far a call has come.
+/// How far a call has come. What starts at zero is in one word, and takes one store.
+#[repr(C, align(4))]
 struct Progress {
-    /// The call, until it has begun. Its argument is in the turn's `dt_ms` until then.
-    call: Option<Short>,
     refusal: Option<ErrorKind>,
     transitions: u8,
     /// Whether it is an update whose time is yet to pass.
     update_waits: bool,
-    /// Whether the `exit` of the transition under way has run, and its `enter` has not.
-    has_exited: bool,
+    /// The target of the transition under way, once its `exit` has run and until its `enter` does.
+    entering: Option<u8>,
+    /// The call, until it has begun. Its argument is in the turn's `dt_ms` until then.
+    call: Option<Short>,
 }
 
 impl Progress {
     #[inline(always)]
     const fn new(call: Option<Short>) -> Self {
-        Self { call, refusal: None, transitions: 0, update_waits: false, has_exited: false }
+        Self { call, refusal: None, transitions: 0, update_waits: false, entering: None }
     }
 
     /// Moves the machine on to its next callback, and gives the index of that.
@@ -281,8 +282,9 @@ impl Progress {
             None => {}
             Some(Short::Update) if cursor.is_running() => {
                 let deferred = cursor.replace_deferred(NONE);
-                turn.pending =
-                    (deferred != NONE).then_some(Pending::new(deferred, Cause::Deferred));
+                if deferred != NONE {
+                    turn.pending = Some(Pending::new(deferred, Cause::Deferred));
+                }
                 self.update_waits = true;
             }
             Some(Short::Update) => return None,
@@ -300,15 +302,15 @@ impl Progress {
 
     #[inline(always)]
     fn next_hook(&mut self, cursor: &mut Cursor, turn: &mut Turn) -> Option<Hook> {
-        if core::mem::take(&mut self.has_exited) {
-            cursor.move_to(turn.change?.to, 0);
+        if let Some(target) = self.entering.take() {
+            cursor.move_to(target, 0);
             return Some(Hook::Enter);
         }
         let from = cursor.current;
         match turn.pending.take().filter(|next| next.target != from || !next.is_request()) {
             Some(_) if usize::from(self.transitions) == CHAIN => cursor.count_overflow(),
             Some(Pending { target, cause }) => {
-                (self.transitions, self.has_exited) = (self.transitions + 1, true);
+                (self.transitions, self.entering) = (self.transitions + 1, Some(target));
                 turn.change = Some(Change { from, to: target, cause });
                 return Some(Hook::Exit);
             }

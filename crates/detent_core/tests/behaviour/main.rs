@@ -20,6 +20,7 @@ mod random;
 mod recorder;
 #[cfg(feature = "serde")]
 mod saves;
+mod shortcut;
 mod sleeping;
 mod snapshots;
 mod stack;
