@@ -13,7 +13,6 @@ pub struct Switch {
     pub down: bool,
     /// Output: where the button has come to rest.
     pub key: Option<Key>,
-    seen_down: bool,
 }
 
 states! {
@@ -21,20 +20,18 @@ states! {
     pub enum Contact {
         /// At rest, and up.
         Open,
-        /// The level has just changed.
-        Settling,
+        /// It has just gone down.
+        Closing,
         /// At rest, and down.
         Closed,
+        /// It has just gone up.
+        Opening,
     }
 }
 
 impl Fsm for Contact {
     type Data = Plain<Switch>;
     type Event = ();
-}
-
-fn moved(switch: &Switch, _: &Ctx<Contact>) -> bool {
-    switch.down != switch.seen_down
 }
 
 fn is_down(switch: &Switch, _: &Ctx<Contact>) -> bool {
@@ -44,19 +41,15 @@ fn is_down(switch: &Switch, _: &Ctx<Contact>) -> bool {
 table! {
     /// The table of [`Contact`].
     pub static CONTACT: Table<Contact> {
-        any { when moved => Settling, reenter; }
-
-        Open {}
-        Settling {
-            enter |switch, _| switch.seen_down = switch.down;
-            exit |switch, ctx| match ctx.to() {
-                Some(Contact::Closed) => switch.key = Some(Key::Down),
-                Some(Contact::Open) => switch.key = Some(Key::Up),
-                _ => {}
-            };
-            after SETTLE_MS ms when is_down => Closed;
-            after SETTLE_MS ms => Open;
+        Open { when is_down => Closing; }
+        Closing {
+            when !is_down => Open;
+            after SETTLE_MS ms do |switch, _| switch.key = Some(Key::Down) => Closed;
         }
-        Closed {}
+        Closed { when !is_down => Opening; }
+        Opening {
+            when is_down => Closed;
+            after SETTLE_MS ms do |switch, _| switch.key = Some(Key::Up) => Open;
+        }
     }
 }

@@ -36,8 +36,6 @@ states! {
         Released,
         /// It is still down after a long press or the second of a double one.
         Held,
-        /// It has not been touched for a minute.
-        Idle,
     }
 }
 
@@ -46,40 +44,21 @@ impl Fsm for Gesture {
     type Event = Key;
 }
 
-fn report_short(presses: &mut Presses, ctx: &mut Ctx<Gesture>) {
-    if ctx.from() == Some(Gesture::Released) {
-        presses.press = Some(Press::Short);
-    }
-}
-
-fn report_long_or_double(presses: &mut Presses, ctx: &mut Ctx<Gesture>) {
-    let long = ctx.cause() == Some(Cause::Timeout);
-    presses.press = Some(if long { Press::Long } else { Press::Double });
-}
-
 table! {
     /// The table of [`Gesture`].
     pub static GESTURE: Table<Gesture> {
         Ready {
-            enter report_short;
             on Down => Pressed;
-            after IDLE_MS ms => Idle;
+            after IDLE_MS ms do |out, _| out.press = Some(Press::Nothing);
         }
         Pressed {
             on Up => Released;
-            after LONG_MS ms => Held;
+            after LONG_MS ms do |out, _| out.press = Some(Press::Long) => Held;
         }
         Released {
-            on Down => Held;
-            after DOUBLE_GAP_MS ms => Ready;
+            on Down do |out, _| out.press = Some(Press::Double) => Held;
+            after DOUBLE_GAP_MS ms do |out, _| out.press = Some(Press::Short) => Ready;
         }
-        Held {
-            enter report_long_or_double;
-            on Up => Ready;
-        }
-        Idle {
-            enter |presses, _| presses.press = Some(Press::Nothing);
-            on Down => Pressed;
-        }
+        Held { on Up => Ready; }
     }
 }

@@ -26,7 +26,7 @@ pub const RECORDS: usize = 16;
 /// The three machines and their data, wired together.
 pub struct Lamp {
     contact: Machine<Contact, (), Recorder<RECORDS>>,
-    gesture: Machine<Gesture, (), Recorder<RECORDS>>,
+    gesture: Machine<Gesture, Memory, Recorder<RECORDS>>,
     mode: Machine<Mode, Memory, Recorder<RECORDS>>,
     switch: Switch,
     presses: Presses,
@@ -38,7 +38,7 @@ impl Lamp {
     pub fn start() -> Result<Self, Error> {
         let mut lamp = Self {
             contact: Machine::new(&CONTACT).with_recorder(),
-            gesture: Machine::new(&GESTURE).with_recorder(),
+            gesture: Machine::new(&GESTURE).with_memory().with_recorder(),
             mode: Machine::new(&MODE).with_memory().with_recorder(),
             switch: Switch::default(),
             presses: Presses::default(),

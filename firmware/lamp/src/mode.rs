@@ -68,8 +68,7 @@ table! {
         Awake {
             initial Blinking;
             history shallow;
-            on Long => Asleep;
-            on Nothing => Asleep;
+            on Long | Nothing => Asleep;
 
             Blinking {
                 initial Lit;

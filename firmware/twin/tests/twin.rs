@@ -52,7 +52,7 @@ fn the_chip_and_bevy_give_the_same_trace_and_recordings() {
         assert_eq!(chip, bevy, "line {line} differs: the chip's is on the left");
     }
     assert_eq!(chip.lines().count(), bevy.lines().count());
-    for recorded in ["timeout 500 ms", "event Double", "guard moved", "no rule for event"] {
+    for recorded in ["timeout 500 ms", "event Double", "guard !is_down", "no rule for event"] {
         assert!(chip.contains(recorded), "no recorder shows `{recorded}`");
     }
     println!("twin_identical_lines {}", chip.lines().count());
