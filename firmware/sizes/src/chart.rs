@@ -1,10 +1,11 @@
-//! A machine type that uses everything that a table can declare.
+//! A machine type that is a chart, and the programs that are made of it.
 
 #![expect(missing_docs, reason = "the states and events mean nothing")]
 
-use detent_core::{Memory, prelude::*};
+use detent_core::Memory;
+pub use detent_core::prelude::*;
 
-states! { pub enum Nested { Outer, A, B, C } }
+states! { pub enum Nested { Outer, A, B, C, D, E, F } }
 events! { pub enum Input { Go, Back } }
 
 impl Fsm for Nested {
@@ -12,31 +13,49 @@ impl Fsm for Nested {
     type Event = Input;
 }
 
-fn chart_callback(count: &mut u32, _: &mut Ctx<Nested>) {
+pub fn chart_callback(count: &mut u32, _: &mut Ctx<Nested>) {
     *count += 1;
 }
 
-fn guard_callback(count: &u32, _: &Ctx<Nested>) -> bool {
+pub fn guard_callback(count: &u32, _: &Ctx<Nested>) -> bool {
     *count > 9
 }
 
-fn delay_callback(count: &u32, _: &Ctx<Nested>) -> u32 {
+pub fn delay_callback(count: &u32, _: &Ctx<Nested>) -> u32 {
     *count
 }
 
-table! {
-    pub static CHART_TABLE: Table<Nested> {
-        stack 2;
-        any { on Go => push C; }
+/// Declares a table that has nesting, history, a stack and each plain kind of rule, and these states.
+#[macro_export]
+macro_rules! chart {
+    ($name:ident { $($states:tt)* }) => {
+        detent_core::table! {
+            static $name: Table<Nested> {
+                stack 2;
+                any { on Go => push C; }
 
-        Outer {
-            initial A;
-            history deep;
-            A { enter chart_callback; after 500 ms => B, carry; }
-            B { update chart_callback; when guard_callback => A; }
+                Outer {
+                    initial A;
+                    history deep;
+                    A { enter chart_callback; after 500 ms => B, carry; }
+                    B { update chart_callback; when guard_callback => A; }
+                }
+                C { on Back => pop; after delay_callback => Outer; }
+                $($states)*
+            }
         }
-        C { on Back => pop; after delay_callback => Outer; }
-    }
+    };
+}
+
+/// Makes the program `chart`, with these states added to its table.
+#[macro_export]
+macro_rules! chart_program {
+    ($($states:tt)*) => {
+        use $crate::chart::*;
+
+        $crate::chart!(TABLE { $($states)* });
+        $crate::roots!(TABLE, ChartCalls::ALL);
+    };
 }
 
 type Chart = Machine<Nested, Memory>;

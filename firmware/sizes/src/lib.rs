@@ -5,10 +5,11 @@
 
 #![no_std]
 
-mod chart;
+pub mod chart;
 
-pub use chart::{CHART_TABLE, ChartCalls, Input, Nested};
 use detent_core::{ErrorKind, prelude::*};
+#[cfg(feature = "alloc")]
+use riscv as _;
 
 /// Makes these values the roots of the program.
 #[macro_export]
@@ -91,6 +92,11 @@ table! {
         A {}
     }
 }
+
+/// A program must name an allocator once the core has its `alloc` feature.
+#[cfg(feature = "alloc")]
+#[global_allocator]
+static HEAP: embedded_alloc::LlffHeap = embedded_alloc::LlffHeap::empty();
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {

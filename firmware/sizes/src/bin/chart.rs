@@ -3,6 +3,4 @@
 #![no_std]
 #![no_main]
 
-use sizes::{CHART_TABLE, ChartCalls, roots};
-
-roots!(CHART_TABLE, ChartCalls::ALL);
+sizes::chart_program! {}
