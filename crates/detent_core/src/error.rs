@@ -66,6 +66,8 @@ pub enum ErrorKind {
     NoSeed,
     /// The snapshot has more than version 1 of its bytes has room for.
     NeedsLongerBytes,
+    /// A [`checked`](crate::Machine::checked) call dropped a transition, and any events behind it.
+    CutShort,
 }
 
 impl ErrorKind {
@@ -90,7 +92,7 @@ impl ErrorKind {
             Self::NoRule => ("no rule for event", "give an active state an `on` rule for it"),
             Self::EventDropped => (
                 "dropped event",
-                "callbacks can leave 8 events waiting, and none while the machine stops or overflows",
+                "callbacks can leave 8 events waiting, or the type's `EVENTS_WAITING`, and none while the machine stops or overflows",
             ),
             Self::Overflow => (
                 "chain overflow, dropped the transition to",
@@ -142,6 +144,10 @@ impl ErrorKind {
             Self::NeedsLongerBytes => (
                 "the snapshot did not fit in `to_bytes`",
                 "its table has regions, timers, a seed or held events, so store it with `write_bytes`",
+            ),
+            Self::CutShort => (
+                "the call dropped a transition, and any events that waited behind it",
+                "one call runs 8 transitions at most, so send fewer events from callbacks, or use `defer`",
             ),
             Self::MissingResource => (
                 "a resource that the callbacks read is missing",

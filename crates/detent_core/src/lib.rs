@@ -38,6 +38,8 @@ mod status;
 
 mod typed;
 
+mod visits;
+
 #[cfg(feature = "file")]
 pub mod file;
 mod machine;
@@ -61,11 +63,15 @@ pub use states::{AsState, States};
 pub use status::Status;
 pub use ticks::TickClock;
 pub use trace::{Record, Recorder, Recording};
-pub use typed::{Access, Answer, Callback, Ctx, Delay, Fsm, Guard, Me, Part, Plain, Table};
+pub use typed::{
+    Access, Answer, Borrowed, Callback, Ctx, Delay, Fsm, Guard, LocalData, Me, Owner, Part, Plain,
+    Table,
+};
 #[cfg(feature = "alloc")]
 pub use typed::{
     GuardDef, NamedState, RuleDef, StateDef, StaticState, TableBuilder, TableError, TimeDef,
 };
+pub use visits::{Visit, Visits};
 
 /// What a program that writes and runs machines needs.
 pub mod prelude {

@@ -2,7 +2,7 @@
 /// [`Machine::update`](crate::Machine::update), without drift.
 ///
 /// `HZ` is the counter's rate and `BITS` its width. Read it at least once for each time that it
-/// wraps. Of a counter wider than 32 bits, pass the low 32.
+/// wraps, as [`sleep_ticks`](Self::sleep_ticks) ensures. Of a counter wider than 32 bits, pass the low 32.
 ///
 /// ```
 /// use detent_core::TickClock;
@@ -36,5 +36,26 @@ impl<const HZ: u32, const BITS: u32> TickClock<HZ, BITS> {
         self.remainder = (total % HZ as u64) as u32;
         let ms = total / HZ as u64;
         if ms > u32::MAX as u64 { u32::MAX } else { ms as u32 }
+    }
+
+    /// Forgets the fraction of a millisecond, so that the next one begins at the last reading.
+    ///
+    /// Call it when an input has moved the machine. The new state's `after N ms` then takes at least
+    /// N ms, where otherwise it may take up to 1 ms less. Clocks that were already running lose that
+    /// fraction, so leave it out for inputs that come many times in a second.
+    pub const fn drop_fraction(&mut self) {
+        self.remainder = 0;
+    }
+
+    /// The ticks to sleep from the last reading, for an answer of
+    /// [`due_in_ms`](crate::Machine::due_in_ms).
+    ///
+    /// It is at most half of the counter's range, even for `None`, so that no wrap is missed. Waking
+    /// early does no harm: update, and ask again.
+    pub const fn sleep_ticks(&self, due_in_ms: Option<u32>) -> u32 {
+        let longest = 1 << (BITS - 1);
+        let Some(ms) = due_in_ms else { return longest };
+        let ticks = (ms as u64 * HZ as u64).saturating_sub(self.remainder as u64).div_ceil(1000);
+        if ticks > longest as u64 { longest } else { ticks as u32 }
     }
 }

@@ -1,6 +1,7 @@
 //! Where a machine type's own functions and data meet the engine: its [`Table`], the [`Ctx`] that
 //! its functions get, and the one way in which every owner makes a call.
 
+mod borrowed;
 #[cfg(feature = "alloc")]
 mod builder;
 mod command;
@@ -23,12 +24,14 @@ pub use self::{
     builder::{StateDef, StaticState, TableBuilder, TableError},
     rule_builder::{GuardDef, RuleDef, TimeDef},
 };
+pub use borrowed::{Borrowed, LocalData, Owner};
 pub use command::Command;
 pub(crate) use ctx::Scope;
 pub use ctx::{Answer, Call, Ctx, Reply};
 pub use fsm::{Access, Callback, Delay, Fsm, Guard, Me, Plain};
 pub use function::Function;
 pub use lines::{Arrays, Line, Lines, Part};
+pub(crate) use mailbox::AnyMailbox;
 pub use mailbox::{Mailbox, Port, Posted};
 #[cfg(feature = "alloc")]
 pub use objects::{FromFn, NamedState, Objects, SharedState};

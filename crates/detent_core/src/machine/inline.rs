@@ -4,13 +4,14 @@ use core::fmt;
 
 use super::{MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
 use crate::{
-    AsState, Error, ErrorKind, Events, Fsm, Plain, Recorder, Recording, Snapshot, Status, Table,
+    AsState, Error, ErrorKind, Events, Fsm, LocalData, Me, Recorder, Recording, Snapshot, Status,
+    Table,
     engine::{Cursor, Instance, Op, Outcome, Shared, Slots, Trace, View, random},
     pace::Pace,
     save::Draft,
     states::Key,
     trace::Ring,
-    typed::{Command, Core, Functions, Mailbox, Port, Posted, Runner, Standalone},
+    typed::{AnyMailbox, Command, Core, Functions, Port, Posted, Runner, Standalone},
 };
 
 /// A machine that runs a [`Table`] on a value of yours. It takes 12 bytes on a 32-bit chip.
@@ -113,10 +114,10 @@ impl<M: Fsm, S: MaybeMemory, const N: usize, Q> Machine<M, S, Recorder<N>, Q> {
     }
 }
 
-impl<M, T, S, R, Q> Machine<M, S, R, Q>
+// The lifetime is the block's and not each method's, so that `Machine::update` can be a pointer.
+impl<'d, M, S, R, Q> Machine<M, S, R, Q>
 where
-    M: Fsm<Data = Plain<T>>,
-    T: 'static,
+    M: Fsm<Data: LocalData>,
     S: MaybeMemory,
     R: MaybeRecorder,
     Q: MaybeQueue<M::Event>,
@@ -139,14 +140,18 @@ where
 
     /// Enters the table's initial state. Refused if the machine is running.
     #[inline]
-    pub fn start(&mut self, data: &mut T) -> Result<(), Error> {
+    pub fn start(&mut self, data: &mut Me<'d, 'd, M>) -> Result<(), Error> {
         self.go(data, Command::Start)
     }
 
     /// Enters `state`. Refused if the machine is running, or the table has no such state.
     #[cfg_attr(optimize_for_size, inline(always))]
     #[cfg_attr(not(optimize_for_size), inline)]
-    pub fn start_in(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
+    pub fn start_in(
+        &mut self,
+        data: &mut Me<'d, 'd, M>,
+        state: impl AsState<M>,
+    ) -> Result<(), Error> {
         self.go(data, Command::StartIn(state.key()))
     }
 
@@ -154,7 +159,11 @@ where
     /// this returns. An active state stays as it is, and a machine that is not running starts.
     #[cfg_attr(optimize_for_size, inline(always))]
     #[cfg_attr(not(optimize_for_size), inline)]
-    pub fn request(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
+    pub fn request(
+        &mut self,
+        data: &mut Me<'d, 'd, M>,
+        state: impl AsState<M>,
+    ) -> Result<(), Error> {
         self.go(data, Command::Request(state.key()))
     }
 
@@ -171,7 +180,7 @@ where
     /// Lets `dt_ms` pass: runs a deferred request, advances the clocks, runs the `update`
     /// callbacks, and then tries the `when` and `after` rules.
     #[inline]
-    pub fn update(&mut self, data: &mut T, dt_ms: u32) {
+    pub fn update(&mut self, data: &mut Me<'d, 'd, M>, dt_ms: u32) {
         if Self::IS_BARE {
             return self.core.update(data, dt_ms);
         }
@@ -184,41 +193,63 @@ where
     /// Offers `event` to the `on` rules: those of the current state, of each ancestor, and then
     /// the any-state rules. Returns whether one took it, or a state holds it.
     #[inline]
-    pub fn send(&mut self, data: &mut T, event: M::Event) -> bool {
-        self.call(data, Command::Send(Posted::Variant(event))).is_ok_and(|outcome| outcome.taken)
+    pub fn send(&mut self, data: &mut Me<'d, 'd, M>, event: M::Event) -> bool {
+        self.perform(data, Op::Event, Some(&mut Some(Posted::Variant(event)))).taken
     }
 
     /// Sends an event by name: one of a chart file's own, or a variant that carries no data.
-    pub fn send_named(&mut self, data: &mut T, name: &str) -> Result<bool, Error> {
+    pub fn send_named(&mut self, data: &mut Me<'d, 'd, M>, name: &str) -> Result<bool, Error> {
         let event = Posted::named(&self.view(), name);
-        let command = Command::Send(self.noted(event)?);
-        self.call(data, command).map(|outcome| outcome.taken)
+        let event = self.noted(event)?;
+        Ok(self.perform(data, Op::Event, Some(&mut Some(event))).taken)
+    }
+
+    /// Makes `calls`, and gives an error if the machine dropped anything in them:
+    /// `machine.checked(|machine| machine.send(data, event))?`.
+    ///
+    /// A call makes 8 transitions at most. The next is dropped, with the events that wait behind it,
+    /// although [`Ctx::send`](crate::Ctx::send) had accepted those.
+    pub fn checked<V>(&mut self, calls: impl FnOnce(&mut Self) -> V) -> Result<V, Error> {
+        // A count that has saturated could not rise.
+        let before = self.core.cursor.overflows;
+        let floor = before.min(u8::MAX - 1);
+        self.core.cursor.overflows = floor;
+        let value = calls(self);
+        let after = self.core.cursor.overflows;
+        if after == floor {
+            self.core.cursor.overflows = before;
+        }
+        if after > floor { Err(ErrorKind::CutShort.into()) } else { Ok(value) }
     }
 
     /// Exits the current state and enters it again. Does nothing if the machine is not running.
     #[inline]
-    pub fn restart(&mut self, data: &mut T) {
+    pub fn restart(&mut self, data: &mut Me<'d, 'd, M>) {
         _ = self.go(data, Command::Restart);
     }
 
     /// Exits an active state, such as an ancestor, and enters it again.
-    pub fn reenter(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
+    pub fn reenter(
+        &mut self,
+        data: &mut Me<'d, 'd, M>,
+        state: impl AsState<M>,
+    ) -> Result<(), Error> {
         self.call(data, Command::Reenter(state.key())).map(drop)
     }
 
     /// Remembers the current state and goes to `state`, which is re-entered if it is active.
-    pub fn push(&mut self, data: &mut T, state: impl AsState<M>) -> Result<(), Error> {
+    pub fn push(&mut self, data: &mut Me<'d, 'd, M>, state: impl AsState<M>) -> Result<(), Error> {
         self.call(data, Command::Push(state.key())).map(drop)
     }
 
     /// Goes back to the state that the last push left.
-    pub fn pop(&mut self, data: &mut T) -> Result<(), Error> {
+    pub fn pop(&mut self, data: &mut Me<'d, 'd, M>) -> Result<(), Error> {
         self.call(data, Command::Pop).map(drop)
     }
 
     /// Exits the active states, and then does what [`reset`](Self::reset) does.
     /// Does nothing if the machine is not running.
-    pub fn stop(&mut self, data: &mut T) {
+    pub fn stop(&mut self, data: &mut Me<'d, 'd, M>) {
         if R::IS_PRESENT || !self.core.table.shortcut.is_flat {
             _ = self.call(data, Command::Stop);
             self.queue = Q::EMPTY;
@@ -243,15 +274,16 @@ where
     /// `Some(0)` means now, as it always does while an active state has an `update` callback or
     /// waits for ticks. `None` means that only an input can move the machine: an event, or what a
     /// guard reads. Guards and delays are asked, and nothing changes.
-    pub fn due_in_ms(&self, data: &mut T) -> Option<u32> {
+    pub fn due_in_ms(&self, data: &mut Me<'d, 'd, M>) -> Option<u32> {
         let (Core { mut cursor, table }, mut memory, mut queue) =
             (self.core, self.memory, self.queue.clone());
-        let mut mailbox = Mailbox::default();
-        let (functions, port) = (Functions::of(table), Port::new(&mut mailbox, None));
-        let mut runner =
-            Runner { functions, port, held: queue.places_mut(), data: Standalone::<M>(data) };
-        Instance::new(&mut cursor, &table.program, memory.bytes_mut())
-            .due_in_ms(&mut Shared(&mut runner))
+        AnyMailbox::with(0, |mailbox| {
+            let (functions, port) = (Functions::of(table), Port::new(mailbox, None));
+            let mut runner =
+                Runner { functions, port, held: queue.places_mut(), data: Standalone::<M>(data) };
+            Instance::new(&mut cursor, &table.program, memory.bytes_mut())
+                .due_in_ms(&mut Shared(&mut runner))
+        })
     }
 
     /// Everything about where the machine is, as plain data.
@@ -315,47 +347,61 @@ where
 
     /// Makes a call that comes to a transition, which the shortcut can make.
     #[inline(always)]
-    fn go(&mut self, data: &mut T, command: Command<Key<'_, M>, M::Event>) -> Result<(), Error> {
+    fn go(
+        &mut self,
+        data: &mut Me<'d, 'd, M>,
+        command: Command<Key<'_, M>, M::Event>,
+    ) -> Result<(), Error> {
         if Self::IS_BARE { self.core.go(data, command) } else { self.call(data, command).map(drop) }
     }
 
     #[inline(always)]
     fn call(
         &mut self,
-        data: &mut T,
+        data: &mut Me<'d, 'd, M>,
         command: Command<Key<'_, M>, M::Event>,
     ) -> Result<Outcome, Error> {
         let op = command.op(&self.view(), self.queue.places().len());
-        let event = if let Command::Send(event) = command { Some(event) } else { None };
         Ok(match self.noted(op)? {
-            Some(op) => self.perform(data, op, event),
+            Some(op) => self.perform(data, op, None),
             None => Outcome::default(),
         })
     }
 
     #[inline(never)]
-    fn perform(&mut self, data: &mut T, op: Op, event: Option<Posted<M::Event>>) -> Outcome {
+    fn perform(
+        &mut self,
+        data: &mut Me<'d, 'd, M>,
+        op: Op,
+        event: Option<&mut Option<Posted<M::Event>>>,
+    ) -> Outcome {
         let engine = self.core.table.program.engine;
         if engine.is_none() && !R::IS_PRESENT {
             self.core.perform(data, op);
             return Outcome::default();
         }
         let Self { core: Core { cursor, table }, memory, recorder, queue } = self;
-        let mut mailbox = Mailbox::default();
-        if let Some(event) = event {
-            mailbox.post(event);
-        }
-        let (functions, port) =
-            (Functions::of(table), Port::new(&mut mailbox, recorder.tracer().map(|it| it as _)));
-        let mut runner =
-            Runner { functions, port, held: queue.places_mut(), data: Standalone::<M>(data) };
-        let mut instance = Instance::new(cursor, &table.program, memory.bytes_mut());
-        instance.is_traced = R::IS_PRESENT;
-        match engine {
-            Some(engine) if !R::IS_PRESENT => engine(&mut instance, &mut runner, op),
-            _ if R::IS_PRESENT => table.program.perform_traced(&mut instance, &mut runner, op),
-            _ => Outcome::default(),
-        }
+        AnyMailbox::with(
+            M::EVENTS_WAITING,
+            #[inline(always)]
+            |mailbox| {
+                if let Some(event) = event.and_then(Option::take) {
+                    mailbox.post(event);
+                }
+                let port = Port::new(mailbox, recorder.tracer().map(|it| it as _));
+                let (functions, held) = (Functions::of(table), queue.places_mut());
+                let mut runner = Runner { functions, port, held, data: Standalone::<M>(data) };
+                let mut instance = Instance::new(cursor, &table.program, memory.bytes_mut());
+                instance.is_traced = R::IS_PRESENT;
+                match engine {
+                    _ if R::IS_PRESENT => {
+                        table.program.perform_traced(&mut instance, &mut runner, op)
+                    }
+                    Some(engine) => engine(&mut instance, &mut runner, op),
+                    None => Outcome::default(),
+                }
+            },
+        )
     }
 
     #[inline(always)]

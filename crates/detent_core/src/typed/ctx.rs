@@ -204,7 +204,7 @@ impl<'r, 'a, M: Fsm> Ctx<'r, 'a, '_, '_, M> {
     }
 
     #[inline]
-    fn row(&self) -> u8 {
+    pub(crate) fn row(&self) -> u8 {
         let own = self.scope().map(|scope| scope.state).filter(|&state| state != NONE);
         own.unwrap_or(self.view().cursor.current)
     }
@@ -263,6 +263,14 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
         self.post(Posted::Variant(event), name)
     }
 
+    /// Sends the machine an error as an event, so that a rule can answer it:
+    /// `enter |board, ctx| ctx.report(board.led.set_high());`. `Ok` sends nothing.
+    pub fn report(&mut self, result: Result<(), impl Into<M::Event>>) {
+        if let Err(error) = result {
+            self.send(error.into());
+        }
+    }
+
     /// Sends an event by name: one of a chart file's own, or a variant that carries no data.
     pub fn send_named(&mut self, name: &str) -> Answer {
         let view = self.view();
@@ -304,7 +312,9 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
         let refusal = match &mut self.call.link {
             Link::Engine(scope) if !scope.chart.is_flat => {
                 scope.has_used_port = true;
-                (stops || !scope.port.mailbox.post(event)).then_some(ErrorKind::EventDropped)
+                let is_full = usize::from(scope.port.mailbox.len()) >= M::EVENTS_WAITING;
+                (stops || is_full || !scope.port.mailbox.post(event))
+                    .then_some(ErrorKind::EventDropped)
             }
             _ => Some(ErrorKind::NoRule),
         };

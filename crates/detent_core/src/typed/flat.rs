@@ -5,7 +5,7 @@
 //! `tests/behaviour/shortcut.rs` plays random calls on both, and compares them.
 
 use super::{
-    Access, Call, Callback, Command, Core, Ctx, Fsm, Function, Functions, Mailbox, Me, Port,
+    Access, AnyMailbox, Call, Callback, Command, Core, Ctx, Fsm, Function, Functions, Me, Port,
     Runner, Standalone,
     ctx::{Link, Turn},
 };
@@ -365,9 +365,11 @@ fn run_in_engine<M: Fsm>(
             Err(refusal) => return refusal,
         },
     };
-    let (program, mut mailbox) = (&core.table.program, Mailbox::default());
-    let (functions, port) = (Functions::of(core.table), Port::new(&mut mailbox, None));
-    let mut runner = Runner { functions, port, held: &mut [], data: Standalone::<M>(me) };
-    program.engine?(&mut Instance::new(&mut core.cursor, program, &mut []), &mut runner, op);
+    let (program, engine) = (&core.table.program, core.table.program.engine?);
+    AnyMailbox::with(M::EVENTS_WAITING, |mailbox| {
+        let (functions, port) = (Functions::of(core.table), Port::new(mailbox, None));
+        let mut runner = Runner { functions, port, held: &mut [], data: Standalone::<M>(me) };
+        engine(&mut Instance::new(&mut core.cursor, program, &mut []), &mut runner, op);
+    });
     None
 }

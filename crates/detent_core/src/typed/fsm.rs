@@ -21,13 +21,21 @@ use crate::{Events, States};
     note = "add `impl Fsm for {Self} {{ type Data = ...; type Event = (); }}`"
 )]
 pub trait Fsm: States {
-    /// What callbacks get as `me`: [`Plain<T>`] for a value of your own, or `Ecs<...>` in Bevy.
+    /// What callbacks get as `me`: [`Plain<T>`] for a value of your own, [`Borrowed`](crate::Borrowed)
+    /// for one with a lifetime, or `Ecs<...>` in Bevy.
     type Data: Access;
     /// The events that `on` rules match: an enum from [`events!`](crate::events), or `()`.
     type Event: Events;
+
+    /// How many events callbacks can leave waiting with [`Ctx::send`], 8 at most.
+    ///
+    /// They wait on the stack, so a [`Machine`](crate::Machine) with large events needs less of it
+    /// if this is smaller. If no callback sends events, make it 0.
+    const EVENTS_WAITING: usize = crate::limits::EVENTS_WAITING;
 }
 
-/// A kind of data that callbacks work on: [`Plain`] here, and `Ecs` in `bevy_detent`.
+/// A kind of data that callbacks work on: [`Plain`] and [`Borrowed`](crate::Borrowed) here, and
+/// `Ecs` in `bevy_detent`.
 ///
 /// It is not meant to be implemented elsewhere.
 #[diagnostic::on_unimplemented(

@@ -68,49 +68,76 @@ impl<E: Events> Posted<E> {
 
 /// The event being handled, and a ring of those that wait. It is empty between calls.
 #[derive(Debug)]
-pub struct Mailbox<E> {
+pub struct Mailbox<E, W: ?Sized = [Option<Posted<E>>; EVENTS_WAITING]> {
     pub(super) open: Option<Posted<E>>,
-    waiting: [Option<Posted<E>>; EVENTS_WAITING],
     oldest: u8,
     len: u8,
+    /// Its length is a power of two.
+    waiting: W,
 }
+
+/// A mailbox with any number of places.
+pub(crate) type AnyMailbox<E> = Mailbox<E, [Option<Posted<E>>]>;
 
 impl<E> Default for Mailbox<E> {
     #[inline]
     fn default() -> Self {
-        Self { open: None, waiting: [const { None }; EVENTS_WAITING], oldest: 0, len: 0 }
+        Self { open: None, oldest: 0, len: 0, waiting: [const { None }; EVENTS_WAITING] }
     }
 }
 
-impl<E> Mailbox<E> {
+impl<E> AnyMailbox<E> {
+    /// Lends `call` an empty mailbox on the stack, which is no larger than `places` need. There is
+    /// always one, for the event from outside.
+    #[inline(always)]
+    pub(crate) fn with<R>(places: usize, call: impl FnOnce(&mut Self) -> R) -> R {
+        // Each size has a function of its own, so that a debug build reserves only the one in use.
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn sized<E, R, const N: usize>(call: impl FnOnce(&mut AnyMailbox<E>) -> R) -> R {
+            let mut mailbox =
+                const { Mailbox { open: None, oldest: 0, len: 0, waiting: [const { None }; N] } };
+            call(&mut mailbox)
+        }
+        match places {
+            ..=1 => sized::<E, R, 1>(call),
+            2 => sized::<E, R, 2>(call),
+            3..=4 => sized::<E, R, 4>(call),
+            _ => sized::<E, R, EVENTS_WAITING>(call),
+        }
+    }
+
     #[inline]
     pub(super) fn len(&self) -> u8 {
         self.len
     }
 
+    #[inline(always)]
+    fn place(&mut self, at: u8) -> Option<&mut Option<Posted<E>>> {
+        self.waiting.get_mut(usize::from(at) & self.waiting.len().wrapping_sub(1))
+    }
+
     /// Adds an event behind those that wait. False if there is no room.
     #[inline]
     pub(crate) fn post(&mut self, event: Posted<E>) -> bool {
-        let has_room = usize::from(self.len) < EVENTS_WAITING;
-        if has_room {
-            self.waiting[usize::from(self.oldest.wrapping_add(self.len)) % EVENTS_WAITING] =
-                Some(event);
-            self.len += 1;
-        }
-        has_room
+        let Some(place @ None) = self.place(self.oldest.wrapping_add(self.len)) else {
+            return false;
+        };
+        *place = Some(event);
+        self.len += 1;
+        true
     }
 
     /// Makes the oldest waiting event the one being handled.
     #[inline]
     pub(super) fn open_next(&mut self) -> Option<&Posted<E>> {
         self.len = self.len.checked_sub(1)?;
-        self.open = self.waiting[usize::from(self.oldest) % EVENTS_WAITING].take();
+        self.open = self.place(self.oldest)?.take();
         self.oldest = self.oldest.wrapping_add(1);
         self.open.as_ref()
     }
 }
 
-impl<E: Events> Mailbox<E> {
+impl<E: Events> AnyMailbox<E> {
     /// Moves an event's data between here and the places of the `held` events.
     pub(super) fn move_held(&mut self, held: &mut [Option<E>], op: HeldOp) {
         let open = &mut self.open;
@@ -134,7 +161,7 @@ impl<E: Events> Mailbox<E> {
 
 /// What a function shares with the call that it runs in.
 pub struct Port<'r, E> {
-    pub(crate) mailbox: &'r mut Mailbox<E>,
+    pub(crate) mailbox: &'r mut AnyMailbox<E>,
     pub(crate) tracer: Option<&'r mut dyn Tracer>,
     /// The states of a named machine.
     #[cfg(feature = "alloc")]
@@ -144,7 +171,7 @@ pub struct Port<'r, E> {
 impl<'r, E> Port<'r, E> {
     /// The port of a machine that runs a table.
     #[inline(always)]
-    pub fn new(mailbox: &'r mut Mailbox<E>, tracer: Option<&'r mut dyn Tracer>) -> Self {
+    pub fn new(mailbox: &'r mut AnyMailbox<E>, tracer: Option<&'r mut dyn Tracer>) -> Self {
         Self {
             mailbox,
             tracer,

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{Fsm, Function, Mailbox, flat::Shortcut};
+use super::{AnyMailbox, Fsm, Function, flat::Shortcut};
 use crate::{
     RuleInfo, StateInfo,
     definition::NONE,
@@ -24,7 +24,7 @@ pub struct Table<M: Fsm> {
     pub(super) move_held: Option<MoveHeld<M::Event>>,
 }
 
-type MoveHeld<E> = fn(&mut Mailbox<E>, &mut [Option<E>], HeldOp);
+type MoveHeld<E> = fn(&mut AnyMailbox<E>, &mut [Option<E>], HeldOp);
 
 impl<M: Fsm> Table<M> {
     pub(super) const fn new(
@@ -33,7 +33,7 @@ impl<M: Fsm> Table<M> {
         shortcut: Shortcut<M>,
     ) -> Self {
         let move_held: Option<MoveHeld<M::Event>> =
-            if chart.uses.holds { Some(Mailbox::move_held) } else { None };
+            if chart.uses.holds { Some(AnyMailbox::move_held) } else { None };
         let program = Program::new(chart, shortcut.is_flat);
         Self { functions, shortcut, program, move_held }
     }
