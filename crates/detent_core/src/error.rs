@@ -219,7 +219,8 @@ impl Error {
         (!self.name.is_empty()).then_some(self.name)
     }
 
-    /// Up to three known names that are nearest to an unknown one, the nearest first.
+    /// Up to three known names that are nearest to an unknown one, the nearest first. The message
+    /// has only those that are near.
     #[cfg(feature = "alloc")]
     pub fn nearest(&self) -> &[String] {
         self.detail.as_ref().map_or(&[], |detail| &detail.nearest)
@@ -241,12 +242,13 @@ impl fmt::Display for Error {
             write!(f, " `{}`", crate::text::OneLine(name))?;
         }
         #[cfg(feature = "alloc")]
-        if let [nearest, others @ ..] = self.nearest() {
-            write!(f, " (nearest: `{}`", crate::text::OneLine(nearest))?;
-            for name in others {
-                write!(f, ", `{}`", crate::text::OneLine(name))?;
+        if let Some(Detail { name, nearest }) = self.detail.as_deref() {
+            let mut near = nearest.iter().filter(|known| crate::nearest::is_near(name, known));
+            if let Some(nearest) = near.next() {
+                write!(f, " (nearest: `{}`", crate::text::OneLine(nearest))?;
+                near.try_for_each(|name| write!(f, ", `{}`", crate::text::OneLine(name)))?;
+                f.write_str(")")?;
             }
-            f.write_str(")")?;
         }
         write!(f, ": {cure}")
     }

@@ -16,6 +16,17 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<
     close.take(3).map(|(_, known)| known).collect()
 }
 
+/// Whether `known` is worth suggesting for `name`: a third of it differs at most, or one is a good
+/// part of the other.
+pub(crate) fn is_near(name: &str, known: &str) -> bool {
+    let (mut short, mut long) = (folded(name), folded(known));
+    if short.len() > long.len() {
+        core::mem::swap(&mut short, &mut long);
+    }
+    let is_part = short.len() >= 4 && long.windows(short.len()).any(|part| part == short);
+    is_part || distance(&short, &long) <= long.len().div_ceil(3)
+}
+
 /// How many characters must change to make one name the other, whatever their letter case.
 #[cfg(feature = "file")]
 pub(crate) fn edits(a: &str, b: &str) -> usize {
@@ -26,17 +37,21 @@ fn folded(name: &str) -> Vec<char> {
     name.trim().chars().flat_map(char::to_lowercase).take(COMPARED).collect()
 }
 
-/// Levenshtein distance. The crates that have it need `std`.
+/// Insertions, deletions, substitutions and swaps of neighbours. The crates that count them need `std`.
 fn distance(a: &[char], b: &[char]) -> usize {
-    let mut row: Vec<usize> = (0..=b.len()).collect();
-    for (i, left) in a.iter().enumerate() {
-        let mut diagonal = core::mem::replace(&mut row[0], i + 1);
-        for (j, right) in b.iter().enumerate() {
-            let best = (diagonal + usize::from(left != right)).min(row[j].min(row[j + 1]) + 1);
-            diagonal = core::mem::replace(&mut row[j + 1], best);
+    let mut rows: [Vec<usize>; 3] = core::array::from_fn(|_| (0..=b.len()).collect());
+    for i in 0..a.len() {
+        rows.rotate_left(1);
+        let [before, last, row] = &mut rows;
+        row[0] = i + 1;
+        for j in 0..b.len() {
+            row[j + 1] = (last[j] + usize::from(a[i] != b[j])).min(row[j].min(last[j + 1]) + 1);
+            if i > 0 && j > 0 && (a[i], a[i - 1]) == (b[j - 1], b[j]) {
+                row[j + 1] = row[j + 1].min(before[j - 1] + 1);
+            }
         }
     }
-    row[b.len()]
+    rows[2][b.len()]
 }
 
 #[cfg(test)]
@@ -55,5 +70,16 @@ mod tests {
     fn counts_insertions_deletions_and_substitutions() {
         assert_eq!(distance(&folded("kitten"), &folded("sitting")), 3);
         assert_eq!(distance(&folded(""), &folded("abc")), 3);
+        assert_eq!(distance(&folded("Rnu"), &folded("Run")), 1);
+    }
+
+    #[test]
+    fn only_a_slip_or_a_part_of_a_name_is_near() {
+        for (name, known) in [("Rnu", "Run"), ("heavy", "is_heavy"), ("Walk", "Patrol/Walk")] {
+            assert!(is_near(name, known), "{name}");
+        }
+        for (name, known) in [("WolfKilled", "Choice"), ("Dead", "Rest"), ("a", "Attack")] {
+            assert!(!is_near(name, known), "{name}");
+        }
     }
 }
