@@ -1,49 +1,66 @@
-//! Reads a chart file, and shows its mistakes under their source lines.
+//! Reads a chart's files, and shows their mistakes under the source lines.
 
 use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
+    collections::HashSet,
+    env, io,
+    path::{Path, PathBuf},
 };
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use detent_core::file::{self, Checked, Diagnostic, Severity};
+use detent_core::{
+    file::{Checked, Diagnostic, Files, Manifest, Severity},
+    host::OneLine,
+};
 
-/// What came of reading a file.
-pub struct Outcome {
-    /// `None` if it has errors.
-    pub chart: Option<Checked>,
+/// Checks charts, and prints their errors and warnings to the standard error.
+#[derive(Default)]
+pub struct Checker {
+    pub manifest: Option<Manifest>,
+    pub assets: Option<PathBuf>,
+    /// How many warnings it has printed.
     pub warnings: usize,
+    /// What it has printed. Charts that share a part share its mistakes.
+    pub printed: HashSet<String>,
 }
 
-/// Prints the file's errors and warnings to the standard error.
-pub fn read_chart(path: &Path) -> Outcome {
-    let name = path.to_string_lossy();
-    let bytes = match read(path) {
-        Ok(bytes) => bytes,
-        Err(error) => {
-            anstream::eprintln!("{name}: error: cannot read the file: {error}");
-            return Outcome { chart: None, warnings: 0 };
-        }
-    };
-    let checked = file::check(&name, &bytes);
-    let diagnostics = checked.as_ref().map_or_else(|errors| errors, Checked::warnings);
-    let text = String::from_utf8_lossy(&bytes);
-    for diagnostic in diagnostics {
-        anstream::eprintln!("{diagnostic}");
-        if !diagnostic.span().is_empty() {
-            anstream::eprintln!("{}", source_line(diagnostic, &text));
-        }
+impl Checker {
+    /// A chart file with the files that it includes.
+    pub fn open(&self, path: &Path) -> Option<Files> {
+        let assets = self.assets.clone().map_or_else(|| asset_folder(path), Ok);
+        let files = assets.and_then(|assets| Files::open(path, assets));
+        files.map_err(|error| complain(path, format_args!("cannot read the file: {error}"))).ok()
     }
-    let warnings = diagnostics.iter().filter(|it| it.severity() == Severity::Warning).count();
-    Outcome { chart: checked.ok(), warnings }
+
+    /// The chart, unless it has errors.
+    pub fn check(&mut self, files: &Files) -> Option<Checked> {
+        let checked =
+            self.manifest.as_ref().map_or_else(|| files.check(), |it| files.check_with(it));
+        for diagnostic in checked.as_ref().map_or_else(|errors| errors, Checked::warnings) {
+            if !self.printed.insert(diagnostic.to_string()) {
+                continue;
+            }
+            self.warnings += usize::from(diagnostic.severity() == Severity::Warning);
+            anstream::eprintln!("{diagnostic}");
+            let file = files.iter().find(|&(path, _)| path == diagnostic.file());
+            if let Some((_, bytes)) = file.filter(|_| !diagnostic.span().is_empty()) {
+                anstream::eprintln!("{}", source_line(diagnostic, &String::from_utf8_lossy(bytes)));
+            }
+        }
+        checked.ok()
+    }
 }
 
-/// One byte past the limit is enough to refuse a file of any size.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(file::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+/// Prints an error that is a whole file's.
+pub fn complain(path: &Path, message: impl std::fmt::Display) {
+    anstream::eprintln!("{}: error: {}", OneLine(path.display()), OneLine(message));
+}
+
+/// The nearest folder called `assets` that holds the file, or else the current one, or else its own.
+fn asset_folder(file: &Path) -> io::Result<PathBuf> {
+    let (folder, current) =
+        (file.with_file_name(".").canonicalize()?, env::current_dir()?.canonicalize()?);
+    let named = folder.ancestors().find(|it| it.ends_with("assets"));
+    Ok(named.or(folder.ancestors().find(|&it| it == current)).unwrap_or(&folder).into())
 }
 
 /// The line that a diagnostic is about, with the fault marked.
@@ -56,12 +73,18 @@ fn source_line(diagnostic: &Diagnostic, text: &str) -> String {
     let before = before.rsplit(['\n', '\u{feff}']).next().unwrap_or("");
     let rest = &text[span.start..text.floor_char_boundary(span.start + AROUND)];
     let rest = rest.split(['\r', '\n']).next().unwrap_or("");
-    let line = &text[span.start - before.len()..span.start + rest.len()];
-    let fault =
-        AnnotationKind::Primary.span(before.len()..before.len() + span.len().min(rest.len()));
+    let (fault, after) = rest.split_at(rest.floor_char_boundary(span.len()));
+    let [before, fault, after] = [before, fault, after].map(printable);
+    let line = format!("{before}{fault}{after}");
+    let fault = AnnotationKind::Primary.span(before.len()..before.len() + fault.len());
 
     let level =
         if diagnostic.severity() == Severity::Warning { Level::WARNING } else { Level::ERROR };
     let snippet = Snippet::source(line).line_start(diagnostic.line()).annotation(fault);
     Renderer::styled().render(&[Group::with_level(level).element(snippet)])
+}
+
+/// The renderer shows ASCII's control characters as pictures, but passes on most others.
+fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_ascii() { c.into() } else { OneLine(c).to_string() }).collect()
 }

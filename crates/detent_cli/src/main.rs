@@ -5,14 +5,16 @@
 mod chart;
 
 use std::{
+    fs,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
 };
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use detent_core::file::{self, Files, Manifest};
 
-use chart::{Outcome, read_chart};
+use chart::{Checker, complain};
 
 /// Checks and draws Detent chart files (*.fsm.ron and *.fsm.json)
 #[derive(Parser)]
@@ -29,8 +31,8 @@ const EXIT_CODES: &str = "Exit codes: 0 if all is well, 1 if a file is bad or ca
 enum Command {
     /// Reports the mistakes in chart files
     ///
-    /// It checks all but the names of callbacks, guards, delays and events, which only the game
-    /// knows.
+    /// Without --manifest it accepts any name for a callback, guard, delay or event, which only
+    /// the game knows. A file that another of the files includes is checked as part of that one.
     Check {
         /// The chart files
         #[arg(required = true, value_name = "FILE")]
@@ -38,6 +40,8 @@ enum Command {
         /// Exit with 1 for warnings too
         #[arg(long)]
         deny_warnings: bool,
+        #[command(flatten)]
+        game: Game,
     },
     /// Prints a chart file as a diagram
     Diagram {
@@ -46,7 +50,26 @@ enum Command {
         /// The language of the diagram
         #[arg(long, value_enum, default_value_t = Format::Mermaid, ignore_case = true)]
         format: Format,
+        #[command(flatten)]
+        game: Game,
     },
+    /// Prints a JSON Schema, with which editors complete and check *.fsm.json files
+    Schema {
+        /// What the game has registered, as `Registry::manifest` writes it
+        #[arg(long, value_name = "FILE")]
+        manifest: Option<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+struct Game {
+    /// What the game has registered, as `Registry::manifest` writes it
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+    /// The folder that included files must lie in [default: the nearest one called `assets`, or
+    /// else the current one]
+    #[arg(long, value_name = "FOLDER")]
+    assets: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -58,14 +81,7 @@ enum Format {
 }
 
 fn main() -> ExitCode {
-    let (output, good) = match Arguments::parse().command {
-        Command::Check { files, deny_warnings } => check(&files, deny_warnings),
-        Command::Diagram { file, format } => match (read_chart(&file).chart, format) {
-            (Some(chart), Format::Mermaid) => (chart.diagram().mermaid(), true),
-            (Some(chart), Format::Dot) => (chart.diagram().dot(), true),
-            (None, _) => (String::new(), false),
-        },
-    };
+    let (output, good) = run(Arguments::parse().command).unwrap_or_default();
     match io::stdout().write_all(output.as_bytes()) {
         // A reader such as `head` may leave early.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -77,16 +93,62 @@ fn main() -> ExitCode {
     }
 }
 
+/// The output, and whether all is well. `None` if an error has been printed in its place.
+fn run(command: Command) -> Option<(String, bool)> {
+    Some(match command {
+        Command::Check { files, deny_warnings, game } => {
+            check(game.checker()?, &files, deny_warnings)
+        }
+        Command::Diagram { file, format, game } => {
+            let mut checker = game.checker()?;
+            let diagram = checker.check(&checker.open(&file)?)?.diagram();
+            match format {
+                Format::Mermaid => (diagram.mermaid(), true),
+                Format::Dot => (diagram.dot(), true),
+            }
+        }
+        Command::Schema { manifest } => {
+            (file::schema(Game { manifest, assets: None }.checker()?.manifest.as_ref()), true)
+        }
+    })
+}
+
+impl Game {
+    fn checker(self) -> Option<Checker> {
+        let manifest = match &self.manifest {
+            Some(path) => Some(read_manifest(path).map_err(|cause| complain(path, cause)).ok()?),
+            None => None,
+        };
+        if let Some(assets) = self.assets.as_ref().filter(|assets| !assets.is_dir()) {
+            complain(assets, "there is no such folder: mend `--assets`");
+            return None;
+        }
+        Some(Checker { manifest, assets: self.assets, ..Checker::default() })
+    }
+}
+
+fn read_manifest(path: &Path) -> Result<Manifest, String> {
+    let text =
+        fs::read_to_string(path).map_err(|error| format!("cannot read the file: {error}"))?;
+    Manifest::from_json(&text).map_err(|error| error.to_string())
+}
+
 /// The summary, and whether all is well.
-fn check(files: &[PathBuf], deny_warnings: bool) -> (String, bool) {
-    let (mut bad, mut warnings) = (0, 0);
-    for file in files {
-        let Outcome { chart, warnings: more } = read_chart(file);
-        bad += usize::from(chart.is_none());
-        warnings += more;
+fn check(mut checker: Checker, paths: &[PathBuf], deny_warnings: bool) -> (String, bool) {
+    let charts: Vec<Files> = paths.iter().filter_map(|path| checker.open(path)).collect();
+    let mut bad = paths.len() - charts.len();
+    let places: Vec<Vec<PathBuf>> = (charts.iter())
+        .map(|files| files.iter().filter_map(|(path, _)| fs::canonicalize(path).ok()).collect())
+        .collect();
+    let includes =
+        |outer: &[PathBuf], inner: &[PathBuf]| inner.first().is_some_and(|it| outer.contains(it));
+    for (files, own) in charts.iter().zip(&places) {
+        // A part may lead to states of the chart around it. The files of a cycle are no parts.
+        let is_part = places.iter().any(|other| includes(other, own) && !includes(own, other));
+        bad += usize::from(!is_part && checker.check(files).is_none());
     }
     let count = |n: usize, noun: &str| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
-    let (files, warned) = (count(files.len(), "file"), count(warnings, "warning"));
+    let (files, warned) = (count(paths.len(), "file"), count(checker.warnings, "warning"));
     let summary = format!("checked {files}: {bad} with errors, {warned}\n");
-    (summary, bad == 0 && !(deny_warnings && warnings > 0))
+    (summary, bad == 0 && !(deny_warnings && checker.warnings > 0))
 }

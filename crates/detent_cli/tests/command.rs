@@ -4,12 +4,24 @@ use std::{fs, process::Command};
 
 const RON: &str = include_str!("../../../tests/golden/chart-v1.fsm.ron");
 const JSON: &str = include_str!("../../../tests/golden/chart-v1.fsm.json");
+const KNIGHT: &str = include_str!("../../../tests/golden/chart-v2.fsm.json");
+const PATROL: &str = include_str!("../../../tests/golden/chart-v2-patrol.fsm.json");
+const MANIFEST: &str = include_str!("../../../tests/golden/manifest-v1.json");
+
+/// A chart that includes the patrol, with that and the manifest.
+fn knight(text: &str) -> [(&str, &[u8]); 3] {
+    let files =
+        [("knight.fsm.json", text), ("chart-v2-patrol.fsm.json", PATROL), ("game.json", MANIFEST)];
+    files.map(|(name, text)| (name, text.as_bytes()))
+}
 
 /// The exit code, the standard output and the standard error.
 fn detent(arguments: &str, files: &[(&str, &[u8])]) -> (i32, String, String) {
     let folder = tempfile::tempdir().unwrap();
     for (name, content) in files {
-        fs::write(folder.path().join(name), content).unwrap();
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
     }
     let mut command = Command::new(env!("CARGO_BIN_EXE_detent"));
     command.args(arguments.split(' ')).current_dir(&folder).env("NO_COLOR", "1");
@@ -88,4 +100,114 @@ fn a_bad_file_gives_no_diagram() {
 fn a_wrong_command_line_exits_with_2() {
     assert_eq!(detent("check", &[]).0, 2);
     assert_eq!(detent("diagram a.fsm.ron --format png", &[]).0, 2);
+}
+
+#[test]
+fn a_part_is_checked_and_drawn_as_part_of_the_chart_that_includes_it() {
+    let summary = "checked 2 files: 0 with errors, 0 warnings\n";
+    let checked = detent("check chart-v2-patrol.fsm.json ./knight.fsm.json", &knight(KNIGHT));
+    assert_eq!(checked, (0, summary.into(), String::new()));
+    let (code, _, errors) = detent("check chart-v2-patrol.fsm.json", &knight(KNIGHT));
+    assert!(code == 1 && errors.contains("`Whistle`"), "{errors}");
+    assert!(
+        detent("diagram knight.fsm.json --format dot", &knight(KNIGHT)).1.contains("Patrol/Back")
+    );
+}
+
+#[test]
+fn a_mistake_in_a_shared_part_is_shown_once_under_its_own_line() {
+    let chart = br#"(states: [(name: "A", include: "../p.fsm.ron")])"#;
+    let files: [(_, &[u8]); _] =
+        [("ai/a.fsm.ron", chart), ("ai/b.fsm.ron", chart), ("p.fsm.ron", b"(states: [(name: 1)])")];
+    let (code, summary, errors) = detent("check ai/a.fsm.ron ai/b.fsm.ron", &files);
+    assert_eq!((code, summary.as_str()), (1, "checked 2 files: 2 with errors, 0 warnings\n"));
+    assert!(
+        errors.starts_with("p.fsm.ron:1:18: error") && errors.contains("1 | (states: [(name: 1)])"),
+        "{errors}"
+    );
+    assert_eq!(errors.matches("error").count(), 1);
+}
+
+#[test]
+fn files_that_include_each_other_are_not_passed_over() {
+    let [a, b] =
+        ["b", "a"].map(|other| format!(r#"(states: [(name: "A", include: "{other}.fsm.ron")])"#));
+    let (code, _, errors) = detent(
+        "check a.fsm.ron b.fsm.ron",
+        &[("a.fsm.ron", a.as_bytes()), ("b.fsm.ron", b.as_bytes())],
+    );
+    assert!(code == 1 && errors.contains("cycle"), "{errors}");
+}
+
+#[test]
+fn an_include_stays_inside_the_folder_called_assets_or_the_one_given() {
+    let files: [(_, &[u8]); _] = [
+        ("assets/a.fsm.ron", br#"(states: [(name: "A", include: "../p.fsm.ron")])"#),
+        ("p.fsm.ron", b"(states: [(name: B)])"),
+    ];
+    let (code, _, errors) = detent("check assets/a.fsm.ron", &files);
+    assert!(code == 1 && errors.contains("leaves the asset folder"), "{errors}");
+    assert_eq!(detent("check assets/a.fsm.ron --assets .", &files).0, 0);
+    assert!(
+        detent("check p.fsm.ron --assets assets", &files).2.contains("not inside the asset folder")
+    );
+    assert!(detent("check p.fsm.ron --assets gone", &files).2.contains("no such folder"));
+}
+
+#[test]
+fn with_a_manifest_names_and_arguments_are_checked_too() {
+    let check = "check knight.fsm.json --manifest game.json";
+    assert_eq!(detent(check, &knight(KNIGHT)).0, 0);
+    let text = KNIGHT.replace("(0.1)", "(low)");
+    assert_eq!(detent("check knight.fsm.json", &knight(&text)).0, 0);
+    let (code, _, errors) = detent(check, &knight(&text));
+    assert!(
+        code == 1 && errors.contains("takes a number") && errors.contains(" ^^^\n"),
+        "{errors}"
+    );
+
+    let (code, summary, errors) =
+        detent("check knight.fsm.json --manifest knight.fsm.json", &knight(JSON));
+    assert!(code == 1 && summary.is_empty() && errors.contains("not a manifest"), "{errors}");
+}
+
+#[test]
+fn names_and_paths_stay_text() {
+    let hostile = ['\u{1b}', '\u{9b}', '\u{202e}', '\u{ffff}'];
+    let name = String::from_iter(hostile);
+    let text = format!("(states: [(name: \"{name}\", initial: \"{name}\", /* {name} */)])");
+    let (code, _, errors) =
+        detent(&format!("check a.fsm.ron {name}.fsm.ron"), &[("a.fsm.ron", text.as_bytes())]);
+    assert!(code == 1 && errors.contains("cannot read") && errors.contains(" ^^^"), "{errors}");
+    assert!(!errors.contains(hostile), "{errors:?}");
+}
+
+/// Whether the schema that `detent` prints for these arguments accepts a file.
+fn validator(arguments: &str) -> impl Fn(&str) -> bool {
+    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    let schema = serde_json::from_str(&detent(arguments, &knight(KNIGHT)).1).unwrap();
+    compiler.add_resource("urn:chart", schema).unwrap();
+    let schema = compiler.compile("urn:chart", &mut schemas).unwrap();
+    move |text| schemas.validate(&serde_json::from_str(text).unwrap(), schema).is_ok()
+}
+
+#[test]
+fn the_schema_accepts_the_golden_files_and_refuses_mistakes() {
+    let (general, of_game) = (validator("schema"), validator("schema --manifest game.json"));
+    assert!([JSON, KNIGHT, PATROL].into_iter().all(&general));
+    assert!([KNIGHT, PATROL].into_iter().all(&of_game));
+    for (old, new) in [
+        ("\"final\"", "\"finel\""),
+        ("true", "1"),
+        ("1000", "-1"),
+        ("4..=9 ticks", "soon"),
+        ("12 ticks", "12 days"),
+        ("\"name\": \"Dead\",", ""),
+    ] {
+        assert!(!general(&KNIGHT.replace(old, new)), "{new}");
+    }
+    for (old, new) in [("hurt", "hirt"), ("(0.1)", ""), ("|| in", "or in"), ("boredom", "hurt")] {
+        let text = KNIGHT.replace(old, new);
+        assert!(general(&text) && !of_game(&text), "{new}");
+    }
 }

@@ -27,26 +27,40 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arguments;
+mod calls;
 mod chart;
+mod checked;
 mod diagnostics;
+mod events;
 mod fields;
+mod files;
 mod guards;
+mod include;
 mod intern;
+mod keys;
 mod lint;
 mod lower;
+mod manifest;
 mod names;
+mod paths;
 mod read;
 mod registry;
+mod schema;
 mod structure;
 mod syntax;
 mod times;
-mod unbound;
 
+pub use arguments::{Argument, Arguments, Word};
+pub use checked::{Checked, check};
 pub use diagnostics::{Diagnostic, Diagnostics, Severity};
+pub use files::Files;
+pub use manifest::{Manifest, ManifestError};
+pub use paths::{is_chart_path, normalize_path};
 pub use registry::{Loaded, Registry};
-pub use unbound::{Checked, check};
+pub use schema::schema;
 
-/// The size of the largest chart file: 1 MiB.
+/// The size of the largest chart file, with all that it includes: 1 MiB.
 pub const MAX_BYTES: usize = 1 << 20;
 
 /// The newest version of the format that this release reads.

@@ -1,8 +1,9 @@
 //! A chart as it was written: by name, with positions.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
+use core::fmt;
 
-use super::diagnostics::Span;
+use super::{arguments::Value, diagnostics::Span};
 use crate::{
     History,
     definition::{Hook, Length, RuleKind, Unit, Window},
@@ -13,6 +14,40 @@ use crate::{
 pub(super) struct Name {
     pub(super) text: String,
     pub(super) span: Span,
+    /// What it means, once it is known to name a registered function.
+    pub(super) call: Option<Box<Call>>,
+}
+
+impl Name {
+    pub(super) fn new(text: String, span: Span) -> Self {
+        Self { text, span, call: None }
+    }
+}
+
+/// A registered function, with its arguments.
+#[derive(Clone, Debug)]
+pub(super) struct Call {
+    pub(super) function: String,
+    pub(super) values: Vec<Value>,
+}
+
+/// What a function is registered as.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FunctionKind {
+    Callback,
+    Guard,
+    /// A time or a weight.
+    Delay,
+}
+
+impl FunctionKind {
+    pub(super) const ALL: [Self; 3] = [Self::Callback, Self::Guard, Self::Delay];
+}
+
+impl fmt::Display for FunctionKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["callback", "guard", "delay"][*self as usize])
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +60,10 @@ pub(super) struct Chart {
     pub(super) stack: Option<(usize, Span)>,
     pub(super) queue: Option<(usize, Span)>,
     pub(super) seed: bool,
+    /// The events that it declares.
+    pub(super) events: Vec<Name>,
+    /// The keys that are given as RON's `None`, which leaves them out.
+    pub(super) nones: Vec<(&'static str, Span)>,
     /// Its `initial`, and its any-state rules.
     pub(super) body: Body,
     /// In written order, each parent before its children.
@@ -46,7 +85,11 @@ pub(super) struct State {
     pub(super) name: Name,
     /// Whether the name is made up, in place of one that has been reported.
     pub(super) stands_in: bool,
+    /// Whether it comes from an included file.
+    pub(super) is_included: bool,
     pub(super) parent: Option<usize>,
+    /// The path of the file that has its contents, until they are in their place.
+    pub(super) include: Option<Name>,
     pub(super) history: Option<(History, Span)>,
     pub(super) is_final: Option<Span>,
     pub(super) is_parallel: Option<Span>,
@@ -158,6 +201,43 @@ impl Chart {
     pub(super) fn each_event(&mut self, mut visit: impl FnMut(&mut Name)) {
         self.each_rule(|rule| rule.on.iter_mut().for_each(&mut visit));
         self.bodies_mut().flat_map(|body| &mut body.holds).for_each(|(event, _)| visit(event));
+    }
+
+    /// Calls `visit` with every reference to a state, and whether that may mean a tag.
+    pub(super) fn each_reference(&mut self, mut visit: impl FnMut(&mut Name, bool)) {
+        self.bodies_mut().flat_map(|body| &mut body.initial).for_each(|name| visit(name, false));
+        self.each_rule(|rule| {
+            if let Target::State(name) | Target::Push(name) = &mut rule.target {
+                visit(name, false);
+            }
+            for condition in &mut rule.guard {
+                if let Condition::In(name) = condition {
+                    visit(name, true);
+                }
+            }
+        });
+    }
+
+    /// Calls `visit` with every name of a function.
+    pub(super) fn each_function(&mut self, mut visit: impl FnMut(FunctionKind, &mut Name)) {
+        let lists = self.states.iter_mut().flat_map(|state| &mut state.callbacks);
+        lists.flat_map(|list| &mut list.names).for_each(|name| visit(FunctionKind::Callback, name));
+        self.each_rule(|rule| {
+            for timer in &mut rule.timers {
+                if let Length::Read(name) | Length::ReadOnce(name) = &mut timer.length {
+                    visit(FunctionKind::Delay, name);
+                }
+            }
+            for condition in &mut rule.guard {
+                if let Condition::Function(name) = condition {
+                    visit(FunctionKind::Guard, name);
+                }
+            }
+            if let Some(Weight::Read(name)) = &mut rule.weight {
+                visit(FunctionKind::Delay, name);
+            }
+            rule.actions.names.iter_mut().for_each(|name| visit(FunctionKind::Callback, name));
+        });
     }
 
     /// Gives each list of callbacks its one name.

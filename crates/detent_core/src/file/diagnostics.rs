@@ -3,10 +3,10 @@
 use alloc::{format, string::String, vec::Vec};
 use core::{fmt, ops::Range};
 
-use super::MAX_ERRORS;
+use super::{Files, MAX_ERRORS, files::STRIDE};
 use crate::text::OneLine;
 
-/// A range of bytes in the file.
+/// A range of bytes. Those of an included file are counted from a multiple of [`STRIDE`].
 pub(super) type Span = Range<usize>;
 
 pub(super) const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -47,7 +47,7 @@ impl Diagnostic {
         self.severity
     }
 
-    /// The path that the file was loaded under.
+    /// The path of the file that it stands in, which may be an included one.
     pub fn file(&self) -> &str {
         &self.file
     }
@@ -127,19 +127,14 @@ impl fmt::Debug for Diagnostics {
 
 impl core::error::Error for Diagnostics {}
 
-/// Gathers the mistakes while a file is read.
-pub(super) struct Report<'s> {
-    pub(super) path: &'s str,
-    pub(super) bytes: &'s [u8],
+/// Gathers the mistakes while a chart is read.
+#[derive(Clone, Default)]
+pub(super) struct Report {
     found: Vec<(Severity, Span, String)>,
     errors: usize,
 }
 
-impl<'s> Report<'s> {
-    pub(super) fn new(path: &'s str, bytes: &'s [u8]) -> Self {
-        Self { path, bytes, found: Vec::new(), errors: 0 }
-    }
-
+impl Report {
     /// Past the limit the message is not even formatted, which spares the search for near names.
     pub(super) fn error(&mut self, span: &Span, message: impl fmt::Display) {
         if !self.is_full() {
@@ -166,24 +161,44 @@ impl<'s> Report<'s> {
     }
 
     /// The value with the warnings, if there is a value and there are no errors.
-    pub(super) fn finish<T>(mut self, value: Option<T>) -> Result<(T, Diagnostics), Diagnostics> {
+    pub(super) fn finish<T>(
+        mut self,
+        files: &Files,
+        value: Option<T>,
+    ) -> Result<(T, Diagnostics), Diagnostics> {
         self.found.sort_by_key(|(_, span, _)| span.start);
+        // A part that is used twice has its mistakes twice.
+        self.found.dedup();
         if let Some((_, last, _)) = self.found.last().filter(|_| self.is_full()) {
             let message = format!("stopped after {MAX_ERRORS} errors: mend these, and check again");
             self.found.push((Severity::Error, last.clone(), message));
         }
 
-        let marked = self.bytes.starts_with(BYTE_ORDER_MARK.as_bytes());
-        let (mut at, mut line, mut column) = (if marked { BYTE_ORDER_MARK.len() } else { 0 }, 1, 1);
-        let placed = self.found.into_iter().map(|(severity, span, message)| {
-            let passed = self.bytes.get(at..span.start).unwrap_or_default();
-            for c in String::from_utf8_lossy(passed).chars() {
-                (line, column) = if c == '\n' { (line + 1, 1) } else { (line, column + 1) };
+        let mut diagnostics = Diagnostics::default();
+        let mut found = self.found.into_iter().peekable();
+        for (index, (path, bytes)) in files.iter().enumerate() {
+            let marked = bytes.starts_with(BYTE_ORDER_MARK.as_bytes());
+            let (mut at, mut line, mut column) =
+                (if marked { BYTE_ORDER_MARK.len() } else { 0 }, 1, 1);
+            while let Some((severity, span, message)) =
+                found.next_if(|it| it.1.start / STRIDE == index)
+            {
+                let span = span.start % STRIDE..span.end % STRIDE;
+                let passed = bytes.get(at..span.start).unwrap_or_default();
+                for c in String::from_utf8_lossy(passed).chars() {
+                    (line, column) = if c == '\n' { (line + 1, 1) } else { (line, column + 1) };
+                }
+                at = at.max(span.start);
+                diagnostics.0.push(Diagnostic {
+                    severity,
+                    file: path.into(),
+                    line,
+                    column,
+                    span,
+                    message,
+                });
             }
-            at = at.max(span.start);
-            Diagnostic { severity, file: self.path.into(), line, column, span, message }
-        });
-        let diagnostics = Diagnostics(placed.collect());
+        }
         match value {
             Some(value) if self.errors == 0 => Ok((value, diagnostics)),
             _ => Err(diagnostics),

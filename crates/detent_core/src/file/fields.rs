@@ -7,6 +7,7 @@ use super::{
     MAX_NAME,
     chart::Name,
     diagnostics::{Report, Span},
+    keys::Key,
     names::{Known, tidy},
     syntax::{Kind, Source, Value},
 };
@@ -28,23 +29,23 @@ impl Field<'_> {
 /// Reads the values of one file.
 pub(super) struct Fields<'s, 'r> {
     pub(super) source: Source<'s>,
-    pub(super) report: &'r mut Report<'s>,
+    pub(super) report: &'r mut Report,
     /// Whether the file says that it is in version 1.
     pub(super) is_version_1: bool,
     /// Whether it says that it is in version 2, or has something that needs that.
     pub(super) is_version_2: bool,
+    /// The keys that are given as RON's `None`.
+    pub(super) nones: Vec<(&'static str, Span)>,
 }
 
 impl<'s> Fields<'s, '_> {
-    /// The values of `keys` in a record, which is `what` and looks like `example`. Version 1 has
-    /// only the first `old_keys` of them.
+    /// The values of `keys` in a record, which is `what` and looks like `example`.
     pub(super) fn record<const N: usize>(
         &mut self,
         value: Value<'s>,
         what: &str,
         example: (&str, &str),
-        keys: [&'static str; N],
-        old_keys: usize,
+        keys: &[Key; N],
     ) -> Option<[Option<Field<'s>>; N]> {
         let Kind::Record(entries) = value.kind else {
             let (example, found) = (self.source.example(example.0, example.1), value.kind);
@@ -52,6 +53,7 @@ impl<'s> Fields<'s, '_> {
             self.report.error(&value.span, message);
             return None;
         };
+        let (since, keys) = (keys.map(|key| key.since), keys.map(|key| key.name));
         let known = Known::new(keys);
         let (mut slices, mut slips) = ([None; N], [None; N]);
         for (key, slice) in entries {
@@ -64,7 +66,7 @@ impl<'s> Fields<'s, '_> {
                     let key = keys[index];
                     self.report.error(&span, format_args!("{what} has `{key}` twice: remove one"));
                 }
-                if index >= old_keys {
+                if since[index] > 1 {
                     self.needs_version_2(&span, format_args!("`{}`", keys[index]));
                 }
                 slices[index].get_or_insert(slice);
@@ -83,6 +85,9 @@ impl<'s> Fields<'s, '_> {
         }
         Some(core::array::from_fn(|index| {
             let value = self.source.parse(slices[index].or(slips[index])?, self.report)?;
+            if self.source.slice(&value.span) == "None" {
+                self.nones.push((keys[index], value.span.clone()));
+            }
             (!matches!(value.kind, Kind::Nothing)).then_some(Field { key: keys[index], value })
         }))
     }
@@ -112,6 +117,9 @@ impl<'s> Fields<'s, '_> {
         if matches!(key, "enter" | "update" | "exit" | "on") {
             self.needs_version_2(&span, format_args!("a list for `{key}`"));
         }
+        if items.is_empty() && key == "on" {
+            self.report.error(&span, "`on` lists no event: name one");
+        }
         items
             .into_iter()
             .filter_map(|item| Some(Field { key, value: self.source.parse(item, self.report)? }))
@@ -126,7 +134,9 @@ impl<'s> Fields<'s, '_> {
     /// Words for people, as they were written.
     pub(super) fn text(&mut self, field: Option<Field<'s>>) -> Option<String> {
         match field? {
-            Field { value: Value { kind: Kind::Text(text), .. }, .. } => Some(text.into()),
+            Field { value: Value { kind: Kind::Text(text), .. }, .. } => {
+                Some(text.replace("\r\n", "\n"))
+            }
             field => self.refuse(&field, "text in double quotes"),
         }
     }
@@ -150,7 +160,7 @@ impl<'s> Fields<'s, '_> {
             Kind::Text(text) if text.trim().chars().nth(most).is_some() => {
                 self.refuse(&field, format_args!("a name of {most} characters at most"))
             }
-            Kind::Text(text) => Some(Name { text: tidy(text), span: field.value.span }),
+            Kind::Text(text) => Some(Name::new(tidy(text), field.value.span)),
             _ => self.refuse(&field, "a name in double quotes"),
         }
     }
@@ -176,9 +186,24 @@ impl<'s> Fields<'s, '_> {
         on.then_some(field.value.span)
     }
 
-    /// A whole number that fits 32 bits, which may be followed by `unit` if it is in quotes.
-    pub(super) fn number(&mut self, field: &Field<'s>, unit: &str, expected: &str) -> Option<u32> {
-        whole(&field.value.kind, unit).or_else(|| self.refuse(field, expected))
+    /// A whole number that fits 32 bits.
+    pub(super) fn number(&mut self, field: &Field<'s>, expected: &str) -> Option<u32> {
+        self.warn_of_thousands(field, "");
+        whole(&field.value.kind, "").or_else(|| self.refuse(field, expected))
+    }
+
+    /// In much of the world, `1.000` is a thousand.
+    pub(super) fn warn_of_thousands(&mut self, field: &Field<'s>, unit: &str) {
+        let written = self.source.slice(&field.value.span);
+        if let (Kind::Number(number), Some(thousands)) =
+            (&field.value.kind, written.strip_suffix(".000"))
+            && *number > 0.0
+        {
+            let message = format_args!(
+                "`{written}` is {number}{unit}: if it is meant as {thousands},000, write `{thousands}000`"
+            );
+            self.report.warn(&field.value.span, message);
+        }
     }
 
     pub(super) fn refuse<T>(
@@ -192,6 +217,7 @@ impl<'s> Fields<'s, '_> {
     }
 }
 
+/// A whole number, which may be followed by `unit` if it is in quotes.
 pub(super) fn whole(kind: &Kind<'_>, unit: &str) -> Option<u32> {
     let number = match kind {
         Kind::Number(number) => *number,

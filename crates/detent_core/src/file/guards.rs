@@ -1,11 +1,13 @@
 //! The text of a guard: `!a && (b || in(Crouch))`.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
 use super::{
+    Files,
+    calls::{parenthesized, unquote},
     chart::{Chart, Condition, Name},
     diagnostics::Report,
-    names::tidy,
+    names::Known,
 };
 use crate::limits::GUARD_PARTS;
 
@@ -13,35 +15,39 @@ use crate::limits::GUARD_PARTS;
 const NESTING: usize = 16;
 
 impl Chart {
-    /// Takes apart each guard whose whole text is not a name by `is_name`. One that cannot be read
-    /// stays a name, and that is an error if `report` is given.
+    /// Takes apart each guard whose whole text is not the name of a `registered` one. If those are
+    /// not known, text that cannot be read stays a name.
     pub(super) fn parse_guards(
         &mut self,
-        is_name: impl Fn(&str) -> bool,
-        source: &[u8],
-        mut report: Option<&mut Report<'_>>,
+        registered: Option<&Known<'_>>,
+        files: &Files,
+        report: &mut Report,
     ) {
         if self.is_version_1 {
             return;
         }
+        let is_version_2 = self.is_version_2;
         self.each_rule(|rule| {
             let [Condition::Function(whole)] = &rule.guard[..] else { return };
-            if is_name(&whole.text) {
+            if registered.is_some_and(|known| known.find(&whole.text).is_some()) {
                 return;
             }
-            let written = source.get(whole.span.clone()).and_then(|bytes| str::from_utf8(bytes).ok());
-            let offset = written.and_then(|written| written.find(&whole.text)).map(|at| whole.span.start + at);
-            let mut parser = Parser { whole, offset, at: 0, parts: 0 };
-            match (parser.all(), &mut report) {
+            let mut parser = Parser { whole, files, at: 0, parts: 0 };
+            match parser.all() {
                 // A lone name keeps the place of its quotes.
-                (Ok(parts), _) if matches!(&parts[..], [Condition::Function(name)] if name.text == whole.text) => {}
-                (Ok(parts), _) => rule.guard = parts,
-                (Err(cause), Some(report)) => {
-                    let message = format_args!("`{:.60}` is neither a guard's name nor a combination of guards: {cause}", whole.text);
-                    report.error(&parser.name(parser.at, parser.at + 1).span, message);
-                    (rule.guard, rule.flawed) = (Vec::new(), true);
+                Ok(parts) if matches!(&parts[..], [Condition::Function(name)] if name.text == whole.text) => {}
+                Ok(parts) => rule.guard = parts,
+                Err(cause) => {
+                    let (text, span) = (&whole.text, parser.name(parser.at, parser.at + 1).span);
+                    if registered.is_some() {
+                        let message = format_args!("`{text:.60}` is neither a guard's name nor a combination of guards: {cause}");
+                        report.error(&span, message);
+                        (rule.guard, rule.flawed) = (Vec::new(), true);
+                    } else if is_version_2 {
+                        let message = format_args!("`{text:.60}` loads only if a guard has that very name: {cause}");
+                        report.warn(&span, message);
+                    }
                 }
-                (Err(_), None) => {}
             }
         });
     }
@@ -51,8 +57,7 @@ type Parsed = Result<Vec<Condition>, &'static str>;
 
 struct Parser<'t> {
     whole: &'t Name,
-    /// Where the text is in the file, if it stands there as it is.
-    offset: Option<usize>,
+    files: &'t Files,
     at: usize,
     parts: usize,
 }
@@ -63,11 +68,7 @@ impl<'t> Parser<'t> {
     }
 
     fn name(&self, start: usize, end: usize) -> Name {
-        let text = &self.whole.text;
-        let (start, end) = (text.floor_char_boundary(start), text.ceil_char_boundary(end));
-        let span =
-            self.offset.map_or(self.whole.span.clone(), |offset| offset + start..offset + end);
-        Name { text: tidy(&text[start..end]), span }
+        self.whole.part(start..end, self.files)
     }
 
     /// Takes `symbol` if it is next.
@@ -130,30 +131,16 @@ impl<'t> Parser<'t> {
         if word.is_empty() {
             return Err("a guard's name is missing here");
         }
-        let (open, has_arguments) = (self.at, self.rest().starts_with('('));
-        if has_arguments {
-            self.at += closing(self.rest()).ok_or("a `)` is missing")? + 1;
+        if !self.rest().starts_with('(') {
+            return Ok(vec![Condition::Function(self.name(start, start + word.len()))]);
         }
-        Ok(alloc::vec![match word {
-            "in" if has_arguments => Condition::In(self.name(open + 1, self.at - 1)),
-            _ if has_arguments => Condition::Function(self.name(start, self.at)),
-            _ => Condition::Function(self.name(start, start + word.len())),
-        }])
+        let open = self.at;
+        self.at = parenthesized(&self.whole.text, open)?.end;
+        if !word.eq_ignore_ascii_case("in") {
+            return Ok(vec![Condition::Function(self.name(start, self.at))]);
+        }
+        let mut state = self.name(open + 1, self.at - 1);
+        state.text = unquote(&state.text).unwrap_or(state.text);
+        Ok(vec![Condition::In(state)])
     }
-}
-
-/// Where the parenthesis that `text` begins with is closed. Those in strings do not count.
-fn closing(text: &str) -> Option<usize> {
-    let (mut depth, mut in_string, mut is_escaped) = (0_usize, false, false);
-    text.bytes().position(|byte| {
-        match byte {
-            _ if core::mem::take(&mut is_escaped) => {}
-            b'\\' if in_string => is_escaped = true,
-            b'"' => in_string = !in_string,
-            b'(' if !in_string => depth += 1,
-            b')' if !in_string => depth -= 1,
-            _ => {}
-        }
-        depth == 0
-    })
 }

@@ -3,7 +3,7 @@
 //! A machine points at a `&'static` table, so a loaded one is never freed. That memory belongs to
 //! the process and not to a registry, and so does the record of it.
 
-use alloc::{boxed::Box, collections::BTreeSet, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeSet, string::String, vec::Vec};
 use core::any::{Any, TypeId};
 use std::{
     collections::HashMap,
@@ -26,20 +26,22 @@ pub(super) fn name(text: &str) -> &'static str {
     })
 }
 
-/// The `T` for a chart of this name, with these items and functions. `build` makes it the first time.
+/// The `T` for a chart of this name, with these events, items and functions. `build` makes it the
+/// first time.
 pub(super) fn chart<T: Any + Sync>(
     name: &'static str,
+    events: &[String],
     items: Vec<Item<'static>>,
     functions: Vec<Identity>,
-    build: impl FnOnce(&[Item<'static>]) -> &'static T,
+    build: impl FnOnce(&'static [&'static str], &[Item<'static>]) -> &'static T,
 ) -> &'static T {
-    type Kept = HashMap<
-        (TypeId, &'static str, Vec<Item<'static>>, Vec<Identity>),
-        &'static (dyn Any + Sync),
-    >;
-    static CHARTS: LazyLock<Mutex<Kept>> = LazyLock::new(Mutex::default);
+    type Key = (TypeId, &'static str, Vec<&'static str>, Vec<Item<'static>>, Vec<Identity>);
+    static CHARTS: LazyLock<Mutex<HashMap<Key, &'static (dyn Any + Sync)>>> =
+        LazyLock::new(Mutex::default);
+    let events = events.iter().map(|event| self::name(event)).collect();
     let mut charts = CHARTS.lock().unwrap_or_else(PoisonError::into_inner);
-    let entry = charts.entry((TypeId::of::<T>(), name, items, functions));
-    let kept: &'static dyn Any = *entry.or_insert_with_key(|(_, _, items, _)| build(items));
+    let entry = charts.entry((TypeId::of::<T>(), name, events, items, functions));
+    let kept: &'static dyn Any =
+        *entry.or_insert_with_key(|(_, _, events, items, _)| build(events.clone().leak(), items));
     kept.downcast_ref().expect("the type is part of the key")
 }

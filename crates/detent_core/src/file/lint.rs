@@ -8,7 +8,7 @@ use super::{chart::Chart, diagnostics::Report};
 use crate::definition::RuleKind;
 
 /// Warns of all that is suspect in a chart that has no errors.
-pub(super) fn warn(chart: &Chart, report: &mut Report<'_>) {
+pub(super) fn warn(chart: &Chart, report: &mut Report) {
     reach::warn_of_unreachable(chart, report);
     shadows::warn_of_shadowed(chart, report);
     loops::warn_of_always_cycles(chart, report);
@@ -23,6 +23,25 @@ pub(super) fn warn(chart: &Chart, report: &mut Report<'_>) {
                 state.name.text
             );
             report.warn(&rule.span, message);
+        }
+    }
+}
+
+/// Warns where RON's `None`, which leaves a key out, may be meant as a name.
+pub(super) fn warn_of_bare_none(chart: &Chart, events: &[&str], report: &mut Report) {
+    for &(key, ref span) in &chart.nones {
+        let is_a_name = match key {
+            "initial" | "to" | "push" => {
+                chart.names().any(|it| it.rsplit('/').next() == Some("None"))
+            }
+            "on" | "hold" | "event" => events.contains(&"None"),
+            _ => key == "name",
+        };
+        if is_a_name {
+            let message = format_args!(
+                "without quotes, `None` leaves `{key}` out: if it is meant as a name, write `\"None\"`"
+            );
+            report.warn(span, message);
         }
     }
 }

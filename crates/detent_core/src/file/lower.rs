@@ -43,7 +43,7 @@ impl Chart {
         }
         writer.body(&self.body, &self.span);
         for state in &self.states {
-            let Name { text, span } = &state.name;
+            let Name { text, span, .. } = &state.name;
             let parent = state.parent.map(|row| keep(&self.states[row].name.text));
             writer
                 .push(Item::State { id: id(text).unwrap_or(NONE), name: keep(text), parent }, span);
@@ -128,7 +128,7 @@ impl<'c, 'a> Writer<'_, 'c, 'a> {
                 Length::Drawn(start, end) => self.push(item(Length::Drawn(*start, *end)), span),
                 Length::Read(name) => self.push_function(name, |name| item(Length::Read(name))),
                 Length::ReadOnce(name) => {
-                    self.push_function(name, |name| item(Length::ReadOnce(name)))
+                    self.push_function(name, |name| item(Length::ReadOnce(name)));
                 }
             }
         }
@@ -139,19 +139,19 @@ impl<'c, 'a> Writer<'_, 'c, 'a> {
                 chart::Condition::And => self.push(Item::Guard(Condition::And), span),
                 chart::Condition::Or => self.push(Item::Guard(Condition::Or), span),
                 chart::Condition::In(name) => {
-                    self.push(Item::Guard(Condition::In(keep(&name.text))), &name.span)
+                    self.push(Item::Guard(Condition::In(keep(&name.text))), &name.span);
                 }
                 chart::Condition::Function(name) => {
-                    self.push_function(name, |it| Item::Guard(Condition::Function(it)))
+                    self.push_function(name, |it| Item::Guard(Condition::Function(it)));
                 }
             }
         }
         match &rule.weight {
             Some(chart::Weight::Fixed(weight)) => {
-                self.push(Item::Weight(Weight::Fixed(*weight)), span)
+                self.push(Item::Weight(Weight::Fixed(*weight)), span);
             }
             Some(chart::Weight::Read(name)) => {
-                self.push_function(name, |name| Item::Weight(Weight::Read(name)))
+                self.push_function(name, |name| Item::Weight(Weight::Read(name)));
             }
             None => {}
         }

@@ -5,7 +5,7 @@ use core::fmt;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::nearest::{edits, nearest};
+use crate::nearest::{edits, is_near, nearest};
 
 /// The valid names in some place.
 pub(super) struct Known<'a>(Vec<(&'a str, String)>);
@@ -38,10 +38,11 @@ impl<'a> Known<'a> {
         (edits <= (self.0[index].0.chars().count() / 3).clamp(1, 2)).then_some(index)
     }
 
-    /// "; did you mean ...?" with the nearest names, or nothing if there are no names.
+    /// "; did you mean ...?" with the nearest names, or nothing if none is near.
     pub(super) fn hint(&self, written: &str) -> impl fmt::Display {
         fmt::from_fn(move |f| {
-            let near = nearest(written, self.0.iter().map(|(name, _)| *name));
+            let names = self.0.iter().map(|(name, _)| *name);
+            let near = nearest(written, names.filter(|name| is_near(written, name)));
             for (index, name) in near.iter().enumerate() {
                 write!(f, "{} `{name}`", if index == 0 { "; did you mean" } else { " or" })?;
             }

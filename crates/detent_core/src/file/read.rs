@@ -1,4 +1,4 @@
-//! The keys of the format: from a file to a [`Chart`].
+//! From a file to a [`Chart`].
 
 use alloc::{format, vec::Vec};
 
@@ -7,6 +7,7 @@ use super::{
     chart::{Body, Callbacks, Chart, Condition, Name, Rule, State, Target, Weight},
     diagnostics::Report,
     fields::{Field, Fields, whole},
+    keys,
     names::Known,
     syntax::{Kind, Source, Value},
 };
@@ -18,14 +19,10 @@ use crate::{
 
 /// As much of the chart as can be read. It stops at the first state or rule past a limit, and
 /// leaves it to the checks of structure to say so.
-pub(super) fn read(report: &mut Report<'_>) -> Option<Chart> {
-    let (source, root) = Source::open(report)?;
-    let mut reader = Reader {
-        fields: Fields { source, report, is_version_1: false, is_version_2: false },
-        states: Vec::new(),
-        rules: 0,
-    };
-    reader.chart(root)
+pub(super) fn read<'s>(source: Source<'s>, root: Value<'s>, report: &mut Report) -> Option<Chart> {
+    let fields =
+        Fields { source, report, is_version_1: false, is_version_2: false, nones: Vec::new() };
+    Reader { fields, states: Vec::new(), rules: 0 }.chart(root)
 }
 
 struct Reader<'s, 'r> {
@@ -38,28 +35,18 @@ impl<'s> Reader<'s, '_> {
     fn chart(&mut self, root: Value<'s>) -> Option<Chart> {
         self.read_version(&root)?;
         let span = root.span.clone();
-        let keys = [
-            "version",
-            "initial",
-            "stack",
-            "any",
-            "states",
-            "description",
-            "hold",
-            "queue",
-            "seed",
-        ];
-        let [version, initial, stack, any, states, description, hold, queue, seed] =
-            self.fields.record(root, "a chart", ("states", "[...]"), keys, 5)?;
+        let [version, initial, stack, any, states, description, hold, queue, seed, events, schema] =
+            self.fields.record(root, "a chart", ("states", "[...]"), &keys::CHART)?;
 
+        self.fields.text(schema);
         if let Some(version) = version
-            && self.fields.number(&version, "", "the number 1 or 2") == Some(0)
+            && self.fields.number(&version, "the number 1 or 2") == Some(0)
         {
             self.fields.report.error(&version.value.span, "there is no version 0: write 1 or 2");
         }
         let mut size = |field: Option<Field<'s>>, expected| {
             field.map(|field| {
-                (self.fields.number(&field, "", expected).unwrap_or(1) as usize, field.value.span)
+                (self.fields.number(&field, expected).unwrap_or(1) as usize, field.value.span)
             })
         };
         let (stack, queue) =
@@ -76,6 +63,8 @@ impl<'s> Reader<'s, '_> {
             queue,
             seed: self.fields.flag(seed).is_some(),
             body: self.body(description, initial, any, hold),
+            events: self.fields.names(events),
+            nones: core::mem::take(&mut self.fields.nones),
             is_version_2: self.fields.is_version_2,
             states: core::mem::take(&mut self.states),
         })
@@ -83,7 +72,7 @@ impl<'s> Reader<'s, '_> {
 
     /// Comes before all else, since the keys of a newer version would only seem to be mistakes.
     fn read_version(&mut self, root: &Value<'s>) -> Option<()> {
-        let Fields { source, report, is_version_1, is_version_2 } = &mut self.fields;
+        let Fields { source, report, is_version_1, is_version_2, .. } = &mut self.fields;
         let known = Known::new(["version"]);
         if let Kind::Record(entries) = &root.kind
             && let Some((_, slice)) = entries.iter().find(|(key, _)| known.find(key).is_some())
@@ -124,26 +113,29 @@ impl<'s> Reader<'s, '_> {
     fn state(&mut self, value: Value<'s>, parent: Option<usize>, level: usize) -> Option<()> {
         let span = value.span.clone();
         #[rustfmt::skip]
-        let keys = [
-            "name", "enter", "update", "exit", "initial", "history", "requested", "rules", "states",
-            "description", "final", "parallel", "tags", "hold",
-        ];
-        #[rustfmt::skip]
         let [
             name, enter, update, exit, initial, history, requested, rules, children,
-            description, is_final, is_parallel, tags, hold,
-        ] = self.fields.record(value, "a state", ("name", "\"Idle\""), keys, 9)?;
+            description, is_final, is_parallel, tags, hold, include,
+        ] = self.fields.record(value, "a state", ("name", "\"Idle\""), &keys::STATE)?;
 
         if name.is_none() {
             self.fields.report.error(&span, "a state has no `name`: give it one");
         }
         let row = self.states.len();
-        let unnamed = || Name { text: format!("#{}", row + 1), span };
+        let unnamed = || Name::new(format!("#{}", row + 1), span);
         let name = self.fields.name(name);
+        let mut include = self.fields.name(include);
+        if let Some(include) = include.take_if(|_| children.is_some()) {
+            let message =
+                "a state takes only one of `include` and `states`: put the `include` in a child";
+            self.fields.report.error(&include.span, message);
+        }
         let state = State {
             stands_in: name.is_none(),
             name: name.unwrap_or_else(unnamed),
+            is_included: false,
             parent,
+            include,
             history: history.and_then(|field| {
                 let words = [("shallow", History::Shallow), ("deep", History::Deep)];
                 Some((self.fields.word(&field, &words)?, field.value.span))
@@ -197,13 +189,8 @@ impl<'s> Reader<'s, '_> {
             return Some((self.fields.name(Some(field))?, None));
         }
         let span = field.value.span.clone();
-        let [event, limit] = self.fields.record(
-            field.value,
-            "a held event",
-            ("event", "\"Jump\""),
-            ["event", "for"],
-            2,
-        )?;
+        let [event, limit] =
+            self.fields.record(field.value, "a held event", ("event", "\"Jump\""), &keys::HELD)?;
         if event.is_none() {
             self.fields.report.error(&span, "a held event has no `event`: name one");
         }
@@ -223,15 +210,10 @@ impl<'s> Reader<'s, '_> {
         let fields = &mut self.fields;
         let (span, errors) = (value.span.clone(), fields.report.errors());
         #[rustfmt::skip]
-        let keys = [
-            "on", "when", "after", "to", "push", "pop", "reenter", "carry",
-            "do", "always", "done", "every", "once", "during", "choose", "random", "weight", "description",
-        ];
-        #[rustfmt::skip]
         let [
             on, when, after, to, push, pop, reenter, carry,
             actions, always, done, every, once, during, choose, random, weight, description,
-        ] = fields.record(value, "a rule", ("after", "500, ..."), keys, 8)?;
+        ] = fields.record(value, "a rule", ("after", "500, ..."), &keys::RULE)?;
         self.rules += 1;
 
         let (always, done) = (fields.flag(always), fields.flag(done));
@@ -280,13 +262,13 @@ impl<'s> Reader<'s, '_> {
         {
             rule.branches = self.rules(choose.or(random), RuleKind::Branch(level + 1));
         }
-        rule.flawed = self.fields.report.errors() > errors;
         if targets.next().is_some() {
             self.fields.report.error(
                 &rule.span,
                 "a rule takes only one of `to`, `push`, `pop`, `choose` and `random`",
             );
         }
+        rule.flawed = self.fields.report.errors() > errors;
         Some(rule)
     }
 }
@@ -295,5 +277,5 @@ fn read_weight<'s>(fields: &mut Fields<'s, '_>, field: Field<'s>) -> Option<Weig
     if field.is_name() {
         return fields.name(Some(field)).map(Weight::Read);
     }
-    fields.number(&field, "", "a whole number, or the name of a function").map(Weight::Fixed)
+    fields.number(&field, "a whole number, or the name of a function").map(Weight::Fixed)
 }

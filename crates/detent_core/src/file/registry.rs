@@ -1,6 +1,6 @@
 //! Binds a chart to a machine type and its functions.
 
-use alloc::{collections::BTreeMap, string::String, vec::Vec};
+use alloc::{collections::BTreeMap, string::String, sync::Arc, vec::Vec};
 use core::{
     any::{Any, TypeId},
     fmt,
@@ -8,17 +8,14 @@ use core::{
 };
 
 use super::{
-    Diagnostics,
-    chart::{Chart, Condition, Name, Weight},
-    diagnostics::Report,
+    Arguments, Checked, Diagnostics, Files, Manifest,
+    arguments::{Parameter, Value},
+    chart::FunctionKind,
     intern::{self, Identity},
-    names::Known,
-    read::read,
-    structure,
 };
 use crate::{
-    Callback, Ctx, Delay, Events, Fsm, Guard, Me, States, Table,
-    definition::{Definition, Hook, Item, Length},
+    Callback, Ctx, Delay, Events, Fsm, Guard, Me, Table,
+    definition::{Definition, Hook, Item},
     typed::Function,
 };
 
@@ -31,158 +28,204 @@ use crate::{
 /// A function may be a closure that captures. Like the tables that use it, it is never freed.
 #[must_use]
 pub struct Registry<M: Fsm> {
-    callbacks: Functions<M>,
-    guards: Functions<M>,
-    delays: Functions<M>,
+    /// By [`FunctionKind`].
+    functions: [BTreeMap<String, Registered<M>>; FunctionKind::ALL.len()],
 }
 
-type Functions<M> = BTreeMap<String, (Function<M>, Identity)>;
+#[derive(Clone)]
+struct Registered<M: Fsm> {
+    parameters: Vec<Parameter>,
+    identity: Identity,
+    /// Makes the function of a table, from arguments that fit the parameters.
+    bind: Arc<dyn Fn(&[Value]) -> Option<Function<M>> + Send + Sync>,
+}
 
 impl<M: Fsm> Registry<M> {
     /// A registry with no functions.
     pub const fn new() -> Self {
-        Self { callbacks: BTreeMap::new(), guards: BTreeMap::new(), delays: BTreeMap::new() }
+        Self { functions: [const { BTreeMap::new() }; _] }
     }
 
     /// Adds a function for `enter`, `update`, `exit` and `do`, in place of any with that name.
     pub fn callback(
-        mut self,
+        self,
         name: &str,
         callback: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) + Send + Sync + 'static,
     ) -> Self {
-        let pointer = (&callback as &dyn Any)
-            .downcast_ref::<Callback<M>>()
-            .map(|&it| (Function::Callback(it), it as usize));
-        self.callbacks.insert(name.into(), registered(callback, pointer, Function::leak));
-        self
+        let pointer = (&callback as &dyn Any).downcast_ref::<Callback<M>>();
+        let pointer = pointer.map(|&it| (Function::Callback(it), it as usize));
+        self.add(FunctionKind::Callback, name, Registered::plain(callback, pointer, Function::leak))
     }
 
     /// Adds a function for `when`, in place of any with that name.
     pub fn guard(
-        mut self,
+        self,
         name: &str,
         guard: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>) -> bool + Send + Sync + 'static,
     ) -> Self {
-        let pointer = (&guard as &dyn Any)
-            .downcast_ref::<Guard<M>>()
-            .map(|&it| (Function::Guard(it), it as usize));
-        self.guards.insert(
-            name.into(),
-            registered(guard, pointer, |it| Function::leak(move |me, ctx| it(me, ctx))),
-        );
-        self
+        let pointer = (&guard as &dyn Any).downcast_ref::<Guard<M>>();
+        let pointer = pointer.map(|&it| (Function::Guard(it), it as usize));
+        let guard =
+            Registered::plain(guard, pointer, |it| Function::leak(move |me, ctx| it(me, ctx)));
+        self.add(FunctionKind::Guard, name, guard)
     }
 
     /// Adds a function for `after`, `every` and `weight`, in place of any with that name.
     pub fn delay(
-        mut self,
+        self,
         name: &str,
         delay: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>) -> u32 + Send + Sync + 'static,
     ) -> Self {
-        let pointer = (&delay as &dyn Any)
-            .downcast_ref::<Delay<M>>()
-            .map(|&it| (Function::Number(it), it as usize));
-        self.delays.insert(
-            name.into(),
-            registered(delay, pointer, |it| Function::leak(move |me, ctx| it(me, ctx))),
-        );
+        let pointer = (&delay as &dyn Any).downcast_ref::<Delay<M>>();
+        let pointer = pointer.map(|&it| (Function::Number(it), it as usize));
+        let delay =
+            Registered::plain(delay, pointer, |it| Function::leak(move |me, ctx| it(me, ctx)));
+        self.add(FunctionKind::Delay, name, delay)
+    }
+
+    /// Adds a [`callback`](Self::callback) that takes [arguments](Arguments) from the file. They
+    /// are checked and read once, as it loads.
+    ///
+    /// ```
+    /// # use detent_core::{file::Registry, prelude::*};
+    /// # states! { enum Orc { Idle } }
+    /// # impl Fsm for Orc { type Data = Plain<String>; type Event = (); }
+    /// let registry = Registry::<Orc>::new()
+    ///     .callback_with("say", |said, _, (word, times): &(String, usize)| *said = word.repeat(*times));
+    /// let text = r#"(states: [(name: "Idle", enter: "say('ha', 3)")])"#;
+    ///
+    /// let mut said = String::new();
+    /// Machine::new(registry.load("orc.fsm.ron", text.as_bytes())?.table()).start(&mut said)?;
+    /// assert_eq!(said, "hahaha");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn callback_with<A: Arguments>(
+        self,
+        name: &str,
+        callback: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>, &A) + Send + Sync + 'static,
+    ) -> Self {
+        let callback = Registered::with_arguments(callback, |it, arguments| {
+            Function::leak(move |me, ctx| it(me, ctx, &arguments))
+        });
+        self.add(FunctionKind::Callback, name, callback)
+    }
+
+    /// Adds a [`guard`](Self::guard) that takes [arguments](Arguments) from the file.
+    pub fn guard_with<A: Arguments>(
+        self,
+        name: &str,
+        guard: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>, &A) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        let guard = Registered::with_arguments(guard, |it, arguments| {
+            Function::leak(move |me, ctx| it(me, ctx, &arguments))
+        });
+        self.add(FunctionKind::Guard, name, guard)
+    }
+
+    /// Adds a [`delay`](Self::delay) that takes [arguments](Arguments) from the file.
+    pub fn delay_with<A: Arguments>(
+        self,
+        name: &str,
+        delay: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>, &A) -> u32 + Send + Sync + 'static,
+    ) -> Self {
+        let delay = Registered::with_arguments(delay, |it, arguments| {
+            Function::leak(move |me, ctx| it(me, ctx, &arguments))
+        });
+        self.add(FunctionKind::Delay, name, delay)
+    }
+
+    fn add(mut self, kind: FunctionKind, name: &str, function: Registered<M>) -> Self {
+        self.functions[kind as usize].insert(name.into(), function);
         self
     }
 
-    /// Reads the content of a chart file. `path` ends in `.fsm.ron` or `.fsm.json`, and becomes
-    /// the table's name.
+    /// All that files may name, for `detent check` and `detent schema`.
+    pub fn manifest(&self) -> Manifest {
+        let states = M::ALL.iter().map(|state| state.name().into()).collect();
+        let events = M::Event::NAMES.iter().map(|&event| event.into()).collect();
+        let functions = self.functions.each_ref().map(|functions| {
+            functions.iter().map(|(name, it)| (name.clone(), it.parameters.clone())).collect()
+        });
+        Manifest::new(M::TYPE_NAME, states, events, functions)
+    }
+
+    /// Reads the content of a chart file that includes no other. `path` ends in `.fsm.ron` or
+    /// `.fsm.json`, and becomes the table's name.
     ///
     /// A table is never freed, but each is kept only once: the same chart under the same path
     /// gives the same table, whatever its layout and comments. A refused file keeps nothing.
     pub fn load(&self, path: &str, bytes: &[u8]) -> Result<Loaded<M>, Diagnostics> {
-        let mut report = Report::new(path, bytes);
-        let bound = read(&mut report).map(|mut chart| {
-            adopt_variants::<M>(&mut chart);
-            let guards = Known::new(self.guards.keys().map(String::as_str));
-            chart.parse_guards(|text| guards.find(text).is_some(), bytes, Some(&mut report));
-            structure::check(&mut chart, M::Event::NAMES, &mut report);
-            warn_of_near_variants::<M>(&chart, &mut report);
-            self.spell_functions(&mut chart, &mut report);
-            chart
-        });
-        let (chart, warnings) = report.finish(bound)?;
-        Ok(Loaded { table: self.build(intern::name(path), &chart), warnings })
+        self.load_files(&Files::new(path, bytes))
     }
 
-    /// Spells each function as it was registered, and reports those that were not.
-    fn spell_functions(&self, chart: &mut Chart, report: &mut Report<'_>) {
-        let callbacks = Lookup::new("callback", &self.callbacks);
-        let (guards, delays) =
-            (Lookup::new("guard", &self.guards), Lookup::new("delay", &self.delays));
-        let lists = chart.states.iter_mut().flat_map(|state| &mut state.callbacks);
-        lists.flat_map(|list| &mut list.names).for_each(|name| callbacks.spell(name, report));
-        chart.each_rule(|rule| {
-            for timer in &mut rule.timers {
-                if let Length::Read(name) | Length::ReadOnce(name) = &mut timer.length {
-                    delays.spell(name, report);
-                }
-            }
-            for condition in &mut rule.guard {
-                if let Condition::Function(name) = condition {
-                    guards.spell(name, report);
-                }
-            }
-            if let Some(Weight::Read(name)) = &mut rule.weight {
-                delays.spell(name, report);
-            }
-            rule.actions.names.iter_mut().for_each(|name| callbacks.spell(name, report));
-        });
-        chart.join_callbacks();
+    /// [`load`](Self::load), for a chart with the files that it includes.
+    pub fn load_files(&self, files: &Files) -> Result<Loaded<M>, Diagnostics> {
+        let checked = files.check_with(&self.manifest())?;
+        let table = self.build(intern::name(files.path()), &checked);
+        Ok(Loaded { table, warnings: checked.warnings })
     }
 
-    /// The table of a chart that has no errors.
-    fn build(&self, name: &'static str, chart: &Chart) -> &'static Table<M> {
-        let lowered = chart.lower(&intern::name, |name| M::from_name(name).map(M::id));
+    fn build(&self, name: &'static str, checked: &Checked) -> &'static Table<M> {
+        const CHECKED: &str = "the chart has passed the same checks";
+        let lowered = checked.chart.lower(&intern::name, |name| M::from_name(name).map(M::id));
         let lists = lowered.items.iter().zip(&lowered.origins).map(|(item, origin)| {
-            let registered = match item {
-                Item::Callback(..) | Item::Action(_) => &self.callbacks,
-                Item::Guard(_) => &self.guards,
-                _ => &self.delays,
+            let kind = match item {
+                Item::Callback(..) | Item::Action(_) => FunctionKind::Callback,
+                Item::Guard(_) => FunctionKind::Guard,
+                _ => FunctionKind::Delay,
             };
-            origin.functions.iter().map(|name| registered[&name.text]).collect::<Vec<_>>()
+            let calls = origin.functions.iter().map(|name| name.call.as_deref().expect(CHECKED));
+            calls
+                .map(|call| (&self.functions[kind as usize][&call.function], &call.values))
+                .collect()
         });
-        let lists: Vec<_> = lists.collect();
+        let lists: Vec<Vec<_>> = lists.collect();
         // Two registries may give one name to different functions, so those tell tables apart.
-        let identities = lists.iter().flatten().map(|&(_, identity)| identity).collect();
-        intern::chart(name, lowered.items, identities, |items| {
+        // The arguments are in the items, as part of the names.
+        let identities = lists.iter().flatten().map(|(function, _)| function.identity).collect();
+        intern::chart(name, &checked.events, lowered.items, identities, |events, items| {
             let functions = items.iter().zip(lists).map(|(item, list)| {
-                let stops_at_request = matches!(item, Item::Callback(Hook::Update, _));
-                Function::list(
-                    list.into_iter().map(|(function, _)| function).collect(),
-                    stops_at_request,
-                )
+                let list = list.into_iter().map(|(it, values)| (it.bind)(values).expect(CHECKED));
+                Function::list(list.collect(), matches!(item, Item::Callback(Hook::Update, _)))
             });
-            let definition = Definition {
-                name,
-                events: M::Event::NAMES,
-                event_has_data: M::Event::HAS_DATA,
-                items,
-            };
-            Table::leak(definition, &functions.collect::<Vec<_>>())
-                .expect("the chart has passed the same checks")
+            let definition = Definition { name, events, event_has_data: M::Event::HAS_DATA, items };
+            Table::leak(definition, &functions.collect::<Vec<_>>()).expect(CHECKED)
         })
     }
 }
 
-/// A function as a registry keeps it. `pointer` is it and its address, if it is a function pointer.
-fn registered<M: Fsm, F: Any>(
-    function: F,
-    pointer: Option<(Function<M>, usize)>,
-    keep: impl FnOnce(F) -> Function<M>,
-) -> (Function<M>, Identity) {
+impl<M: Fsm> Registered<M> {
+    /// One with no arguments. `pointer` is it and its address, if it is a function pointer.
+    fn plain<F: Any>(
+        function: F,
+        pointer: Option<(Function<M>, usize)>,
+        keep: impl FnOnce(F) -> Function<M>,
+    ) -> Self {
+        let (function, identity) = match pointer {
+            Some((function, address)) => (function, (TypeId::of::<F>(), address)),
+            None => (keep(function), new_identity::<F>()),
+        };
+        Self { parameters: Vec::new(), identity, bind: Arc::new(move |_| Some(function)) }
+    }
+
+    fn with_arguments<F: Any + Send + Sync, A: Arguments>(
+        function: F,
+        bind: fn(Arc<F>, A) -> Function<M>,
+    ) -> Self {
+        let function = Arc::new(function);
+        Self {
+            parameters: A::parameters(),
+            identity: new_identity::<F>(),
+            bind: Arc::new(move |values| Some(bind(function.clone(), A::from_values(values)?))),
+        }
+    }
+}
+
+/// A function that captures nothing is known by its type. Any other differs from all the rest.
+fn new_identity<F: Any>() -> Identity {
     static CLOSURES: AtomicUsize = AtomicUsize::new(0);
-    let (function, number) = pointer.unwrap_or_else(|| {
-        (
-            keep(function),
-            if size_of::<F>() == 0 { 0 } else { CLOSURES.fetch_add(1, Ordering::Relaxed) },
-        )
-    });
-    (function, (TypeId::of::<F>(), number))
+    let number = if size_of::<F>() == 0 { 0 } else { CLOSURES.fetch_add(1, Ordering::Relaxed) };
+    (TypeId::of::<F>(), number)
 }
 
 impl<M: Fsm> Default for Registry<M> {
@@ -193,17 +236,17 @@ impl<M: Fsm> Default for Registry<M> {
 
 impl<M: Fsm> Clone for Registry<M> {
     fn clone(&self) -> Self {
-        let Self { callbacks, guards, delays } = self;
-        Self { callbacks: callbacks.clone(), guards: guards.clone(), delays: delays.clone() }
+        Self { functions: self.functions.clone() }
     }
 }
 
 impl<M: Fsm> fmt::Debug for Registry<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [callbacks, guards, delays] = &self.functions;
         f.debug_struct("Registry")
-            .field("callbacks", &self.callbacks.keys())
-            .field("guards", &self.guards.keys())
-            .field("delays", &self.delays.keys())
+            .field("callbacks", &callbacks.keys())
+            .field("guards", &guards.keys())
+            .field("delays", &delays.keys())
             .finish()
     }
 }
@@ -224,58 +267,5 @@ impl<M: Fsm> Loaded<M> {
     /// What looks like a mistake, such as a state that nothing leads to.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
-    }
-}
-
-/// Spells a state as its variant, if the two mean each other and nothing else.
-fn adopt_variants<M: States>(chart: &mut Chart) {
-    let variants = Known::new(M::ALL.iter().map(|state| state.name()));
-    let states = Known::new(chart.names());
-    let adopted: Vec<_> = (chart.names().enumerate())
-        .filter_map(|(row, name)| Some((row, variants.resolve(name)?)))
-        .filter(|&(row, variant)| states.find(variant) == Some(row))
-        .collect();
-    for (row, variant) in adopted {
-        chart.states[row].name.text = variant.into();
-    }
-}
-
-/// A misspelt variant would be a state of the file's own, and code would never see it.
-fn warn_of_near_variants<M: States>(chart: &Chart, report: &mut Report<'_>) {
-    let variants = M::ALL.iter().map(|state| state.name());
-    let left_out: Vec<_> = variants.filter(|&it| chart.names().all(|name| name != it)).collect();
-    let known = Known::new(left_out.iter().copied());
-    for Name { text, span } in chart.states.iter().map(|state| &state.name) {
-        if M::from_name(text).is_none()
-            && let Some(index) = known.slip(text)
-        {
-            let (of, meant) = (M::TYPE_NAME, left_out[index]);
-            let message = format_args!(
-                "state `{text}` is no variant of `{of}`, so code can reach it only by name; \
-                 did you mean `{meant}`?"
-            );
-            report.warn(span, message);
-        }
-    }
-}
-
-/// The names of the registered functions of one kind.
-struct Lookup<'r> {
-    kind: &'static str,
-    known: Known<'r>,
-}
-
-impl<'r> Lookup<'r> {
-    fn new<M: Fsm>(kind: &'static str, functions: &'r Functions<M>) -> Self {
-        Self { kind, known: Known::new(functions.keys().map(String::as_str)) }
-    }
-
-    fn spell(&self, name: &mut Name, report: &mut Report<'_>) {
-        let Some(meant) = self.known.resolve(&name.text) else {
-            let (kind, text, hint) = (self.kind, &name.text, self.known.hint(&name.text));
-            let message = format_args!("there is no {kind} `{text}`: register it in code{hint}");
-            return report.error(&name.span, message);
-        };
-        name.text = meant.into();
     }
 }

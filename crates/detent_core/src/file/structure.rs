@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec, vec::Vec};
 
 use super::{
     MAX_ERRORS,
-    chart::{Chart, Condition, Name, Target},
+    chart::{Chart, Name},
     diagnostics::Report,
     lint,
     lower::Origin,
@@ -18,12 +18,11 @@ use crate::{
 
 /// Spells each reference to a state, a tag or an event as what it means, and reports all that is
 /// wrong.
-pub(super) fn check(chart: &mut Chart, events: &[&str], report: &mut Report<'_>) {
+pub(super) fn check(chart: &mut Chart, name: &str, events: &[&str], report: &mut Report) {
     link(chart, events);
     rename_namesakes(chart, report);
     let lowered = chart.lower(&|text| text, |_| None);
-    let definition =
-        Definition { name: report.path, events, event_has_data: &[], items: &lowered.items };
+    let definition = Definition { name, events, event_has_data: &[], items: &lowered.items };
     let mut faults = vec![None; MAX_ERRORS];
     table::check(definition, &mut Faults::new(&mut faults));
     let mut faults: Vec<_> = faults.into_iter().flatten().collect();
@@ -51,25 +50,17 @@ fn link(chart: &mut Chart, events: &[&str]) {
             name.text = meant.into();
         }
     };
-    chart.bodies_mut().flat_map(|body| &mut body.initial).for_each(|name| respell(name, &states));
     chart.each_event(|name| respell(name, &events));
-    chart.each_rule(|rule| {
-        if let Target::State(name) | Target::Push(name) = &mut rule.target {
-            respell(name, &states);
-        }
-        for condition in &mut rule.guard {
-            if let Condition::In(name) = condition {
-                respell(name, &states_and_tags);
-            }
-        }
+    chart.each_reference(|name, may_be_tag| {
+        respell(name, if may_be_tag { &states_and_tags } else { &states });
     });
 }
 
 /// Reports each state that has an earlier one's name. It gets a name of its own, since namesakes
 /// would confuse every other check.
-fn rename_namesakes(chart: &mut Chart, report: &mut Report<'_>) {
+fn rename_namesakes(chart: &mut Chart, report: &mut Report) {
     for row in 0..chart.states.len() {
-        let Name { text, span } = chart.states[row].name.clone();
+        let Name { text, span, .. } = chart.states[row].name.clone();
         if chart.names().take(row).all(|name| name != text) {
             continue;
         }
@@ -93,7 +84,7 @@ fn explain(
     fault: &Fault<'_>,
     origin: Option<Origin<'_>>,
     events: &[&str],
-    report: &mut Report<'_>,
+    report: &mut Report,
 ) {
     let rule = origin.and_then(|origin| origin.rule);
     let follows_from_a_flaw = matches!(
@@ -122,5 +113,10 @@ fn explain(
     let target = rule.and_then(|rule| rule.target.state()).filter(|_| is_of_target);
     let span =
         target.map(|name| &name.span).or(origin.map(|origin| origin.span)).unwrap_or(&chart.span);
-    report.error(span, format_args!("{fault}{}", candidates.hint(fault.other)));
+    let in_files = match fault.kind {
+        UnknownEvent => ", or list it in the chart's `events`",
+        InitialCanBeEmpty => " (in a file, `else` is a branch with no `when`)",
+        _ => "",
+    };
+    report.error(span, format_args!("{fault}{in_files}{}", candidates.hint(fault.other)));
 }

@@ -22,9 +22,17 @@ use super::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-enum Format {
+pub(super) enum Format {
     Ron,
     Json,
+}
+
+impl Format {
+    pub(super) fn of(path: &str) -> Option<Self> {
+        let path = path.to_ascii_lowercase();
+        let endings = [(".fsm.ron", Self::Ron), (".fsm.json", Self::Json)];
+        endings.into_iter().find_map(|(ending, format)| path.ends_with(ending).then_some(format))
+    }
 }
 
 /// A value, and where it stands.
@@ -63,31 +71,35 @@ impl fmt::Display for Kind<'_> {
 pub(super) struct Source<'s> {
     text: &'s str,
     format: Format,
+    /// The position of its first byte.
+    base: usize,
 }
 
 /// The offset of a syntax error in the slice that was parsed, and its cause.
 type Failure = (usize, String);
 
 impl<'s> Source<'s> {
-    /// The file that `report` is about, and its outermost value.
-    pub(super) fn open(report: &mut Report<'s>) -> Option<(Self, Value<'s>)> {
-        let source = Self::decode(report.path, report.bytes);
-        let source = source.map_err(|(at, cause)| report.error(&(at..at), cause)).ok()?;
+    /// A file whose positions are counted from `base`, and its outermost value.
+    pub(super) fn open(
+        path: &str,
+        bytes: &'s [u8],
+        base: usize,
+        report: &mut Report,
+    ) -> Option<(Self, Value<'s>)> {
+        let source = Self::decode(path, bytes, base);
+        let source =
+            source.map_err(|(at, cause)| report.error(&(base + at..base + at), cause)).ok()?;
         let body = source.text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source.text);
         if body.trim().is_empty() {
-            report.error(&(0..0), "the file is empty: a chart needs a list of `states`");
+            report.error(&(base..base), "the file is empty: a chart needs a list of `states`");
             return None;
         }
         Some((source, source.parse(body, report)?))
     }
 
-    fn decode(path: &str, bytes: &'s [u8]) -> Result<Self, Failure> {
-        let format = match path.to_ascii_lowercase() {
-            path if path.ends_with(".fsm.ron") => Format::Ron,
-            path if path.ends_with(".fsm.json") => Format::Json,
-            _ => {
-                return Err((0, "a chart file's name ends in `.fsm.ron` or `.fsm.json`".into()));
-            }
+    fn decode(path: &str, bytes: &'s [u8], base: usize) -> Result<Self, Failure> {
+        let Some(format) = Format::of(path) else {
+            return Err((0, "a chart file's name ends in `.fsm.ron` or `.fsm.json`".into()));
         };
         if bytes.len() > MAX_BYTES {
             return Err((0, "the file is larger than 1 MiB: split it into several charts".into()));
@@ -95,14 +107,17 @@ impl<'s> Source<'s> {
         let text = str::from_utf8(bytes).map_err(|error| {
             (error.valid_up_to(), "the file is not UTF-8: save it with that encoding".into())
         })?;
-        Ok(Self { text, format })
+        Ok(Self { text, format, base })
     }
 
     /// The outermost level of a slice of the file.
-    pub(super) fn parse(self, slice: &'s str, report: &mut Report<'_>) -> Option<Value<'s>> {
-        let parsed = match self.format {
-            Format::Ron => parse_ron(slice),
-            Format::Json => parse_json(slice),
+    pub(super) fn parse(self, slice: &'s str, report: &mut Report) -> Option<Value<'s>> {
+        let (slice, parsed) = match self.format {
+            Format::Ron => {
+                let slice = inside_some(slice).unwrap_or(slice);
+                (slice, parse_ron(slice))
+            }
+            Format::Json => (slice, parse_json(slice)),
         };
         match parsed {
             Ok((written, kind)) => {
@@ -111,7 +126,7 @@ impl<'s> Source<'s> {
                 Some(Value { span: if opens { self.character(span.start) } else { span }, kind })
             }
             Err((offset, cause)) => {
-                let start = self.span_of(slice).map_or(0, |span| span.start);
+                let start = self.span_of(slice).map_or(self.base, |span| span.start);
                 report.error(&self.character(start + offset), cause);
                 None
             }
@@ -121,17 +136,18 @@ impl<'s> Source<'s> {
     /// Where a slice lies, if it is one of the file.
     pub(super) fn span_of(self, slice: &str) -> Option<Span> {
         let start = slice.as_ptr().addr().checked_sub(self.text.as_ptr().addr())?;
-        (start + slice.len() <= self.text.len()).then(|| start..start + slice.len())
+        (start + slice.len() <= self.text.len())
+            .then(|| self.base + start..self.base + start + slice.len())
     }
 
     /// The text at `span`.
     pub(super) fn slice(self, span: &Span) -> &'s str {
-        self.text.get(span.clone()).unwrap_or("")
+        self.text.get(span.start - self.base..span.end - self.base).unwrap_or("")
     }
 
     fn character(self, at: usize) -> Span {
-        let start = self.text.floor_char_boundary(at);
-        start..self.text.ceil_char_boundary(start + 1)
+        let start = self.text.floor_char_boundary(at - self.base);
+        self.base + start..self.base + self.text.ceil_char_boundary(start + 1)
     }
 
     /// How this format writes a record with one key.
@@ -141,6 +157,14 @@ impl<'s> Source<'s> {
             Format::Json => format!("`{{\"{key}\": {value}}}`"),
         }
     }
+}
+
+/// What a `Some(...)` holds, if `slice` is one.
+fn inside_some(slice: &str) -> Option<&str> {
+    let mut parser = ron::Deserializer::from_str(slice).ok()?;
+    parser.remainder().starts_with("Some").then_some(())?;
+    let inner: Option<&ron::value::RawValue> = de::Deserialize::deserialize(&mut parser).ok()?;
+    parser.end().ok().and(inner).map(ron::value::RawValue::get_ron)
 }
 
 /// The value as written, without the comments before it, and what it is.
@@ -153,10 +177,12 @@ fn parse_ron(slice: &str) -> Result<(&str, Kind<'_>), Failure> {
     let kind = kind.and_then(|kind| parser.end().map(|()| kind));
     match kind.map_err(|error| failure(parser.span_error(error)))? {
         // To ron, `()` and a bare word are both a unit.
-        Kind::Record(keys) if keys.is_empty() && !written.ends_with([')', '}']) => {
+        Kind::Record(keys) if keys.is_empty() => {
             let mut parser = ron::Deserializer::from_str(start).map_err(failure)?;
             Ok(match parser.deserialize_identifier(Level(Format::Ron)) {
-                Ok(word @ Kind::Text(Cow::Borrowed(written))) => (written, word),
+                Ok(word @ Kind::Text(Cow::Borrowed(written))) if parser.end().is_ok() => {
+                    (written, word)
+                }
                 _ => (written, Kind::Record(keys)),
             })
         }

@@ -101,7 +101,7 @@ impl<'s> Fields<'s, '_> {
         if unit == Unit::Ticks || matches!(length, Length::Drawn(..)) {
             self.needs_version_2(&span, "a range or a count of ticks");
         }
-        self.warn_of_thousands(&field);
+        self.warn_of_thousands(&field, " ms");
         Some(Timer { length, unit, repeats, span })
     }
 
@@ -121,21 +121,7 @@ impl<'s> Fields<'s, '_> {
         let Some((Written::One(ms), Unit::Ms)) = parse(&field.value.kind) else {
             return self.refuse(field, "whole milliseconds, or a time such as \"0.1 s\"");
         };
-        self.warn_of_thousands(field);
+        self.warn_of_thousands(field, " ms");
         Some(ms)
-    }
-
-    /// In much of the world, `1.000` is a thousand.
-    fn warn_of_thousands(&mut self, field: &Field<'s>) {
-        let written = self.source.slice(&field.value.span);
-        if let (Kind::Number(number), Some(thousands)) =
-            (&field.value.kind, written.strip_suffix(".000"))
-            && *number != 0.0
-        {
-            let message = format_args!(
-                "`{written}` is {number} ms: if it is meant as {thousands},000, write `{thousands}000`"
-            );
-            self.report.warn(&field.value.span, message);
-        }
     }
 }

@@ -1,9 +1,16 @@
 //! Chart files in RON and JSON.
 
+mod arguments;
 mod guard;
+mod includes;
+mod knight;
+mod language;
 mod limits;
+mod lints;
 mod loading;
+mod manifests;
 mod mistakes;
+mod own_events;
 mod tolerance;
 
 use detent_core::{Table, file::Diagnostics};
@@ -22,6 +29,16 @@ fn lines(diagnostics: &Diagnostics) -> Vec<String> {
 
 fn errors(path: &str, text: impl AsRef<[u8]>) -> Vec<String> {
     lines(&registry().load(path, text.as_ref()).unwrap_err())
+}
+
+/// Each diagnostic starts with its position and has its words, and there are no others.
+#[track_caller]
+fn assert_lines(found: &[String], severity: &str, expected: &[(&str, &str)]) {
+    assert_eq!(found.len(), expected.len(), "{found:#?}");
+    for (line, (position, words)) in found.iter().zip(expected) {
+        let fits = line.starts_with(&format!("{position}: {severity}: ")) && line.contains(words);
+        assert!(fits, "expected {position} {words} in {found:#?}");
+    }
 }
 
 fn warnings(text: &str) -> Vec<String> {

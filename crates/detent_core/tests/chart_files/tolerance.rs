@@ -8,7 +8,7 @@ use detent_core::prelude::*;
 use crate::{
     errors,
     guard::{GOLDEN, Guard, JSON, RON},
-    load,
+    knight, load,
 };
 
 #[track_caller]
@@ -103,4 +103,77 @@ fn a_reference_that_could_mean_two_states_is_not_guessed() {
         assert_eq!((machine.current_name(), machine.current()), (Some(start), variant));
     }
     assert!(errors("a.fsm.ron", chart("REST"))[0].ends_with("did you mean `rest` or `Rest`?"));
+}
+
+#[test]
+fn a_bare_word_may_have_any_comment_after_it_and_be_wrapped_in_some() {
+    let text = &RON.replace("\r\n", "\n");
+    for (old, new) in [
+        ("to: \"Dead\"", "to: Dead // give up (for now)\n"),
+        ("to: \"Dead\"", "to: Dead /* {} */"),
+        ("\"deep\"", "Some(deep)"),
+        ("\"deep\"", "Some( deep /* (all of it) */ )"),
+    ] {
+        assert_same("a.fsm.ron", text, &text.replace(old, new));
+    }
+    let table = load("a.fsm.ron", "(states: [(name: Someone)])");
+    assert_eq!(table.states().next().unwrap().name(), "Someone");
+}
+
+#[test]
+fn a_time_may_be_in_seconds_minutes_or_hours() {
+    for (path, text) in GOLDEN {
+        for (time, ms) in [("1.5 s", "1500"), ("2 min", "120000"), ("0.25H", "900000")] {
+            assert_same(
+                path,
+                &text.replace("800", ms),
+                &text.replace("800", &format!("\"{time}\"")),
+            );
+        }
+    }
+}
+
+#[test]
+fn lines_may_end_in_a_lone_carriage_return() {
+    for (path, text) in GOLDEN {
+        let saved = text.replace("\r\n", "\n").replace('\n', "\r");
+        assert_same(path, text, &saved);
+        assert_eq!(
+            errors(path, saved.replace("800", "-1")),
+            errors(path, text.replace("800", "-1"))
+        );
+    }
+}
+
+#[test]
+fn json_may_name_its_schema() {
+    assert_same(
+        "a.fsm.json",
+        JSON,
+        &JSON.replacen('{', r#"{"$schema": "./chart.schema.json","#, 1),
+    );
+}
+
+#[test]
+fn the_keys_of_version_2_may_be_spelt_in_several_ways() {
+    for (path, text) in knight::GOLDEN {
+        let load = |text: &str| knight::load(path, text);
+        for (old, new) in [
+            ("\n", "\r\n"),
+            ("100..500 ms", "0.1 .. 0.5 s"),
+            ("100..500 ms", "100..=499"),
+            ("4..=9 ticks", "4..10ticks"),
+            ("12 ticks", "12 TICKS"),
+            (" && ", "&&"),
+            ("in(Attacking)", "IN( 'attacking' )"),
+            ("health_below(0.3)", "Health_Below ( .30 )"),
+            ("say('ouch', 2)", "say(ouch,2.0,)"),
+            ("Run)", "'run')"),
+            ("\"Jump\"", "\" jump \""),
+            ("\"chart-v2-", "\"./old/../chart-v2-"),
+        ] {
+            assert!(text.contains(old), "{old}");
+            assert!(ptr::eq(load(text), load(&text.replace(old, new))), "{new}");
+        }
+    }
 }

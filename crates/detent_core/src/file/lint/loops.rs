@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Warns once of each cycle of `always` rules that have no guards.
-pub(super) fn warn_of_always_cycles(chart: &Chart, report: &mut Report<'_>) {
+pub(super) fn warn_of_always_cycles(chart: &Chart, report: &mut Report) {
     let next: Vec<_> = (0..chart.states.len()).map(|leaf| unguarded_always(chart, leaf)).collect();
     let mut first_seen_from = vec![None; next.len()];
     for start in 0..next.len() {
@@ -56,7 +56,7 @@ fn unguarded_always(chart: &Chart, leaf: usize) -> Option<(&Rule, usize)> {
 type When<'c> = (&'c Rule, Option<usize>, usize);
 
 /// Warns of two `when` rules that each hold in the other's target.
-pub(super) fn warn_of_trading_places(chart: &Chart, report: &mut Report<'_>) {
+pub(super) fn warn_of_trading_places(chart: &Chart, report: &mut Report) {
     let rules =
         chart.bodies().flat_map(|(row, body)| body.rules.iter().map(move |rule| (rule, row)));
     let whens: Vec<When<'_>> = rules

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Warns of each state that nothing leads to, but not of the states inside it.
-pub(super) fn warn_of_unreachable(chart: &Chart, report: &mut Report<'_>) {
+pub(super) fn warn_of_unreachable(chart: &Chart, report: &mut Report) {
     // With no rules at all, it is plain that code makes every transition.
     if chart.bodies().all(|(_, body)| body.rules.is_empty()) {
         return;

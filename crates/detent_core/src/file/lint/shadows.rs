@@ -1,5 +1,7 @@
 //! Rules that an earlier one always takes the place of.
 
+use alloc::vec::Vec;
+
 use crate::{
     definition::{Length, RuleKind},
     file::{
@@ -8,7 +10,7 @@ use crate::{
     },
 };
 
-pub(super) fn warn_of_shadowed(chart: &Chart, report: &mut Report<'_>) {
+pub(super) fn warn_of_shadowed(chart: &Chart, report: &mut Report) {
     for (row, body) in chart.bodies() {
         let choices = body
             .rules
@@ -16,9 +18,11 @@ pub(super) fn warn_of_shadowed(chart: &Chart, report: &mut Report<'_>) {
             .flat_map(Rule::with_branches)
             .filter(|it| matches!(it.target, Target::Choose));
         for rules in choices.map(|choice| &choice.branches).chain([&body.rules]) {
+            let leaves: Vec<_> = rules.iter().map(|rule| always_leaves(chart, row, rule)).collect();
             for (at, rule) in rules.iter().enumerate() {
-                let mut earlier =
-                    rules[..at].iter().filter(|earlier| wins_over(chart, row, earlier, rule));
+                let mut earlier = (rules[..at].iter().zip(&leaves))
+                    .filter(|&(earlier, &leaves)| wins_over(chart, earlier, leaves, rule))
+                    .map(|(earlier, _)| earlier);
                 let is_shadowed = match &rule.on[..] {
                     [] => earlier.next().is_some(),
                     events => events.iter().all(|event| {
@@ -35,8 +39,14 @@ pub(super) fn warn_of_shadowed(chart: &Chart, report: &mut Report<'_>) {
     }
 }
 
+/// Whether the rule's target is never active together with `row`, which declares it.
+fn always_leaves(chart: &Chart, row: Option<usize>, rule: &Rule) -> bool {
+    let (Target::State(target), Some(row)) = (&rule.target, row) else { return false };
+    chart.row_of(target).is_some_and(|target| chart.excludes(row, target))
+}
+
 /// Whether `earlier` fires, and ends the search, whenever `later` could. Events are not compared.
-fn wins_over(chart: &Chart, row: Option<usize>, earlier: &Rule, later: &Rule) -> bool {
+fn wins_over(chart: &Chart, earlier: &Rule, leaves: bool, later: &Rule) -> bool {
     let is_alike = earlier.kind == later.kind && earlier.on.is_empty() == later.on.is_empty();
     if !is_alike
         || earlier.during.is_some()
@@ -50,12 +60,6 @@ fn wins_over(chart: &Chart, row: Option<usize>, earlier: &Rule, later: &Rule) ->
         return earlier.branches.is_empty();
     }
     // A rule that is tried over and over is passed over while its target is active.
-    let leaves = match (&earlier.target, row) {
-        (Target::State(target), Some(row)) => {
-            chart.row_of(target).is_some_and(|target| chart.excludes(row, target))
-        }
-        _ => false,
-    };
     leaves
         && match (&earlier.timers[..], &later.timers[..]) {
             ([], _) => true,
