@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::{Full, Host, Instance, Position, random};
+use super::{Full, Host, Instance, Position, Trace, random};
 use crate::{
     definition::{Length, NONE},
     table::{Effect, Rule, Test, Trigger},
@@ -11,13 +11,22 @@ use crate::{
 pub(super) struct Choices {
     /// The branch that a choice takes, which is itself no choice. `None` if it has none to take.
     pub(super) decide: fn(&mut Instance<'_>, &mut Full<'_>, u16) -> Option<u16>,
+    /// What a rule that recurs can come to, whatever is drawn.
+    pub(super) prospects: fn(&mut Instance<'_>, &mut Full<'_>, u16) -> Prospects,
     /// The child that a state's `initial` choice takes.
     pub(super) initial: fn(&mut Instance<'_>, &mut Full<'_>, u8) -> u8,
     /// Runs the actions of these branches of the scratch.
     pub(super) act_initial: fn(&mut Instance<'_>, &mut Full<'_>, Range<u8>),
 }
 
-pub(super) static CHOICES: Choices = Choices { decide, initial, act_initial };
+pub(super) static CHOICES: Choices = Choices { decide, prospects, initial, act_initial };
+
+#[derive(Default)]
+pub(super) struct Prospects {
+    pub(super) can_fire: bool,
+    /// It can have no branch to take.
+    can_be_empty: bool,
+}
 
 fn decide(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Option<u16> {
     let chart = instance.chart();
@@ -33,6 +42,32 @@ fn decide(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Optio
     }
 }
 
+fn prospects(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Prospects {
+    let chart = instance.chart();
+    let Some(rule) = chart.rule(index) else { return Prospects::default() };
+    let (mut all, mut has_any) = (Prospects::default(), false);
+    for (index, branch) in chart.branches(index) {
+        let is_possible = match rule.effect {
+            Effect::Random => weight(instance, host, branch) > 0,
+            _ => instance.passes(host, index, branch),
+        };
+        if is_possible {
+            let own = prospects(instance, host, index);
+            all.can_fire |= own.can_fire;
+            if rule.effect == Effect::Choose && !own.can_be_empty {
+                return Prospects { can_be_empty: false, ..all };
+            }
+            (all.can_be_empty, has_any) = (all.can_be_empty || own.can_be_empty, true);
+        }
+    }
+    match rule.effect {
+        Effect::Choose | Effect::Random => {
+            Prospects { can_be_empty: all.can_be_empty || !has_any, ..all }
+        }
+        _ => Prospects { can_fire: rule.has_effect(instance), can_be_empty: false },
+    }
+}
+
 /// Lets each branch in turn replace the one drawn so far, by its share of the weights so far. So
 /// each weight is read once, and none is kept.
 fn draw(instance: &mut Instance<'_>, host: &mut Full<'_>, choice: u16) -> Option<u16> {
@@ -43,6 +78,13 @@ fn draw(instance: &mut Instance<'_>, host: &mut Full<'_>, choice: u16) -> Option
         if weight > 0 && random::scale(random::draw(instance.memory), 0, total) < weight {
             drawn = Some(index);
         }
+    }
+    if drawn.is_none()
+        && instance.is_traced
+        && let Some((_, first)) = instance.chart().branches(choice).next()
+    {
+        instance.has_said_no = true;
+        instance.trace(host, Trace::SaidNo(choice, instance.event, first.clauses.start));
     }
     drawn
 }
@@ -81,7 +123,7 @@ fn act_initial(instance: &mut Instance<'_>, host: &mut Full<'_>, branches: Range
     for at in branches {
         let scratch = instance.scratch.as_ref();
         if let Some(&index) = scratch.and_then(|scratch| scratch.branches.get(usize::from(at))) {
-            instance.state = NONE;
+            (instance.state, instance.timer_value) = (NONE, 1);
             instance.act_outermost_first(host, index);
         }
     }

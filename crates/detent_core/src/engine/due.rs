@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     definition::NONE,
-    table::{Effect, Rule, Test, Trigger},
+    table::{Rule, Test, Trigger},
 };
 
 impl Instance<'_> {
@@ -37,13 +37,8 @@ impl Instance<'_> {
 
     fn rule_due_in_ms(&mut self, host: &mut Full<'_>, index: u16, rule: &Rule) -> Option<u32> {
         let view = self.view();
-        let is_possible = match rule.effect {
-            Effect::Push => view.push(rule.target).is_ok(),
-            Effect::Pop => view.pop().is_ok(),
-            _ => true,
-        };
         let is_tried = if rule.trigger.recurs() {
-            is_possible && !rule.is_at_target(&view)
+            rule.has_effect(&view)
         } else {
             // A window can open for a held event, or be measured in ticks for one yet to come.
             rule.trigger == Trigger::Event
@@ -55,6 +50,8 @@ impl Instance<'_> {
         (self.state, self.change) = (rule.state, None);
         for clause in self.chart().clauses_of(rule) {
             match self.wait_for(host, &clause.test)? {
+                // The periods that end before a window opens must be used up as they do.
+                Wait::Ms(_) if rule.repeats && matches!(clause.test, Test::During(_)) => {}
                 Wait::Ms(ms) => wait_ms = wait_ms.max(ms),
                 Wait::Ticks => return Some(0),
             }
@@ -62,11 +59,13 @@ impl Instance<'_> {
         match rule.trigger {
             Trigger::Event => (has_held && wait_ms > 0).then_some(wait_ms),
             _ if wait_ms > 0 => Some(wait_ms),
-            // Each try uses up a period, or draws afresh.
+            // Each try uses up a period.
             _ if rule.repeats => Some(0),
-            _ if rule.effect == Effect::Random => self.passes(host, index, rule).then_some(0),
             // A rule whose time has come and whose guard says no waits for input, not for time.
-            _ => self.consider(host, index).map(|_| 0),
+            _ if !self.passes(host, index, rule) => None,
+            _ => (self.program.extensions.choices)
+                .is_none_or(|choices| (choices.prospects)(self, host, index).can_fire)
+                .then_some(0),
         }
     }
 
@@ -91,7 +90,9 @@ impl Instance<'_> {
             self.event = Some(event.kind);
             let (mut search, mut is_held) = (Search::new(self, Trigger::Event), None);
             while let Some(pick) = self.next_pick(host, &mut search) {
-                *is_held.get_or_insert(true) &= pick.verdict == Verdict::Holds;
+                if pick.verdict != Verdict::Refused {
+                    *is_held.get_or_insert(true) &= pick.verdict == Verdict::Holds;
+                }
             }
             due = sooner(due, if is_held == Some(true) { event.left_ms } else { Some(0) });
         }

@@ -128,7 +128,7 @@ impl Plan {
             while let Some(state) = search.next {
                 let rules = view.chart.rules_of(state);
                 for (index, rule) in
-                    rules.filter(|(_, it)| it.trigger == trigger && !it.is_at_target(view))
+                    rules.filter(|(_, it)| it.trigger == trigger && !it.is_passed_over(view))
                 {
                     let next_rule = planner.label();
                     planner.rule(index, rule, next_rule, next_rule);

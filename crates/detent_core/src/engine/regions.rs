@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::{
-    Change, Full, Instance, Position, Slots, Trace,
+    Change, Full, Instance, Pending, Position, Slots, Trace,
     select::{Pick, Search, Verdict},
     transition::Move,
 };
@@ -43,6 +43,10 @@ pub(super) fn take(
         count = add_pick(instance, host, &mut picks, count, pick);
     }
     let picks = picks.get(..count).unwrap_or(&[]);
+    // The action of a polled rule may have asked for the place on the stack that a pick counts on.
+    if instance.pending.is_some_and(uses_stack) && picks.iter().any(|it| uses_stack(it.pending)) {
+        return true;
+    }
     let counts =
         picks.iter().any(|pick| pick.verdict == Verdict::Moves || instance.acts::<Full<'_>>(pick));
     if let Some(accepted) = instance.ends_early(host, picks.first().unwrap_or(&first), counts) {
@@ -97,12 +101,16 @@ fn add_pick(
 
 /// Whether two picks would exit the same state, or both use the stack.
 fn conflict(instance: &Instance<'_>, a: &Pick, b: &Pick) -> bool {
-    let uses_stack = |pick: &Pick| matches!(pick.pending.cause, Cause::Push | Cause::Pop);
     let lanes = |pick: &Pick| lanes_of(instance.chart(), scope(instance, pick).1);
     a.verdict == Verdict::Moves && b.verdict == Verdict::Moves && {
         let (of_a, of_b) = (lanes(a), lanes(b));
-        (of_a.start < of_b.end && of_b.start < of_a.end) || (uses_stack(a) && uses_stack(b))
+        (of_a.start < of_b.end && of_b.start < of_a.end)
+            || (uses_stack(a.pending) && uses_stack(b.pending))
     }
+}
+
+fn uses_stack(pending: Pending) -> bool {
+    matches!(pending.cause, Cause::Push | Cause::Pop)
 }
 
 /// The innermost state that a pick keeps, and the state whose lanes it moves.

@@ -89,6 +89,23 @@ impl Rule {
     pub(super) fn is_at_target(&self, view: &impl Position) -> bool {
         self.target != NONE && !self.reenter && view.is_active(self.target)
     }
+
+    /// Whether a rule that recurs need not be tried. An `every` rule always is, since the periods
+    /// that end while its target is active must not pile up.
+    #[inline]
+    pub(super) fn is_passed_over<P: Position>(&self, view: &P) -> bool {
+        self.is_at_target(view) && !(P::IS_FULL && self.repeats)
+    }
+
+    /// Whether a rule that recurs, and is no choice, fires if its clauses pass.
+    pub(super) fn has_effect(&self, view: &impl Position) -> bool {
+        let is_allowed = match self.effect {
+            Effect::Push => view.push(self.target).is_ok(),
+            Effect::Pop => view.pop().is_ok(),
+            _ => true,
+        };
+        is_allowed && !self.is_at_target(view)
+    }
 }
 
 impl Trigger {
@@ -160,7 +177,8 @@ impl Instance<'_> {
         let mut rule = self.chart().rule(index)?;
         let recurs = rule.trigger.recurs();
         (self.state, self.change) = (rule.state, None);
-        if (recurs && rule.is_at_target(&self.position::<H>())) || !self.passes(host, index, rule) {
+        if (recurs && rule.is_passed_over(&self.position::<H>())) || !self.passes(host, index, rule)
+        {
             return None;
         }
         if H::IS_FULL && matches!(rule.effect, Effect::Choose | Effect::Random) {
@@ -196,16 +214,18 @@ impl Instance<'_> {
             self.known.take_if(|known| *known == index);
             return (index..rule.end).contains(&known);
         }
-        let mut at = rule.clauses.start;
+        let (mut at, mut blamed) = (rule.clauses.start, None);
         while at < rule.clauses.end
             && let Some(clause) = self.chart().clauses.get(usize::from(at))
         {
-            let next = if self.test(host, &clause.test) { clause.if_true } else { clause.if_false };
-            if next == NO_INDEX && self.is_traced::<H>() && self.is_worth_telling(&clause.test) {
-                self.has_said_no = true;
-                host.trace(self, Trace::SaidNo(index, self.event, at));
+            if self.is_traced::<H>() && self.is_worth_telling(&clause.test) {
+                blamed = Some(at);
             }
-            at = next;
+            at = if self.test(host, &clause.test) { clause.if_true } else { clause.if_false };
+        }
+        if let (NO_INDEX, Some(clause)) = (at, blamed) {
+            self.has_said_no = true;
+            host.trace(self, Trace::SaidNo(index, self.event, clause));
         }
         at != NO_INDEX
     }

@@ -151,9 +151,11 @@ fn time_left(instance: &mut Instance<'_>, host: &mut Full<'_>, test: &Test) -> O
     let (unit, now, first) = match test {
         Test::During(window) => {
             let now = instance.view().elapsed(instance.state, window.unit);
-            // The next update is the next tick.
-            let next = now.saturating_add((window.unit == Unit::Ticks).into());
-            (next <= window.last).then_some((window.unit, now, window.first))?
+            // Only updates close a window of ticks, as only they open it.
+            if window.unit == Unit::Ticks && now <= window.last && window.last < u32::MAX {
+                return Some(Wait::Ticks);
+            }
+            (now <= window.last).then_some((window.unit, now, window.first))?
         }
         Test::Timer(timer) if timer.repeats => {
             (timer.unit, instance.memory.word(timer.progress), length(instance, host, timer))

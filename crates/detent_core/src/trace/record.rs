@@ -4,10 +4,11 @@ use core::fmt;
 
 use super::recorder::{Entry, Slot, What};
 use crate::{
-    Cause, ErrorKind, RuleInfo,
+    Cause, ErrorKind,
+    definition::NONE,
     engine::{Change, Trace, View},
-    info::Destination,
-    table::{Effect, Test, Trigger},
+    info::{Destination, RuleInfo},
+    table::{Effect, StateKind, Test, Trigger},
     text::OneLine,
 };
 
@@ -109,6 +110,11 @@ impl<'a> Record<'a> {
         }
     }
 
+    fn had_finished(&self) -> bool {
+        let node = self.view.chart.node(self.entry.current);
+        node.kind == StateKind::Final && node.parent == NONE
+    }
+
     fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let (None, Some(from)) = (self.change(), self.from()) {
             write!(f, "in {from}: ")?;
@@ -138,14 +144,18 @@ impl<'a> Record<'a> {
                 let (clauses, to) = (rule.clauses(), Destination(rule));
                 let clause = self.view.chart.clauses.get(usize::from(clause)).ok_or(fmt::Error)?;
                 match (clause.test, clauses.window(), clauses.guard()) {
-                    (Test::During(_), Some(window), _) => write!(f, "during {window}")?,
-                    (Test::Pattern(it), ..) => {
-                        write!(f, "pattern {}", self.view.chart.function_name(it))?
+                    (Test::Weight(_), ..) => f.write_str("every weight of random was 0")?,
+                    (Test::During(_), Some(window), _) => {
+                        write!(f, "during {window} said no to {to}")?;
                     }
-                    (.., Some(guard)) => write!(f, "guard {}", guard.conjunct_with(clause))?,
+                    (Test::Pattern(_), ..) if let Some(events) = clauses.events() => {
+                        write!(f, "pattern {events} said no to {to}")?;
+                    }
+                    (.., Some(guard)) => {
+                        write!(f, "guard {} said no to {to}", guard.conjunct_with(clause))?;
+                    }
                     _ => {}
                 }
-                write!(f, " said no to {to}")?;
                 event.map_or(Ok(()), |event| write!(f, " on {}", name(event)))
             }
             What::Conflict(index, event, winner) => {
@@ -155,6 +165,9 @@ impl<'a> Record<'a> {
             }
             What::Held(event) => write!(f, "held event `{}`", name(event)),
             What::Expired(event) => write!(f, "held event `{}` expired", name(event)),
+            What::Refused(ErrorKind::NoRule, about) if self.had_finished() => {
+                write!(f, "finished, so no rule is tried for event `{}`", about.as_str())
+            }
             What::Refused(kind, about) if about.as_str().is_empty() => write!(f, "{kind}"),
             What::Refused(kind, about) => write!(f, "{kind} `{}`", about.as_str()),
         }
