@@ -7,14 +7,16 @@ mod layout;
 #[cfg(feature = "alloc")]
 mod names;
 mod rule;
+mod sizes;
 
 pub use chart::{Chart, Details, Label, NO_SLOT, Node, StateKind, Tag, Uses};
+pub use compile::Compiled;
 #[cfg(feature = "alloc")]
 pub(crate) use compile::leak;
 pub(crate) use compile::{Buffers, compile};
-pub use compile::{Compiled, Sizes, check};
 pub use layout::MemoryLayout;
 pub(crate) use layout::{V1_BYTES, V1_HISTORY, V1_STACK};
 #[cfg(feature = "alloc")]
 pub use names::{Names, SharedName};
 pub use rule::{Clause, Effect, NO_INDEX, Rule, Span, Test, TimerSlots, Trigger};
+pub use sizes::{Sizes, check};

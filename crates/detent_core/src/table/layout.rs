@@ -96,14 +96,24 @@ impl Layout {
         layout.memory.is_extended = layout.uses.random || layout.uses.holds || layout.uses.regions;
 
         let (lanes, end) = layout.place(tree, NONE, 0, seed);
-        let kind = if lanes > LEAVES {
-            TableErrorKind::TooManyLeaves
+        let (kind, row) = if lanes > LEAVES {
+            (TableErrorKind::TooManyLeaves, layout.too_wide(tree, NONE))
         } else if layout.place_the_rest(tree, lanes, end) > MEMORY {
-            TableErrorKind::TooMuchMemory
+            (TableErrorKind::TooMuchMemory, NONE)
         } else {
             return Ok(layout);
         };
-        Err(Fault { kind, subject: tree.definition.name, other: "", row: NONE, item: None })
+        let item = if row == NONE { None } else { Some(tree.state(row).start) };
+        Err(Fault { kind, subject: tree.state(row).name, other: "", row, item })
+    }
+
+    /// The innermost state from `row` inwards that has too many lanes.
+    const fn too_wide(&self, tree: &Tree<'_, '_>, row: u8) -> u8 {
+        let mut child = tree.state(row).first_child;
+        while child != NONE && self.nodes[child as usize].lanes as usize <= LEAVES {
+            child = tree.state(child).next_sibling;
+        }
+        if child == NONE { row } else { self.too_wide(tree, child) }
     }
 
     /// Finds what the definition uses.
