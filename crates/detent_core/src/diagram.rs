@@ -10,7 +10,7 @@ use alloc::{
 };
 use core::fmt;
 
-use crate::{Cause, Recording, engine::View};
+use crate::{Cause, engine::View, trace::Recording};
 use graph::Graph;
 
 /// A picture of a table or a machine: its states, their nesting and history, and their rules.

@@ -2,10 +2,13 @@
 
 use core::time::Duration;
 
+#[cfg(feature = "alloc")]
+use crate::diagram::Diagram;
 use crate::{
-    AsState, RuleInfo, StateInfo, States,
+    AsState, States,
     definition::NONE,
     engine::{Position, View},
+    info::{RuleInfo, StateInfo},
 };
 
 /// What can be read from every kind of machine, and from the [`Ctx`](crate::Ctx) of a callback.
@@ -83,7 +86,8 @@ pub trait Status<M: States> {
         view.is_active(row).then(|| view.clock(row))
     }
 
-    /// The active states, outermost first and in written order: the name of each and the milliseconds spent in it.
+    /// The active states, outermost first and in written order: the name of each and the
+    /// milliseconds spent in it.
     fn active(&self) -> impl Iterator<Item = (&str, u32)> {
         self.view().active()
     }
@@ -135,7 +139,7 @@ pub trait Status<M: States> {
 
     /// A picture of the machine, with its active states lit.
     #[cfg(feature = "alloc")]
-    fn diagram(&self) -> crate::Diagram<'_> {
-        crate::Diagram::new(self.view())
+    fn diagram(&self) -> Diagram<'_> {
+        Diagram::new(self.view())
     }
 }

@@ -10,7 +10,11 @@ use core::fmt;
 
 use super::Diagram;
 use crate::{
-    History, RuleInfo, StateInfo, definition::NONE, engine::View, table::Effect, text::OneLine,
+    definition::{History, NONE},
+    engine::View,
+    info::{RuleInfo, StateInfo},
+    table::Effect,
+    text::OneLine,
 };
 
 /// The fill of active states, and the colour of their borders.

@@ -235,21 +235,19 @@ impl Loader<'_> {
     }
 
     /// A state that has been added inside a saved one starts at 0, and one that has been added
-    /// around it takes its child's time.
+    /// around it takes the time of its oldest child.
     fn load_clocks(&mut self) {
         let chart = self.machine.chart;
-        for lane in (0..chart.root.lanes).rev() {
-            let mut time_ms = 0;
-            for row in
-                chart.outwards(self.view().leaf(lane)).filter(|&row| chart.node(row).lane == lane)
-            {
-                let saved =
-                    self.save.active.iter().find(|it| Some(&*it.state) == self.machine.name(row));
-                time_ms = saved.map_or(time_ms, |active| active.time_ms);
-                self.draft.memory.set_word(chart.node(row).clock, time_ms);
-                if row == self.draft.cursor.current {
-                    self.draft.cursor.time_ms = time_ms;
-                }
+        let active: Vec<u8> = self.view().active_rows().collect();
+        for &row in active.iter().rev() {
+            let saved =
+                self.save.active.iter().find(|it| Some(&*it.state) == self.machine.name(row));
+            let children = active.iter().filter(|&&child| chart.parent(child) == row);
+            let inside_ms = children.map(|&child| self.view().clock(child)).max();
+            let time_ms = saved.map(|active| active.time_ms).or(inside_ms).unwrap_or(0);
+            self.draft.memory.set_word(chart.node(row).clock, time_ms);
+            if row == self.draft.cursor.current {
+                self.draft.cursor.time_ms = time_ms;
             }
         }
     }

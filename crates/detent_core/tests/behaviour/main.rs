@@ -2,18 +2,26 @@
 
 mod support;
 
+mod actions;
 #[cfg(feature = "alloc")]
 mod builder;
 mod chains;
+mod choices;
 mod deferred;
 #[cfg(feature = "alloc")]
 mod departures;
 mod events;
+mod finals;
 mod footprint;
+mod held;
+#[cfg(feature = "serde")]
+mod hosted;
 mod lifecycle;
 #[cfg(feature = "alloc")]
 mod named;
 mod nesting;
+mod parallel;
+mod parts;
 mod polled_rules;
 #[cfg(feature = "serde")]
 mod random;
@@ -25,4 +33,5 @@ mod sleeping;
 mod snapshots;
 mod stack;
 mod syntax;
+mod timers;
 mod updates;

@@ -1,187 +1,167 @@
-//! Seeded random tables, charts and calls. `STRESS=1000000` raises the count of damaged saves.
+//! Seeded random tables, charts and calls. `SEEDS=20000` plays more of them, and `STRESS=1000000`
+//! raises the count of damaged saves.
 
 mod damaged;
 mod design;
+mod generate;
 mod model;
 mod real;
+mod sleeping;
+mod stored;
 
-use detent_core::{Save, Snapshot};
+use std::collections::BTreeSet;
+
+use detent_core::TableErrorKind;
 use fastrand::Rng;
 
 use self::{
-    design::{Call, Design, Hook, Input, Step},
+    design::{Ask, Call, Design, Hook, Input, Seen, Step, TABLE},
     model::Model,
-    real::{Id, Real, Seen, World},
+    real::{Id, Real, World, number, roomy},
 };
-use crate::support::{Machine, Memory, Status};
+use crate::support::{Machine, Status};
 
-const SEEDS: u64 = 600;
 const STEPS: usize = 60;
 
-fn for_each_seed(test: impl Fn(&mut Rng, &'static Design, &[Step], &str)) {
-    for seed in 0..SEEDS {
-        let mut rng = Rng::with_seed(seed);
-        let design = Box::leak(Box::new(Design::random(&mut rng)));
-        let steps: Vec<_> = (0..STEPS).map(|_| Step::random(&mut rng, design)).collect();
-        test(&mut rng, design, &steps, &format!("seed {seed}"));
+/// A design that is within the limits of a table.
+fn design(rng: &mut Rng) -> Design {
+    loop {
+        let design = Design::random(rng);
+        match real::table(&design, rng) {
+            Ok(_) => return design,
+            Err(error) => assert_eq!(error.kind(), TableErrorKind::TooMuchMemory, "{error}"),
+        }
     }
 }
 
-fn with_memory(design: &Design, rng: &mut Rng) -> Machine<Id, Memory> {
-    Machine::new(real::table(design, rng)).with_memory()
+fn leak(design: Design) -> &'static Design {
+    Box::leak(Box::new(design))
+}
+
+fn for_each_seed(mut test: impl FnMut(&mut Rng, &'static Design, &[Step], &str)) {
+    let seeds: u64 = std::env::var("SEEDS").map_or(0, |count| count.parse().expect("SEEDS"));
+    for seed in 0..seeds.max(600) {
+        let mut rng = Rng::with_seed(seed);
+        let design = leak(design(&mut rng));
+        let steps: Vec<_> = (0..STEPS).map(|_| Step::random(&mut rng, design)).collect();
+        test(&mut rng, design, &steps, &format!("seed {seed}"));
+    }
 }
 
 fn play(machine: &mut impl Real, world: &mut World, steps: &[Step]) -> Vec<Seen> {
     steps.iter().map(|step| machine.play(world, step)).collect()
 }
 
+fn active(machine: &impl Status<Id>) -> BTreeSet<usize> {
+    machine.active().map(|(name, _)| number(name)).collect()
+}
+
 #[test]
 fn every_kind_of_machine_agrees_with_a_plain_model_of_the_rules() {
+    let mut reached = BTreeSet::new();
     for_each_seed(|rng, design, steps, seed| {
         let mut model = Model::new(design);
         let expected: Vec<_> = steps.iter().map(|step| model.play(step)).collect();
-        let table = real::table(design, rng);
-        let bare = Machine::new(table);
+        let machine = roomy(design, rng);
         let mut runs = vec![
-            play(&mut bare.clone().with_memory(), &mut World::new(design), steps),
-            play(&mut bare.clone().with_memory().with_recorder(), &mut World::new(design), steps),
+            play(&mut machine.clone(), &mut World::new(design), steps),
+            play(&mut machine.clone().with_recorder::<4>(), &mut World::new(design), steps),
         ];
-        if !design.needs_memory() {
-            runs.push(play(&mut bare.clone(), &mut World::new(design), steps));
+        if machine.table().memory_bytes() == 0 {
+            runs.push(play(&mut Machine::new(machine.table()), &mut World::new(design), steps));
         }
         for (kind, run) in runs.iter().enumerate() {
             for (at, (seen, expected)) in run.iter().zip(&expected).enumerate() {
                 assert_eq!(seen, expected, "{seed}, machine {kind}, step {at}: {:?}", steps[at]);
             }
         }
-    });
-}
 
-/// Follows the calls of one step, and checks that they nest. `open` is the entered states.
-fn check_nesting(design: &Design, open: &mut Vec<usize>, seen: &Seen, context: &str) {
-    for &Call { hook, state, .. } in &seen.calls {
-        match hook {
-            Hook::Enter => {
-                assert_eq!(design.states[state].parent, open.last().copied(), "{context}");
-                open.push(state);
-            }
-            Hook::Exit => assert_eq!(open.pop(), Some(state), "{context}"),
-            Hook::Update => assert!(open.contains(&state), "{context}"),
-        }
-    }
-    assert!(open.iter().eq(seen.active.iter().map(|(state, _)| state)), "{context}");
-    let is_leaf = |state: usize| design.states[state].initial.is_none();
-    assert!(open.last().is_none_or(|&last| is_leaf(last)), "{context}");
-    let transitions = seen.calls.iter().filter(|c| c.hook == Hook::Enter && is_leaf(c.state));
-    assert!(transitions.count() <= 8, "{context}");
-}
-
-#[test]
-fn enters_and_exits_nest_on_one_path_within_the_bound() {
-    for_each_seed(|rng, design, steps, seed| {
-        let design = Box::leak(Box::new(design.with_every_callback()));
-        let (mut machine, mut world) = (with_memory(design, rng), World::new(design));
-        let mut open = Vec::new();
-        for step in steps.iter().chain([&Step::from(Input::Stop)]) {
-            if matches!(step.input, Input::Reset) {
-                open.clear();
-            }
-            check_nesting(design, &mut open, &machine.play(&mut world, step), seed);
-        }
-        assert!(open.is_empty(), "{seed}");
-    });
-}
-
-#[test]
-fn the_random_runs_reach_the_hard_cases() {
-    let reached = std::cell::RefCell::new(std::collections::BTreeSet::new());
-    for_each_seed(|_, design, steps, _| {
-        let (mut model, mut reached) = (Model::new(design), reached.borrow_mut());
-        for seen in steps.iter().map(|step| model.play(step)) {
+        reached.append(&mut model.reached);
+        for seen in expected {
             reached.extend(seen.calls.iter().filter_map(|call| Some(call.change?.2.as_str())));
+            let catches_up = seen.calls.iter().any(|call| matches!(call.action, Some((_, 2..))));
+            reached.extend(catches_up.then_some("several periods"));
             reached.extend((seen.overflows > 0).then_some("overflow"));
-            reached.extend((seen.active.len() == 8).then_some("eight levels"));
+            let is_deep = seen.active.iter().any(|&(state, _)| design.path(state).len() == 8);
+            reached.extend(is_deep.then_some("eight levels"));
             reached.extend((seen.stack_depth == 8).then_some("deepest stack"));
+            reached.extend(seen.is_finished.then_some("finished"));
         }
     });
+    // The runs must come to the hard cases.
     assert_eq!(
-        Vec::from_iter(reached.into_inner()).join(", "),
-        "chain, deepest stack, deferred, eight levels, event, guard, overflow, pop, push, \
-         request, restart, start, stop, timeout"
+        Vec::from_iter(reached).join(", "),
+        "always, chain, conflict, deepest stack, deferred, done, eight levels, event, finished, \
+         guard, held event dropped, held event expired, held event taken, join, no longer done, \
+         overflow, pop, push, push from several leaves, queue full, request, restart, \
+         rule aimed at another region, several periods, start, stop, timeout, \
+         timeouts in several regions"
     );
 }
 
-#[test]
-fn a_restored_snapshot_replays_the_same() {
-    for_each_seed(|rng, design, steps, seed| {
-        let (before, after) = steps.split_at(rng.usize(..STEPS));
-        let (mut machine, mut world) = (with_memory(design, rng), World::new(design));
-        play(&mut machine, &mut world, before);
-        let snapshot = machine.snapshot();
-        let (first, end) = (play(&mut machine, &mut world, after), machine.snapshot());
-        machine.restore(&Snapshot::from_bytes(&snapshot.to_bytes()).unwrap()).expect(seed);
-        assert_eq!(play(&mut machine, &mut world, after), first, "{seed}");
-        assert_eq!(machine.snapshot(), end, "{seed}");
-    });
-}
-
-#[test]
-fn a_save_replays_the_same_in_a_table_with_shuffled_rows() {
-    for_each_seed(|rng, design, steps, seed| {
-        let (before, after) = steps.split_at(rng.usize(..STEPS));
-        let (mut machine, mut world) = (with_memory(design, rng), World::new(design));
-        play(&mut machine, &mut world, before);
-        let save = machine.save();
-        let stored: Save = match rng.u8(..3) {
-            0 => ron::from_str(&ron::to_string(&save).unwrap()).unwrap(),
-            1 => serde_json::from_str(&serde_json::to_string(&save).unwrap()).unwrap(),
-            _ => postcard::from_bytes(&postcard::to_allocvec(&save).unwrap()).unwrap(),
+/// Follows `calls`, and checks that they nest. `open` is the entered states.
+fn follow(design: &Design, open: &mut BTreeSet<usize>, calls: &[Call], context: &str) {
+    for &Call { hook, state, .. } in calls.iter().filter(|call| call.hook != Hook::Action) {
+        let state = state.unwrap();
+        let parent = design.states[state].parent;
+        assert!(parent == TABLE || open.contains(&parent), "{context}");
+        let fits = match hook {
+            Hook::Enter => open.insert(state),
+            Hook::Exit => design.subtree(state, open) == [state] && open.remove(&state),
+            _ => open.contains(&state),
         };
-        let mut shuffled = with_memory(design, rng);
-        shuffled.load(&stored).expect(seed);
-        let expected = play(&mut machine, &mut world, after);
-        assert_eq!(play(&mut shuffled, &mut world, after), expected, "{seed}");
-    });
+        assert!(fits, "{context}: {hook:?} of {state}");
+    }
 }
 
-/// Whether an update of `dt_ms` would do more than add time.
-fn acts(machine: &Machine<Id, Memory>, world: &mut World, step: &Step, dt_ms: u32) -> bool {
-    let step = Step { input: Input::Update(dt_ms), ..*step };
-    !machine.clone().play(world, &step).calls.is_empty()
+/// Plays `steps` on a machine whose states have every callback, and checks that its calls nest.
+fn check_nesting(
+    design: &'static Design,
+    machine: &mut (impl Real + Status<Id>),
+    steps: &[Step],
+    context: &str,
+) {
+    let mut open = active(machine);
+    for step in steps.iter().chain([&Input::Stop.into()]) {
+        assert!(open.is_empty() || design.is_complete(&open), "{context}: {open:?}");
+        if matches!(step.input, Input::Reset) {
+            open.clear();
+        }
+        follow(design, &mut open, &machine.play(&mut World::new(design), step).calls, context);
+        assert_eq!(open, active(machine), "{context}");
+    }
+    assert!(open.is_empty(), "{context}");
 }
 
-fn for_each_resting_place(test: impl Fn(&Machine<Id, Memory>, &mut World, &Step, &str)) {
+#[test]
+fn enters_and_exits_nest() {
     for_each_seed(|rng, design, steps, seed| {
-        let design = Box::leak(Box::new(design.with_every_enter_and_few_updates()));
-        let (mut machine, mut world) = (with_memory(design, rng), World::new(design));
+        let design = leak(design.with_every_callback());
+        check_nesting(design, &mut roomy(design, rng), steps, seed);
+    });
+}
+
+#[test]
+fn the_recorder_names_every_event_and_says_no_rule_only_if_there_is_none() {
+    for_each_seed(|rng, design, steps, seed| {
+        let (mut machine, world) = (roomy(design, rng), &mut World::new(design));
         for step in steps {
-            machine.play(&mut world, step);
-            if machine.is_running() && machine.deferred_name().is_none() {
-                test(&machine, &mut world, step, seed);
+            if let Input::Ask(Ask::Send(event)) = step.input {
+                let mut recorded = machine.clone().with_recorder::<200>();
+                recorded.play(world, step);
+                let (text, name) = (recorded.recording().to_string(), format!("E{}", event.kind));
+                let first = text.lines().find(|line| line.contains(&name));
+                let first = first.unwrap_or_else(|| panic!("{seed}: no {name} in:\n{text}"));
+
+                let states = active(&machine).into_iter().chain([TABLE]).map(|it| design.state(it));
+                let is_known = states.into_iter().any(|state| {
+                    state.rules.iter().any(|rule| rule.is_on(event.kind))
+                        || state.holds.is_some_and(|(kind, _)| kind == event.kind)
+                });
+                let has_no_rule = machine.is_running() && !machine.is_finished() && !is_known;
+                assert_eq!(first.contains("no rule for event"), has_no_rule, "{seed}:\n{text}");
             }
-        }
-    });
-}
-
-#[test]
-fn nothing_happens_before_a_states_idle_time() {
-    for_each_resting_place(|machine, world, step, seed| {
-        let idle_ms = detent_core::host::Plan::new(&machine.view()).idle_ms;
-        if let Some(left @ 1..) = idle_ms.checked_sub(machine.time_in_state_ms()) {
-            let eager = Step { guards: [true; 2], delay_ms: 0, ..*step };
-            assert!(!acts(machine, world, &eager, left - 1), "{seed}");
-        }
-    });
-}
-
-#[test]
-fn nothing_happens_before_a_machine_is_due() {
-    for_each_resting_place(|machine, world, step, seed| match machine.due_in_ms(world) {
-        None => assert!(!acts(machine, world, step, u32::MAX), "{seed}"),
-        Some(0) => assert!(acts(machine, world, step, 0), "{seed}"),
-        Some(ms) => {
-            assert!(!acts(machine, world, step, ms - 1), "{seed}");
-            assert!(acts(machine, world, &Step { guards: [true; 2], ..*step }, ms), "{seed}");
+            machine.play(world, step);
         }
     });
 }

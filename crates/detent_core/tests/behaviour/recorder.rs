@@ -142,3 +142,115 @@ fn a_name_cannot_break_a_line_and_a_long_unknown_one_is_cut() {
         ]
     );
 }
+
+/// The lines that `events` leave, with no times.
+fn after_sending(table: &'static Table<State>, events: &[Input]) -> Vec<String> {
+    let (machine, mut log) = started(table);
+    let mut machine = machine.with_recorder::<32>();
+    events.iter().for_each(|event| _ = machine.send(&mut log, event.clone()));
+    lines(machine.recording()).iter().map(|line| line[12..].into()).collect()
+}
+
+#[test]
+fn an_event_that_moves_nothing_has_one_true_line() {
+    table! {
+        static TABLE: Table<State> {
+            A {
+                on Go when ready => B;
+                on Back => A;
+                on Jump(1) | Jump(2) | Hit { damage: 0 } do first;
+                on Hit when in(A) && (ready || in(B)) && !ready => B;
+            }
+            B {}
+        }
+        static OTHER: Table<State> {
+            any { on Back => A; }
+            A { on Go during 5.. ms => B; on Jump => random { patience => B; }; on Hit => B; }
+            B { final; }
+        }
+    }
+    let hit = Input::Hit { damage: 0 };
+    assert_eq!(
+        after_sending(&TABLE, &[Input::Go, Input::Back, Input::Jump(3), hit.clone()]),
+        [
+            "in A: guard ready said no to B on Go",
+            "in A: event Back, already in A",
+            "in A: pattern Jump(1) | Jump(2) | Hit { damage: 0 } said no to first on Jump",
+            "in A: event Hit, did first",
+        ]
+    );
+    assert_eq!(
+        after_sending(&TABLE, &[Input::Hit { damage: 1 }])[1],
+        "in A: guard ready || in(B) said no to B on Hit"
+    );
+    assert_eq!(
+        after_sending(&OTHER, &[Input::Go, Input::Jump(0), hit, Input::Back]),
+        [
+            "in A: during 5.. ms said no to B on Go",
+            "in A: every weight of random was 0 on Jump",
+            "A -> B: event Hit",
+            "in B: finished, so no rule is tried for event `Back`",
+        ]
+    );
+}
+
+#[test]
+fn each_region_has_its_own_lines() {
+    table! {
+        static TABLE: Table<State> {
+            X {
+                parallel;
+                A { initial A1; A1 { on Go => A2; } A2 { on Back => C; } }
+                B { initial B1; B1 { on Go do first => B2; } B2 { on Back => D; } }
+            }
+            C {}
+            D {}
+        }
+    }
+    assert_eq!(
+        after_sending(&TABLE, &[Input::Go, Input::Back]),
+        [
+            "A1 -> A2: event Go",
+            "B1 -> B2: event Go, did first",
+            "in B2: event Back, dropped the way to D for an earlier region's to C",
+            "A2 -> C: event Back",
+        ]
+    );
+}
+
+#[test]
+fn choices_timers_and_held_events_have_their_lines() {
+    table! {
+        static TABLE: Table<State> {
+            A {
+                initial A1;
+                hold Go for 15 ms, Back;
+                every 10 ms do first;
+                done => random { 1 do second => B; };
+                A1 { after 2 ticks => choose { when ready => A1; else => A2; }; }
+                A2 { final; }
+            }
+            B { on Back => C; }
+            C { always => D; }
+            D {}
+        }
+    }
+    let (machine, mut log) = started(&TABLE);
+    let mut machine = machine.with_recorder::<16>();
+    assert!(machine.send(&mut log, Input::Go) && machine.send(&mut log, Input::Back));
+    (0..2).for_each(|_| machine.update(&mut log, 10));
+    assert_eq!(
+        lines(machine.recording()),
+        [
+            "      0 ms  in A1: held event `Go`",
+            "      0 ms  in A1: held event `Back`",
+            "     10 ms  in A1: every 10 ms, did first (2 times)",
+            "     20 ms  in A1: held event `Go` expired",
+            "     20 ms  in A1: guard ready said no to A1",
+            "     20 ms  A1 -> A2: timeout 2 ticks, choose, else",
+            "     20 ms  A2 -> B: done, random, did second",
+            "     20 ms  B -> C: event Back",
+            "     20 ms  C -> D: always",
+        ]
+    );
+}

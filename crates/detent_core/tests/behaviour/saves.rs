@@ -1,6 +1,8 @@
 //! Saves by name: their formats, and tables that have changed since.
 
 mod by_a_host;
+mod regions;
+mod version_2;
 
 use detent_core::Save;
 use serde_json::{Value, json};

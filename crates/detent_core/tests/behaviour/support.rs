@@ -87,6 +87,16 @@ pub fn exit(log: &mut Log, ctx: &mut Ctx<State>) {
     log.called("exit", ctx);
 }
 
+/// An action.
+pub fn first(log: &mut Log, ctx: &mut Ctx<State>) {
+    log.called("first", ctx);
+}
+
+/// Another action.
+pub fn second(log: &mut Log, ctx: &mut Ctx<State>) {
+    log.called("second", ctx);
+}
+
 pub fn ready(log: &Log, _: &Ctx<State>) -> bool {
     log.ready
 }
@@ -157,6 +167,11 @@ pub fn started(table: &'static Table<State>) -> (Machine<State, Memory>, Log) {
 pub fn clocks(machine: &impl Status<State>) -> String {
     let active: Vec<_> = machine.active().map(|(name, ms)| format!("{name} {ms}")).collect();
     active.join(" > ")
+}
+
+/// The active leaves, such as `A1 B2`.
+pub fn leaves(machine: &impl Status<State>) -> String {
+    machine.leaves().collect::<Vec<_>>().join(" ")
 }
 
 /// A state of a named machine that logs as the tables' states do.

@@ -4,13 +4,11 @@ use detent_core::{Save, Snapshot};
 use fastrand::Rng;
 
 use super::{
-    check_nesting,
-    design::{Design, Input, Step},
-    play,
-    real::{Real, World},
-    with_memory,
+    check_nesting, design,
+    design::Step,
+    leak, play,
+    real::{World, roomy},
 };
-use crate::support::Status;
 
 const PER_TABLE: u64 = 200;
 
@@ -41,8 +39,8 @@ fn damage_gives_an_error_or_a_valid_machine() {
     let mut outcomes = [[0; 2]; 4];
     for seed in 0..count.div_ceil(PER_TABLE).max(40) {
         let rng = &mut Rng::with_seed(seed);
-        let design: &Design = Box::leak(Box::new(Design::random(rng).with_every_callback()));
-        let (mut source, mut world) = (with_memory(design, rng), World::new(design));
+        let design = leak(design(rng).with_every_callback());
+        let (mut source, mut world) = (roomy(design, rng), World::new(design));
         for round in 0..PER_TABLE {
             let context = &format!("seed {seed}, round {round}");
             let mut machine = source.clone();
@@ -54,7 +52,7 @@ fn damage_gives_an_error_or_a_valid_machine() {
                 0 => ron::to_string(&source.save()).unwrap().into_bytes(),
                 1 => serde_json::to_vec(&source.save()).unwrap(),
                 2 => postcard::to_allocvec(&source.save()).unwrap(),
-                _ => source.snapshot().to_bytes().to_vec(),
+                _ => source.snapshot().write_bytes(&mut [0; _]).to_vec(),
             };
             let bytes = damage(rng, bytes);
             let mut load =
@@ -73,14 +71,8 @@ fn damage_gives_an_error_or_a_valid_machine() {
 
             machine.clone().restore(&machine.snapshot()).expect(context);
             machine.clone().load(&machine.save()).expect(context);
-            let leaf = machine.current_name().map(|name| name[1..].parse().unwrap());
-            let mut open = leaf.map_or(Vec::new(), |leaf| design.path(leaf));
-            for step in [(); 4].map(|()| Step::random(rng, design)) {
-                if matches!(step.input, Input::Reset) {
-                    open.clear();
-                }
-                check_nesting(design, &mut open, &machine.play(&mut world, &step), context);
-            }
+            let steps = [(); 4].map(|()| Step::random(rng, design));
+            check_nesting(design, &mut machine, &steps, context);
         }
     }
     println!("refused and loaded, for RON, JSON, postcard and snapshots: {outcomes:?}");

@@ -1,24 +1,53 @@
-//! Random tables and calls as plain data. States are numbers, and one past the last is unknown.
+//! Tables and calls as plain data. States are numbers, and one past the last is unknown.
+
+use std::collections::BTreeSet;
 
 use detent_core::{Cause, History};
-use fastrand::Rng;
+
+/// The table as a whole: the parent of the top-level states, and the owner of the any-state rules.
+pub const TABLE: usize = usize::MAX;
+/// How many different actions a table can have.
+pub const ACTIONS: usize = 6;
+/// What every machine is seeded with.
+pub const SEED: u64 = 7;
+
+/// How much of the language a table uses. Each level takes another path through the engine.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Level {
+    /// States and callbacks.
+    Flat,
+    /// Also nesting, history, a stack, and `on`, `when` and `after` with a target.
+    Basic,
+    /// Everything but parallel states.
+    Rich,
+    Parallel,
+}
 
 #[derive(Clone, Debug)]
 pub struct Design {
+    pub level: Level,
+    pub table: State,
+    /// Each parent is before its children.
     pub states: Vec<State>,
-    pub any: Vec<Rule>,
-    pub initial: usize,
     pub stack: usize,
+    pub queue: usize,
+    /// What each action asks for.
+    pub actions: [Vec<Ask>; ACTIONS],
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct State {
-    pub parent: Option<usize>,
-    pub initial: Option<usize>,
+    pub parent: usize,
+    pub is_parallel: bool,
+    pub is_final: bool,
+    pub initial: Option<Target>,
     pub history: Option<History>,
+    pub tag: Option<usize>,
     /// By [`Hook`]: what the callback asks for, each once the state's clock has reached a time.
     pub callbacks: [Option<Vec<(u32, Ask)>>; 3],
     pub rules: Vec<Rule>,
+    /// A kind of event, and for how long.
+    pub holds: Option<(usize, Option<u32>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,9 +55,10 @@ pub enum Hook {
     Enter,
     Update,
     Exit,
+    Action,
 }
 
-/// What can be asked from a callback and from outside.
+/// What a callback can ask for. All but the last two can be asked from outside too.
 #[derive(Clone, Copy, Debug)]
 pub enum Ask {
     Request(usize),
@@ -36,42 +66,89 @@ pub enum Ask {
     Push(usize),
     Pop,
     Restart,
+    Reenter(usize),
     Send(Event),
+    /// Changes what a guard says.
+    Flip(usize),
+    /// Draws a number below 1,000.
+    Draw,
 }
 
+/// Only kind 0 carries data.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Event {
     pub kind: usize,
     pub data: u8,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Rule {
     pub trigger: Trigger,
-    pub guard: Option<usize>,
-    pub action: Action,
+    pub during: Option<(Unit, u32, u32)>,
+    pub branch: Branch,
     pub reenter: bool,
     pub carry: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Trigger {
-    Event(usize),
-    /// The guard alone.
-    Guard,
-    After(u32),
-    /// After [`Step::delay_ms`].
-    AfterDelay,
+/// What a rule and a branch of a choice both have.
+#[derive(Clone, Debug)]
+pub struct Branch {
+    pub guard: Option<Guard>,
+    pub action: Option<usize>,
+    pub target: Target,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Action {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Trigger {
+    /// Either of two kinds of event, which may be the same.
+    Event(usize, usize),
+    /// None of the others.
+    Poll,
+    After(Time),
+    Every(Time),
+    Always,
+    Done,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unit {
+    Ms,
+    Ticks,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Time {
+    Fixed(Unit, u32),
+    Drawn(Unit, u32, u32),
+    /// [`Step::delay_ms`], on each try.
+    Read,
+    /// [`Step::delay_ms`], as the visit begins.
+    Once,
+}
+
+#[derive(Clone, Debug)]
+pub enum Guard {
+    /// One of [`Step::guards`].
+    Flag(usize),
+    In(usize),
+    Tag(usize),
+    Not(Box<Self>),
+    And(Box<Self>, Box<Self>),
+    Or(Box<Self>, Box<Self>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Target {
+    Stay,
     Go(usize),
     Push(usize),
     Pop,
+    Choose(Vec<Branch>),
+    /// With no weight, a function gives 2 while the first guard says yes, and otherwise 0.
+    Random(Vec<(Option<u32>, Branch)>),
 }
 
-/// A call from outside, and what guards and delays say during it.
+/// A call from outside, and what guards and delays say as it begins.
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
     pub input: Input,
@@ -88,97 +165,92 @@ pub enum Input {
     Reset,
 }
 
-/// A callback that ran, with all that it was told.
+/// A callback or an action that ran, with all that it was told.
 #[derive(Debug, PartialEq)]
 pub struct Call {
     pub hook: Hook,
-    pub state: usize,
+    /// Which action, and the periods that it was told of.
+    pub action: Option<(usize, u32)>,
+    pub state: Option<usize>,
     pub time_ms: u32,
     pub dt_ms: u32,
-    pub current: usize,
+    pub current: Option<usize>,
     /// From, to and why.
     pub change: Option<(Option<usize>, Option<usize>, Cause)>,
     pub event: Option<Event>,
-    /// Whether each thing that it asked for was accepted.
-    pub answers: Vec<bool>,
+    /// For each thing that it asked for, 1 if that was accepted, or the number drawn.
+    pub answers: Vec<u32>,
 }
 
-fn chance(rng: &mut Rng, percent: u8) -> bool {
-    rng.u8(..100) < percent
-}
-
-fn time(rng: &mut Rng) -> u32 {
-    match rng.u8(..40) {
-        0 => u32::MAX,
-        1 => u32::MAX - rng.u32(..60),
-        _ => rng.u32(..6) * 10,
-    }
+/// All that can be seen of one step.
+#[derive(Debug, PartialEq)]
+pub struct Seen {
+    pub accepted: bool,
+    pub calls: Vec<Call>,
+    pub active: Vec<(usize, u32)>,
+    pub previous: Option<usize>,
+    pub deferred: Option<usize>,
+    pub stack_depth: usize,
+    pub overflows: u8,
+    pub tags: [bool; 2],
+    pub held: Vec<usize>,
+    pub is_finished: bool,
 }
 
 impl Design {
-    /// A third are flat with callbacks only, and a third of the others are flat with rules.
-    pub fn random(rng: &mut Rng) -> Self {
-        let plain = chance(rng, 33);
-        let nests = !plain && chance(rng, 67);
-        let stack = if plain { 0 } else { rng.choice([0, 0, 1, 2, 8]).unwrap() };
-        let states = vec![State::default(); rng.usize(1..=14)];
-        let initial = rng.usize(..states.len());
-        let mut design = Self { states, any: Vec::new(), initial, stack };
-        if nests {
-            design.nest(rng);
-        }
-        let most_asks = rng.usize(1..=3);
-        for state in 0..design.states.len() {
-            design.states[state].callbacks = [(); 3].map(|()| {
-                let asks = if chance(rng, 50) { 0 } else { rng.usize(..=most_asks) };
-                let asks = (0..asks).map(|_| (rng.u32(..3) / 2 * 20, Ask::random(rng, &design)));
-                Some(asks.collect()).filter(|_| chance(rng, 70))
-            });
-            if !plain {
-                design.states[state].rules = design.rules(rng, 3);
-            }
-        }
-        if !plain {
-            design.any = design.rules(rng, 2);
-        }
-        design
+    pub fn state(&self, state: usize) -> &State {
+        self.states.get(state).unwrap_or(&self.table)
     }
 
-    fn nest(&mut self, rng: &mut Rng) {
-        let steepness = rng.choice([20, 50, 90]).unwrap();
-        for state in 1..self.states.len() {
-            let parent = if chance(rng, steepness) { state - 1 } else { rng.usize(..state) };
-            if chance(rng, 85) && self.path(parent).len() < 8 {
-                self.states[state].parent = Some(parent);
-                let parent = &mut self.states[parent];
-                if parent.initial.is_none() || rng.bool() {
-                    parent.initial = Some(state);
-                    parent.history =
-                        rng.choice([None, Some(History::Shallow), Some(History::Deep)]).unwrap();
-                }
-            }
-        }
+    pub fn children(&self, parent: usize) -> impl Iterator<Item = usize> {
+        (0..self.states.len()).filter(move |&state| self.states[state].parent == parent)
     }
 
-    fn rules(&self, rng: &mut Rng, most: usize) -> Vec<Rule> {
-        (0..rng.usize(..=most)).map(|_| Rule::random(rng, self)).collect()
+    pub fn is_leaf(&self, state: usize) -> bool {
+        self.children(state).next().is_none()
     }
 
     /// The state's ancestors and itself, outermost first.
     pub fn path(&self, state: usize) -> Vec<usize> {
-        let mut path = self.states[state].parent.map_or(Vec::new(), |parent| self.path(parent));
+        if state == TABLE {
+            return Vec::new();
+        }
+        let mut path = self.path(self.states[state].parent);
         path.push(state);
         path
     }
 
-    pub fn needs_memory(&self) -> bool {
-        self.stack > 0 || self.states.iter().any(|state| state.parent.is_some())
+    /// `state` and those of `set` inside it, in written order. Nothing if `set` lacks it.
+    pub fn subtree(&self, state: usize, set: &BTreeSet<usize>) -> Vec<usize> {
+        let inside = self.children(state).flat_map(|child| self.subtree(child, set));
+        match state {
+            TABLE => inside.collect(),
+            _ if set.contains(&state) => [state].into_iter().chain(inside).collect(),
+            _ => Vec::new(),
+        }
     }
 
-    pub fn is_plain(&self) -> bool {
-        !self.needs_memory()
-            && self.any.is_empty()
-            && self.states.iter().all(|state| state.rules.is_empty())
+    pub fn first_leaf(&self, state: usize, set: &BTreeSet<usize>) -> Option<usize> {
+        self.subtree(state, set).into_iter().find(|&state| self.is_leaf(state))
+    }
+
+    /// Whether these states can be the active ones of a running machine.
+    pub fn is_complete(&self, set: &BTreeSet<usize>) -> bool {
+        let has_its_children = |state: usize| {
+            let all = self.children(state).count();
+            let expected = if self.state(state).is_parallel { all } else { all.min(1) };
+            self.children(state).filter(|child| set.contains(child)).count() == expected
+        };
+        self.subtree(TABLE, set).len() == set.len()
+            && set.iter().copied().chain([TABLE]).all(has_its_children)
+    }
+
+    /// Whether it has only states and callbacks, and so takes no events.
+    pub fn is_flat(&self) -> bool {
+        let is_bare = |state: &State| state.parent == TABLE && state.rules.is_empty();
+        self.level < Level::Rich
+            && self.stack == 0
+            && self.states.iter().chain([&self.table]).all(is_bare)
     }
 
     pub fn with_every_callback(&self) -> Self {
@@ -192,7 +264,7 @@ impl Design {
     /// Every transition then shows, and most states wait for their rules.
     pub fn with_every_enter_and_few_updates(&self) -> Self {
         let mut design = self.with_every_callback();
-        for (_, state) in design.states.iter_mut().enumerate().filter(|(at, _)| at % 5 != 3) {
+        for (_, state) in design.states.iter_mut().enumerate().filter(|(at, _)| at % 7 != 5) {
             state.callbacks[Hook::Update as usize] = None;
         }
         design
@@ -200,52 +272,25 @@ impl Design {
 }
 
 impl Rule {
-    fn random(rng: &mut Rng, design: &Design) -> Self {
-        let trigger = match rng.u8(..10) {
-            0..5 => Trigger::Event(rng.usize(..3)),
-            5 => Trigger::Guard,
-            6 => Trigger::AfterDelay,
-            _ => Trigger::After(time(rng)),
+    pub fn counts_ticks(&self) -> bool {
+        let unit = match self.trigger {
+            Trigger::After(time) | Trigger::Every(time) => time.unit(),
+            _ => Unit::Ms,
         };
-        let target = rng.usize(..design.states.len());
-        Self {
-            trigger,
-            guard: (trigger == Trigger::Guard || chance(rng, 30)).then(|| rng.usize(..2)),
-            action: match rng.u8(..6) {
-                0 if design.stack > 0 => Action::Push(target),
-                1 if design.stack > 0 => Action::Pop,
-                _ => Action::Go(target),
-            },
-            reenter: chance(rng, 25),
-            carry: matches!(trigger, Trigger::After(_) | Trigger::AfterDelay) && rng.bool(),
-        }
+        unit == Unit::Ticks || matches!(self.during, Some((Unit::Ticks, ..)))
+    }
+
+    pub fn is_on(&self, kind: usize) -> bool {
+        matches!(self.trigger, Trigger::Event(one, other) if kind == one || kind == other)
     }
 }
 
-impl Ask {
-    fn random(rng: &mut Rng, design: &Design) -> Self {
-        let state = rng.usize(..=design.states.len());
-        match rng.u8(..12) {
-            0..4 => Self::Request(state),
-            4 => Self::Defer(state),
-            5 | 6 => Self::Push(state),
-            7 => Self::Pop,
-            8 => Self::Restart,
-            _ => Self::Send(Event { kind: rng.usize(..3), data: rng.u8(..) }),
+impl Time {
+    pub fn unit(self) -> Unit {
+        match self {
+            Self::Fixed(unit, _) | Self::Drawn(unit, ..) => unit,
+            Self::Read | Self::Once => Unit::Ms,
         }
-    }
-}
-
-impl Step {
-    pub fn random(rng: &mut Rng, design: &Design) -> Self {
-        let input = match rng.u8(..50) {
-            0 => Input::Stop,
-            1 => Input::Reset,
-            2..6 => Input::Start,
-            6..28 => Input::Update(time(rng).saturating_add(rng.u32(..3))),
-            _ => Input::Ask(Ask::random(rng, design)),
-        };
-        Self { input, guards: [chance(rng, 30), chance(rng, 60)], delay_ms: time(rng) }
     }
 }
 

@@ -1,41 +1,56 @@
-//! The rules of the manual once more, as plainly as possible, to compare the engine with.
+//! The rules of the manual once more, as plainly as possible, to compare the engine with. It works
+//! on sets of states and by recursion, where the engine has lanes, slots and loops.
 
-use std::collections::{HashMap, VecDeque};
+mod rules;
+mod transition;
 
-use detent_core::{Cause, History};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
-use super::{
-    design::{Action, Ask, Call, Design, Event, Hook, Input, Rule, Step, Trigger},
-    real::Seen,
+use detent_core::Cause;
+
+use self::rules::{Outcome, Pick};
+use super::design::{
+    Ask, Call, Design, Event, Hook, Input, SEED, Seen, Step, TABLE, Target, Trigger, Unit,
 };
 
-#[derive(Clone, Copy)]
-struct Goal {
-    target: usize,
-    cause: Cause,
-    reenter: bool,
-    carried_ms: u32,
-    event: Option<Event>,
+/// What lasts for one visit of a state.
+#[derive(Default)]
+struct Visit {
+    clock: u32,
+    ticks: u32,
+    /// By the position of their rule.
+    timers: HashMap<usize, Timer>,
 }
 
-impl Goal {
-    fn new(target: usize, cause: Cause) -> Self {
-        let reenter = matches!(cause, Cause::Push | Cause::Pop | Cause::Restart);
-        Self { target, cause, reenter, carried_ms: 0, event: None }
-    }
+#[derive(Default)]
+struct Timer {
+    /// What was drawn or read.
+    length: u32,
+    /// The time since the last period of an `every` rule.
+    since: u32,
+    has_fired: bool,
 }
 
 /// What lasts between calls.
 #[derive(Default)]
 struct Place {
-    /// With their clocks, outermost first.
-    active: Vec<(usize, u32)>,
+    /// Those of the active states, and that of the [`TABLE`], which ends with the first leaf's.
+    visits: BTreeMap<usize, Visit>,
     previous: Option<usize>,
     deferred: Option<usize>,
     /// The active states at each state's last exit.
-    history: HashMap<usize, Vec<usize>>,
+    history: HashMap<usize, BTreeSet<usize>>,
     stack: Vec<usize>,
+    /// With the time that each has left.
+    held: Vec<(Event, Option<u32>)>,
 }
+
+enum Waiting {
+    Event(Event),
+    Done(usize),
+}
+
+type Change = (Option<usize>, Option<usize>, Cause);
 
 /// What lasts for one call.
 #[derive(Default)]
@@ -43,10 +58,13 @@ struct Turn {
     guards: [bool; 2],
     delay_ms: u32,
     dt_ms: u32,
-    slot: Option<Goal>,
-    waiting: VecDeque<Event>,
+    slot: Option<Pick>,
+    always_is_due: bool,
+    next_held: Option<usize>,
+    waiting: VecDeque<Waiting>,
     transitions: u32,
-    change: Option<(Option<usize>, Option<usize>, Cause)>,
+    has_moved: bool,
+    has_overflowed: bool,
     event: Option<Event>,
     calls: Vec<Call>,
 }
@@ -56,28 +74,43 @@ pub struct Model {
     place: Place,
     turn: Turn,
     overflows: u8,
+    random: u64,
+    /// The rare things that have happened.
+    pub reached: BTreeSet<&'static str>,
+}
+
+const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// The output of `SplitMix64`.
+fn mix(z: u64) -> u64 {
+    let z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ z >> 31
 }
 
 impl Model {
     pub fn new(design: &'static Design) -> Self {
-        Self { design, place: Place::default(), turn: Turn::default(), overflows: 0 }
+        let (place, turn, reached) = Default::default();
+        Self { design, place, turn, overflows: 0, random: mix(SEED.wrapping_add(GAMMA)), reached }
     }
 
     pub fn play(&mut self, step: &Step) -> Seen {
         self.turn = Turn { guards: step.guards, delay_ms: step.delay_ms, ..Turn::default() };
-        let running = self.leaf().is_some();
+        let running = self.current().is_some();
         let mut accepted = true;
         match step.input {
-            Input::Start => {
-                accepted = !running && self.ask(Ask::Request(self.design.initial));
-            }
-            Input::Ask(Ask::Send(event)) => accepted = running && self.offer(event),
+            Input::Start if running => accepted = false,
+            Input::Start => self.turn.slot = Some(Pick::asked(TABLE, Cause::Start)),
+            Input::Ask(Ask::Send(event)) => accepted = self.handle(event),
             Input::Ask(Ask::Restart) | Input::Update(_) | Input::Stop if !running => {}
-            Input::Ask(ask) => accepted = self.ask(ask),
+            Input::Ask(ask) => accepted = self.ask(TABLE, None, ask) == 1,
             Input::Update(dt_ms) => self.update(dt_ms),
             Input::Stop => {
-                self.turn.change = Some((self.leaf(), None, Cause::Stop));
-                self.states().into_iter().rev().for_each(|state| self.call(Hook::Exit, state));
+                let old = self.active();
+                for state in self.in_order().into_iter().rev() {
+                    let from = self.own_leaf(state, &old);
+                    self.callback(Hook::Exit, state, Some((from, None, Cause::Stop)));
+                }
                 (self.place, self.turn.slot) = (Place::default(), None);
             }
             Input::Reset => self.place = Place::default(),
@@ -86,187 +119,255 @@ impl Model {
         Seen {
             accepted,
             calls: std::mem::take(&mut self.turn.calls),
-            active: self.place.active.clone(),
+            active: self.in_order().into_iter().map(|state| (state, self.clock(state))).collect(),
             previous: self.place.previous,
             deferred: self.place.deferred,
             stack_depth: self.place.stack.len(),
             overflows: self.overflows,
+            tags: [0, 1].map(|tag| self.has_tag(tag)),
+            held: self.place.held.iter().map(|(event, _)| event.kind).collect(),
+            is_finished: self.is_done(TABLE, &self.active()),
         }
     }
 
-    fn states(&self) -> Vec<usize> {
-        self.place.active.iter().map(|&(state, _)| state).collect()
+    fn active(&self) -> BTreeSet<usize> {
+        self.place.visits.keys().copied().filter(|&state| state != TABLE).collect()
     }
 
-    fn leaf(&self) -> Option<usize> {
-        self.states().pop()
+    fn is_active(&self, state: usize) -> bool {
+        self.place.visits.contains_key(&state)
+    }
+
+    fn in_order(&self) -> Vec<usize> {
+        self.design.subtree(TABLE, &self.active())
+    }
+
+    fn current(&self) -> Option<usize> {
+        self.design.first_leaf(TABLE, &self.active())
+    }
+
+    fn has_tag(&self, tag: usize) -> bool {
+        self.active().iter().any(|&state| self.design.states[state].tag == Some(tag))
+    }
+
+    /// The any-state rules stand for the current state.
+    fn or_current(&self, state: usize) -> Option<usize> {
+        if state == TABLE { self.current() } else { Some(state) }
     }
 
     fn clock(&self, state: usize) -> u32 {
-        self.place.active.iter().find(|active| active.0 == state).unwrap().1
+        self.or_current(state).map_or(0, |state| self.place.visits[&state].clock)
     }
 
-    fn moves(&self, goal: &Goal) -> bool {
-        goal.reenter || !self.states().contains(&goal.target)
-    }
-
-    /// The transition of an action, if the stack allows it.
-    fn goal(&self, action: Action, cause: Cause) -> Option<Goal> {
-        match action {
-            Action::Go(target) => Some(Goal::new(target, cause)),
-            Action::Push(target) => (self.leaf().is_some()
-                && self.place.stack.len() < self.design.stack)
-                .then_some(Goal::new(target, Cause::Push)),
-            Action::Pop => self.place.stack.last().map(|&target| Goal::new(target, Cause::Pop)),
+    fn is_done(&self, state: usize, set: &BTreeSet<usize>) -> bool {
+        let (design, mut children) = (self.design, self.design.children(state));
+        if design.state(state).is_parallel {
+            children.all(|region| self.is_done(region, set))
+        } else {
+            children.any(|child| design.states[child].is_final && set.contains(&child))
         }
     }
 
-    fn ask(&mut self, ask: Ask) -> bool {
-        let cause = self.turn.change.map(|(.., cause)| cause);
-        let asked = if cause.is_some() { Cause::Chain } else { Cause::Request };
-        let goal = match ask {
-            Ask::Request(state) | Ask::Defer(state) | Ask::Push(state)
-                if state == self.design.states.len() =>
-            {
+    /// A number below `end`.
+    fn draw(&mut self, end: u32) -> u32 {
+        self.random = self.random.wrapping_add(GAMMA);
+        (((mix(self.random) >> 32) * u64::from(end)) >> 32) as u32
+    }
+
+    /// Asks for something in a callback of `state`, or from outside.
+    fn ask(&mut self, state: usize, change: Option<Change>, ask: Ask) -> u32 {
+        let asked = match self.current() {
+            _ if change.is_some() => Cause::Chain,
+            None => Cause::Start,
+            Some(_) => Cause::Request,
+        };
+        let pick = match ask {
+            Ask::Request(to) | Ask::Defer(to) | Ask::Push(to) if to == self.design.states.len() => {
                 None
             }
-            Ask::Request(state) => self.goal(Action::Go(state), asked),
-            Ask::Push(state) => self.goal(Action::Push(state), asked),
-            Ask::Pop => self.goal(Action::Pop, asked),
-            Ask::Restart if cause.is_some() => None,
-            Ask::Restart => self.leaf().map(|leaf| Goal::new(leaf, Cause::Restart)),
-            Ask::Defer(state) => {
-                self.place.deferred = Some(state);
-                return true;
+            Ask::Request(to) if self.is_active(to) => return 1,
+            Ask::Request(to) => Some(Pick::asked(to, asked)),
+            Ask::Push(to) => self.on_the_stack(&Target::Push(to)),
+            Ask::Pop => self.on_the_stack(&Target::Pop),
+            Ask::Restart if change.is_some() => None,
+            Ask::Restart => (self.design.first_leaf(state, &self.active()))
+                .map(|leaf| Pick::asked(leaf, Cause::Restart)),
+            Ask::Reenter(to) => self.is_active(to).then(|| Pick::asked(to, Cause::Restart)),
+            Ask::Defer(to) => {
+                self.place.deferred = Some(to);
+                return 1;
             }
             Ask::Send(event) => {
-                let fits = self.turn.waiting.len() < 8
-                    && !self.design.is_plain()
-                    && cause != Some(Cause::Stop);
-                self.turn.waiting.extend(fits.then_some(event));
-                return fits;
+                let events = self.turn.waiting.iter().filter(|it| matches!(it, Waiting::Event(_)));
+                let fits = events.count() < 8
+                    && !self.design.is_flat()
+                    && !matches!(change, Some((.., Cause::Stop)));
+                self.turn.waiting.extend(fits.then_some(Waiting::Event(event)));
+                return fits.into();
             }
+            Ask::Flip(guard) => {
+                self.turn.guards[guard] ^= true;
+                return 1;
+            }
+            Ask::Draw => return self.draw(1000),
         };
-        self.turn.slot = goal.filter(|goal| self.moves(goal)).or(self.turn.slot);
-        goal.is_some()
+        pick.map_or(0, |pick| {
+            self.turn.slot = Some(pick);
+            1
+        })
     }
 
-    fn call(&mut self, hook: Hook, state: usize) {
-        let Some(asks) = &self.design.states[state].callbacks[hook as usize] else { return };
-        let (time_ms, current) = (self.clock(state), self.leaf().unwrap());
-        let due = asks.iter().filter(|&&(from_ms, _)| time_ms >= from_ms);
-        let answers = due.map(|&(_, ask)| self.ask(ask)).collect();
-        let Turn { dt_ms, change, event, .. } = self.turn;
-        self.turn.calls.push(Call { hook, state, time_ms, dt_ms, current, change, event, answers });
+    fn callback(&mut self, hook: Hook, state: usize, change: Option<Change>) {
+        if let Some(asks) = &self.design.states[state].callbacks[hook as usize] {
+            let time_ms = self.clock(state);
+            let due = asks.iter().filter(|&&(from_ms, _)| time_ms >= from_ms);
+            self.call(hook, None, state, change, due.map(|&(_, ask)| ask));
+        }
     }
 
-    fn passes(&self, rule: &Rule) -> bool {
-        rule.guard.is_none_or(|guard| self.turn.guards[guard])
+    fn action(&mut self, number: usize, periods: u32, state: usize, change: Change) {
+        let asks = self.design.actions[number].iter().copied();
+        self.call(Hook::Action, Some((number, periods)), state, Some(change), asks);
     }
 
-    fn rule_goal(&self, rule: &Rule, cause: Cause) -> Option<Goal> {
-        let goal = self.goal(rule.action, cause)?;
-        Some(Goal { reenter: goal.reenter || rule.reenter, ..goal })
-    }
-
-    fn offer(&mut self, event: Event) -> bool {
-        let design = self.design;
-        let own = self.states().into_iter().rev().flat_map(|state| &design.states[state].rules);
-        let mut rules = own.chain(&design.any);
-        let rule =
-            rules.find(|rule| rule.trigger == Trigger::Event(event.kind) && self.passes(rule));
-        let goal = rule.and_then(|rule| self.rule_goal(rule, Cause::Event));
-        self.turn.slot = goal.map(|goal| Goal { event: Some(event), ..goal });
-        goal.is_some()
+    fn call(
+        &mut self,
+        hook: Hook,
+        action: Option<(usize, u32)>,
+        owner: usize,
+        change: Option<Change>,
+        asks: impl Iterator<Item = Ask>,
+    ) {
+        let answers = asks.map(|ask| self.ask(owner, change, ask)).collect();
+        let (state, time_ms, current) = (self.or_current(owner), self.clock(owner), self.current());
+        let Turn { dt_ms, event, .. } = self.turn;
+        let call = Call { hook, action, state, time_ms, dt_ms, current, change, event, answers };
+        self.turn.calls.push(call);
     }
 
     fn update(&mut self, dt_ms: u32) {
         self.turn.dt_ms = dt_ms;
-        self.turn.slot = self.place.deferred.take().map(|state| Goal::new(state, Cause::Deferred));
+        self.turn.slot = self.place.deferred.take().map(|to| Pick::asked(to, Cause::Deferred));
         self.settle();
-        for (_, clock) in &mut self.place.active {
-            *clock = clock.saturating_add(dt_ms);
+        (self.turn.has_overflowed, self.turn.has_moved) = (false, false);
+        self.let_time_pass(dt_ms);
+
+        if self.design.states.iter().chain([&self.design.table]).any(|it| it.holds.is_some()) {
+            self.turn.next_held = Some(0);
+            self.settle();
+            self.turn.has_overflowed = false;
         }
-        for state in self.states() {
-            self.call(Hook::Update, state);
+        if self.turn.has_moved {
+            return;
+        }
+        for state in self.in_order() {
+            self.callback(Hook::Update, state, None);
             if self.turn.slot.is_some() {
                 return;
             }
         }
-        let design = self.design;
-        let any = design.any.iter().map(|rule| (self.leaf().unwrap(), rule));
-        let own = |state: usize| design.states[state].rules.iter().map(move |rule| (state, rule));
-        let mut rules = any.chain(self.states().into_iter().flat_map(own));
-        self.turn.slot = rules.find_map(|(state, rule)| self.poll(state, rule));
+        let mut picks = self.innermost_first(TABLE, None);
+        if picks.is_empty() {
+            picks = self.outermost_first(TABLE);
+        }
+        // The stack is used once: what an action has asked of it goes first.
+        if !(self.turn.slot.iter().any(Pick::uses_stack) && picks.iter().any(Pick::uses_stack)) {
+            self.fire(picks);
+        }
     }
 
-    fn poll(&self, state: usize, rule: &Rule) -> Option<Goal> {
-        let (wait_ms, cause) = match rule.trigger {
-            Trigger::Event(_) => return None,
-            Trigger::Guard => (0, Cause::Guard),
-            Trigger::After(ms) => (ms, Cause::Timeout),
-            Trigger::AfterDelay => (self.turn.delay_ms, Cause::Timeout),
-        };
-        let overshoot = self.clock(state).checked_sub(wait_ms)?;
-        let active =
-            matches!(rule.action, Action::Go(to) | Action::Push(to) if self.states().contains(&to));
-        let goal = self.rule_goal(rule, cause).filter(|_| self.passes(rule))?;
-        let carried_ms = if rule.carry { overshoot } else { 0 };
-        (rule.reenter || !active).then_some(Goal { carried_ms, ..goal })
-    }
-
-    fn settle(&mut self) {
-        loop {
-            if let Some(goal) = self.turn.slot.take().filter(|goal| self.moves(goal)) {
-                if self.turn.transitions == 8 {
-                    self.overflows = self.overflows.saturating_add(1);
-                    return;
+    fn let_time_pass(&mut self, dt_ms: u32) {
+        for (&state, visit) in &mut self.place.visits {
+            visit.clock = visit.clock.saturating_add(dt_ms);
+            visit.ticks += 1;
+            for (at, rule) in self.design.state(state).rules.iter().enumerate() {
+                if let Trigger::Every(time) = rule.trigger {
+                    let since = &mut visit.timers.entry(at).or_default().since;
+                    *since = since.saturating_add(if time.unit() == Unit::Ms { dt_ms } else { 1 });
                 }
-                self.turn.transitions += 1;
-                self.transition(goal);
-            } else if let Some(event) = self.turn.waiting.pop_front() {
-                self.offer(event);
+            }
+        }
+        self.place.held.retain_mut(|(_, left_ms)| {
+            *left_ms = left_ms.map(|ms| ms.saturating_sub(dt_ms));
+            self.reached.extend((*left_ms == Some(0)).then_some("held event expired"));
+            *left_ms != Some(0)
+        });
+    }
+
+    /// Does all that waits, the most urgent first.
+    fn settle(&mut self) {
+        while !self.turn.has_overflowed {
+            if let Some(pick) = self.turn.slot.take() {
+                let is_request =
+                    matches!(pick.cause, Cause::Request | Cause::Chain | Cause::Deferred);
+                if !(is_request && self.is_active(pick.target)) {
+                    self.fire(vec![pick]);
+                }
+            } else if std::mem::take(&mut self.turn.always_is_due) {
+                let picks = self.innermost_first(TABLE, None);
+                self.fire(picks);
+            } else if let Some(at) = self.turn.next_held.take()
+                && at < self.place.held.len()
+                && self.turn.transitions < 8
+            {
+                self.offer_again(at);
             } else {
-                return;
+                match self.turn.waiting.pop_front() {
+                    Some(Waiting::Event(event)) => drop(self.handle(event)),
+                    Some(Waiting::Done(state)) => self.tell_done(state),
+                    None => return,
+                }
             }
         }
     }
 
-    fn transition(&mut self, goal: Goal) {
-        let (from, old) = (self.leaf(), self.states());
-        match goal.cause {
-            Cause::Push => self.place.stack.extend(from),
-            Cause::Pop => drop(self.place.stack.pop()),
-            _ => {}
-        }
-        let around = self.design.path(goal.target);
-        let kept =
-            old.iter().zip(&around).take_while(|&(a, b)| a == b && *b != goal.target).count();
-        for &state in &old[kept..] {
-            self.place.history.insert(state, old.clone());
-        }
-        let to = self.leaf_below(goal.target);
-        let cause = if from.is_none() { Cause::Start } else { goal.cause };
-        (self.turn.change, self.turn.event) = (Some((from, Some(to), cause)), goal.event);
-
-        old[kept..].iter().rev().for_each(|&state| self.call(Hook::Exit, state));
-        let entered = self.design.path(to).split_off(kept);
-        self.place.active.truncate(kept);
-        self.place.active.extend(entered.iter().map(|&state| (state, goal.carried_ms)));
-        self.place.previous = from;
-        entered.into_iter().for_each(|state| self.call(Hook::Enter, state));
-        (self.turn.change, self.turn.event) = (None, None);
+    /// Offers an event to the rules. Returns what came of it, if anything.
+    fn offer(&mut self, event: Event) -> Option<Outcome> {
+        self.turn.event = Some(event);
+        let picks = self.innermost_first(TABLE, Some(event.kind));
+        let outcomes = || picks.iter().map(|pick| pick.outcome);
+        let outcome = (outcomes().find(|outcome| outcome.is_taken()))
+            .or(outcomes().find(|outcome| matches!(outcome, Outcome::Holds(_))));
+        self.fire(picks);
+        self.turn.event = None;
+        outcome
     }
 
-    fn leaf_below(&self, state: usize) -> usize {
-        let design = &self.design.states[state];
-        match (design.history, self.place.history.get(&state), design.initial) {
-            (Some(History::Deep), Some(last), _) => *last.last().unwrap(),
-            (Some(History::Shallow), Some(last), _) => {
-                self.leaf_below(last[self.design.path(state).len()])
-            }
-            (.., Some(initial)) => self.leaf_below(initial),
-            (.., None) => state,
+    fn handle(&mut self, event: Event) -> bool {
+        let outcome = self.offer(event);
+        self.turn.always_is_due = true;
+        let Some(Outcome::Holds(for_ms)) = outcome else { return outcome.is_some() };
+        let fits = self.place.held.len() < self.design.queue;
+        self.place.held.extend(fits.then_some((event, for_ms)));
+        self.reached.extend((!fits).then_some("queue full"));
+        fits
+    }
+
+    fn offer_again(&mut self, at: usize) {
+        let outcome = self.offer(self.place.held[at].0);
+        if let Some(Outcome::Holds(_)) = outcome {
+            self.turn.next_held = Some(at + 1);
+            return;
         }
+        self.reached.insert(if outcome.is_some() {
+            "held event taken"
+        } else {
+            "held event dropped"
+        });
+        self.place.held.remove(at);
+        self.turn.always_is_due |= outcome.is_some();
+        self.turn.next_held.get_or_insert(at);
+    }
+
+    fn tell_done(&mut self, state: usize) {
+        if self.is_done(state, &self.active()) {
+            let pick = self.own_pick(state, |rule| rule.trigger == Trigger::Done);
+            let joins = pick.is_some() && self.design.states[state].is_parallel;
+            self.reached.extend(joins.then_some("join"));
+            self.fire(Vec::from_iter(pick));
+        } else {
+            self.reached.insert("no longer done");
+        }
+        self.turn.always_is_due = true;
     }
 }

@@ -2,81 +2,35 @@
 
 use detent_core::{
     Save, StateDef,
-    host::{
-        Call, Command, Data, Listener, Mailbox, Missing, Pace, Reply, Resident, Tenant, Trace,
-        Tracer, View,
-    },
+    host::{Missing, Pace},
 };
 use serde_json::{Value, json};
 
 use super::edited;
-use crate::support::*;
+use crate::{hosted::Hosted, support::*};
 
-struct Hosted(Resident<State, Nothing>);
-
-#[derive(Clone, Default)]
-struct Nothing;
-
-impl Tenant for Nothing {
-    fn is_ordinary(&self) -> bool {
-        true
-    }
-
-    fn is_blank(&self) -> bool {
-        true
-    }
-}
-
-impl Tracer for Nothing {
-    fn trace(&mut self, _: &View<'_>, _: Trace<'_>) {}
-}
-
-struct Lent<'a>(&'a mut Log);
-
-impl Data<State> for Lent<'_> {
-    fn lend(
-        &mut self,
-        call: Call<State>,
-        function: impl FnOnce(&mut Log, &mut Ctx<State>) -> u32,
-    ) -> Reply {
-        call.run(self.0, (), function)
-    }
-}
-
-impl Hosted {
+impl Hosted<State> {
     fn load(save: &Save, missing: Missing) -> Self {
-        let mut machine = Resident::new(&NESTED);
-        machine.load(&save.clone().into(), missing).unwrap();
-        Self(machine)
+        let mut machine = Self::new(&NESTED);
+        machine.0.load(&save.clone().into(), missing).unwrap();
+        machine
     }
 
     fn save(&self) -> Save {
         self.0.save().save().clone()
     }
 
-    fn finish_reload(&mut self) -> String {
+    /// The calls that finish a reload.
+    fn entered(&mut self) -> String {
         let mut log = Log::default();
         log.on("enter B1", |log, ctx| log.note(ctx.cause().unwrap()));
         log.on("enter A1", |log, ctx| log.note(ctx.cause().unwrap()));
-        if self.0.is_entering() {
-            let listener = Listener {
-                mailbox: &mut Mailbox::default(),
-                tracer: &mut Nothing,
-                is_traced: false,
-            };
-            self.0.call(Command::FinishReload, Lent(&mut log), listener).unwrap();
-        }
+        self.finish_reload(&mut log);
         log.take()
     }
 }
 
-impl Status<State> for Hosted {
-    fn view(&self) -> View<'_> {
-        self.0.view()
-    }
-}
-
-fn load(fields: Value, missing: Missing) -> Hosted {
+fn load(fields: Value, missing: Missing) -> Hosted<State> {
     Hosted::load(&edited(fields).unwrap(), missing)
 }
 
@@ -112,7 +66,7 @@ fn a_save_from_before_the_start_says_where_to_start() {
 #[test]
 fn a_state_with_an_empty_name_can_be_the_one_to_start_in() {
     let table = Table::builder("NESTED").state(StateDef::new(A)).state(StateDef::new(""));
-    let mut machine = Resident::<State, Nothing>::new(table.build().unwrap());
+    let mut machine = Hosted::<State>::new(table.build().unwrap()).0;
     machine.load(&starting_in("").into(), Missing::Refuse).unwrap();
     assert_eq!(machine.planned_start(), Some(""));
 }
@@ -133,21 +87,21 @@ fn a_fallback_stands_in_for_a_state_that_is_gone() {
 #[test]
 fn a_reload_keeps_a_state_that_survives_and_calls_nothing() {
     let mut hosted = load(json!({}), Missing::Reload);
-    assert_eq!((&*hosted.finish_reload(), hosted.save()), ("", busy().0.save()));
+    assert_eq!((&*hosted.entered(), hosted.save()), ("", busy().0.save()));
 }
 
 #[test]
 fn a_reload_enters_the_initial_state_of_the_nearest_surviving_ancestor() {
     let mut hosted =
         load(json!({ "active": active(&["A", "B", "Lost", "Gone"]) }), Missing::Reload);
-    assert_eq!(hosted.finish_reload(), "enter B1, reload");
+    assert_eq!(hosted.entered(), "enter B1, reload");
     assert_eq!(clocks(&hosted), "B 50 > B1 0");
 }
 
 #[test]
 fn a_reload_with_no_surviving_ancestor_enters_the_tables_initial_state() {
     let mut hosted = load(json!({ "active": active(&["Gone"]) }), Missing::Reload);
-    assert_eq!(hosted.finish_reload(), "enter A, enter A1, reload");
+    assert_eq!(hosted.entered(), "enter A, enter A1, reload");
 
     let hosted = Hosted::load(&starting_in("Gone"), Missing::Reload);
     assert_eq!(hosted.save(), starting_in("A"));
