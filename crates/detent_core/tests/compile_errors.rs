@@ -226,6 +226,111 @@ fn an_error_underlines_the_line_at_fault() {
     }
 }
 
+/// Each case is a table, the line that its error underlines, and the cure that it names.
+#[track_caller]
+fn tables_fail_at(cases: &[(&str, &str, &str)]) {
+    for (body, line, cure) in cases {
+        let (error, underlined) = first_error(&table(body)).expect(body);
+        assert!(underlined == *line && error.contains(cure), "{body}\n{underlined}\n{error}");
+    }
+}
+
+/// The same, for a line of the state `A`, beside a state `B`.
+#[track_caller]
+fn lines_fail(cases: &[(&str, &str)]) {
+    for (line, cure) in cases {
+        tables_fail_at(&[(&format!("A {{ on Go => B; {line}; exit call; }} B {{}}"), line, cure)]);
+    }
+}
+
+#[test]
+fn a_rule_that_cannot_run_is_underlined_with_its_cure() {
+    lines_fail(&[
+        ("on Go", "give it a target or `do`"),
+        ("always when ready do call", "give it one, or make it a `when` rule"),
+        ("done => B", "move it to the parent of the final state"),
+        ("on Go every 5 ms => B", "both `on` and `every`: make it two rules"),
+        ("always after 5 ms => B", "keep one"),
+        ("after 5 ms every 5 ms => B", "keep one"),
+        ("every 0 ms do call", "`every` holds no time: widen it"),
+        ("after 9..9 ms => B", "`after` holds no time: widen it"),
+        ("on Go during 9..4 ticks => B", "`during` holds no time: widen it"),
+        ("after 3 ticks => B, carry", "remove `carry`"),
+        ("when in(Hidden) => B", "names no state and no tag of the table: add"),
+        ("hold Go for 0 ms", "`for` holds no time: widen it"),
+        ("hold Stop", "use a variant of its `Event`"),
+        ("tag Busy, B", "rename the tag"),
+        ("parallel", "it needs children to be its regions: add some"),
+        ("on Go => choose {}", "with no branches: add some"),
+        ("hold Go for 1 s", "write `hold Event;` or `hold Event for 100 ms;`"),
+        ("every 5 do call", "a space before `ms`"),
+        ("when ready && => B", "write `when guard => Target;`"),
+    ]);
+}
+
+#[test]
+fn a_state_that_cannot_run_is_underlined_with_its_cure() {
+    let inside = "put the final state inside it";
+    tables_fail_at(&[
+        ("A { final; on Go => A; }", "on Go => A", inside),
+        ("A { final; hold Go; }", "hold Go", inside),
+        ("A { final; B {} }", "final", inside),
+        ("A { parallel; B { final; } C {} }", "final", inside),
+        ("A { parallel; initial B; B {} C {} }", "initial B", "remove `initial`"),
+        ("A { parallel; history deep; B {} }", "history deep", "give `history` to its regions"),
+        ("queue 0; A { hold Go; }", "queue 0", "make room for one"),
+        ("queue 60; A { hold Go for 5 ms; }", "DOOR", "a shorter `queue`"),
+    ]);
+    let regions: Vec<_> = (0..17).map(|number| format!("R{number}")).collect();
+    let wide = format!(
+        "states! {{ enum T {{ Outer, Wide, {} }} }}
+        impl Fsm for T {{ type Data = Plain<()>; type Event = (); }}
+        table! {{ static WIDE: Table<T> {{ Outer {{ initial Wide; Wide {{ parallel; {} {{}} }} }} }} }}",
+        regions.join(", "),
+        regions.join(" {} "),
+    );
+    let (error, underlined) = first_error(&wide).unwrap();
+    assert!(underlined == "Wide" && error.contains("merge some regions"), "{underlined}: {error}");
+}
+
+#[test]
+fn a_choice_that_cannot_run_is_underlined_with_its_cure() {
+    let choose = "initial choose { when ready => B; }";
+    let random = "initial random { 0 => B; (|n, _| *n) => B; }";
+    let nested = "else => choose { else => A; }";
+    tables_fail_at(&[
+        (&format!("A {{ {choose} B {{}} }}"), choose, "end `choose` with an `else` branch"),
+        (&format!("{random} B {{}}"), random, "a constant weight above 0"),
+        ("A { initial choose { else => C; } B {} } C {}", "else => C", "name a child"),
+        ("A { initial choose { else do call; } B {} }", "else do call", "must name a child"),
+        ("A { always => choose { else do call; } }", "else do call", "give it one"),
+        ("A { on Go => choose { else => A; 3 => A; } }", "3 => A", "`when guard => Target;`"),
+        ("A { on Go => random { else => A; } }", "else => A", "`3 => Target;`"),
+        ("A { on Go => random { 1 when ready => A; } }", "1 when ready => A", "can return 0"),
+        (
+            &format!("A {{ choose {{ {0} {0} {0} {nested} }}}}}} }} }}", "else => choose {"),
+            nested,
+            "flatten them",
+        ),
+    ]);
+}
+
+#[test]
+fn a_mistake_in_a_part_is_underlined_where_it_is_used() {
+    let parts = "table! {
+        static WALK: Part<S> { initial B; B { on Go => C; } }
+        static REST: Part<S> { D {} }
+    }";
+    for (body, line, cure) in [
+        ("A { use WALK; }", "use WALK", "goes to `C`, which is not in the table: add it"),
+        ("C { use WALK; } A { use self::WALK; }", "use self::WALK", "`B` is listed twice"),
+        ("C { use WALK; use REST; }", "use REST", "give each part a child of its own"),
+    ] {
+        let (error, underlined) = first_error(&format!("{parts} {}", table(body))).unwrap();
+        assert!(underlined == line && error.contains(cure), "{body}\n{underlined}\n{error}");
+    }
+}
+
 #[test]
 fn a_type_that_is_no_machine_is_explained() {
     let fsm = |items: &str| format!("states! {{ enum T {{ A }} }} impl Fsm for T {{ {items} }}");

@@ -148,7 +148,7 @@ impl TableErrorKind {
                 ("has the tag `", "`, which is the name of a state: rename the tag")
             }
             Self::UnknownStateOrTag => {
-                ("has a guard `in(", ")`, which names no state and no tag of the table")
+                ("has a guard `in(", ")`, which names no state and no tag of the table: add it")
             }
             Self::GuardTooLong => (
                 "has a guard of more than 64 conditions and operators: make some of them a function",

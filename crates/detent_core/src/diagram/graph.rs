@@ -169,7 +169,7 @@ impl<'a> Graph<'a> {
         let own = if row == NONE { Point::Any(NONE) } else { Point::State(row) };
         match (rule.target(), rule.rule.effect) {
             (Some(to), _) => {
-                self.add(self.source(row, to.row), self.target(row, to.row), false, line)
+                self.add(self.source(row, to.row), self.target(row, to.row), false, line);
             }
             (None, Effect::Pop) => self.add(own, Point::Pop(row), false, line),
             (None, Effect::Choose | Effect::Random) => {

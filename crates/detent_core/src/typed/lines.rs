@@ -118,8 +118,7 @@ impl<M: Fsm, const N: usize> Lines<M, N> {
             lines = rest;
             let site = if let Some(site) = site { site } else { line.site };
             if let Some(part) = line.part {
-                let is_last = matches!(rest, [] | [Line { item: Item::State { .. }, .. }, ..]);
-                assert!(is_last, "a state has two `use` lines: give each part a child of its own");
+                // The macro puts it last among its state's lines.
                 self.add(part.0, state, Some(site));
                 continue;
             }

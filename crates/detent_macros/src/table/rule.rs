@@ -51,7 +51,8 @@ pub(super) fn rule(
         Context::Initial => (quote!(Initial), false),
         Context::Branch { is_random, level, is_polled } => {
             if is_random {
-                parts.push(weight(tokens.until(ends_guard)).ok_or(Unreadable::Line)?);
+                let written = tokens.until(|it, at| ends_guard(it, at) || it.is_word(at, "when"));
+                parts.push(weight(written).ok_or(Unreadable::Line)?);
             } else if !(tokens.word("else") || tokens.is_word(0, "when")) {
                 return Err(Unreadable::Line);
             }
@@ -219,6 +220,7 @@ fn weight(tokens: Tokens) -> Option<Part> {
     let (name, first) = (tokens.text(), tokens.peek(0)?);
     let last_word = name.rsplit("::").next().unwrap_or("");
     let is_constant = match first {
+        TokenTree::Ident(word) if word == "else" => return None,
         TokenTree::Literal(_) => true,
         TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis => {
             !Tokens::inside(group).is_symbol(0, "|")

@@ -302,6 +302,8 @@ fn state(
     written.sort_by_cached_key(|line| {
         (line.state(lines.choose_is_state).is_some(), line.keyword() == "use")
     });
+    let uses = written.iter().filter(|line| line.keyword() == "use");
+    one_part_at_most(lines, name, &uses.collect::<Vec<_>>(), &site);
     for line in &written {
         match line.state(lines.choose_is_state) {
             Some((any, _)) if any == "any" => {
@@ -317,6 +319,19 @@ fn state(
                     lines.errors.push(unreadable.error(line, &format!("state `{name}`")));
                 }
             }
+        }
+    }
+}
+
+/// Refuses each `use` of a state that is compiled together with an earlier one.
+fn one_part_at_most(lines: &mut Lines, state: &Ident, uses: &[&Line], around: &Site) {
+    for (at, later) in uses.iter().enumerate() {
+        let error = later.error(format!(
+            "state `{state}` has two `use` lines: give each part a child of its own"
+        ));
+        for earlier in &uses[..at] {
+            let cfgs = [&around.cfgs, &earlier.attributes.cfgs, &later.attributes.cfgs];
+            lines.functions.extend(quote!(#(#cfgs)* #error));
         }
     }
 }
