@@ -2,6 +2,9 @@
 //!
 //! `.ci/diagrams` draws the golden files with the real tools. `BLESS=1` writes them anew.
 
+#[path = "diagrams/knight.rs"]
+mod knight;
+
 use std::fs;
 
 use detent_core::{Diagram, file::check, prelude::*};

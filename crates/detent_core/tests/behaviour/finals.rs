@@ -38,7 +38,7 @@ fn a_parents_done_rules_are_tried_once_in_written_order() {
 fn the_notice_waits_behind_the_events_that_were_sent_before_it_and_takes_no_place() {
     let (mut machine, mut log) = started(&QUEST);
     log.on("enter A2", |log, ctx| {
-        (0..7).for_each(|_| drop(ctx.send(Input::Jump(0))));
+        (0..7).for_each(|_| _ = ctx.send(Input::Jump(0)));
         log.answer(ctx.send(Input::Back));
     });
     machine.send(&mut log, Input::Go);
