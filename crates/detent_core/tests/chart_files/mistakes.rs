@@ -173,7 +173,7 @@ fn each_mistake_in_a_key_of_version_2_names_its_cure() {
         (in_state("hold: [(event: Noise, for: 0)]"), "2:16", "widen it"),
         (in_state("hold: [(event: Noise, for: \"3 ticks\")]"), "2:28", "whole milliseconds"),
         (in_state("parallel: true"), "2:11", "add some"),
-        (in_state(&format!("parallel: true, states: [{leaves}]")), "1:1", "merge some regions"),
+        (in_state(&format!("parallel: true, states: [{leaves}]")), "1:18", "merge some regions"),
         (in_state("parallel: true, states: [(name: B, final: true)]"), "2:43", "inside it"),
         (in_state("final: true, rules: [(on: Hit, to: A)]"), "2:22", "cannot have rules"),
         (in_state("final: true, hold: Noise"), "2:20", "cannot hold events"),
