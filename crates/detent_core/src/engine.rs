@@ -29,7 +29,7 @@ mod view;
 
 pub use cursor::Cursor;
 pub use extensions::Program;
-#[cfg(feature = "alloc")]
+#[cfg(any(feature = "alloc", feature = "checkpoint"))]
 pub(crate) use hold::HeldEvent;
 pub(crate) use hold::HeldQueue;
 pub(crate) use host::{Basic, Engine, Full, HeldOp, Host, Shared};

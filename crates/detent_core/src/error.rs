@@ -68,6 +68,8 @@ pub enum ErrorKind {
     NeedsLongerBytes,
     /// A [`checked`](crate::Machine::checked) call dropped a transition, and any events behind it.
     CutShort,
+    /// The buffer has no room for the checkpoint.
+    BufferTooSmall,
 }
 
 impl ErrorKind {
@@ -149,6 +151,10 @@ impl ErrorKind {
                 "the call dropped a transition, and any events that waited behind it",
                 "one call runs 8 transitions at most, so send fewer events from callbacks, or use `defer`",
             ),
+            Self::BufferTooSmall => (
+                "the buffer is too small for the checkpoint",
+                "give it `checkpoint_len` bytes, and as many more as your own data has",
+            ),
             Self::MissingResource => (
                 "a resource that the callbacks read is missing",
                 "insert it, or read it as `Option<Res<_>>`",
@@ -201,6 +207,16 @@ impl Error {
     ) -> Self {
         let nearest = crate::nearest::nearest(name, known).into_iter().map(String::from).collect();
         Self { kind, name: "", detail: Some(Box::new(Detail { name: name.into(), nearest })) }
+    }
+
+    /// An error about a name, which there is no heap to keep.
+    #[cfg(not(feature = "alloc"))]
+    pub(crate) fn naming<'a>(
+        kind: ErrorKind,
+        _: &str,
+        _: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        kind.into()
     }
 
     /// What kind of thing was refused.

@@ -56,6 +56,8 @@ pub use info::{RuleInfo, StateInfo};
 #[cfg(feature = "alloc")]
 pub use machine::NamedMachine;
 pub use machine::{Machine, MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
+#[cfg(feature = "checkpoint")]
+pub use save::Checkpoint;
 pub use save::Snapshot;
 #[cfg(feature = "alloc")]
 pub use save::{Save, SaveWithEvents};

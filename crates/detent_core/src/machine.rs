@@ -6,6 +6,7 @@ mod named;
 mod options;
 #[cfg(feature = "alloc")]
 mod resident;
+mod stored;
 
 pub use inline::Machine;
 #[cfg(feature = "alloc")]

@@ -45,7 +45,7 @@ impl Cursor {
     }
 
     /// Sets the state to start in. A running machine is left alone.
-    #[cfg(feature = "alloc")]
+    #[cfg(any(feature = "alloc", feature = "checkpoint"))]
     pub(crate) const fn set_start(&mut self, row: u8) {
         if !self.is_running() {
             self.previous_or_start = row;

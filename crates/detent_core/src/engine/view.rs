@@ -156,14 +156,8 @@ impl<'a> View<'a> {
         Error::about(kind, self.chart.labels.get(usize::from(row)).map_or("", |label| label.name))
     }
 
-    #[cfg(feature = "alloc")]
     pub(crate) fn unknown(&self, name: &str) -> Error {
         Error::naming(ErrorKind::UnknownState, name, (0..NONE).map_while(|row| self.name(row)))
-    }
-
-    #[cfg(not(feature = "alloc"))]
-    fn unknown(&self, _: &str) -> Error {
-        ErrorKind::UnknownState.into()
     }
 }
 

@@ -4,11 +4,8 @@ use core::fmt;
 
 use super::{MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
 use crate::{
-    AsState, Error, ErrorKind, Events, Fsm, LocalData, Me, Recorder, Recording, Snapshot, Status,
-    Table,
+    AsState, Error, ErrorKind, Fsm, LocalData, Me, Recorder, Recording, Status, Table,
     engine::{Cursor, Instance, Op, Outcome, Shared, Slots, Trace, View, random},
-    pace::Pace,
-    save::Draft,
     states::Key,
     trace::Ring,
     typed::{AnyMailbox, Command, Core, Functions, Port, Posted, Runner, Standalone},
@@ -44,10 +41,10 @@ use crate::{
 /// ```
 #[derive(Clone)]
 pub struct Machine<M: Fsm, S = (), R = (), Q = ()> {
-    core: Core<M>,
-    memory: S,
-    recorder: R,
-    queue: Q,
+    pub(super) core: Core<M>,
+    pub(super) memory: S,
+    pub(super) recorder: R,
+    pub(super) queue: Q,
 }
 
 impl<M: Fsm> Machine<M> {
@@ -284,65 +281,6 @@ where
             Instance::new(&mut cursor, &table.program, memory.bytes_mut())
                 .due_in_ms(&mut Shared(&mut runner))
         })
-    }
-
-    /// Everything about where the machine is, as plain data.
-    pub fn snapshot(&self) -> Snapshot {
-        let view = self.view();
-        Snapshot::new(Draft::of(&view, Pace::NORMAL, false), &view, M::Event::HAS_DATA)
-    }
-
-    /// Goes back to a snapshot of a machine with the same table. No callback runs.
-    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        let draft = snapshot.draft(&self.view())?;
-        self.put(&draft)
-    }
-
-    /// Everything about where the machine is, by name, to store with serde.
-    #[cfg(feature = "alloc")]
-    pub fn save(&self) -> crate::Save {
-        crate::Save::of(&self.view(), Pace::NORMAL, false, M::Event::HAS_DATA)
-    }
-
-    /// [`save`](Self::save) with the data of the held events.
-    #[cfg(feature = "alloc")]
-    pub fn save_with_events(&self) -> crate::SaveWithEvents<M::Event> {
-        crate::SaveWithEvents::new(self.save(), self.queue.places().iter().flatten())
-    }
-
-    /// Resumes from a save. No callback runs. If the save is in a state that the table no longer
-    /// has, the error names it and nothing changes, so that you can start somewhere else.
-    #[cfg(feature = "alloc")]
-    pub fn load(&mut self, save: &crate::Save) -> Result<(), Error> {
-        self.load_events(save, &[])
-    }
-
-    /// [`load`](Self::load) with the data of the held events.
-    #[cfg(feature = "alloc")]
-    pub fn load_with_events(
-        &mut self,
-        save: &crate::SaveWithEvents<M::Event>,
-    ) -> Result<(), Error> {
-        self.load_events(&save.save, &save.events)
-    }
-
-    #[cfg(feature = "alloc")]
-    fn load_events(&mut self, save: &crate::Save, events: &[M::Event]) -> Result<(), Error> {
-        let loaded = save.load(&self.view(), events, crate::save::Missing::Refuse)?;
-        let (draft, held) = loaded.for_a_lone_machine(&self.view())?;
-        self.put(&draft)?;
-        self.queue.places_mut().iter_mut().zip(held).for_each(|(place, event)| *place = event);
-        Ok(())
-    }
-
-    fn put(&mut self, draft: &Draft) -> Result<(), Error> {
-        self.view().fits(self.queue.places().len())?;
-        if draft.is_entering {
-            return Err(ErrorKind::Corrupt.into());
-        }
-        draft.put(&mut self.core.cursor, self.memory.bytes_mut());
-        self.queue = Q::EMPTY;
-        Ok(())
     }
 
     /// Makes a call that comes to a transition, which the shortcut can make.

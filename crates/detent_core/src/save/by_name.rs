@@ -2,13 +2,8 @@
 
 use alloc::{string::String, vec::Vec};
 
-use crate::{
-    Events,
-    definition::{Length, NONE, Unit},
-    engine::{Slots, View, random},
-    pace::Pace,
-    table::{Chart, NO_SLOT, TimerSlots},
-};
+use super::saved::{CounterKind, Head, Saved, SavedCounter};
+use crate::{Events, engine::View, pace::Pace};
 
 /// Everything about where a machine is, with its table and states by name.
 ///
@@ -125,51 +120,6 @@ records! {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
-)]
-pub(super) enum CounterKind {
-    #[default]
-    Ticks,
-    Drawn,
-    Read,
-    Fired,
-    EveryMs,
-    EveryTicks,
-}
-
-/// The slots of all that lasts for one visit of a state, each with its kind and its index among
-/// those of that kind.
-pub(super) fn counters(
-    chart: &'static Chart,
-    row: u8,
-) -> impl Iterator<Item = (CounterKind, u16, u8)> {
-    let of_timer = |timer: &TimerSlots| {
-        let value = if matches!(timer.length, Length::Drawn(..)) {
-            CounterKind::Drawn
-        } else {
-            CounterKind::Read
-        };
-        let progress = match (timer.repeats, timer.unit) {
-            (false, _) => CounterKind::Fired,
-            (true, Unit::Ms) => CounterKind::EveryMs,
-            (true, Unit::Ticks) => CounterKind::EveryTicks,
-        };
-        [(value, timer.value), (progress, timer.progress)]
-    };
-    let slots = [(CounterKind::Ticks, chart.node(row).ticks)]
-        .into_iter()
-        .chain(chart.timers_of(row).flat_map(of_timer));
-    let mut counts = [0; CounterKind::EveryTicks as usize + 1];
-    slots.filter(|&(_, slot)| slot != NO_SLOT).map(move |(kind, slot)| {
-        counts[kind as usize] += 1;
-        (kind, counts[kind as usize] - 1, slot)
-    })
-}
-
 impl Save {
     /// The name of the table, or of the named machine, that it was saved from.
     pub fn table_name(&self) -> &str {
@@ -185,11 +135,6 @@ impl Save {
     /// use `save_with_events`.
     pub fn events_left_out(&self) -> impl Iterator<Item = &str> {
         self.0.more.events.iter().filter(|event| event.has_data).map(|event| event.event.as_str())
-    }
-
-    pub(super) fn leaves(&self) -> impl Iterator<Item = &str> {
-        let only = self.0.active.last().filter(|_| self.0.more.leaves.is_empty());
-        self.0.more.leaves.iter().chain(only.map(|active| &active.state)).map(String::as_str)
     }
 
     /// A machine that is to start in the initial state of the table of this name.
@@ -255,53 +200,84 @@ impl Save {
 
     /// A save of a machine. `has_data` is by kind of event.
     pub(crate) fn of(view: &View<'_>, pace: Pace, is_entering: bool, has_data: &[bool]) -> Self {
-        let (chart, cursor) = (view.chart, view.cursor);
-        let name = |row| view.name(row).map(String::from);
-        let remembered = chart.labels.iter().zip(chart.nodes).flat_map(|(label, node)| {
-            let leaves = (0..node.remembered())
-                .filter_map(|index| name(view.memory.row(node.last_leaves, index)));
-            leaves.map(|last| Remembered { state: label.name.into(), last })
-        });
-        let counters = [NONE].into_iter().chain(view.active_rows()).flat_map(|row| {
-            counters(chart, row).map(move |(kind, index, slot)| Counter {
-                state: name(row),
-                kind,
-                index,
-                value: view.memory.word(slot),
-            })
+        let (head, name) = (view.head(), |name: Option<&str>| name.map(String::from));
+        let counters = view.counters().map(|(state, kind, index, value)| Counter {
+            state: name(state),
+            kind,
+            index,
+            value,
         });
         let events = view.held().map(|held| Event {
-            event: chart.event_name(held.kind).into(),
+            event: view.chart.event_name(held.kind).into(),
             held: true,
             left_ms: held.left_ms,
             has_data: has_data.get(usize::from(held.kind)) == Some(&true),
         });
         let has_regions = view.leaves().nth(1).is_some();
         let mut save = Self(Fields {
-            table: view.table_name().into(),
+            table: head.table.into(),
             active: view
                 .active()
                 .map(|(state, time_ms)| Active { state: state.into(), time_ms })
                 .collect(),
-            previous: name(cursor.previous()),
-            // Neither an `initial` choice nor the first state of an empty named machine has a name.
-            starts_in: (cursor.start() != NONE).then(|| name(cursor.start()).unwrap_or_default()),
-            deferred: name(cursor.deferred()),
-            history: remembered.collect(),
-            stack: view.stack().filter_map(name).collect(),
-            overflows: cursor.overflows,
+            previous: name(head.previous),
+            starts_in: name(head.starts_in),
+            deferred: name(head.deferred),
+            history: view
+                .history()
+                .map(|(state, last)| Remembered { state: state.into(), last: last.into() })
+                .collect(),
+            stack: Saved::stack(view).map(String::from).collect(),
+            overflows: head.overflows,
             more: More {
-                leaves: view.leaves().filter(|_| has_regions).filter_map(name).collect(),
+                leaves: Saved::leaves(view).filter(|_| has_regions).map(String::from).collect(),
                 entering: is_entering,
                 random: None,
-                counters: counters.filter(|_| cursor.is_running()).collect(),
+                counters: counters.collect(),
                 events: events.collect(),
             },
             ..Fields::default()
         });
-        if chart.uses.random {
-            save.set_random(random::state(view.memory));
-        }
+        save.set_random(head.random);
         save.with_pace(pace)
+    }
+}
+
+impl Saved for Save {
+    fn head(&self) -> Head<'_> {
+        let Self(fields) = self;
+        Head {
+            table: &fields.table,
+            previous: fields.previous.as_deref(),
+            starts_in: fields.starts_in.as_deref(),
+            deferred: fields.deferred.as_deref(),
+            overflows: fields.overflows,
+            is_entering: fields.more.entering,
+            random: fields
+                .more
+                .random
+                .map_or(0, |[low, high]| u64::from(high) << 32 | u64::from(low)),
+        }
+    }
+
+    fn active(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.0.active.iter().map(|active| (active.state.as_str(), active.time_ms))
+    }
+
+    fn leaves(&self) -> impl Iterator<Item = &str> {
+        let only = self.0.active.last().filter(|_| self.0.more.leaves.is_empty());
+        self.0.more.leaves.iter().chain(only.map(|active| &active.state)).map(String::as_str)
+    }
+
+    fn history(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.history.iter().map(|it| (it.state.as_str(), it.last.as_str()))
+    }
+
+    fn stack(&self) -> impl Iterator<Item = &str> {
+        self.0.stack.iter().map(String::as_str)
+    }
+
+    fn counters(&self) -> impl Iterator<Item = SavedCounter<'_>> {
+        self.0.more.counters.iter().map(|it| (it.state.as_deref(), it.kind, it.index, it.value))
     }
 }

@@ -1,20 +1,21 @@
-//! Putting a save onto a table that may have changed since.
-
-use alloc::vec::Vec;
+//! Putting a save or a checkpoint onto a table that may have changed since.
 
 use super::{
-    Draft, Save,
-    by_name::{CounterKind, Fields, Remembered, counters},
+    Draft,
+    saved::{CounterKind, Saved, counters},
 };
 use crate::{
-    Error, ErrorKind, Events,
+    Error, ErrorKind,
     definition::{History, Length, NONE},
-    engine::{HeldEvent, Position, Slots, View, random},
+    engine::{Position, Slots, View, random},
+    limits::MEMORY,
+    pace::Pace,
     table::{Effect, StateKind, Trigger},
 };
 
 /// What to do when a save needs a state that no longer exists.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "alloc"), expect(dead_code, reason = "only Bevy asks for the others"))]
 pub enum Missing<'a> {
     /// Give an error that names it.
     Refuse,
@@ -26,59 +27,31 @@ pub enum Missing<'a> {
     Reload,
 }
 
-/// What a save comes to on a table.
-pub(crate) struct Loaded<E> {
-    pub(crate) draft: Draft,
-    /// The data of the held events, by their place in the queue.
-    pub(crate) held: Vec<Option<E>>,
-    /// The events for the next update: the kind of each, and its data.
-    pub(crate) posted: Vec<(u8, Option<E>)>,
-}
-
-impl<E> Loaded<E> {
-    /// It for an owner that has no place for events to wait in but the queue.
-    pub(crate) fn for_a_lone_machine(
-        self,
-        machine: &View<'_>,
-    ) -> Result<(Draft, Vec<Option<E>>), Error> {
-        match self.posted.first() {
-            Some(&(kind, _)) => {
-                Err(Error::about(ErrorKind::QueueFull, machine.chart.event_name(kind)))
-            }
-            None => Ok((self.draft, self.held)),
-        }
-    }
-}
-
-impl Save {
-    /// What it makes of `machine`. `data` is that of the events which it left out, if known.
-    pub(crate) fn load<E: Events>(
-        &self,
-        machine: &View<'_>,
-        data: &[E],
-        missing: Missing<'_>,
-    ) -> Result<Loaded<E>, Error> {
-        if self.0.table != machine.table_name() {
-            return Err(Error::naming(ErrorKind::WrongTable, &self.0.table, []));
-        }
-        let draft = Draft { pace: self.pace(), ..Draft::EMPTY };
-        let mut loader = Loader { save: &self.0, machine, missing, draft };
-        loader.load_states(self)?;
-        loader.load_the_rest()?;
-        let mut loaded = loader.load_events(data)?;
-        loaded.draft = loaded.draft.checked(machine)?;
-        Ok(loaded)
-    }
-}
-
-struct Loader<'a> {
-    save: &'a Fields,
-    machine: &'a View<'a>,
+pub(super) struct Loader<'a, S> {
+    pub(super) save: &'a S,
+    pub(super) machine: &'a View<'a>,
     missing: Missing<'a>,
-    draft: Draft,
+    pub(super) draft: Draft,
 }
 
-impl Loader<'_> {
+impl<'a, S: Saved> Loader<'a, S> {
+    /// Loads all but the events. The draft is yet to be checked.
+    pub(super) fn load(
+        save: &'a S,
+        machine: &'a View<'a>,
+        pace: Pace,
+        missing: Missing<'a>,
+    ) -> Result<Self, Error> {
+        let table = save.head().table;
+        if table != machine.table_name() {
+            return Err(Error::naming(ErrorKind::WrongTable, table, []));
+        }
+        let mut loader = Self { save, machine, missing, draft: Draft { pace, ..Draft::EMPTY } };
+        loader.load_states()?;
+        loader.load_the_rest()?;
+        Ok(loader)
+    }
+
     fn view(&self) -> View<'_> {
         self.draft.view(self.machine)
     }
@@ -93,10 +66,10 @@ impl Loader<'_> {
         }
     }
 
-    fn load_states(&mut self, save: &Save) -> Result<(), Error> {
+    fn load_states(&mut self) -> Result<(), Error> {
         let (machine, is_reload) = (self.machine, matches!(self.missing, Missing::Reload));
-        let is_entering = self.save.more.entering;
-        if self.save.active.is_empty() && !is_entering {
+        let (save, is_entering) = (self.save, self.save.head().is_entering);
+        if save.active().next().is_none() && !is_entering {
             return self.load_start();
         }
         if !is_reload
@@ -107,16 +80,16 @@ impl Loader<'_> {
         }
 
         // A leaf that has become a parent goes on down with no callback, as the machine is in it.
-        let leaves: Vec<u8> = save.leaves().filter_map(|leaf| machine.row_named(leaf)).collect();
-        leaves.iter().for_each(|&leaf| self.activate(leaf));
-        for &leaf in leaves.iter().filter(|_| !is_entering) {
+        let leaves = || save.leaves().filter_map(|leaf| machine.row_named(leaf));
+        leaves().for_each(|leaf| self.activate(leaf));
+        for leaf in leaves().filter(|_| !is_entering) {
             if self.view().is_active(leaf) {
                 self.complete(leaf);
             }
         }
-        let innermost_first = self.save.active.iter().rev();
+        let innermost_first = reversed(|| save.active());
         innermost_first
-            .filter_map(|active| machine.row_named(&active.state))
+            .filter_map(|(state, _)| machine.row_named(state))
             .for_each(|row| self.activate(row));
 
         let before = self.draft;
@@ -130,10 +103,10 @@ impl Loader<'_> {
     }
 
     fn load_start(&mut self) -> Result<(), Error> {
-        if !self.save.stack.is_empty() || !self.save.history.is_empty() {
+        if self.save.stack().next().is_some() || self.save.history().next().is_some() {
             return Err(ErrorKind::Corrupt.into());
         }
-        if let Some(name) = self.save.starts_in.as_deref() {
+        if let Some(name) = self.save.head().starts_in {
             // Saved before its chart had loaded, when the initial state had no name yet.
             let is_initial = name.is_empty() && self.machine.row_named("").is_none();
             let row = if is_initial { NONE } else { self.needed(name)? };
@@ -196,37 +169,45 @@ impl Loader<'_> {
     }
 
     fn load_the_rest(&mut self) -> Result<(), Error> {
-        let (save, chart) = (self.save, self.machine.chart);
-        self.draft.cursor.overflows = save.overflows;
-        let deferred = save.deferred.as_deref().map_or(Ok(NONE), |name| self.needed(name))?;
+        let (save, head, chart) = (self.save, self.save.head(), self.machine.chart);
+        self.draft.cursor.overflows = head.overflows;
+        let deferred = head.deferred.map_or(Ok(NONE), |name| self.needed(name))?;
         self.draft.cursor.replace_deferred(deferred);
-        if let Some([low, high]) = save.more.random.filter(|_| chart.uses.random) {
-            random::set_state(&mut self.draft.memory, u64::from(high) << 32 | u64::from(low));
+        if chart.uses.random {
+            random::set_state(&mut self.draft.memory, head.random);
         }
         if !self.draft.cursor.is_running() {
             return Ok(());
         }
-        let previous = save.previous.as_deref().and_then(|name| self.machine.row_named(name));
+        let previous = head.previous.and_then(|name| self.machine.row_named(name));
         self.draft.cursor.previous_or_start = previous.unwrap_or(NONE);
         self.load_clocks();
         self.load_counters();
         self.load_history();
 
-        let mut stack =
-            save.stack.iter().map(|name| self.needed(name)).collect::<Result<Vec<_>, _>>()?;
-        stack.retain(|&row| row != NONE);
-        let too_many = stack.len().saturating_sub(chart.stack.into());
+        let mut depth = 0_usize;
+        for name in save.stack() {
+            depth += usize::from(self.needed(name)? != NONE);
+        }
+        let mut too_many = depth.saturating_sub(chart.stack.into());
         if too_many > 0 && !self.is_lenient() {
             return Err(ErrorKind::StackFull.into());
         }
-        for (index, &row) in (0..).zip(&stack[too_many..]) {
-            self.draft.memory.set_row(chart.memory.stack, index, row);
+        for name in save.stack() {
+            match self.needed(name)? {
+                NONE => {}
+                _ if too_many > 0 => too_many -= 1,
+                row => {
+                    let index = self.view().stack_depth();
+                    self.draft.memory.set_row(chart.memory.stack, index, row);
+                }
+            }
         }
         Ok(())
     }
 
     /// Whether what no longer fits is dropped, and not an error.
-    fn is_lenient(&self) -> bool {
+    pub(super) fn is_lenient(&self) -> bool {
         match self.missing {
             Missing::Refuse => false,
             Missing::Use(other) => self.machine.row_named(other).is_some(),
@@ -237,14 +218,13 @@ impl Loader<'_> {
     /// A state that has been added inside a saved one starts at 0, and one that has been added
     /// around it takes the time of its oldest child.
     fn load_clocks(&mut self) {
-        let chart = self.machine.chart;
-        let active: Vec<u8> = self.view().active_rows().collect();
-        for &row in active.iter().rev() {
-            let saved =
-                self.save.active.iter().find(|it| Some(&*it.state) == self.machine.name(row));
-            let children = active.iter().filter(|&&child| chart.parent(child) == row);
-            let inside_ms = children.map(|&child| self.view().clock(child)).max();
-            let time_ms = saved.map(|active| active.time_ms).or(inside_ms).unwrap_or(0);
+        let (machine, chart, placed) = (self.machine, self.machine.chart, self.draft);
+        let active = || placed.view(machine).active_rows();
+        for row in reversed(active) {
+            let saved = self.save.active().find(|&(state, _)| Some(state) == machine.name(row));
+            let children = active().filter(|&child| chart.parent(child) == row);
+            let inside_ms = || children.map(|child| self.view().clock(child)).max();
+            let time_ms = saved.map(|(_, time_ms)| time_ms).or_else(inside_ms).unwrap_or(0);
             self.draft.memory.set_word(chart.node(row).clock, time_ms);
             if row == self.draft.cursor.current {
                 self.draft.cursor.time_ms = time_ms;
@@ -254,23 +234,23 @@ impl Loader<'_> {
 
     /// Counters go by their kind and order in the state, so that editing a time keeps them.
     fn load_counters(&mut self) {
-        let chart = self.machine.chart;
-        for row in self.view().active_rows().chain([NONE]).collect::<Vec<_>>() {
+        let (chart, placed) = (self.machine.chart, self.draft);
+        for row in placed.view(self.machine).active_rows().chain([NONE]) {
             for (kind, index, slot) in counters(chart, row) {
-                let mut saved = self.save.more.counters.iter();
-                let saved = saved.find(|it| {
-                    (it.state.as_deref(), it.kind, it.index)
-                        == (self.machine.name(row), kind, index)
-                });
+                let counter = (self.machine.name(row), kind, index);
+                let saved = self
+                    .save
+                    .counters()
+                    .find(|&(state, kind, index, _)| (state, kind, index) == counter);
                 // A new `every` rule begins where the clock is in its period.
                 let period = chart
                     .timers_of(row)
                     .find(|timer| timer.progress == slot)
                     .map(|timer| timer.length);
                 let value = match (saved, kind, period) {
-                    (Some(saved), ..) => saved.value,
+                    (Some((.., value)), ..) => value,
                     (None, CounterKind::EveryMs, Some(Length::Fixed(ms))) => {
-                        self.view().clock(row) % ms
+                        self.view().clock(row).checked_rem(ms).unwrap_or(0)
                     }
                     _ => 0,
                 };
@@ -282,7 +262,8 @@ impl Loader<'_> {
     /// Fills in the history that still means something.
     fn load_history(&mut self) {
         let (machine, chart) = (self.machine, self.machine.chart);
-        for Remembered { state, last } in self.save.history.iter().rev() {
+        let save = self.save;
+        for (state, last) in reversed(|| save.history()) {
             if let (Some(state), Some(last)) = (machine.row_named(state), machine.row_named(last))
                 && state != last
                 && chart.contains(state, last)
@@ -297,38 +278,10 @@ impl Loader<'_> {
             }
         }
     }
+}
 
-    fn load_events<E: Events>(mut self, data: &[E]) -> Result<Loaded<E>, Error> {
-        let (chart, mut data) = (self.machine.chart, data.iter());
-        let (mut held, mut posted) = (alloc::vec![None; chart.memory.held_data.into()], Vec::new());
-        for saved in &self.save.more.events {
-            let data = if saved.has_data {
-                data.next().filter(|data| data.name() == saved.event)
-            } else {
-                None
-            };
-            let kind = match chart.events.iter().position(|name| *name == saved.event) {
-                Some(kind) if data.is_some() || E::HAS_DATA.get(kind) != Some(&true) => kind as u8,
-                _ if saved.has_data || self.is_lenient() => continue,
-                _ => {
-                    return Err(Error::naming(
-                        ErrorKind::UnknownEvent,
-                        &saved.event,
-                        chart.events.iter().copied(),
-                    ));
-                }
-            };
-            // One that can no longer be held is offered once more.
-            let can_be_held = saved.held
-                && self.draft.cursor.is_running()
-                && (data.is_none() || !held.is_empty());
-            let event = HeldEvent { kind, left_ms: saved.left_ms };
-            match can_be_held.then(|| self.draft.queue(chart).push(event)).flatten() {
-                Some(at) if data.is_some() => held[usize::from(at)] = data.cloned(),
-                Some(_) => {}
-                None => posted.push((kind, data.cloned())),
-            }
-        }
-        Ok(Loaded { draft: self.draft, held, posted })
-    }
+/// What `items` gives, last first. A list that is read from bytes can only be walked forwards.
+fn reversed<I: Iterator>(items: impl Fn() -> I) -> impl Iterator<Item = I::Item> {
+    // No machine has more, so a list that does is not walked over and over.
+    (0..items().take(MEMORY).count()).rev().filter_map(move |at| items().nth(at))
 }

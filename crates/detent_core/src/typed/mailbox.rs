@@ -35,15 +35,9 @@ impl<E: Events> Posted<E> {
         kind.and_then(|kind| Self::from_kind(kind as u8)).ok_or_else(|| Self::unknown(view, name))
     }
 
-    #[cfg(feature = "alloc")]
     fn unknown(view: &View<'_>, name: &str) -> Error {
         let others = view.chart.events.iter().copied().filter(|known| *known != name);
         Error::naming(ErrorKind::UnknownEvent, name, others)
-    }
-
-    #[cfg(not(feature = "alloc"))]
-    fn unknown(_: &View<'_>, _: &str) -> Error {
-        ErrorKind::UnknownEvent.into()
     }
 
     #[inline]
