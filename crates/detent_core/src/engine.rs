@@ -14,6 +14,8 @@ mod hold;
 mod host;
 mod instance;
 #[cfg(feature = "alloc")]
+mod label;
+#[cfg(feature = "alloc")]
 mod plan;
 mod position;
 pub(crate) mod random;
@@ -45,5 +47,5 @@ pub use trace::{Change, Subject, Trace, Tracer};
 pub use update::Resume;
 pub(crate) use update::add_to_clocks;
 #[cfg(feature = "alloc")]
-pub use view::StateLabel;
+pub use label::StateLabel;
 pub use view::View;

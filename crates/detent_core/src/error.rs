@@ -60,6 +60,8 @@ pub enum ErrorKind {
     QueueFull,
     /// The machine has no event of this name, or it needs data that a name cannot give.
     UnknownEvent,
+    /// A callback panicked. Bevy's error handler gets the panic when commands are applied.
+    Panicked,
     /// The state to re-enter is not active.
     NotActive,
     /// A callback asked for a random number, and the table has no seed.
@@ -142,6 +144,7 @@ impl ErrorKind {
                 "name one of the chart's `events`, or a variant that carries no data",
             ),
             Self::NotActive => ("cannot re-enter", "name an active state, or use `request`"),
+            Self::Panicked => ("a callback panicked", "mend the callback that the panic names"),
             Self::NoSeed => ("no random numbers", "add `seed;` to the table"),
             Self::NeedsLongerBytes => (
                 "the snapshot did not fit in `to_bytes`",

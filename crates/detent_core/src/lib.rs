@@ -112,6 +112,6 @@ pub mod host {
         engine::{Handover, Next, Plan, StateLabel, Step, Work},
         machine::{Listener, Resident, Tenant},
         save::Missing,
-        typed::FromFn,
+        typed::{FromFn, Objects, SharedState},
     };
 }

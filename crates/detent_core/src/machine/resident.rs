@@ -9,10 +9,10 @@ use alloc::{boxed::Box, vec::Vec};
 use smallvec::SmallVec;
 
 use crate::{
-    AsState, Error, ErrorKind, Fsm, Recording, Table,
+    AsState, Cause, Error, ErrorKind, Fsm, Recording, Table,
     definition::NONE,
     engine::{
-        Cursor, Instance, Op, Outcome, Program, Slots, Trace, Tracer, View, add_to_clocks, random,
+        Cursor, Instance, Op, Outcome, Pending, Program, Slots, Trace, Tracer, View, add_to_clocks, random,
     },
     pace::Pace,
     states::Key,
@@ -284,6 +284,47 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
                 extras.posted.clear();
                 (extras.synced_ms, extras.is_entering) = (0, false);
             });
+        }
+    }
+
+    /// The first part of an update of `dt_ms`, for a host that has work to do before the rest: takes
+    /// the deferred request, if there is one.
+    pub fn take_deferred<D: Data<M>>(
+        &mut self,
+        dt_ms: u32,
+        data: D,
+        listener: Listener<'_, M::Event>,
+    ) -> Outcome {
+        if !self.is_running() || self.cursor.deferred() == NONE {
+            return Outcome::default();
+        }
+        let pending = Pending::new(self.cursor.replace_deferred(NONE), Cause::Deferred);
+        self.lend(data, listener, |parts| {
+            parts.instance.dt_ms = dt_ms;
+            parts.perform_traced(Op::Transition(pending))
+        })
+    }
+
+    /// The rest of that update. What has been deferred since waits for the next.
+    pub fn finish_update<D: Data<M>>(
+        &mut self,
+        dt_ms: u32,
+        data: D,
+        listener: Listener<'_, M::Event>,
+    ) -> Outcome {
+        let deferred = self.cursor.replace_deferred(NONE);
+        let outcome = self.lend(data, listener, |parts| parts.perform_traced(Op::Update(dt_ms)));
+        if self.cursor.deferred() == NONE {
+            self.cursor.replace_deferred(deferred);
+        }
+        outcome
+    }
+
+    /// Ends a call in which a function panicked. The machine stays as far as it had come.
+    pub fn recover(&mut self) {
+        let time_ms = self.cursor.time_ms;
+        if self.has_extras() {
+            self.change(|extras| extras.synced_ms = time_ms);
         }
     }
 

@@ -154,7 +154,7 @@ impl Save {
     /// The state to start in, if it names one.
     #[doc(hidden)]
     pub fn starts_in(&self) -> Option<&str> {
-        self.0.starts_in.as_deref().filter(|name| !name.is_empty() && self.0.active.is_empty())
+        self.0.starts_in.as_deref().filter(|name| !name.is_empty())
     }
 
     #[doc(hidden)]
