@@ -1,17 +1,27 @@
 //! What callbacks can reach in the ECS.
 
-use std::{fmt, marker::PhantomData, time::Duration};
+mod bridge;
+mod ctx;
+mod kernel;
+mod rows;
+
+use std::marker::PhantomData;
 
 use bevy_ecs::{
-    entity::{Entities, EntityAllocator},
     prelude::*,
     query::{IterQueryData, QueryItem},
     system::{ReadOnlySystemParam, SystemParam, SystemParamItem},
-    world::CommandQueue,
 };
-use detent_core::{Access, Ctx, Fsm, Plain, Status, host::Pace};
+use detent_core::{Access, Ctx, Fsm, Me, Plain, Status, host::Function};
 
-use crate::{DespawnOnStateExit, StateMachine};
+pub use self::ctx::EcsCtx;
+pub(crate) use self::{
+    bridge::Bridge,
+    ctx::{Caller, Frame},
+    kernel::{Hit, Kernel, Progress},
+    rows::{BLOCK, Block, Blocks, Rows},
+};
+use crate::{bindings::DespawnOnStateExit, machine::StateMachine};
 
 /// The `Data` of a machine type whose callbacks work on the ECS.
 ///
@@ -44,6 +54,17 @@ pub struct Ecs<D = (), P = ()>(PhantomData<fn(D, P)>);
 impl<D: IterQueryData + 'static, P: ReadOnlySystemParam + 'static> Access for Ecs<D, P> {
     type Me<'w, 's> = QueryItem<'w, 's, D>;
     type Env<'a, 'w: 'a, 's: 'a> = EcsCtx<'a, 'w, 's, P>;
+
+    const HAS_KERNELS: bool = true;
+    type Selection<'b, 'w: 'b, 's: 'b, M: Fsm> = Kernel<'b, 'w, 's, M, Self>;
+
+    #[inline(always)]
+    fn run_kernel<M: Fsm<Data = Self>>(
+        kernel: &mut Kernel<'_, '_, '_, M, Self>,
+        step: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
+    ) {
+        kernel.run(step);
+    }
 }
 
 /// A query of the entities that have no machine of type `M`.
@@ -57,70 +78,6 @@ pub type Others<'w, 's, M, D, F = ()> = Query<'w, 's, D, (Without<StateMachine<M
 /// has more to do than count time.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PlainData<T: Send + Sync + 'static>(pub T);
-
-/// What all the machines of one update, or of one request, share.
-pub struct Frame<'a> {
-    pub(crate) delta: Duration,
-    pub(crate) dt_ms: u32,
-    pub(crate) entities: &'a Entities,
-    pub(crate) allocator: &'a EntityAllocator,
-}
-
-/// The parts of [`EcsCtx`] that do not depend on the machine type.
-pub struct Visit<'a> {
-    pub(crate) entity: Entity,
-    pub(crate) frame: &'a Frame<'a>,
-    pub(crate) queue: &'a mut CommandQueue,
-    /// The machine's speed in thousandths, or 0 in a call that is not an update.
-    pub(crate) speed: u32,
-}
-
-/// The part of [`Ctx`] that knows the ECS. `Ctx` dereferences to it: write `ctx.param`.
-pub struct EcsCtx<'a, 'w, 's, P: SystemParam + 'static> {
-    /// The read-only system parameter `P` of [`Ecs`].
-    pub param: &'a SystemParamItem<'w, 's, P>,
-    visit: Visit<'a>,
-    /// Whether [`Self::commands`] has been called for this entity.
-    has_commands: bool,
-}
-
-impl<P: SystemParam> EcsCtx<'_, '_, '_, P> {
-    /// The entity that the machine is on.
-    #[inline]
-    pub fn entity(&self) -> Entity {
-        self.visit.entity
-    }
-
-    /// Commands, which are applied after the update in the same order at any thread count.
-    #[inline]
-    pub fn commands(&mut self) -> Commands<'_, '_> {
-        self.has_commands = true;
-        let Visit { frame, queue, .. } = &mut self.visit;
-        Commands::new_from_entities(queue, frame.allocator, frame.entities)
-    }
-
-    /// The time of this update, at the machine's own speed and not rounded to milliseconds.
-    /// Zero in a transition that was asked for from outside.
-    #[inline]
-    pub fn delta(&self) -> Duration {
-        match self.visit.speed {
-            Pace::UNIT => self.visit.frame.delta,
-            speed => self.visit.frame.delta.saturating_mul(speed) / Pace::UNIT,
-        }
-    }
-
-    /// [`delta`](Self::delta) in seconds.
-    #[inline]
-    pub fn delta_secs(&self) -> f32 {
-        self.delta().as_secs_f32()
-    }
-}
-
-impl<P: SystemParam> fmt::Debug for EcsCtx<'_, '_, '_, P> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("EcsCtx").field("entity", &self.entity()).finish_non_exhaustive()
-    }
-}
 
 /// More methods of a [`Ctx`] whose machine type works on the ECS.
 pub trait EcsCtxExt {
@@ -162,33 +119,15 @@ where
     message = "the plugin cannot run a machine type whose `Data` is `{Self}`",
     note = "threads share the second argument of `Ecs`, so it must be `Sync`"
 )]
-pub trait EcsAccess: Access {
+pub trait EcsAccess: Bridge<Param: for<'w, 's> SystemParam<Item<'w, 's>: Sync>> {
+    /// Runs the function's own kernel. False if it has none.
     #[doc(hidden)]
-    type Query: IterQueryData + 'static;
-    #[doc(hidden)]
-    type Param: ReadOnlySystemParam + for<'w, 's> SystemParam<Item<'w, 's>: Sync> + 'static;
-
-    #[doc(hidden)]
-    fn me<'i, 'w, 's>(item: &'i mut QueryItem<'w, 's, Self::Query>) -> &'i mut Self::Me<'w, 's>;
-
-    #[doc(hidden)]
-    fn env<'a, 'w: 'a, 's: 'a>(
-        param: &'a SystemParamItem<'w, 's, Self::Param>,
-        visit: Visit<'a>,
-    ) -> Self::Env<'a, 'w, 's>;
-
-    #[doc(hidden)]
-    fn visit<'a, 'w: 'a, 's: 'a>(_env: &mut Self::Env<'a, 'w, 's>, _entity: Entity) {}
-
-    #[doc(hidden)]
-    fn has_commands<'a, 'w: 'a, 's: 'a>(_env: &Self::Env<'a, 'w, 's>) -> bool {
+    fn run_own_kernel<'b, 'w: 'b, 's: 'b, M: Fsm<Data = Self>>(
+        _function: &Function<M>,
+        _kernel: &mut Kernel<'b, 'w, 's, M, Self>,
+    ) -> bool {
         false
     }
-
-    #[doc(hidden)]
-    fn queue<'e, 'a, 'w: 'a, 's: 'a>(
-        env: &'e mut Self::Env<'a, 'w, 's>,
-    ) -> Option<&'e mut CommandQueue>;
 }
 
 impl<D, P> EcsAccess for Ecs<D, P>
@@ -196,61 +135,59 @@ where
     D: IterQueryData + 'static,
     P: ReadOnlySystemParam + for<'w, 's> SystemParam<Item<'w, 's>: Sync> + 'static,
 {
+    #[inline]
+    fn run_own_kernel<'b, 'w: 'b, 's: 'b, M: Fsm<Data = Self>>(
+        function: &Function<M>,
+        kernel: &mut Kernel<'b, 'w, 's, M, Self>,
+    ) -> bool {
+        function.run_kernel(kernel)
+    }
+}
+
+impl<T: Send + Sync + 'static> EcsAccess for Plain<T> {}
+
+impl<D: IterQueryData + 'static, P: ReadOnlySystemParam + 'static> Bridge for Ecs<D, P> {
     type Query = D;
     type Param = P;
 
-    #[inline]
+    #[inline(always)]
     fn me<'i, 'w, 's>(item: &'i mut QueryItem<'w, 's, D>) -> &'i mut Self::Me<'w, 's> {
         item
     }
 
-    #[inline]
+    #[inline(always)]
     fn env<'a, 'w: 'a, 's: 'a>(
         param: &'a SystemParamItem<'w, 's, P>,
-        visit: Visit<'a>,
+        caller: Caller<'a>,
     ) -> Self::Env<'a, 'w, 's> {
-        EcsCtx { param, visit, has_commands: false }
+        EcsCtx { param, caller, has_commands: false }
     }
 
-    #[inline]
-    fn visit<'a, 'w: 'a, 's: 'a>(env: &mut Self::Env<'a, 'w, 's>, entity: Entity) {
-        (env.visit.entity, env.has_commands) = (entity, false);
-    }
-
-    #[inline]
+    #[inline(always)]
     fn has_commands<'a, 'w: 'a, 's: 'a>(env: &Self::Env<'a, 'w, 's>) -> bool {
         env.has_commands
     }
-
-    #[inline]
-    fn queue<'e, 'a, 'w: 'a, 's: 'a>(
-        env: &'e mut Self::Env<'a, 'w, 's>,
-    ) -> Option<&'e mut CommandQueue> {
-        Some(env.visit.queue)
-    }
 }
 
-impl<T: Send + Sync + 'static> EcsAccess for Plain<T> {
+impl<T: Send + Sync + 'static> Bridge for Plain<T> {
     type Query = &'static mut PlainData<T>;
     type Param = ();
 
-    #[inline]
+    #[inline(always)]
     fn me<'i, 'w, 's>(item: &'i mut QueryItem<'w, 's, Self::Query>) -> &'i mut Self::Me<'w, 's> {
         &mut item.0
     }
 
-    #[inline]
+    #[inline(always)]
     fn env<'a, 'w: 'a, 's: 'a>(
         _: &'a SystemParamItem<'w, 's, ()>,
-        _: Visit<'a>,
+        _: Caller<'a>,
     ) -> Self::Env<'a, 'w, 's> {
     }
 
-    #[inline]
-    fn queue<'e, 'a, 'w: 'a, 's: 'a>(
-        _: &'e mut Self::Env<'a, 'w, 's>,
-    ) -> Option<&'e mut CommandQueue> {
-        None
+    #[inline(always)]
+    fn has_commands<'a, 'w: 'a, 's: 'a>(_: &Self::Env<'a, 'w, 's>) -> bool {
+        false
     }
 }
 
@@ -259,5 +196,7 @@ pub trait EcsFsm: Fsm<Data: EcsAccess> {}
 
 impl<M: Fsm<Data: EcsAccess>> EcsFsm for M {}
 
-pub(crate) type QueryOf<M> = <<M as Fsm>::Data as EcsAccess>::Query;
-pub(crate) type ParamOf<M> = <<M as Fsm>::Data as EcsAccess>::Param;
+pub(crate) type QueryOf<M> = <<M as Fsm>::Data as Bridge>::Query;
+pub(crate) type ParamOf<M> = <<M as Fsm>::Data as Bridge>::Param;
+/// A machine with its callbacks' data.
+pub(crate) type RowOf<M> = (&'static mut StateMachine<M>, QueryOf<M>);

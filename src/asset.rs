@@ -1,6 +1,6 @@
 //! Chart files as assets.
 
-use std::{backtrace::Backtrace, sync::Arc};
+use std::{backtrace::Backtrace, collections::HashMap, sync::Arc};
 
 use bevy_app::{App, PreUpdate};
 use bevy_asset::{
@@ -15,7 +15,7 @@ use detent_core::{
 
 use crate::{
     EcsFsm, FsmPlugin, StateMachine,
-    runtime::{Drain, Runtime},
+    effects::{Drain, Effect, Runtime},
     type_path::impl_type_path,
 };
 
@@ -52,9 +52,7 @@ impl<M: Fsm> StateMachine<M> {
     pub fn from_chart(chart: Handle<Chart<M>>) -> Self {
         let path = chart.path().map(ToString::to_string).unwrap_or_default();
         let mut machine = Self::from_save(Save::unstarted(&path));
-        if let Some(waiting) = machine.0.waiting_mut() {
-            waiting.chart = Some(chart);
-        }
+        machine.change_waiting(|waiting| waiting.chart = Some(chart.untyped()));
         machine
     }
 }
@@ -78,7 +76,9 @@ fn add_loader<M: Fsm>(app: &mut App, registry: Arc<Registry<M>>) {
         "`FsmPlugin::<{}>` loads charts, so add it after `AssetPlugin` or `DefaultPlugins`",
         M::TYPE_NAME
     );
+    app.world_mut().resource_mut::<Runtime<M>>().tables.find_chart = Some(use_chart::<M>);
     app.init_asset::<Chart<M>>()
+        .insert_resource(UsedCharts::<M>(HashMap::new()))
         .register_asset_loader(ChartLoader(registry))
         .add_systems(PreUpdate, follow::<M>);
 }
@@ -113,42 +113,39 @@ impl<M: Fsm> AssetLoader for ChartLoader<M> {
     // by extension, which could give the file to the loader of another machine type.
 }
 
-pub(crate) struct UsedChart<M: Fsm> {
-    handle: Handle<Chart<M>>,
-    /// `None` until it has loaded.
-    pub(crate) table: Option<&'static Table<M>>,
-}
+/// The chart files that machines have used, by path. Holding them keeps them watched.
+#[derive(Resource)]
+struct UsedCharts<M: Fsm>(HashMap<String, Handle<Chart<M>>>);
 
 /// The chart that a waiting machine needs: `Some(None)` while it loads, `None` if `name` is no chart.
-pub(crate) fn use_chart<M: Fsm>(
+fn use_chart<M: Fsm>(
     world: &mut World,
     entity: Entity,
     name: &str,
 ) -> Option<Option<&'static Table<M>>> {
-    if let Some(used) = world.resource::<Runtime<M>>().tables.charts.get(name) {
-        return Some(used.table);
-    }
-    let charts = world.get_resource::<Assets<Chart<M>>>()?;
-    let handle =
-        world.get::<StateMachine<M>>(entity)?.0.waiting()?.chart.clone().or_else(|| {
+    if !world.resource::<UsedCharts<M>>().0.contains_key(name) {
+        let given = world.get::<StateMachine<M>>(entity)?.waiting()?.chart.clone();
+        let handle = given.map(|handle| handle.typed()).or_else(|| {
             let path = AssetPath::try_parse(name)
                 .ok()
                 .filter(|_| ENDINGS.iter().any(|end| name.ends_with(end)))?;
             Some(world.get_resource::<AssetServer>()?.load(path.into_owned()))
         })?;
-    let table = charts.get(&handle).map(Chart::table);
-    world
-        .resource_mut::<Runtime<M>>()
-        .tables
-        .charts
-        .insert(name.into(), UsedChart { handle, table });
-    Some(table)
+        let table = world.resource::<Assets<Chart<M>>>().get(&handle).map(Chart::table);
+        world
+            .resource_mut::<Runtime<M>>()
+            .tables
+            .charts
+            .extend(table.map(|table| (name.into(), table)));
+        world.resource_mut::<UsedCharts<M>>().0.insert(name.into(), handle);
+    }
+    Some(world.resource::<Runtime<M>>().tables.charts.get(name).copied())
 }
 
 /// Moves machines to charts that have loaded or changed.
 fn follow<M: Fsm>(
     mut events: MessageReader<AssetEvent<Chart<M>>>,
-    charts: Res<Assets<Chart<M>>>,
+    (charts, used): (Res<Assets<Chart<M>>>, Res<UsedCharts<M>>),
     machines: Query<(Entity, &StateMachine<M>), Allow<Disabled>>,
     mut runtime: ResMut<Runtime<M>>,
     _: Deferred<Drain<M>>,
@@ -156,12 +153,12 @@ fn follow<M: Fsm>(
     if events.read().count() == 0 {
         return;
     }
-    for used in runtime.tables.charts.values_mut() {
-        used.table = charts.get(&used.handle).map(Chart::table).or(used.table);
-    }
+    let loaded =
+        used.0.iter().filter_map(|(name, handle)| Some((name.clone(), charts.get(handle)?.table)));
+    runtime.tables.charts.extend(loaded);
     for (entity, machine) in &machines {
-        if machine.is_waiting() || runtime.tables.is_outdated(machine) {
-            runtime.attach(entity);
+        if machine.is_waiting() || runtime.tables.newer_table(machine).is_some() {
+            runtime.push(entity, Effect::Attach);
         }
     }
 }

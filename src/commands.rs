@@ -1,12 +1,13 @@
 use bevy_ecs::prelude::*;
 use detent_core::{AsState, Fsm};
 
-use crate::{call::Call, runtime, state_ref::OwnedKey};
+use crate::{effects, machine::Call, state_ref::OwnedKey};
 
 /// Commands to an entity's machine, on `EntityCommands` and `EntityWorldMut`.
 ///
 /// They do what the methods of [`Machines`](crate::Machines) do, in order, when commands are
-/// applied. A refusal is logged once, and a command to a despawned entity does nothing. One that
+/// applied. Each has had all its effects before the next begins, whether a system, an observer or a
+/// callback gave it. A refusal is logged once, and a command to a despawned entity does nothing. One that
 /// comes during `Startup`, or before the machine's chart has loaded, waits until it can run.
 ///
 /// A variant tells the machine type. Otherwise name it: `.send::<Guard>(Noise::Loud)`.
@@ -24,6 +25,11 @@ pub trait MachineCommands: Sized {
         call(self, Call::<M>::Send(event))
     }
 
+    /// [`send`](Self::send) by name: one of a chart file's own events, or a variant with no data.
+    fn send_named<M: Fsm>(&mut self, event: &str) -> &mut Self {
+        call(self, Call::<M>::SendNamed(event.into()))
+    }
+
     /// Remembers the current state and goes to `state`.
     fn push<M: Fsm>(&mut self, state: impl AsState<M>) -> &mut Self {
         call(self, Call::<M>::Push(OwnedKey::new(state)))
@@ -37,6 +43,11 @@ pub trait MachineCommands: Sized {
     /// Exits the current state and enters it again.
     fn restart<M: Fsm>(&mut self) -> &mut Self {
         call(self, Call::<M>::Restart)
+    }
+
+    /// Exits an active state, such as an ancestor, and enters it again.
+    fn reenter<M: Fsm>(&mut self, state: impl AsState<M>) -> &mut Self {
+        call(self, Call::<M>::Reenter(OwnedKey::new(state)))
     }
 
     /// Exits the active states and leaves the machine not running.
@@ -61,7 +72,7 @@ pub trait MachineCommands: Sized {
 }
 
 fn call<T: MachineCommands, M: Fsm>(target: &mut T, call: Call<M>) -> &mut T {
-    target.submit(move |world, entity| runtime::submit(world, entity, call))
+    target.submit(move |world, entity| effects::submit(world, entity, call))
 }
 
 impl MachineCommands for EntityCommands<'_> {

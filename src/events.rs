@@ -41,6 +41,19 @@ pub struct StateExited<M: Fsm> {
     pub cause: Cause,
 }
 
+/// Triggered on an entity when its machine enters a final state at the top level, after that
+/// state's [`StateEntered`].
+///
+/// It needs [`FsmPlugin::with_observers`](crate::FsmPlugin::with_observers).
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct MachineFinished<M: Fsm> {
+    /// The entity that has the machine.
+    pub entity: Entity,
+    /// The final state.
+    pub state: StateRef<M>,
+}
+
 /// A message for each transition, from leaf to leaf, in the same order at any thread count.
 ///
 /// It needs [`FsmPlugin::with_messages`](crate::FsmPlugin::with_messages).
@@ -62,7 +75,8 @@ pub struct Transitioned<M: Fsm> {
 #[doc(hidden)]
 pub struct Announced<M: Fsm>(pub(crate) Option<StateRef<M>>);
 
-/// A run condition for an observer of [`StateEntered`] or [`StateExited`]: only for `state`.
+/// A run condition for an observer of [`StateEntered`] or [`StateExited`]: only for `state`, or for
+/// the states that have it as a tag.
 ///
 /// ```
 /// # use bevy_app::App;
@@ -88,6 +102,7 @@ fn is_announced<M: Fsm>(
     state: OwnedKey<M>,
 ) -> impl FnMut(Option<Res<Announced<M>>>) -> bool + Clone {
     move |announced| {
-        announced.is_some_and(|now| now.0.as_ref().is_some_and(|now| now.is(state.key())))
+        let now = announced.as_ref().and_then(|now| now.0.as_ref());
+        now.is_some_and(|now| now.is(state.key()) || now.has_tag(state.key().name()))
     }
 }

@@ -1,47 +1,61 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
-#![forbid(unsafe_code)]
 
-mod access;
-#[cfg(feature = "bevy_asset")]
-mod asset;
-mod call;
-mod commands;
-mod conditions;
+// Each group imports only from those above it.
+
 mod debug;
-#[cfg(feature = "bevy_diagnostic")]
-mod diagnostics;
-mod events;
-mod machine;
-mod machines;
-#[cfg(doctest)]
-mod manual;
-mod plugin;
-#[cfg(feature = "bevy_reflect")]
-mod reflect;
-mod runtime;
-mod scoped;
+mod mistakes;
 mod state_ref;
 #[cfg(any(feature = "bevy_asset", feature = "bevy_reflect"))]
 mod type_path;
+
+mod events;
+
+mod machine;
+
+mod bindings;
+mod conditions;
+
+mod access;
+mod effects;
+
+mod commands;
 mod update;
+
+mod machines;
+
+#[cfg(feature = "bevy_reflect")]
+mod reflect;
+
+mod plugin;
+
+#[cfg(feature = "bevy_asset")]
+mod asset;
+#[cfg(feature = "bevy_diagnostic")]
+mod diagnostics;
+#[cfg(feature = "bevy_reflect")]
+mod inspector;
+#[cfg(doctest)]
+mod manual;
 
 pub use access::{Ecs, EcsAccess, EcsCtx, EcsCtxExt, EcsFsm, Others, PlainData};
 #[cfg(feature = "bevy_asset")]
 pub use asset::Chart;
+pub use bindings::{DespawnOnStateExit, ScopedEntities};
 pub use commands::MachineCommands;
 pub use conditions::{MachineQuery, any_in_state, entity_in_state};
 pub use debug::{LogTransitions, RecordTransitions};
 pub use detent_core::*;
 #[cfg(feature = "bevy_diagnostic")]
 pub use diagnostics::{machine_count_path, transition_count_path};
-pub use events::{StateEntered, StateExited, Transitioned, for_state};
+pub use events::{MachineFinished, StateEntered, StateExited, Transitioned, for_state};
+#[cfg(feature = "bevy_reflect")]
+pub use inspector::{ActiveState, InspectedMachine, InspectedMachines};
 pub use machine::StateMachine;
 pub use machines::Machines;
 pub use plugin::{FsmPlugin, FsmSystems};
 #[cfg(feature = "bevy_reflect")]
-pub use reflect::{ActiveState, InspectedMachine, InspectedMachines, RequestState};
-pub use scoped::{DespawnOnStateExit, ScopedEntities};
+pub use reflect::RequestState;
 pub use state_ref::StateRef;
 
 /// What a game that writes and runs machines needs. No name clashes with Bevy's prelude.

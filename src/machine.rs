@@ -1,18 +1,24 @@
 //! The component.
 
+mod call;
+mod extras;
 mod hooks;
 mod named;
+mod region;
 mod saves;
-mod storage;
 
 use std::fmt;
 
 use detent_core::{
     AsState, Error, ErrorKind, Fsm, Recording, Status, Table,
-    host::{Core, Cursor, NONE, Pace, View},
+    host::{Pace, Posted, Resident, View},
 };
 
-pub(crate) use self::storage::{Full, Source, Storage};
+use self::extras::Extras;
+pub(crate) use self::{
+    call::{Call, CallNow, CallWith},
+    hooks::Hooks,
+};
 use crate::state_ref::OwnedKey;
 
 /// A state machine of type `M` on an entity. An entity can carry one of each type.
@@ -30,40 +36,52 @@ use crate::state_ref::OwnedKey;
 /// The plugin marks it changed on a transition, and not when time passes. Removing or despawning
 /// it runs no callback. A clone resumes where the original is.
 ///
-/// It takes 16 bytes. Nesting, a stack, named states, pause, speed and the recorder add one
-/// allocation.
-#[derive(Clone)]
+/// It takes 24 bytes. A table that needs memory, named states, pause, speed, the recorder and
+/// anything that is bound to its states add one allocation.
 #[cfg_attr(
     feature = "bevy_reflect",
     derive(bevy_reflect::Reflect),
     reflect(opaque, type_path = false, no_field_bounds, Clone, Debug)
 )]
-pub struct StateMachine<M: Fsm>(pub(crate) Storage<M>);
+pub struct StateMachine<M: Fsm>(pub(crate) Inner<M>);
+
+pub(crate) type Inner<M> = Resident<M, Extras<M>>;
 
 impl<M: Fsm> StateMachine<M> {
     /// A machine that will start in the table's initial state.
     #[inline]
     pub fn new(table: &'static Table<M>) -> Self {
-        let cursor = Cursor::waiting_to_start(table.shape().initial);
-        let mut machine = Self(Storage::Small(Core { cursor, table }));
-        if table.shape().needs_memory() {
-            machine.0.full();
-        }
-        machine
+        Self(Resident::new(table))
     }
 
     /// Makes it start in `state`. If it has no such state, that is logged and it does not start.
     #[must_use]
     pub fn starting_in(mut self, state: impl AsState<M>) -> Self {
-        if let Some(waiting) = self.0.waiting_mut() {
-            waiting.save.start_in(state.key().name());
-        } else {
-            let parts = self.0.parts();
-            let row = parts.layout.resolve(state.key());
-            parts.cursor.set_start(*row.as_ref().unwrap_or(&NONE));
-            self.0.report_later(row.map(drop));
+        if self
+            .change_waiting(|waiting| waiting.save.save_mut().start_in(state.key().name()))
+            .is_none()
+        {
+            let planned = self.0.plan_start(Some(state.key()));
+            self.report_later(planned);
         }
         self
+    }
+
+    /// [`set_seed`](Self::set_seed) as a builder.
+    #[must_use]
+    pub fn with_seed(mut self, seed: u64) -> Self {
+        self.set_seed(seed);
+        self
+    }
+
+    /// Sets its random numbers, if its table has any.
+    ///
+    /// Without this, each machine gets a seed of its own when it is inserted. That depends only on
+    /// the time and on the order of insertion, so it is the same in every run.
+    pub fn set_seed(&mut self, seed: u64) {
+        if self.change_waiting(|waiting| waiting.save.set_seed(seed)).is_none() {
+            self.0.set_seed(seed);
+        }
     }
 
     /// The table that it runs. `None` for a named machine, and while it waits for its chart.
@@ -73,33 +91,39 @@ impl<M: Fsm> StateMachine<M> {
 
     /// Whether it waits for a chart file to load, or for the table that its save names.
     pub fn is_waiting(&self) -> bool {
-        self.0.waiting().is_some()
+        self.waiting().is_some()
     }
 
     /// Goes to `state` at the start of the next update, so that the new state gets that frame.
     /// The last of several wins. An unknown state is refused at once.
     pub fn defer(&mut self, state: impl AsState<M>) -> Result<(), Error> {
-        if self.0.is_suspended() {
+        if self.is_closed() {
             return Err(ErrorKind::Waiting.into());
         }
-        if let Some(waiting) = self.0.waiting_mut() {
-            waiting.deferred = Some(OwnedKey::new(state));
+        if self
+            .change_waiting(|waiting| waiting.deferred = Some(OwnedKey::new(state.key())))
+            .is_some()
+        {
             return Ok(());
         }
-        self.0.parts().defer(state).inspect_err(|error| self.0.record_refusal(error))
+        self.0.defer(state.key()).inspect_err(|error| self.0.record_refusal(error))
     }
 
     /// Sends `event` at the start of the next update. Several are handled in order.
     ///
-    /// Until then it is input and not state: a clone has it, but a snapshot or a save does not.
+    /// Until then a clone or a save has it, but a snapshot does not.
     pub fn defer_event(&mut self, event: M::Event) {
-        if self.0.is_suspended() {
-            return self.0.report_later(Err(ErrorKind::Waiting.into()));
+        if self.is_closed() {
+            self.report_later(Err(ErrorKind::Waiting.into()));
+        } else if self.is_waiting() {
+            self.change_waiting(|waiting| waiting.save.post(event));
+        } else {
+            self.0.post(Posted::Variant(event));
         }
-        self.0.full().posted.push(event);
     }
 
-    /// Stops its clocks and its updates. Requests and events from outside still work.
+    /// Stops its clocks and its updates, and those of the machines that are its regions. Requests
+    /// and events from outside still work.
     pub fn pause(&mut self) {
         self.0.set_pace(Pace { paused: true, ..self.0.pace() });
     }
@@ -131,18 +155,23 @@ impl<M: Fsm> StateMachine<M> {
     /// What it did and refused lately. `None` unless the entity has
     /// [`RecordTransitions`](crate::RecordTransitions).
     pub fn recording(&self) -> Option<Recording<'_>> {
-        let Storage::Full(full) = &self.0 else { return None };
-        Some(full.recorder.as_ref()?.recording(full.source.layout()))
+        self.0.recording()
+    }
+}
+
+impl<M: Fsm> Clone for StateMachine<M> {
+    #[inline]
+    fn clone(&self) -> Self {
+        let mut clone = Self(self.0.clone());
+        clone.unsettle();
+        clone
     }
 }
 
 impl<M: Fsm> Status<M> for StateMachine<M> {
     #[inline]
     fn view(&self) -> View<'_> {
-        match &self.0 {
-            Storage::Small(core) => View::new(core.cursor, core.layout(), None),
-            Storage::Full(full) => View::new(full.cursor, full.source.layout(), Some(&full.memory)),
-        }
+        self.0.view()
     }
 }
 

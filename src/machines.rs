@@ -1,18 +1,18 @@
-use std::fmt;
+use std::{cell::RefCell, fmt, mem, time::Duration};
 
 use bevy_ecs::{
     entity::{Entities, EntityAllocator},
     prelude::*,
-    system::{StaticSystemParam, SystemParam, SystemParamValidationError},
+    system::{StaticSystemParam, SystemParam, SystemParamValidationError, SystemState},
 };
-use detent_core::{AsState, Error, ErrorKind};
+use detent_core::{AsState, Error, ErrorKind, Status};
 
 use crate::{
-    EcsFsm, StateMachine,
-    access::{Frame, ParamOf, QueryOf},
-    call::{CallNow, CallWith},
-    runtime::{Drain, Runtime},
-    update::{Shared, Turn},
+    access::{EcsFsm, Frame, ParamOf, QueryOf},
+    bindings::Bindings,
+    effects::{Drain, Runtime, Work, report},
+    machine::{CallNow, CallWith, StateMachine},
+    update::{Desk, Shared, Turn},
 };
 
 /// A system parameter that moves machines at once: the transition and its whole chain are done
@@ -26,11 +26,12 @@ use crate::{
 /// components. Use a `ParamSet` then, or [`MachineCommands`](crate::MachineCommands).
 #[derive(SystemParam)]
 pub struct Machines<'w, 's, M: EcsFsm> {
-    pub(crate) query: Query<'w, 's, (Entity, &'static mut StateMachine<M>, QueryOf<M>)>,
-    pub(crate) param: Result<StaticSystemParam<'w, 's, ParamOf<M>>, SystemParamValidationError>,
-    pub(crate) runtime: Option<ResMut<'w, Runtime<M>>>,
-    pub(crate) entities: &'w Entities,
-    pub(crate) allocator: &'w EntityAllocator,
+    query: Query<'w, 's, (Entity, &'static mut StateMachine<M>, QueryOf<M>)>,
+    param: Result<StaticSystemParam<'w, 's, ParamOf<M>>, SystemParamValidationError>,
+    runtime: Option<ResMut<'w, Runtime<M>>>,
+    bindings: Option<Res<'w, Bindings>>,
+    entities: &'w Entities,
+    allocator: &'w EntityAllocator,
     _drain: Deferred<'s, Drain<M>>,
 }
 
@@ -57,6 +58,11 @@ impl<M: EcsFsm> Machines<'_, '_, M> {
         self.call(entity, CallWith::Send(event))
     }
 
+    /// [`send`](Self::send) by name: one of a chart file's own events, or a variant with no data.
+    pub fn send_named(&mut self, entity: Entity, event: &str) -> Result<bool, Error> {
+        self.call(entity, CallWith::SendNamed(event))
+    }
+
     /// Remembers the current state and goes to `state`, which is re-entered if it is active.
     pub fn push(&mut self, entity: Entity, state: impl AsState<M>) -> Result<(), Error> {
         self.call(entity, CallWith::Push(state.key())).map(drop)
@@ -70,6 +76,11 @@ impl<M: EcsFsm> Machines<'_, '_, M> {
     /// Exits the current state and enters it again.
     pub fn restart(&mut self, entity: Entity) -> Result<(), Error> {
         self.call(entity, CallWith::Restart).map(drop)
+    }
+
+    /// Exits an active state, such as an ancestor, and enters it again.
+    pub fn reenter(&mut self, entity: Entity, state: impl AsState<M>) -> Result<(), Error> {
+        self.call(entity, CallWith::Reenter(state.key())).map(drop)
     }
 
     /// Exits the active states and leaves the machine not running.
@@ -92,41 +103,90 @@ impl<M: EcsFsm> Machines<'_, '_, M> {
         self.call(entity, CallWith::Start(Some(state.key()))).map(drop)
     }
 
-    pub(crate) fn call(&mut self, entity: Entity, call: CallNow<'_, M>) -> Result<bool, Error> {
+    fn call(&mut self, entity: Entity, call: CallNow<'_, M>) -> Result<bool, Error> {
+        let runtime = self.runtime.as_mut().ok_or(ErrorKind::NoPlugin)?;
+        let is_allowed = runtime.feedback.allows_call_to(entity);
+        self.turn(entity, Duration::ZERO, |turn| {
+            if !is_allowed {
+                return turn.refuse(ErrorKind::Echo.into());
+            }
+            turn.make_queued_calls();
+            turn.call(call)
+        })?
+    }
+
+    fn turn<R>(
+        &mut self,
+        entity: Entity,
+        delta: Duration,
+        work: impl FnOnce(&mut Turn<'_, '_, '_, '_, '_, '_, M>) -> R,
+    ) -> Result<R, Error> {
         let runtime = &mut **self.runtime.as_mut().ok_or(ErrorKind::NoPlugin)?;
-        let (mut machine, mut item, param) = match (self.query.get_mut(entity), &self.param) {
+        let (mut machine, item, param) = match (self.query.get_mut(entity), &self.param) {
             (Ok((_, machine, item)), Ok(param)) => (machine, item, &**param),
             (Err(_), _) => return Err(ErrorKind::NoMachine.into()),
             (_, Err(_)) => return Err(ErrorKind::MissingResource.into()),
         };
-        let frame = Frame {
-            delta: Default::default(),
-            dt_ms: 0,
-            entities: self.entities,
-            allocator: self.allocator,
-        };
-        let shared = Shared { frame: &frame, param, wanted: runtime.settings.wanted() };
-        let mut sink = runtime.sinks.take();
-        let mut turn = Turn {
-            entity,
-            machine: &mut machine,
-            item: &mut item,
-            shared: &shared,
-            sink: &mut sink,
-        };
-        runtime.echoes.answer();
-        // A region must not outlive its state, and closing one cannot go on for ever.
-        let result = if runtime.echoes.is_endless(entity) && !matches!(call, CallWith::CloseRegion)
+        // No hook has seen a machine that was assigned in place.
+        if machine.0.lacks_seed() {
+            machine.bypass_change_detection().0.set_seed(runtime.next_seed());
+        }
+        if let (Some(index), Some(bindings)) = (runtime.settings.bound, &self.bindings)
+            && !(machine.is_settled_on(entity) || machine.is_running())
+            && bindings.is_closed(entity, index)
         {
-            turn.refuse(ErrorKind::Echo.into())
-        } else {
-            turn.call(call)
-        };
-        turn.finish();
+            machine.bypass_change_detection().set_closed(true);
+        }
 
-        runtime.sinks.give_back(sink);
-        runtime.collect(self.entities, None);
+        let frame = Frame { delta, entities: self.entities, allocator: self.allocator };
+        let shared = &Shared::new(&frame, param, runtime);
+        let output = RefCell::new(mem::take(&mut runtime.output));
+        let desk = &mut Desk::new(&output, &mut runtime.commands);
+        let mut turn = Turn { entity, machine, item, shared, desk };
+        if turn.is_unsettled() {
+            turn.tell_bindings();
+        }
+        let result = turn.guarded(work);
+        runtime.output = output.into_inner();
+        runtime.collect_calls();
         result
+    }
+}
+
+/// Has a machine do something, from where the whole world is at hand.
+pub(crate) fn work<M: EcsFsm>(world: &mut World, entity: Entity, work: Work<M>) {
+    let mut runtime = world.resource_mut::<Runtime<M>>();
+    let (kept, delta) = (runtime.worker_state.take(), runtime.clock.delta);
+    let mut state = kept
+        .and_then(|state| state.downcast().ok())
+        .unwrap_or_else(|| Box::new(SystemState::<Machines<'static, 'static, M>>::new(world)));
+    // What is not a call cannot be refused: if the machine cannot run now, it still owes it.
+    let refusal = state.get_mut(world).ok().and_then(|mut machines| {
+        match &work {
+            Work::Call(call) => return machines.call(entity, call.now()).err(),
+            Work::QueuedCall => {
+                machines.turn(entity, Duration::ZERO, |turn| _ = turn.make_queued_call())
+            }
+            Work::CatchUp => machines.turn(entity, Duration::ZERO, |turn| _ = turn.catch_up()),
+            Work::Update => machines.turn(entity, delta, |turn| turn.update()),
+            Work::FinishUpdate(dt_ms) => {
+                machines.turn(entity, delta, |turn| turn.finish_update(*dt_ms))
+            }
+        }
+        .ok();
+        None
+    });
+    world.resource_mut::<Runtime<M>>().worker_state = Some(state);
+
+    // The machine itself reports every other refusal, and a despawn is no mistake.
+    if let Some(error) = refusal
+        && matches!(error.kind(), ErrorKind::NoMachine | ErrorKind::MissingResource)
+        && world.get_entity(entity).is_ok()
+    {
+        if let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) {
+            machine.bypass_change_detection().0.record_refusal(&error);
+        }
+        report::<M>(world, entity, None, &error);
     }
 }
 

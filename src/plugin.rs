@@ -1,4 +1,4 @@
-use std::{any::TypeId, fmt};
+use std::{any::TypeId, fmt, marker::PhantomData};
 
 use bevy_app::{App, Plugin, PostStartup, Update};
 use bevy_ecs::{
@@ -9,10 +9,13 @@ use bevy_ecs::{
 use detent_core::{AsState, Fsm, Table};
 
 use crate::{
-    EcsFsm, LogTransitions, RecordTransitions, StateMachine, Transitioned,
-    events::Announced,
-    runtime::{self, Binding, Effect, Notice, Runtime, Settings, Tables},
-    scoped::{self, ScopedTypes},
+    access::EcsFsm,
+    bindings::{self, Binding, Bindings, ScopedTypes, TypeIndex},
+    debug::{LogTransitions, RecordTransitions},
+    effects::{self, EarlyCalls, Of, Runtime, Settings, Tables},
+    events::{Announced, MachineFinished, StateEntered, StateExited, Transitioned},
+    machine::{Hooks, StateMachine},
+    machines,
     state_ref::OwnedKey,
     update::update,
 };
@@ -32,6 +35,19 @@ pub enum FsmSystems {
     UpdateOf(TypeId),
 }
 
+/// The start of [`FsmSystems::Update`], which follows what has been changed in place since
+/// [`FsmSystems::Prepare`].
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+struct LastLook;
+
+/// The schedule that machine type `M` is updated in.
+#[derive(Resource)]
+struct RunsIn<M: Fsm>(InternedScheduleLabel, PhantomData<fn(M)>);
+
+/// The updates of `serial` types all borrow this, so that they do not spawn at the same time.
+#[derive(Resource, Default)]
+struct OneAtATime;
+
 impl FsmSystems {
     /// The part of [`Update`](Self::Update) for machine type `M`, to order it against another type.
     pub fn update_of<M: Fsm>() -> Self {
@@ -45,7 +61,10 @@ impl FsmSystems {
 #[must_use]
 pub struct FsmPlugin<M: Fsm> {
     schedule: InternedScheduleLabel,
-    settings: Settings<M>,
+    settings: Settings,
+    components: Vec<Binding>,
+    /// Each enrols a region's type, and gives its binding.
+    regions: Vec<Box<dyn Fn(&mut App) -> Binding + Send + Sync>>,
     templates: Vec<StateMachine<M>>,
     fallback: Option<OwnedKey<M>>,
     /// What the optional parts add to the app.
@@ -56,13 +75,9 @@ impl<M: EcsFsm> Default for FsmPlugin<M> {
     fn default() -> Self {
         Self {
             schedule: Update.intern(),
-            settings: Settings {
-                serial: false,
-                events: false,
-                messages: false,
-                scoped: false,
-                bindings: Vec::new(),
-            },
+            settings: Settings::default(),
+            components: Vec::new(),
+            regions: Vec::new(),
             templates: Vec::new(),
             fallback: None,
             extras: Vec::new(),
@@ -80,13 +95,30 @@ impl<M: EcsFsm> FsmPlugin<M> {
     /// Updates on one thread, for lockstep games.
     ///
     /// States, commands, events and messages are the same either way. This also fixes the ids of
-    /// the entities that callbacks spawn.
+    /// the entities that callbacks spawn, if every system that spawns has its place in the order.
     pub fn serial(mut self) -> Self {
         self.settings.serial = true;
         self
     }
 
-    /// Triggers [`StateEntered`](crate::StateEntered) and [`StateExited`](crate::StateExited) for observers.
+    /// Applies each update's commands, events and messages in the order of the entities' ids.
+    ///
+    /// Without this they come in the order in which Bevy stores the entities. That changes when
+    /// components come and go, so a rollback does not bring it back.
+    pub fn ordered_by_entity(mut self) -> Self {
+        self.settings.order = Some(|_, turns| turns.sort_by_key(|turn| turn.entity.index_u32()));
+        self
+    }
+
+    /// [`ordered_by_entity`](Self::ordered_by_entity), by a component such as a network id, for games
+    /// whose entity ids differ between peers. Entities that lack it come first.
+    pub fn ordered_by<C: Component + Ord>(mut self) -> Self {
+        self.settings.order =
+            Some(|world, turns| turns.sort_by_cached_key(|turn| world.get::<C>(turn.entity)));
+        self
+    }
+
+    /// Triggers [`StateEntered`], [`StateExited`] and [`MachineFinished`] for observers.
     ///
     /// The events that you `send` to a machine's `on` rules need no option.
     pub fn with_observers(mut self) -> Self {
@@ -102,7 +134,8 @@ impl<M: EcsFsm> FsmPlugin<M> {
     }
 
     /// Keeps a component on the entity exactly while `state` is active, for ordinary systems to
-    /// filter on. `state` may be a parent, and one component may be given to several states.
+    /// filter on. `state` may be a parent or a tag. One component may be given to several states: the
+    /// innermost wins, and of those side by side the one entered last.
     ///
     /// Each visit gets a new clone of `value`, so it can hold that visit's data. A chain of
     /// transitions makes only its net change. A name given as text is not checked, since only some
@@ -112,7 +145,8 @@ impl<M: EcsFsm> FsmPlugin<M> {
         state: impl AsState<M>,
         value: C,
     ) -> Self {
-        Binding::component(&mut self.settings.bindings, OwnedKey::new(state), value);
+        self.components.push(Binding::component(state, value));
+        self.settings.has_state_components = true;
         self
     }
 
@@ -124,19 +158,14 @@ impl<M: EcsFsm> FsmPlugin<M> {
 
     /// Makes an entity's machine of type `R` a parallel region of `state`: it is started when
     /// `state` is entered, is stopped when `state` is left, and refuses requests in between.
+    /// It stands still while this machine is paused.
     ///
     /// If `state` ends with no transition, as on a reset or a restore, the region is reset.
     /// `R` needs its own plugin. On an entity that never had a machine of type `M`, it runs freely.
     pub fn with_region<R: Fsm>(mut self, state: impl AsState<M>) -> Self {
-        Binding::region::<R>(&mut self.settings.bindings, OwnedKey::new(state));
-        self.extras.push(Box::new(|app, _| {
-            app.add_observer(|inserted: On<Insert<StateMachine<R>>>, world: DeferredWorld| {
-                notify::<M>(
-                    world,
-                    inserted.entity,
-                    Notice::Region(TypeId::of::<StateMachine<R>>()),
-                );
-            });
+        let state = OwnedKey::new(state);
+        self.regions.push(Box::new(move |app| {
+            Binding::region(state.key(), TypeId::of::<StateMachine<R>>(), enrol::<R>(app))
         }));
         self
     }
@@ -171,56 +200,105 @@ impl<M: Fsm> fmt::Debug for FsmPlugin<M> {
 
 impl<M: EcsFsm> Plugin for FsmPlugin<M> {
     fn build(&self, app: &mut App) {
+        let (settings, schedule) = (self.settings, self.schedule);
         let tables = Tables::new(&self.templates, self.fallback.clone());
-        let (prepare, update) = if self.settings.binds_anything() {
-            let find = runtime::find_changed::<M>;
-            (find.pipe(runtime::prepare::<M>).into_configs(), find.pipe(update::<M>).into_configs())
-        } else {
-            (runtime::prepare::<M>.into_configs(), update::<M>.into_configs())
+        if !app.world().contains_resource::<Bindings>() {
+            app.init_resource::<Bindings>()
+                .init_resource::<ScopedTypes>()
+                .init_resource::<EarlyCalls>()
+                .init_resource::<OneAtATime>()
+                .allow_ambiguous_resource::<OneAtATime>()
+                .add_observer(bindings::warn_if_not_enabled);
+        }
+        app.world_mut().resource_mut::<ScopedTypes>().add::<M>(settings.scoped);
+        app.insert_resource(Runtime::new(settings, tables, machines::work::<M>))
+            .insert_resource(RunsIn::<M>(schedule, PhantomData))
+            .insert_resource(Hooks::<M> {
+                inserted: effects::inserted::<M>,
+                discarded: None,
+                marker: PhantomData,
+            });
+
+        // Whatever comes before or after a look, the result is the same: a call looks first too.
+        let prepare = (effects::open::<M>, effects::find_watched::<M>).ambiguous_with_all();
+        let update = match settings.serial {
+            true => (|_: ResMut<OneAtATime>| ()).pipe(update::<M>).into_configs(),
+            false => update::<M>.into_configs(),
         };
-        let update = update.in_set(FsmSystems::Update).in_set(FsmSystems::update_of::<M>());
-        app.insert_resource(Runtime::new(self.settings.clone(), tables))
-            .configure_sets(self.schedule, (FsmSystems::Prepare, FsmSystems::Update).chain())
-            .add_systems(PostStartup, runtime::open::<M>)
-            .add_systems(self.schedule, (prepare.in_set(FsmSystems::Prepare), update))
+        let update =
+            update.in_set(FsmSystems::Update).in_set(FsmSystems::update_of::<M>()).after(LastLook);
+        app.configure_sets(schedule, (FsmSystems::Prepare, FsmSystems::Update).chain())
+            .add_systems(PostStartup, effects::open::<M>.ambiguous_with_all())
+            .add_systems(schedule, (prepare.in_set(FsmSystems::Prepare), update))
             .add_observer(
-                |changed: On<Insert<(RecordTransitions, LogTransitions)>>, world: DeferredWorld| {
-                    notify::<M>(world, changed.entity, Notice::Watchers);
+                |it: On<Insert<(RecordTransitions, LogTransitions)>>, world: DeferredWorld| {
+                    effects::watch_soon::<M>(world, it.entity);
                 },
             )
             .add_observer(
-                |changed: On<Remove<(RecordTransitions, LogTransitions)>>, world: DeferredWorld| {
-                    notify::<M>(world, changed.entity, Notice::Watchers);
+                |it: On<Remove<(RecordTransitions, LogTransitions)>>, world: DeferredWorld| {
+                    effects::watch_soon::<M>(world, it.entity);
                 },
             );
 
-        if self.settings.events {
+        let is_region = app.world().resource::<Bindings>().index_of(TypeId::of::<M>()).is_some();
+        if is_region || settings.scoped || !self.components.is_empty() || !self.regions.is_empty() {
+            let own = enrol::<M>(app);
+            let regions: Vec<_> = self.regions.iter().map(|region| region(app)).collect();
+            let mut bindings = app.world_mut().resource_mut::<Bindings>();
+            self.components.iter().chain(&regions).for_each(|binding| bindings.bind(own, binding));
+        }
+        if settings.events {
             app.insert_resource(Announced::<M>(None));
         } else {
-            Runtime::<M>::warn_if_observed(app.world_mut());
+            warn_if_observed::<M>(app.world_mut());
             app.add_observer(|_: On<Add<Observer>>, mut commands: Commands| {
-                commands.queue(Runtime::<M>::warn_if_observed);
+                commands.queue(warn_if_observed::<M>)
             });
         }
-        if self.settings.messages {
+        if settings.messages {
             app.add_message::<Transitioned<M>>();
         }
-        if !app.world().contains_resource::<ScopedTypes>() {
-            app.init_resource::<ScopedTypes>().add_observer(scoped::warn_if_not_enabled);
-        }
-        app.world_mut().resource_mut::<ScopedTypes>().0.insert(M::TYPE_PATH, self.settings.scoped);
 
         #[cfg(feature = "bevy_reflect")]
         crate::reflect::register::<M>(app);
         for extra in &self.extras {
-            extra(app, self.schedule);
+            extra(app, schedule);
         }
     }
 }
 
-/// Tells the entity's machine of type `M`, if it has one.
-fn notify<M: Fsm>(mut world: DeferredWorld, entity: Entity, notice: Notice) {
-    if world.get::<StateMachine<M>>(entity).is_some() {
-        runtime::apply_soon::<M>(&mut world, entity, Effect::Notice(notice));
+/// Makes the bindings follow machine type `M`: now if its plugin has been added, and else when it is.
+fn enrol<M: Fsm>(app: &mut App) -> TypeIndex {
+    let world = app.world_mut();
+    let index = world.resource_mut::<Bindings>().enrol(Of::<M>::TYPE);
+    if let Some(&RunsIn::<M>(schedule, _)) = world.get_resource()
+        && world.resource_mut::<Runtime<M>>().settings.bound.replace(index).is_none()
+    {
+        world.resource_mut::<Hooks<M>>().discarded = Some(effects::settle_soon);
+        let look = || effects::find_changed::<M>.ambiguous_with_all();
+        app.add_systems(
+            schedule,
+            (
+                look().in_set(FsmSystems::Prepare),
+                look().in_set(LastLook).in_set(FsmSystems::Update),
+            ),
+        );
+    }
+    index
+}
+
+/// For a plugin that triggers no events: logs it if something observes them.
+fn warn_if_observed<M: Fsm>(world: &mut World) {
+    // An event has a key once it has been observed or triggered.
+    let keys = [
+        world.event_key::<StateEntered<M>>(),
+        world.event_key::<StateExited<M>>(),
+        world.event_key::<MachineFinished<M>>(),
+    ];
+    if keys.iter().any(Option::is_some)
+        && let Some(mut runtime) = world.get_resource_mut::<Runtime<M>>()
+    {
+        runtime.mistakes.missing_events::<M>();
     }
 }

@@ -3,8 +3,6 @@
 //! The component is opaque to reflection and serializes as a save, so a tool can read all of it,
 //! and can replace it only with a save that the plugin then checks.
 
-mod inspected;
-
 use std::marker::PhantomData;
 
 use bevy_app::App;
@@ -15,7 +13,6 @@ use bevy_ecs::{
 use bevy_reflect::{Reflect, ReflectDeserialize, ReflectSerialize};
 use detent_core::Fsm;
 
-pub use self::inspected::{ActiveState, InspectedMachine, InspectedMachines};
 use crate::{
     DespawnOnStateExit, LogTransitions, MachineCommands, RecordTransitions, ScopedEntities,
     StateMachine, type_path::impl_type_path,

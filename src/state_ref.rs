@@ -2,7 +2,7 @@ use std::{fmt, marker::PhantomData};
 
 use detent_core::{
     AsState, States,
-    host::{Key, Layout, NONE, Node, SharedName},
+    host::{Key, StateLabel, View},
 };
 
 /// A state of machine type `M`, as events and messages tell of it.
@@ -10,54 +10,42 @@ use detent_core::{
 /// It compares with a variant and with a name: `event.state == Guard::Chase`.
 #[derive(Clone)]
 pub struct StateRef<M> {
-    label: Label,
+    pub(crate) label: StateLabel,
     marker: PhantomData<fn() -> M>,
-}
-
-#[derive(Clone)]
-enum Label {
-    Table(&'static Node),
-    Named(SharedName),
 }
 
 impl<M: States> StateRef<M> {
     #[inline]
-    pub(crate) fn new(layout: Layout<'_>, row: u8) -> Option<Self> {
-        let label = match layout.names {
-            _ if row == NONE => return None,
-            Some(names) => Label::Named(names.get(row)?.clone()),
-            None => Label::Table(layout.node(row)),
-        };
-        Some(Self { label, marker: PhantomData })
+    pub(crate) fn new(view: &View<'_>, row: u8) -> Option<Self> {
+        StateLabel::new(view, row).map(Self::of)
+    }
+
+    #[inline]
+    pub(crate) fn of(label: StateLabel) -> Self {
+        Self { label, marker: PhantomData }
     }
 
     /// The variant. `None` for a state that a chart file invented or that was added by name.
     #[inline]
     pub fn get(&self) -> Option<M> {
-        M::from_id(self.id())
+        M::from_id(self.label.id())
     }
 
     /// The name.
     #[inline]
     pub fn name(&self) -> &str {
-        match &self.label {
-            Label::Table(node) => node.name,
-            Label::Named(name) => &name.text,
-        }
+        self.label.name()
     }
 
-    #[inline]
-    fn id(&self) -> u8 {
-        match &self.label {
-            Label::Table(node) => node.id,
-            Label::Named(name) => name.id,
-        }
+    /// Whether the state itself has this tag.
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.label.tags().any(|own| own == tag)
     }
 
     #[inline]
     pub(crate) fn is(&self, key: Key<'_, M>) -> bool {
         match key {
-            Key::Variant(state) => self.id() == state.id(),
+            Key::Variant(state) => self.label.id() == state.id(),
             Key::Name(name) => self.name() == name,
         }
     }

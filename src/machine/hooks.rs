@@ -1,5 +1,7 @@
 //! What happens when the component is inserted and removed.
 
+use std::marker::PhantomData;
+
 use bevy_ecs::{
     component::{ComponentCloneBehavior, Mutable, StorageType},
     lifecycle::{ComponentHook, HookContext},
@@ -9,10 +11,15 @@ use bevy_ecs::{
 use detent_core::Fsm;
 
 use super::StateMachine;
-use crate::{
-    LogTransitions, RecordTransitions,
-    runtime::{self, Effect, Notice, Runtime},
-};
+use crate::mistakes::warn_no_plugin;
+
+/// What the plugin of machine type `M` wants done.
+#[derive(Resource)]
+pub(crate) struct Hooks<M: Fsm> {
+    pub(crate) inserted: fn(DeferredWorld, Entity),
+    pub(crate) discarded: Option<fn(DeferredWorld, Entity)>,
+    pub(crate) marker: PhantomData<fn(M)>,
+}
 
 // The derive adds `where Self: Send + Sync`. Proving that needs `M`'s `Data`, which may mention
 // this component in a filter, and the compiler gives up on the cycle.
@@ -34,27 +41,16 @@ impl<M: Fsm> Component for StateMachine<M> {
 }
 
 fn inserted<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    let Some(runtime) = world.get_resource::<Runtime<M>>() else {
-        world
+    match world.get_resource::<Hooks<M>>() {
+        Some(hooks) => (hooks.inserted)(world, entity),
+        None => world
             .commands()
-            .queue(move |world: &mut World| runtime::warn_no_plugin::<M>(world, Some(entity)));
-        return;
-    };
-    let owner = world.entity(entity);
-    let unusual = owner.get::<StateMachine<M>>().is_some_and(|machine| {
-        machine.is_waiting() || machine.recording().is_some() || runtime.tables.is_outdated(machine)
-    });
-    if unusual
-        || runtime.settings.binds_anything()
-        || owner.contains::<RecordTransitions>()
-        || owner.contains::<LogTransitions>()
-    {
-        runtime::apply_soon::<M>(&mut world, entity, Effect::Attach);
+            .queue(move |world: &mut World| warn_no_plugin::<M>(world, Some(entity))),
     }
 }
 
-fn discarded<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if world.get_resource::<Runtime<M>>().is_some_and(|runtime| runtime.settings.binds_anything()) {
-        runtime::apply_soon::<M>(&mut world, entity, Effect::Notice(Notice::Discarded));
+fn discarded<M: Fsm>(world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if let Some(discarded) = world.get_resource::<Hooks<M>>().and_then(|hooks| hooks.discarded) {
+        discarded(world, entity);
     }
 }

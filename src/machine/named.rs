@@ -1,22 +1,13 @@
 //! The methods of a machine whose states are objects.
 
+use std::any::Any;
+
 use detent_core::{
     AsState, Ctx, Error, ErrorKind, Fsm, Me, NamedState,
-    host::{FromFn, Objects},
+    host::{FromFn, Resident, SharedState},
 };
 
-use super::{Source, StateMachine, Storage};
-
-/// A state that can live in a component.
-pub(crate) trait SharedState<M: Fsm>: NamedState<M> + Sync {
-    fn clone_box(&self) -> Box<dyn SharedState<M>>;
-}
-
-impl<M: Fsm, S: NamedState<M> + Clone + Sync> SharedState<M> for S {
-    fn clone_box(&self) -> Box<dyn SharedState<M>> {
-        Box::new(self.clone())
-    }
-}
+use super::StateMachine;
 
 /// # Named machines
 impl<M: Fsm> StateMachine<M> {
@@ -49,14 +40,14 @@ impl<M: Fsm> StateMachine<M> {
     ///     .with_fn("Theme", |_, _| {});
     /// ```
     pub fn named(name: &str) -> Self {
-        Self(Storage::named(name))
+        Self(Resident::named(name))
     }
 
     /// [`add`](Self::add) as a builder. A refusal is logged on the first update.
     #[must_use]
     pub fn with(mut self, name: impl AsState<M>, state: impl NamedState<M> + Clone + Sync) -> Self {
         let added = self.add(name, state);
-        self.0.report_later(added);
+        self.report_later(added);
         self
     }
 
@@ -107,14 +98,12 @@ impl<M: Fsm> StateMachine<M> {
 
     /// The object under `name`, if it is an `S`.
     pub fn state<S: NamedState<M>>(&self, name: impl AsState<M>) -> Option<&S> {
-        let Storage::Full(full) = &self.0 else { return None };
-        let Source::Named(named) = &full.source else { return None };
-        named.0.get(name, |state| state)
+        (self.0.objects()?.get(name)? as &dyn Any).downcast_ref()
     }
 
     /// The object under `name`, if it is an `S`, to change.
     pub fn state_mut<S: NamedState<M>>(&mut self, name: impl AsState<M>) -> Option<&mut S> {
-        self.objects()?.0.get_mut(name, |state| state)
+        (self.0.objects_mut()?.get_mut(name)? as &mut dyn Any).downcast_mut()
     }
 
     fn add_boxed(
@@ -123,17 +112,13 @@ impl<M: Fsm> StateMachine<M> {
         state: Box<dyn SharedState<M>>,
         make_current: bool,
     ) -> Result<(), Error> {
-        match self.objects() {
-            Some((objects, cursor)) => objects.add(name, state, make_current.then_some(cursor)),
-            None => Err(Error::naming(ErrorKind::NotNamed, name.key().name(), [])),
+        if self.is_waiting() {
+            return Err(Error::naming(ErrorKind::NotNamed, name.key().name(), []));
         }
-    }
-
-    fn objects(
-        &mut self,
-    ) -> Option<(&mut Objects<dyn SharedState<M>>, &mut detent_core::host::Cursor)> {
-        let Storage::Full(full) = &mut self.0 else { return None };
-        let Source::Named(named) = &mut full.source else { return None };
-        Some((&mut named.0, &mut full.cursor))
+        self.0.add(name, state, make_current)?;
+        if make_current {
+            self.unsettle();
+        }
+        Ok(())
     }
 }

@@ -1,243 +1,360 @@
-//! One machine's turn: a call from outside, or an update that is not part of a sweep.
+//! One machine by itself: a call from outside, an update that a crowd cannot do, or the rest of one
+//! that a crowd has begun.
 
-use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem};
+use std::{
+    any::Any,
+    cell::RefCell,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Mutex,
+};
+
+use bevy_ecs::{
+    change_detection::Tick, prelude::*, query::QueryItem, system::SystemParamItem,
+    world::CommandQueue,
+};
 use detent_core::{
-    Error, ErrorKind, Status,
-    host::{Key, NONE, Op, Pace, Parts, drive, ops},
+    Ctx, Error, ErrorKind, Fsm, Me, Status,
+    host::{self, Command, Data, Key, Listener, Mailbox, Outcome, Posted, Reply},
 };
 
-use super::{
-    listener::{Listener, Wanted},
-    sink::Sink,
-};
 use crate::{
-    EcsAccess, EcsFsm, StateMachine, StateRef,
-    access::{Frame, ParamOf, QueryOf, Visit},
-    call::{CallNow, CallWith},
-    machine::{Full, Source, Storage},
-    runtime::Effect,
+    access::{Bridge, Caller, EcsFsm, Frame, ParamOf, QueryOf},
+    bindings::Standing,
+    effects::{Clock, Effect, Output, Runtime, Telling, Wanted, Work},
+    machine::{CallNow, CallWith, Inner, StateMachine},
 };
 
 /// What the turns of one update, on every thread, share.
 pub(crate) struct Shared<'a, 'w, 's, M: EcsFsm> {
-    pub(crate) frame: &'a Frame<'a>,
-    pub(crate) param: &'a SystemParamItem<'w, 's, ParamOf<M>>,
-    pub(crate) wanted: Wanted,
+    pub(super) frame: &'a Frame<'a>,
+    pub(super) param: &'a SystemParamItem<'w, 's, ParamOf<M>>,
+    pub(super) clock: Clock,
+    pub(super) wanted: Wanted,
+    pub(super) has_state_components: bool,
+    last_update: Tick,
 }
 
-pub(crate) struct Turn<'t, 'w, 's, 'pw, 'ps, M: EcsFsm> {
+impl<'a, 'w, 's, M: EcsFsm> Shared<'a, 'w, 's, M> {
+    pub(crate) fn new(
+        frame: &'a Frame<'a>,
+        param: &'a SystemParamItem<'w, 's, ParamOf<M>>,
+        runtime: &Runtime<M>,
+    ) -> Self {
+        let Runtime { settings, clock, last_update, .. } = *runtime;
+        let (wanted, has_state_components) = (settings.wanted(), settings.has_state_components);
+        Self { frame, param, clock, wanted, has_state_components, last_update }
+    }
+}
+
+/// What one thread's turns write to. All but the output is empty between turns.
+pub(crate) struct Desk<'d, M: Fsm> {
+    pub(super) output: &'d RefCell<Output<M>>,
+    pub(super) queue: &'d mut CommandQueue,
+    pub(super) mailbox: Mailbox<M::Event>,
+    posted: Vec<Posted<M::Event>>,
+}
+
+impl<'d, M: Fsm> Desk<'d, M> {
+    pub(crate) fn new(output: &'d RefCell<Output<M>>, queue: &'d mut CommandQueue) -> Self {
+        Self { output, queue, mailbox: Mailbox::default(), posted: Vec::new() }
+    }
+}
+
+pub(crate) struct Turn<'t, 'd, 'w, 's, 'pw, 'ps, M: EcsFsm> {
     pub(crate) entity: Entity,
-    pub(crate) machine: &'t mut Mut<'w, StateMachine<M>>,
-    pub(crate) item: &'t mut QueryItem<'w, 's, QueryOf<M>>,
+    pub(crate) machine: Mut<'w, StateMachine<M>>,
+    pub(crate) item: QueryItem<'w, 's, QueryOf<M>>,
     pub(crate) shared: &'t Shared<'t, 'pw, 'ps, M>,
-    pub(crate) sink: &'t mut Sink<M>,
+    pub(crate) desk: &'t mut Desk<'d, M>,
 }
 
-impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, M> {
-    /// Gives the machine its frame, as a whole turn.
-    pub(super) fn update(mut self) {
-        self.pass_frame();
-        self.finish();
+/// # Updates
+impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, '_, M> {
+    /// Gives the machine its frame, or leaves that for when the whole world is at hand.
+    pub(super) fn update_or_postpone(&mut self) {
+        if let Some(error) = self.machine().take_mistake() {
+            self.note_refusal(*error);
+        }
+        if self.machine.waiting().is_some_and(|waiting| !waiting.is_seen) {
+            self.add_turn(Effect::Attach);
+        } else if self.is_unsettled() || self.machine.0.lacks_seed() {
+            self.add_turn(Effect::Work(Work::Update));
+        } else {
+            self.update();
+        }
     }
 
-    fn pass_frame(&mut self) {
-        let dt_ms = self.shared.frame.dt_ms;
-        let Storage::Full(full) = self.storage() else {
-            self.start_if_due();
-            self.run(Pace::UNIT, None, ops::update, dt_ms);
+    pub(crate) fn update(&mut self) {
+        let mut moves = self.make_queued_calls() + self.catch_up();
+        if self.is_held() || self.machine.is_held_still() {
             return;
-        };
-        if full.mistake.is_some() || full.suspended || matches!(full.source, Source::Waiting(_)) {
-            if let Some(error) = full.mistake.take() {
-                self.note_refusal(&error);
-            }
-            if self.machine.0.waiting().is_some_and(|waiting| !waiting.seen) {
-                self.sink.effects.push(Effect::Attach);
-            }
-            if self.is_held() {
-                return;
-            }
         }
+        let mut pace = self.machine.0.pace();
+        let dt_ms = pace.scale(self.shared.clock.dt_ms);
+        self.machine().0.set_pace(pace);
 
-        self.start_if_due();
-        let full = self.storage().full();
-        if full.pace.paused {
-            return;
+        let mut posted = std::mem::take(&mut self.desk.posted);
+        self.machine().0.take_posted(&mut posted);
+        for event in posted.drain(..) {
+            moves += self.command(Command::Send(event)).map_or(0, |outcome| outcome.moves.into());
         }
-        let (dt_ms, speed) = (full.pace.scale(dt_ms), full.pace.speed);
-        if !full.posted.is_empty() {
-            let mut posted = std::mem::take(&mut full.posted);
-            for event in posted.drain(..) {
-                self.run(0, Some(event), ops::send, 0);
+        self.desk.posted = posted;
+
+        if self.shared.has_state_components {
+            moves += u32::from(
+                self.run(pace.speed, |machine, data, listener| {
+                    machine.take_deferred(dt_ms, data, listener)
+                })
+                .moves,
+            );
+            if moves > 0 {
+                // The new state's `update` must get its own component.
+                return self.add_turn(Effect::Work(Work::FinishUpdate(dt_ms)));
             }
-            self.storage().full().posted = posted;
         }
-        if let Storage::Full(full) = self.storage()
-            && let Some(recorder) = &mut full.recorder
-        {
-            recorder.advance(dt_ms);
-        }
-        self.run(speed, None, ops::update, dt_ms);
+        self.run(pace.speed, |machine, data, listener| {
+            machine.call(Command::Update(dt_ms), data, listener).unwrap_or_default()
+        });
     }
 
-    /// Makes a call from outside. The `bool` is whether an event was taken.
+    pub(crate) fn finish_update(&mut self, dt_ms: u32) {
+        if !self.is_held() {
+            self.run(self.machine.0.pace().speed, |machine, data, listener| {
+                machine.finish_update(dt_ms, data, listener)
+            });
+        }
+    }
+
+    /// Does what the machine owes: a region's exit, a reload's entries, and its start. Returns how
+    /// many transitions that took.
+    pub(crate) fn catch_up(&mut self) -> u32 {
+        let mut moves = 0;
+        if self.machine.owes_exit() {
+            moves += self.moves_of(Command::Stop);
+            self.machine().rewind();
+        }
+        if !self.is_held() && self.machine.0.is_entering() {
+            moves += self.moves_of(Command::FinishReload);
+        }
+        if !self.is_held() && self.machine.0.can_start() {
+            moves += self.moves_of(Command::StartAsPlanned);
+        }
+        moves
+    }
+
+    /// Starts a machine that a crowd can update from then on.
+    #[inline(always)]
+    pub(super) fn start(&mut self) {
+        self.run(
+            0,
+            #[inline(always)]
+            |machine, data, listener| machine.start_in_crowd(data, listener),
+        );
+    }
+
+    fn moves_of(&mut self, command: Command<Key<'_, M>, M::Event>) -> u32 {
+        self.command(command).map_or(0, |outcome| outcome.moves.into())
+    }
+}
+
+/// # Calls from outside
+impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, '_, M> {
+    /// Makes the commands that came too early, and returns how many there were.
+    pub(crate) fn make_queued_calls(&mut self) -> u32 {
+        std::iter::from_fn(|| self.make_queued_call()).count() as u32
+    }
+
+    pub(crate) fn make_queued_call(&mut self) -> Option<()> {
+        let call = self.machine().take_queued_call()?;
+        _ = self.call(call.now());
+        Some(())
+    }
+
+    /// The `bool` is whether an event was taken.
     pub(crate) fn call(&mut self, call: CallNow<'_, M>) -> Result<bool, Error> {
-        match call {
-            CallWith::OpenRegion => self.open_region(),
-            CallWith::CloseRegion => self.close_region(),
-            CallWith::Reenter => self.start_if_due(),
-            _ if self.is_held() => return self.refuse(ErrorKind::Waiting.into()),
-            CallWith::Start(Some(state)) => return self.enter(ops::start, state),
-            CallWith::Start(None) => {
-                let row = Some(self.machine.0.cursor().start()).filter(|&row| row != NONE);
-                return self.enter_row(ops::start, row.unwrap_or_else(|| self.machine.0.initial()));
-            }
-            CallWith::Reset => self.reset(),
-            CallWith::Stop => {
-                self.start_if_due();
-                self.stop();
-            }
-            CallWith::Request(state) => return self.started().enter(ops::request, state),
-            CallWith::Push(state) => return self.started().enter(ops::push, state),
-            CallWith::Pop => return self.started().answer(ops::pop, NONE),
-            CallWith::Restart => return self.started().answer(ops::restart, NONE),
-            CallWith::Send(event) => return Ok(self.started().run(0, Some(event), ops::send, 0)),
+        if self.machine.owes_exit() || !matches!(call, CallWith::Start(_) | CallWith::Reset) {
+            self.catch_up();
         }
-        Ok(true)
+        if self.is_held() {
+            return self.refuse(ErrorKind::Waiting.into());
+        }
+        let is_event = matches!(call, CallWith::Send(_) | CallWith::SendNamed(_));
+        let command = match call {
+            CallWith::Start(state) => state.map_or(Command::StartAsPlanned, Command::StartIn),
+            CallWith::Request(state) => Command::Request(state),
+            CallWith::Send(event) => Command::Send(Posted::Variant(event)),
+            CallWith::SendNamed(name) => match self.machine.0.event_named(name) {
+                Ok(event) => Command::Send(event),
+                Err(error) => return self.refuse(error),
+            },
+            CallWith::Restart => Command::Restart,
+            CallWith::Reenter(state) => Command::Reenter(state),
+            CallWith::Push(state) => Command::Push(state),
+            CallWith::Pop => Command::Pop,
+            CallWith::Stop => Command::Stop,
+            CallWith::Reset => {
+                self.reset();
+                return Ok(true);
+            }
+        };
+        self.command(command).map(|outcome| outcome.taken || !is_event)
     }
 
     /// Passes on a refusal, to the recorder, the log and the caller.
     pub(crate) fn refuse(&mut self, error: Error) -> Result<bool, Error> {
-        self.note_refusal(&error);
+        self.note_refusal(error.clone());
         Err(error)
-    }
-
-    /// Ends the turn.
-    #[inline]
-    pub(crate) fn finish(self) {
-        self.sink.effects.end_turn(self.entity, Some(&mut self.sink.queue));
-    }
-
-    #[inline]
-    fn storage(&mut self) -> &mut Storage<M> {
-        &mut self.machine.bypass_change_detection().0
-    }
-
-    fn is_held(&self) -> bool {
-        self.machine.is_waiting() || self.machine.0.is_suspended()
-    }
-
-    #[inline]
-    fn start_if_due(&mut self) {
-        if let Storage::Full(full) = self.storage()
-            && full.reloaded
-        {
-            full.reloaded = false;
-            self.run(0, None, ops::enter_after_reload, 0);
-        }
-        let row = self.machine.0.cursor().start();
-        // A named machine with no states yet goes on waiting for its first.
-        if row != NONE && self.machine.view().layout.name(row).is_some() {
-            self.run(0, None, ops::start, row.into());
-        }
-    }
-
-    fn started(&mut self) -> &mut Self {
-        self.start_if_due();
-        self
-    }
-
-    fn enter(&mut self, op: Op<u32, ops::Refusal>, state: Key<'_, M>) -> Result<bool, Error> {
-        match self.machine.view().layout.resolve(state) {
-            Ok(row) => self.answer(op, row),
-            Err(error) => self.refuse(error),
-        }
-    }
-
-    fn enter_row(&mut self, op: Op<u32, ops::Refusal>, row: u8) -> Result<bool, Error> {
-        match self.machine.view().layout.name(row) {
-            Some(_) => self.answer(op, row),
-            None => self.refuse(ErrorKind::UnknownState.into()),
-        }
-    }
-
-    fn answer(&mut self, op: Op<u32, ops::Refusal>, row: u8) -> Result<bool, Error> {
-        self.run(0, None, op, row.into()).map_or(Ok(true), |kind| self.refuse(kind.into()))
-    }
-
-    fn stop(&mut self) {
-        if self.machine.is_running() {
-            self.run(0, None, ops::stop, 0);
-            self.storage().reset();
-        }
     }
 
     fn reset(&mut self) {
         if self.machine.is_running() {
             self.machine.set_changed();
         }
-        self.storage().reset();
-        self.sink.effects.push(Effect::Vacate);
-    }
-
-    fn open_region(&mut self) {
-        self.close_region();
-        self.storage().full().suspended = false;
-        self.start_if_due();
-    }
-
-    fn close_region(&mut self) {
-        self.stop();
-        self.storage().suspend();
+        self.machine().0.reset();
+        self.tell_bindings();
     }
 
     #[cold]
-    fn note_refusal(&mut self, error: &Error) {
-        let current = self.machine.0.cursor().current;
-        self.machine.bypass_change_detection().0.record_refusal(error);
-        let state = StateRef::new(self.machine.view().layout, current);
-        self.sink.effects.push(Effect::Refused(Box::new(error.clone()), state));
+    fn note_refusal(&mut self, error: Error) {
+        let now_ms = self.shared.clock.now_ms;
+        self.machine().0.set_recorder_time(now_ms);
+        self.machine().0.record_refusal(&error);
+        let mut output = self.desk.output.borrow_mut();
+        output.refuse(&self.machine.view(), error);
+        output.end_turn(self.entity);
+    }
+}
+
+/// # What all of those share
+impl<'w, 's, 'pw, 'ps, M: EcsFsm> Turn<'_, '_, 'w, 's, 'pw, 'ps, M> {
+    #[inline(always)]
+    pub(crate) fn machine(&mut self) -> &mut StateMachine<M> {
+        self.machine.bypass_change_detection()
     }
 
-    /// Makes one call into the core. `speed` is 0 unless time passes in it.
+    fn is_held(&self) -> bool {
+        self.machine.is_waiting() || self.machine.is_closed()
+    }
+
+    /// Whether it has changed in a way that its type's bindings have not seen.
     #[inline]
-    fn run<A, R: Default>(
+    pub(crate) fn is_unsettled(&self) -> bool {
+        self.shared.wanted.bindings && !self.machine.is_settled_on(self.entity)
+    }
+
+    /// Has the bindings follow the machine to where it is now, before anything that it does next.
+    pub(crate) fn tell_bindings(&mut self) {
+        if self.shared.wanted.bindings {
+            let entity = self.entity;
+            self.machine().settle_on(entity);
+            self.add_turn(Effect::Jumped(Box::new(Standing::of(
+                &self.machine,
+                self.shared.last_update,
+            ))));
+        }
+    }
+
+    fn add_turn(&mut self, effect: Effect<M>) {
+        let mut output = self.desk.output.borrow_mut();
+        output.push(effect);
+        output.end_turn(self.entity);
+    }
+
+    /// Runs `work`, whose panic costs only this machine the rest of it.
+    pub(crate) fn guarded<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> Result<R, Error> {
+        catch_unwind(AssertUnwindSafe(|| work(self))).map_err(|payload| {
+            self.machine().0.recover();
+            self.after_panic(payload);
+            ErrorKind::Panicked.into()
+        })
+    }
+
+    /// Ends a turn in which a callback panicked. What it did until then stands.
+    #[cold]
+    pub(super) fn after_panic(&mut self, payload: Box<dyn Any + Send>) {
+        self.desk.mailbox = Mailbox::default();
+        self.machine.set_changed();
+        self.desk.output.borrow_mut().take_commands(self.desk.queue);
+        self.desk.output.borrow_mut().end_turn(self.entity);
+        self.tell_bindings();
+        self.note_refusal(ErrorKind::Panicked.into());
+        self.add_turn(Effect::Panicked(Mutex::new(payload)));
+    }
+
+    fn command(&mut self, command: Command<Key<'_, M>, M::Event>) -> Result<Outcome, Error> {
+        let mut refusal = None;
+        let outcome = self.run(0, |machine, data, listener| {
+            machine
+                .call(command, data, listener)
+                .map_err(|error| refusal = Some(error))
+                .unwrap_or_default()
+        });
+        refusal.map_or(Ok(outcome), Err)
+    }
+
+    /// Makes one call into the core, as a turn. `speed` is 0 unless time passes in it.
+    #[inline(always)]
+    pub(super) fn run(
         &mut self,
         speed: u32,
-        event: Option<M::Event>,
-        op: Op<A, R>,
-        arg: A,
-    ) -> R {
-        let Shared { frame, param, wanted } = *self.shared;
-        let Sink { queue, effects, .. } = self.sink;
-        let env = M::Data::env(param, Visit { entity: self.entity, frame, queue, speed });
-        let me = M::Data::me(self.item);
-        let mut watchers = (None, false);
+        call: impl FnOnce(
+            &mut Inner<M>,
+            Lender<'_, 'w, 's, 'pw, 'ps, M>,
+            Listener<'_, M::Event>,
+        ) -> Outcome,
+    ) -> Outcome {
+        let Shared { frame, param, wanted, clock, .. } = *self.shared;
+        let Desk { output, queue, mailbox, .. } = self.desk;
+        let machine = self.machine.bypass_change_detection();
+        machine.0.set_recorder_time(clock.now_ms);
+        let mut tracer = Telling { output, wanted, logs: machine.logs() };
+        let is_traced = wanted.is_anything() || tracer.logs;
+        let data = Lender {
+            entity: self.entity,
+            item: &mut self.item,
+            param,
+            frame,
+            queue,
+            output,
+            speed,
+        };
+        let outcome =
+            call(&mut machine.0, data, Listener { mailbox, tracer: &mut tracer, is_traced });
 
-        let (parts, table) = match &mut self.machine.bypass_change_detection().0 {
-            Storage::Small(core) => (
-                Parts { layout: core.layout(), cursor: &mut core.cursor, memory: None },
-                Ok(core.table),
-            ),
-            Storage::Full(full) => {
-                let Full { cursor, source, recorder, logs, memory, .. } = &mut **full;
-                watchers = (recorder.as_deref_mut(), *logs);
-                let (layout, calls) = match source {
-                    Source::Table(table) => (table.layout(), Ok(*table)),
-                    Source::Named(named) => (named.0.names.layout(), Err(&mut named.0.states)),
-                    Source::Waiting(_) => return R::default(),
-                };
-                (Parts { layout, cursor, memory: Some(memory) }, calls)
-            }
-        };
-        let mut listener = Listener::new(effects, wanted, watchers.0, watchers.1);
-        let (result, transitions) = match table {
-            Ok(table) => drive::<M, A, R>(parts, table, me, env, &mut listener, event, op, arg),
-            Err(objects) => {
-                drive::<M, A, R>(parts, objects, me, env, &mut listener, event, op, arg)
-            }
-        };
-        self.sink.effects.count(transitions, self.machine);
-        result
+        let mut output = output.borrow_mut();
+        if outcome.moves > 0 {
+            self.machine.set_changed();
+            output.transitions += u64::from(outcome.moves);
+        }
+        output.end_turn(self.entity);
+        outcome
+    }
+}
+
+/// Lends one entity's data to the functions of one call.
+pub(super) struct Lender<'a, 'w, 's, 'pw, 'ps, M: EcsFsm> {
+    entity: Entity,
+    item: &'a mut QueryItem<'w, 's, QueryOf<M>>,
+    param: &'a SystemParamItem<'pw, 'ps, ParamOf<M>>,
+    frame: &'a Frame<'a>,
+    queue: &'a mut CommandQueue,
+    output: &'a RefCell<Output<M>>,
+    speed: u32,
+}
+
+impl<M: EcsFsm> Data<M> for Lender<'_, '_, '_, '_, '_, M> {
+    #[inline(always)]
+    fn lend(
+        &mut self,
+        call: host::Call<'_, '_, M>,
+        function: impl FnOnce(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
+    ) -> Reply {
+        let caller =
+            Caller { entity: self.entity, frame: self.frame, queue: self.queue, speed: self.speed };
+        let (reply, has_commands) = M::Data::run(call, self.item, self.param, caller, function);
+        if has_commands {
+            self.output.borrow_mut().take_commands(self.queue);
+        }
+        reply
     }
 }

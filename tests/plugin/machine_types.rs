@@ -63,7 +63,7 @@ fn one_type_can_be_ordered_after_another_and_read_what_it_wrote() {
 }
 
 #[test]
-fn the_component_takes_sixteen_bytes_at_most() {
-    assert!(size_of::<StateMachine<Npc>>() <= 16);
-    assert!(size_of::<StateMachine<Leader>>() <= 16);
+fn the_component_takes_twenty_four_bytes_at_most() {
+    assert!(size_of::<StateMachine<Npc>>() <= 24);
+    assert!(size_of::<StateMachine<Leader>>() <= 24);
 }

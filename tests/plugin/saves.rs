@@ -112,8 +112,8 @@ fn a_save_that_does_not_fit_is_logged_once_and_kept_as_it_is() {
 
 #[test]
 fn a_newer_format_is_refused_by_its_version() {
-    let error = edited("/version", json!(2)).unwrap_err().to_string();
-    assert!(error.contains("version 2"), "{error}");
+    let error = edited("/version", json!(3)).unwrap_err().to_string();
+    assert!(error.contains("version 3"), "{error}");
 }
 
 #[test]

@@ -38,6 +38,8 @@ pub(crate) use host::{Basic, Engine, Full, HeldOp, Host, Shared};
 pub use instance::Outcome;
 pub(crate) use instance::{Instance, Op};
 #[cfg(feature = "alloc")]
+pub use label::StateLabel;
+#[cfg(feature = "alloc")]
 pub use plan::{Handover, Next, Plan, Step, Work};
 pub(crate) use position::Position;
 pub(crate) use request::Pending;
@@ -46,6 +48,4 @@ pub use trace::{Change, Subject, Trace, Tracer};
 #[cfg(feature = "alloc")]
 pub use update::Resume;
 pub(crate) use update::add_to_clocks;
-#[cfg(feature = "alloc")]
-pub use label::StateLabel;
 pub use view::View;

@@ -105,12 +105,12 @@ pub mod host {
         states::Key,
         text::OneLine,
         trace::{Ring, Slot},
-        typed::{Call, Command, Data, Mailbox, Port, Posted, Reply},
+        typed::{Call, Command, Data, Function, Mailbox, Port, Posted, Reply},
     };
     #[cfg(feature = "alloc")]
     pub use crate::{
         engine::{Handover, Next, Plan, StateLabel, Step, Work},
-        machine::{Listener, Resident, Tenant},
+        machine::{Listener, Resident, Tenant, is_group},
         save::Missing,
         typed::{FromFn, Objects, SharedState},
     };

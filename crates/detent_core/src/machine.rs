@@ -13,4 +13,4 @@ pub use inline::Machine;
 pub use named::NamedMachine;
 pub use options::{MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
 #[cfg(feature = "alloc")]
-pub use resident::{Listener, Resident, Tenant};
+pub use resident::{Listener, Resident, Tenant, is_group};

@@ -4,6 +4,8 @@
 mod crowd;
 mod saves;
 
+pub use crowd::is_group;
+
 use alloc::{boxed::Box, vec::Vec};
 
 use smallvec::SmallVec;
@@ -12,7 +14,8 @@ use crate::{
     AsState, Cause, Error, ErrorKind, Fsm, Recording, Table,
     definition::NONE,
     engine::{
-        Cursor, Instance, Op, Outcome, Pending, Program, Slots, Trace, Tracer, View, add_to_clocks, random,
+        Cursor, Instance, Op, Outcome, Pending, Program, Slots, Trace, Tracer, View, add_to_clocks,
+        random,
     },
     pace::Pace,
     states::Key,

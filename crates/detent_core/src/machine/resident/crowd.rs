@@ -2,11 +2,18 @@
 
 use super::{Listener, Resident, Tenant, perform};
 use crate::{
-    Fsm, Table,
-    engine::{Engine, Full, Op, Outcome, Position, Resume, Slots, Step, Work},
+    Cause, Fsm, Table,
+    definition::NONE,
+    engine::{Engine, Full, Op, Outcome, Pending, Position, Resume, Slots, Step, Work},
     limits::LEAVES,
     typed::{Call, Data, Parts, Port, Scope},
 };
+
+/// Whether a machine with this [`group`](Resident::group) is running, with nothing deferred.
+#[inline(always)]
+pub fn is_group(group: usize) -> bool {
+    group < usize::from(NONE)
+}
 
 impl<M: Fsm, X: Tenant> Resident<M, X> {
     /// Its table, if a crowd can update it.
@@ -15,7 +22,7 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
         self.crowd_table
     }
 
-    /// The group that it is in: a number for its current state, and past 255 if it is not running
+    /// The group that it is in: a number for its current state, unless it is not running
     /// or has a deferred request. With regions, see [`other_leaves`](Self::other_leaves).
     #[inline(always)]
     pub fn group(&self) -> usize {
@@ -104,6 +111,22 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
             let passes = instance.test(&mut runner.full(), test);
             Step::timer_answer(passes.then_some(instance.timer_value))
         })
+    }
+
+    /// Starts a machine that waits to.
+    #[inline(always)]
+    pub fn start_in_crowd<D: Data<M>>(
+        &mut self,
+        data: D,
+        listener: Listener<'_, M::Event>,
+    ) -> Outcome {
+        let start = Op::Transition(Pending::new(self.cursor.start(), Cause::Start));
+        self.lend(
+            data,
+            listener,
+            #[inline(always)]
+            |parts| perform(parts, start),
+        )
     }
 
     /// Has the engine do the rest of its update.

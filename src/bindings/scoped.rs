@@ -2,10 +2,13 @@
 
 use std::{borrow::Cow, collections::HashMap};
 
-use bevy_ecs::prelude::*;
+use bevy_ecs::{prelude::*, relationship::RelationshipTarget};
 #[cfg(feature = "bevy_reflect")]
 use bevy_reflect::Reflect;
 use detent_core::{AsState, Fsm, host::Key};
+use smallvec::SmallVec;
+
+use super::Bindings;
 
 /// Despawns this entity when another entity's machine leaves a state, restarts it, or is removed.
 ///
@@ -23,7 +26,7 @@ pub struct DespawnOnStateExit {
 }
 
 impl DespawnOnStateExit {
-    /// Ties this entity to `state` of the machine of type `M` on `owner`.
+    /// Ties this entity to `state`, or to a tag, of the machine of type `M` on `owner`.
     pub fn new<M: Fsm>(owner: Entity, state: impl AsState<M>) -> Self {
         let state = match state.key() {
             Key::Variant(state) => state.name().into(),
@@ -42,7 +45,13 @@ impl DespawnOnStateExit {
         let orphaned = world.get_entity(self.owner).is_err();
         match world.get_entity_mut(entity) {
             Ok(entity) if orphaned => entity.despawn(),
-            Ok(mut entity) => drop(entity.insert(self)),
+            Ok(mut scoped) => {
+                let is_enabled = scoped.resource::<ScopedTypes>().is_enabled(&self.machine);
+                scoped.insert(self);
+                if is_enabled {
+                    world.resource_mut::<Bindings>().newly_scoped.push(entity);
+                }
+            }
             Err(_) => {}
         }
     }
@@ -54,29 +63,61 @@ impl DespawnOnStateExit {
 #[cfg_attr(feature = "bevy_reflect", derive(Reflect), reflect(Component))]
 pub struct ScopedEntities(Vec<Entity>);
 
-/// Despawns the entities tied to those states of `owner`'s machine that are `over`.
-pub(crate) fn despawn_scoped<M: Fsm>(
+/// Despawns the entities tied to those states of a machine of `owner` that are over.
+pub(crate) fn despawn_scoped(
     world: &mut World,
     owner: Entity,
-    over: impl Fn(&World, &str) -> bool,
+    machine: &str,
+    is_over: impl Fn(&str) -> bool,
 ) {
-    // By position and from the end, since each despawn shortens the list.
-    let count = world.get::<ScopedEntities>(owner).map_or(0, |scoped| scoped.0.len());
-    for at in (0..count).rev() {
-        if let Some(&entity) =
-            world.get::<ScopedEntities>(owner).and_then(|scoped| scoped.0.get(at))
-            && let Some(scope) = world.get::<DespawnOnStateExit>(entity)
-            && scope.machine == M::TYPE_PATH
-            && over(world, &scope.state)
-        {
+    let Some(scoped) = world.get::<ScopedEntities>(owner) else { return };
+    let ends = |&entity: &Entity| {
+        let scope = world.get::<DespawnOnStateExit>(entity);
+        scope.is_some_and(|scope| scope.machine == machine && is_over(&scope.state))
+    };
+    let (ending, staying): (SmallVec<[Entity; 8]>, SmallVec<[Entity; 8]>) =
+        scoped.0.iter().copied().partition(ends);
+    if ending.is_empty() {
+        return;
+    }
+    // Bevy looks for each despawned entity from the end of the list, so that is where they go.
+    if let Some(mut scoped) = world.get_mut::<ScopedEntities>(owner) {
+        let (front, back) = scoped.collection_mut_risky().split_at_mut(staying.len());
+        front.copy_from_slice(&staying);
+        back.copy_from_slice(&ending);
+    }
+    ending.iter().rev().for_each(|&entity| _ = world.try_despawn(entity));
+}
+
+/// Despawns those of `entities` whose states are over.
+pub(super) fn despawn_each(world: &mut World, entities: &[Entity], is_over: impl Fn(&str) -> bool) {
+    for &entity in entities.iter().rev() {
+        if world.get::<DespawnOnStateExit>(entity).is_some_and(|scope| is_over(&scope.state)) {
             world.despawn(entity);
         }
     }
 }
 
-/// For each machine type with a plugin, whether a scoped entity of it needs no warning.
+/// The machine types that have a plugin.
 #[derive(Resource, Default)]
-pub(crate) struct ScopedTypes(pub(crate) HashMap<&'static str, bool>);
+pub(crate) struct ScopedTypes(HashMap<&'static str, Scoping>);
+
+#[derive(PartialEq)]
+enum Scoping {
+    On,
+    Off,
+    OffAndLogged,
+}
+
+impl ScopedTypes {
+    pub(crate) fn add<M: Fsm>(&mut self, is_enabled: bool) {
+        self.0.insert(M::TYPE_PATH, if is_enabled { Scoping::On } else { Scoping::Off });
+    }
+
+    fn is_enabled(&self, machine: &str) -> bool {
+        self.0.get(machine) == Some(&Scoping::On)
+    }
+}
 
 pub(crate) fn warn_if_not_enabled(
     added: On<Add<DespawnOnStateExit>>,
@@ -84,9 +125,9 @@ pub(crate) fn warn_if_not_enabled(
     mut types: ResMut<ScopedTypes>,
 ) {
     if let Ok(DespawnOnStateExit { owner, machine, state }) = scopes.get(added.entity)
-        && let Some(quiet @ false) = types.0.get_mut(&**machine)
+        && let Some(scoping @ Scoping::Off) = types.0.get_mut(&**machine)
     {
-        *quiet = true;
+        *scoping = Scoping::OffAndLogged;
         log::warn!(
             "{} is to be despawned when {owner} leaves {state:?}, but will not be: \
              add `.with_scoped_entities()` to `FsmPlugin::<{machine}>`",

@@ -1,0 +1,251 @@
+//! Random access to a query's items, a block of rows at a time. It is the crate's only `unsafe`.
+//!
+//! Bevy's safe ways in are an iterator, which cannot go back, and `Query::get`, which looks the
+//! entity up. Kernels visit a block's rows several times and in any order, for any query data. So
+//! this does what Bevy's `QueryIter` does, through the same public traits, with an index in place
+//! of a cursor.
+//!
+//! # Why it is sound
+//!
+//! 1. **Access.** [`Rows`] registers the access of a `Query<Q>`, by calling that parameter's own
+//!    methods. It fetches with a second `Q::State`, since Bevy's is private; that is made from the
+//!    same world, and `init_state` asserts that it needs no more access than the first.
+//! 2. **Only matched rows.** A [`Span`] is made from the archetypes that the query's state has just
+//!    matched, in this run of the system, and no entity can move while a system with shared access
+//!    runs. It names rows of a table or of an archetype that exist and belong to those archetypes.
+//! 3. **Spans do not overlap.** An entity is in one archetype and one table row, and each is put in
+//!    one span.
+//! 4. **Each span is handed out once.** [`Blocks::next`] takes an index from an atomic counter.
+//!    `Blocks` borrows `Rows` mutably, so nothing else can use the query while a block lives.
+//! 5. **One item of a block at a time.** [`Block::get`] checks its index, and its item borrows the
+//!    block mutably, as does a [`reborrow`](Block::reborrow). Items of different blocks are of
+//!    different entities, which `IterQueryData` promises may be alive together, as in `par_iter`.
+
+#![allow(unsafe_code, reason = "Bevy has no safe random access to the rows of any query data")]
+
+use std::{
+    ops::Range,
+    sync::atomic::{AtomicUsize, Ordering},
+};
+
+use bevy_ecs::{
+    archetype::{Archetype, ArchetypeEntity, ArchetypeId},
+    change_detection::Tick,
+    prelude::*,
+    query::{FilteredAccess, IterQueryData},
+    storage::{Table, TableId, TableRow},
+    system::{SystemAccess, SystemMeta, SystemParam, SystemParamValidationError},
+    world::unsafe_world_cell::UnsafeWorldCell,
+};
+use nonmax::NonMaxU32;
+
+/// The most rows in a block. Its machines and their data then still fit in a core's own cache.
+pub(crate) const BLOCK: usize = 1024;
+
+/// A system parameter with the access of `Query<Q>`.
+pub(crate) struct Rows<'w, 's, Q: IterQueryData + 'static> {
+    world: UnsafeWorldCell<'w>,
+    state: &'s mut State<Q>,
+    last_run: Tick,
+    this_run: Tick,
+}
+
+pub(crate) struct State<Q: IterQueryData + 'static> {
+    query: QueryState<Q>,
+    fetch: Q::State,
+    spans: Vec<Span>,
+    /// Scratch: the matched archetypes that have entities, by table.
+    archetypes: Vec<(TableId, ArchetypeId)>,
+}
+
+/// Up to [`BLOCK`] rows: of the archetype's table if `Q::IS_DENSE`, and otherwise of the archetype.
+struct Span {
+    archetype: ArchetypeId,
+    rows: Range<u32>,
+}
+
+// SAFETY: see 1 in the module's comment.
+unsafe impl<Q: IterQueryData + 'static> SystemParam for Rows<'_, '_, Q> {
+    type State = State<Q>;
+    type Item<'w, 's> = Rows<'w, 's, Q>;
+
+    fn init_state(world: &mut World) -> State<Q> {
+        let (query, fetch) = (Query::<Q>::init_state(world), Q::init_state(world));
+        let mut needed = FilteredAccess::default();
+        Q::update_component_access(&fetch, &mut needed);
+        assert!(
+            needed.access().is_subset(query.component_access().access()),
+            "the query data must ask for the same access each time that its state is made"
+        );
+        State { query, fetch, spans: Vec::new(), archetypes: Vec::new() }
+    }
+
+    fn init_access(
+        state: &State<Q>,
+        meta: &mut SystemMeta,
+        access: &mut SystemAccess,
+        world: &mut World,
+    ) {
+        Query::<Q>::init_access(&state.query, meta, access, world);
+    }
+
+    unsafe fn get_param<'w, 's>(
+        state: &'s mut State<Q>,
+        meta: &SystemMeta,
+        world: UnsafeWorldCell<'w>,
+        this_run: Tick,
+    ) -> Result<Rows<'w, 's, Q>, SystemParamValidationError> {
+        // This also checks that it is the world that the state was made from.
+        state.query.update_archetypes_unsafe_world_cell(world);
+        Q::update_archetypes(&mut state.fetch, world);
+        Ok(Rows { world, state, last_run: meta.get_last_run(), this_run })
+    }
+}
+
+impl<Q: IterQueryData + 'static> Rows<'_, '_, Q> {
+    /// The same rows as an ordinary query.
+    pub(crate) fn query(&mut self) -> Query<'_, '_, Q> {
+        // SAFETY: the system has the query's access (1), and the query borrows `self` mutably (4).
+        unsafe {
+            self.state.query.query_unchecked_manual_with_ticks(
+                self.world,
+                self.last_run,
+                self.this_run,
+            )
+        }
+    }
+
+    /// The rows in blocks, which any number of threads may take.
+    pub(crate) fn blocks(&mut self) -> Blocks<'_, Q> {
+        let State { query, fetch, spans, archetypes } = &mut *self.state;
+        let all = self.world.archetypes();
+        archetypes.clear();
+        archetypes.extend(
+            query
+                .matched_archetypes()
+                .filter(|&id| !all[id].is_empty())
+                .map(|id| (all[id].table_id(), id)),
+        );
+        archetypes.sort_unstable_by_key(|(table, archetype)| (table.as_u32(), archetype.index()));
+
+        spans.clear();
+        let mut add = |archetype: ArchetypeId, rows: Range<u32>| {
+            let starts = rows.clone().step_by(BLOCK);
+            spans.extend(starts.map(|start| Span {
+                archetype,
+                rows: start..rows.end.min(start.saturating_add(BLOCK as u32)),
+            }));
+        };
+        for of_table in archetypes.chunk_by(|a, b| a.0 == b.0) {
+            let (first, each) = (of_table[0].1, || of_table.iter().map(|&(_, id)| &all[id]));
+            let matched: u32 = each().map(Archetype::len).sum();
+            if !Q::IS_DENSE {
+                each().for_each(|archetype| add(archetype.id(), 0..archetype.len()));
+            } else if matched == table_of(self.world, &all[first]).entity_count() {
+                add(first, 0..matched);
+            } else {
+                // A disabling component in a sparse set hides some of the table's rows.
+                let follows = |a: &ArchetypeEntity, b: &ArchetypeEntity| {
+                    a.table_row().index() + 1 == b.table_row().index()
+                };
+                for run in each().flat_map(|archetype| archetype.entities().chunk_by(follows)) {
+                    let start = run[0].table_row().index_u32();
+                    add(first, start..start + run.len() as u32);
+                }
+            }
+        }
+        let Self { world, last_run, this_run, .. } = *self;
+        Blocks { world, state: fetch, spans, taken: AtomicUsize::new(0), last_run, this_run }
+    }
+}
+
+fn table_of<'w>(world: UnsafeWorldCell<'w>, archetype: &Archetype) -> &'w Table {
+    // SAFETY: this module reads only a table's length and entities, which no system can change, and
+    // passes it to `Q`, which takes only the columns that it has registered (1).
+    unsafe { &world.storages().tables[archetype.table_id()] }
+}
+
+pub(crate) struct Blocks<'r, Q: IterQueryData> {
+    world: UnsafeWorldCell<'r>,
+    state: &'r Q::State,
+    spans: &'r [Span],
+    taken: AtomicUsize,
+    last_run: Tick,
+    this_run: Tick,
+}
+
+impl<'r, Q: IterQueryData> Blocks<'r, Q> {
+    /// A block that no thread has had, if one is left.
+    pub(crate) fn next(&self) -> Option<Block<'r, Q>> {
+        let take = |taken: usize| (taken < self.spans.len()).then_some(taken + 1);
+        let span = &self.spans
+            [self.taken.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).ok()?];
+        let archetype = &self.world.archetypes()[span.archetype];
+        let (table, range) =
+            (table_of(self.world, archetype), span.rows.start as usize..span.rows.end as usize);
+
+        // SAFETY: the state is of this world, whose access the system has (1). The archetype matches
+        // (2), and the table is its own. `IS_DENSE` says which of the two setters `fetch` needs.
+        let fetch = unsafe {
+            let mut fetch = Q::init_fetch(self.world, self.state, self.last_run, self.this_run);
+            if Q::IS_DENSE {
+                Q::set_table(&mut fetch, self.state, table);
+            } else {
+                Q::set_archetype(&mut fetch, self.state, archetype, table);
+            }
+            fetch
+        };
+        let (dense, scattered) = if Q::IS_DENSE {
+            (&table.entities()[range], &[][..])
+        } else {
+            (&[][..], &archetype.entities()[range])
+        };
+        Some(Block { state: self.state, fetch, first_row: span.rows.start, dense, scattered })
+    }
+}
+
+/// Rows that one thread has to itself.
+pub(crate) struct Block<'r, Q: IterQueryData> {
+    state: &'r Q::State,
+    fetch: Q::Fetch<'r>,
+    /// If `Q::IS_DENSE`, the entities in the table's rows from `first_row` on.
+    dense: &'r [Entity],
+    first_row: u32,
+    /// If not, the entities with their rows.
+    scattered: &'r [ArchetypeEntity],
+}
+
+impl<Q: IterQueryData> Block<'_, Q> {
+    /// How many rows it has: at most [`BLOCK`].
+    #[inline(always)]
+    pub(crate) fn len(&self) -> u16 {
+        (if Q::IS_DENSE { self.dense.len() } else { self.scattered.len() }) as u16
+    }
+
+    /// The same block by value, so that a loop can keep it in registers.
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> Block<'_, Q> {
+        let Self { state, dense, first_row, scattered, .. } = *self;
+        Block { state, fetch: Q::shrink_fetch(self.fetch.clone()), dense, first_row, scattered }
+    }
+
+    /// The entity and item in a row. `None` past the end, or if the query data refuses that entity.
+    #[inline(always)]
+    pub(crate) fn get(&mut self, row: u16) -> Option<(Entity, Q::Item<'_, '_>)> {
+        let (entity, table_row) = if Q::IS_DENSE {
+            let entity = *self.dense.get(usize::from(row))?;
+            // SAFETY: the sum is a row of the table, so it is less than a `u32` length.
+            (
+                entity,
+                TableRow::new(unsafe { NonMaxU32::new_unchecked(self.first_row + u32::from(row)) }),
+            )
+        } else {
+            let entity = self.scattered.get(usize::from(row))?;
+            (entity.id(), entity.table_row())
+        };
+        // SAFETY: `fetch` was set to this entity's table or archetype, and the row is the entity's own
+        // (2). No other item of this entity is alive (3, 4, 5).
+        let item = unsafe { Q::fetch(self.state, &mut self.fetch, entity, table_row) }?;
+        Some((entity, Q::shrink(item)))
+    }
+}

@@ -1,0 +1,186 @@
+//! What the plugins have declared: the machine types, and what is bound to their states.
+
+use std::{any::TypeId, sync::Arc};
+
+use bevy_ecs::{change_detection::Tick, prelude::*};
+use detent_core::{
+    AsState, Fsm,
+    host::{Key, StateLabel},
+};
+
+use super::{Standing, TypeIndex};
+
+/// What the bindings need of a machine type.
+pub(crate) trait MachineType: Sync {
+    fn id(&self) -> TypeId;
+    fn path(&self) -> &'static str;
+    fn has_scoped_entities(&self, world: &World) -> bool;
+    /// Applies the effects that wait for the entity's machine.
+    fn apply_waiting(&self, world: &mut World, entity: Entity);
+    /// Where the entity's machine is, unless it has changed only by transitions since the last time.
+    fn take_jump(&self, world: &mut World, entity: Entity) -> Option<Standing>;
+    /// For how long it has been in an active state.
+    fn clock(&self, world: &World, entity: Entity, state: &StateLabel) -> u32;
+    fn is_paused(&self, world: &World, entity: Entity) -> bool;
+    /// Passes an outer machine's pause on to the entity's machine. True if that is a change.
+    fn inherit_pause(&self, world: &mut World, entity: Entity, is_paused: bool) -> bool;
+    /// Tells the entity's machine what has become of the state that it is a region of.
+    fn obey(&self, world: &mut World, entity: Entity, order: Order);
+}
+
+/// What a region is to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Order {
+    /// Its state has been entered: start afresh.
+    Start,
+    /// Its state has been left: stop.
+    Stop,
+    /// Its state is active, by no transition: go on as it is.
+    Resume,
+    /// Its state is not active, by no transition: be reset, with no callback.
+    Reset,
+    /// Its state is not active, but may yet turn out to be: stand still, and lose nothing.
+    Hold,
+    /// The entity has no outer machine.
+    RunFreely,
+}
+
+/// One `with_state_component` or `with_region`.
+#[derive(Clone)]
+pub(crate) struct Binding {
+    state: BoundState,
+    target: TypeId,
+    kind: TargetKind,
+    insert: Option<Insert>,
+}
+
+type Insert = Arc<dyn Fn(&mut EntityWorldMut) + Send + Sync>;
+
+#[derive(Clone)]
+enum BoundState {
+    Variant(u8),
+    /// A state or a tag.
+    Name(Box<str>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum TargetKind {
+    Component(ComponentFns),
+    Region(TypeIndex),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct ComponentFns {
+    /// When the entity's component was last written, if it has one.
+    pub(super) last_changed: fn(&EntityWorldMut) -> Option<Tick>,
+    pub(super) remove: fn(&mut EntityWorldMut),
+}
+
+impl Binding {
+    pub(crate) fn component<M: Fsm, C: Component + Clone>(
+        state: impl AsState<M>,
+        value: C,
+    ) -> Self {
+        let fns = ComponentFns {
+            last_changed: |entity| Some(entity.get_change_ticks::<C>()?.changed),
+            remove: |entity| _ = entity.remove::<C>(),
+        };
+        let insert: Insert = Arc::new(move |entity| _ = entity.insert(value.clone()));
+        Self::new(state.key(), TypeId::of::<C>(), TargetKind::Component(fns), Some(insert))
+    }
+
+    pub(crate) fn region<M: Fsm>(state: Key<'_, M>, id: TypeId, region: TypeIndex) -> Self {
+        Self::new(state, id, TargetKind::Region(region), None)
+    }
+
+    fn new<M: Fsm>(
+        state: Key<'_, M>,
+        target: TypeId,
+        kind: TargetKind,
+        insert: Option<Insert>,
+    ) -> Self {
+        let state = match state {
+            Key::Variant(state) => BoundState::Variant(state.id()),
+            Key::Name(name) => BoundState::Name(name.into()),
+        };
+        Self { state, target, kind, insert }
+    }
+
+    #[inline]
+    pub(super) fn is_of_state(&self, state: &StateLabel) -> bool {
+        match &self.state {
+            BoundState::Variant(id) => state.id() == *id,
+            BoundState::Name(name) => state.name() == &**name,
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_of_tag_of(&self, state: &StateLabel) -> bool {
+        matches!(&self.state, BoundState::Name(name) if state.tags().any(|tag| tag == &**name))
+    }
+
+    pub(super) fn insert(&self, entity: &mut EntityWorldMut) {
+        self.insert.iter().for_each(|insert| insert(entity));
+    }
+}
+
+/// A component type or a region, with every state that it is bound to.
+#[derive(Clone)]
+pub(super) struct Target {
+    id: TypeId,
+    pub(super) kind: TargetKind,
+    pub(super) bindings: Vec<(TypeIndex, Binding)>,
+}
+
+impl Target {
+    pub(super) fn owners(&self) -> impl Iterator<Item = TypeIndex> {
+        self.bindings.iter().map(|(owner, _)| *owner)
+    }
+
+    pub(super) fn region(&self) -> Option<TypeIndex> {
+        if let TargetKind::Region(region) = self.kind { Some(region) } else { None }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Registry {
+    types: Vec<&'static dyn MachineType>,
+    pub(super) targets: Vec<Target>,
+}
+
+impl Registry {
+    pub(super) fn enrol(&mut self, machine: &'static dyn MachineType) -> TypeIndex {
+        self.index_of(machine.id()).unwrap_or_else(|| {
+            self.types.push(machine);
+            TypeIndex(self.types.len() as u16 - 1)
+        })
+    }
+
+    pub(super) fn bind(&mut self, owner: TypeIndex, binding: &Binding) {
+        let target = match self.targets.iter().position(|target| target.id == binding.target) {
+            Some(at) => &mut self.targets[at],
+            None => self.targets.push_mut(Target {
+                id: binding.target,
+                kind: binding.kind,
+                bindings: Vec::new(),
+            }),
+        };
+        target.bindings.push((owner, binding.clone()));
+    }
+
+    pub(super) fn types(&self) -> impl Iterator<Item = (TypeIndex, &'static dyn MachineType)> {
+        (0..).map(TypeIndex).zip(self.types.iter().copied())
+    }
+
+    pub(super) fn index_of(&self, id: TypeId) -> Option<TypeIndex> {
+        self.types().find(|(_, machine)| machine.id() == id).map(|(index, _)| index)
+    }
+
+    pub(super) fn machine(&self, index: TypeIndex) -> &'static dyn MachineType {
+        self.types[usize::from(index.0)]
+    }
+
+    pub(super) fn has_regions(&self) -> bool {
+        self.targets.iter().any(|target| target.region().is_some())
+    }
+}

@@ -1,0 +1,23 @@
+//! What the plugin keeps for a machine type, and the work that needs the whole world.
+//!
+//! Callbacks run with only their own entity at hand. All else that follows from a call is an
+//! [`Effect`], and waits in a queue until commands are applied.
+
+mod apply;
+mod attach;
+mod effect;
+mod feedback;
+mod output;
+mod queue;
+mod runtime;
+mod surges;
+mod tables;
+
+pub(crate) use self::{
+    apply::{Drain, report, submit},
+    attach::{EarlyCalls, Of, find_changed, find_watched, inserted, open, settle_soon, watch_soon},
+    effect::{Effect, Work},
+    output::{Output, Telling, Wanted},
+    runtime::{Clock, Runtime, Settings},
+    tables::Tables,
+};
