@@ -43,7 +43,7 @@ mod lint;
 mod lower;
 mod manifest;
 mod names;
-mod paths;
+mod place;
 mod read;
 mod registry;
 mod schema;
@@ -56,9 +56,10 @@ pub use checked::{Checked, check};
 pub use diagnostics::{Diagnostic, Diagnostics, Severity};
 pub use files::Files;
 pub use manifest::{Manifest, ManifestError};
-pub use paths::{is_chart_path, normalize_path};
 pub use registry::{Loaded, Registry};
 pub use schema::schema;
+
+pub use crate::paths::{is_chart_path, normalize_path};
 
 /// The size of the largest chart file, with all that it includes: 1 MiB.
 pub const MAX_BYTES: usize = 1 << 20;

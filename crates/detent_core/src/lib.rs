@@ -16,6 +16,8 @@ pub mod limits;
 #[cfg(feature = "alloc")]
 mod nearest;
 mod pace;
+#[cfg(feature = "file")]
+mod paths;
 mod states;
 mod text;
 mod ticks;

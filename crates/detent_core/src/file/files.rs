@@ -12,11 +12,11 @@ use super::{
     MAX_BYTES,
     chart::Chart,
     diagnostics::{Report, Span},
-    paths::{Place, normalize_path},
+    place::Place,
     read::read,
     syntax::Source,
 };
-use crate::limits::STATES;
+use crate::{limits::STATES, paths::normalize_path};
 
 /// The positions of each file begin this far after those of the one before.
 pub(super) const STRIDE: usize = 2 * MAX_BYTES;

@@ -20,20 +20,7 @@ use super::{
     MAX_BYTES,
     diagnostics::{BYTE_ORDER_MARK, Report, Span},
 };
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Format {
-    Ron,
-    Json,
-}
-
-impl Format {
-    pub(super) fn of(path: &str) -> Option<Self> {
-        let path = path.to_ascii_lowercase();
-        let endings = [(".fsm.ron", Self::Ron), (".fsm.json", Self::Json)];
-        endings.into_iter().find_map(|(ending, format)| path.ends_with(ending).then_some(format))
-    }
-}
+use crate::paths::Format;
 
 /// A value, and where it stands.
 pub(super) struct Value<'s> {

@@ -1,41 +1,8 @@
-//! The paths of chart files, which are text with `/` on every platform.
+//! Where a chart file lies, and where its includes may lead.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{format, string::String};
 
-/// The one spelling of a path: with `/` between its parts, and no empty part, `.` or needless `..`.
-///
-/// ```
-/// use detent_core::file::normalize_path;
-///
-/// assert_eq!(normalize_path(r"ai\\old\..\.\guard.fsm.ron"), "ai/guard.fsm.ron");
-/// assert_eq!(normalize_path("mods://ai//guard.fsm.ron"), "mods://ai/guard.fsm.ron");
-/// ```
-pub fn normalize_path(path: &str) -> String {
-    let (source, path) = split_source(path);
-    // Two separators begin the path of a network share.
-    let root = "/".repeat(path.chars().take(2).take_while(|c| SEPARATORS.contains(c)).count());
-    let mut parts = Vec::new();
-    for part in path.split(SEPARATORS) {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|&last| last != "..") => drop(parts.pop()),
-            part => parts.push(part),
-        }
-    }
-    format!("{source}{root}{}", parts.join("/"))
-}
-
-/// Whether a path ends as a chart file's does, in any letter case.
-pub fn is_chart_path(path: &str) -> bool {
-    super::syntax::Format::of(path).is_some()
-}
-
-const SEPARATORS: [char; 2] = ['/', '\\'];
-
-/// `mods://`, if the path begins with such a name, and the rest.
-fn split_source(path: &str) -> (&str, &str) {
-    path.split_at(path.find("://").map_or(0, |at| at + "://".len()))
-}
+use crate::paths::{SEPARATORS, is_chart_path, normalize_path, split_source};
 
 /// Where a file is.
 #[derive(Clone, Debug)]
