@@ -43,7 +43,10 @@ impl<'a, S: Saved> Loader<'a, S> {
         missing: Missing<'a>,
     ) -> Result<Self, Error> {
         let table = save.head().table;
-        if table != machine.table_name() {
+        let is_its_own = table == machine.table_name();
+        #[cfg(feature = "file")]
+        let is_its_own = is_its_own || crate::paths::is_same_chart(table, machine.table_name());
+        if !is_its_own {
             return Err(Error::naming(ErrorKind::WrongTable, table, []));
         }
         let mut loader = Self { save, machine, missing, draft: Draft { pace, ..Draft::EMPTY } };

@@ -157,3 +157,14 @@ fn a_guard_nests_16_deep_and_has_64_parts_at_most() {
         assert!(errors.contains(words) && errors.lines().count() == 1, "{errors}");
     }
 }
+
+#[test]
+fn a_function_with_arguments_has_a_kernel() {
+    let text = r#"(states: [
+        (name: A, update: "gait(Run)", rules: [(after: "seconds(1)", when: "health_below(0.5)", to: B)]),
+        (name: B),
+    ])"#;
+    let table = load("a.fsm.ron", text);
+    let functions = (0..).map_while(|index| table.function(index));
+    assert_eq!(functions.filter(|function| function.run_kernel(&mut ())).count(), 3);
+}

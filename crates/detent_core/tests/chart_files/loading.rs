@@ -158,3 +158,14 @@ fn a_misspelt_variant_is_a_warning() {
           name; did you mean `Stunned`?"]
     );
 }
+
+#[test]
+fn a_save_fits_its_chart_however_the_path_was_spelt() {
+    let machine = |path| Machine::new(load(path, RON)).with_memory();
+    let mut saved = machine(r"ai\.\guard.fsm.ron");
+    saved.start_in(&mut Body::default(), Guard::Rest).unwrap();
+    let mut resumed = machine("ai/guard.fsm.ron");
+    resumed.load(&saved.save()).unwrap();
+    assert_eq!(resumed.current(), Some(Guard::Rest));
+    assert!(machine("guard.fsm.ron").load(&saved.save()).is_err());
+}
