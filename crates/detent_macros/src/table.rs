@@ -2,6 +2,9 @@
 //!
 //! It checks only what it cannot read. For the const checks' errors to underline the line at fault,
 //! each line has a *site*: a number for which the output has an expression with that line's span.
+//!
+//! A user's tokens come before any text that is made from them. To complete a word, rust-analyzer
+//! expands the macro with that word made longer, and looks at the same offset in both outputs.
 
 mod guard;
 mod lines;
@@ -65,17 +68,17 @@ fn item(core: &TokenStream, input: &mut Tokens) -> Option<TokenStream> {
             use #core::{self as __core, host::macros as __host};
             type __M = #machine;
             type __Line = __host::Line<__M>;
-            #only_for_the_editor
-            const __WRITTEN: __core::Part<__M> = {
-                #functions
-                __core::Part(&[#written])
-            };
             // So that an editor completes the events' names, and goes to them.
             #[cfg(rust_analyzer)]
             fn __events(event: <__M as __core::Fsm>::Event) {
                 type __Event = <__M as __core::Fsm>::Event;
                 match event { #(__Event::#events { .. } => {})* _ => {} }
             }
+            #only_for_the_editor
+            const __WRITTEN: __core::Part<__M> = {
+                #functions
+                __core::Part(&[#written])
+            };
             #value
         };
     })
@@ -89,10 +92,10 @@ fn fail(errors: &[Error]) -> TokenStream {
 fn compile(lines: &Lines, name: &TokenStream) -> TokenStream {
     let sites = lines.sites.iter().zip(0..).map(|(&(first, last), site): (_, u16)| {
         // The compiler underlines a call from its first token to its last.
-        let (site, fault) =
-            (Literal::u16_unsuffixed(site), Ident::new("__fault", Span::call_site()));
+        // Only parentheses have their spans, so that an editor takes neither for these names.
+        let (site, fail, fault) = (Literal::u16_unsuffixed(site), quote!(__fail), quote!(__fault));
         let (function, arguments) =
-            (quote_spanned!(first=> __fail), quote_spanned!(last=> (#fault)));
+            (quote_spanned!(first=> (#fail)), quote_spanned!(last=> (#fault)));
         quote!(#site => #function #arguments,)
     });
     let sizes =

@@ -26,15 +26,15 @@ impl<M: Fsm> Line<M> {
         Self { site, item, function, part: None }
     }
 
-    pub const fn callback(site: u16, item: Item<'static>, callback: Callback<M>) -> Self {
+    pub const fn callback(site: u16, callback: Callback<M>, item: Item<'static>) -> Self {
         Self::function(site, item, Function::Callback(callback))
     }
 
-    pub const fn guard(site: u16, item: Item<'static>, guard: Guard<M>) -> Self {
+    pub const fn guard(site: u16, guard: Guard<M>, item: Item<'static>) -> Self {
         Self::function(site, item, Function::Guard(guard))
     }
 
-    pub const fn number(site: u16, item: Item<'static>, number: Delay<M>) -> Self {
+    pub const fn number(site: u16, number: Delay<M>, item: Item<'static>) -> Self {
         Self::function(site, item, Function::Number(number))
     }
 

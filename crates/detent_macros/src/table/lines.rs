@@ -99,9 +99,9 @@ impl Lines {
                 let constant = self.kernel(cfgs, kind, function);
                 quote!(function(#number, __host::Item::#item, #constant))
             }
-            Kind::Callback => quote!(callback(#number, __host::Item::#item, #function)),
-            Kind::Guard => quote!(guard(#number, __host::Item::#item, #function)),
-            Kind::Number => quote!(number(#number, __host::Item::#item, #function)),
+            Kind::Callback => quote!(callback(#number, #function, __host::Item::#item)),
+            Kind::Guard => quote!(guard(#number, #function, __host::Item::#item)),
+            Kind::Number => quote!(number(#number, #function, __host::Item::#item)),
         };
         self.written.extend(quote!(#cfgs __Line::#line,));
     }
