@@ -72,6 +72,8 @@ pub enum ErrorKind {
     CutShort,
     /// The buffer has no room for the checkpoint.
     BufferTooSmall,
+    /// Two states share one closure of async work, and can be active together.
+    SharedWork,
 }
 
 impl ErrorKind {
@@ -157,6 +159,10 @@ impl ErrorKind {
             Self::BufferTooSmall => (
                 "the buffer is too small for the checkpoint",
                 "give it `checkpoint_len` bytes, and as many more as your own data has",
+            ),
+            Self::SharedWork => (
+                "one closure runs one state's work at a time, but another can be active with",
+                "give each of the two its own `work`, and pass those as a pair",
             ),
             Self::MissingResource => (
                 "a resource that the callbacks read is missing",

@@ -46,6 +46,8 @@ mod visits;
 pub mod file;
 mod machine;
 
+pub mod run;
+
 pub use cause::Cause;
 pub use definition::History;
 #[cfg(feature = "alloc")]
@@ -66,7 +68,11 @@ pub use save::{Save, SaveWithEvents};
 pub use states::{AsState, States};
 pub use status::Status;
 pub use ticks::TickClock;
-pub use trace::{Record, Recorder, Recording};
+#[cfg(feature = "trace")]
+pub use trace::{LiveTrace, TraceSink};
+pub use trace::{Record, RecordHook, Recorder, Recording};
+#[cfg(all(feature = "trace", feature = "alloc"))]
+pub use trace::{TraceLine, TraceReader};
 pub use typed::{
     Access, Answer, Borrowed, Callback, Ctx, Delay, Fsm, Guard, LocalData, Me, Owner, Part, Plain,
     Table,

@@ -7,6 +7,7 @@ mod options;
 #[cfg(feature = "alloc")]
 mod resident;
 mod stored;
+mod traced;
 
 pub use inline::Machine;
 #[cfg(feature = "alloc")]
@@ -14,3 +15,4 @@ pub use named::NamedMachine;
 pub use options::{MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
 #[cfg(feature = "alloc")]
 pub use resident::{Listener, Resident, Tenant, is_group};
+pub(crate) use traced::Watched;

@@ -90,7 +90,7 @@ impl<M: Fsm, S: Copy, R: Copy> Machine<M, S, R> {
 }
 
 impl<M: Fsm, S: Copy, R: Copy, Q: MaybeQueue<M::Event>> Machine<M, S, R, Q> {
-    const fn with<S2, R2>(mut self, memory: S2, recorder: R2) -> Machine<M, S2, R2, Q> {
+    pub(super) const fn with<S2, R2>(mut self, memory: S2, recorder: R2) -> Machine<M, S2, R2, Q> {
         // `const` code cannot move a field out of a value that may have a destructor.
         let core = self.core;
         let machine = Machine {

@@ -42,7 +42,8 @@ impl<const BYTES: usize> MaybeMemory for Memory<BYTES> {
     }
 }
 
-/// [`Recorder`] or `()`: the bound for a function that takes a machine with or without one.
+/// A [`Recorder`], a hook, a live trace or `()`: the bound for a function that takes a machine with
+/// any of them.
 ///
 /// It is not meant to be implemented elsewhere.
 pub trait MaybeRecorder {

@@ -2,13 +2,14 @@
 
 use core::fmt;
 
-use super::recorder::{Entry, Slot, What};
+use super::{
+    recorder::{Entry, Slot, What},
+    words::{describe, write_line},
+};
 use crate::{
     Cause, ErrorKind,
-    definition::NONE,
     engine::{Change, Trace, View},
-    info::{Destination, RuleInfo},
-    table::{Effect, StateKind, Test, Trigger},
+    table::Test,
     text::OneLine,
 };
 
@@ -50,8 +51,16 @@ impl<'a> Record<'a> {
     /// What happens now, to print. `None` if a recorder would not keep it.
     #[doc(hidden)]
     pub fn describe_now(view: View<'a>, trace: Trace<'_>) -> Option<impl fmt::Display + use<'a>> {
-        let record = Self { entry: Entry::new(0, &view, trace)?, view };
-        Some(OneLine(fmt::from_fn(move |f| record.describe(f))))
+        let record = Self::new(0, view, trace)?;
+        Some(OneLine(record.sentence()))
+    }
+
+    pub(super) fn new(time_ms: u32, view: View<'a>, trace: Trace<'_>) -> Option<Self> {
+        Some(Self { entry: Entry::new(time_ms, &view, trace)?, view })
+    }
+
+    fn sentence(self) -> impl fmt::Display + use<'a> {
+        fmt::from_fn(move |f| describe(f, &self.view, self.entry.current, self.entry.what))
     }
 
     /// When it happened, or first happened: the sum of the updates' time since recording began.
@@ -109,113 +118,11 @@ impl<'a> Record<'a> {
             _ => None,
         }
     }
-
-    fn had_finished(&self) -> bool {
-        let node = self.view.chart.node(self.entry.current);
-        node.kind == StateKind::Final && node.parent == NONE
-    }
-
-    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let (None, Some(from)) = (self.change(), self.from()) {
-            write!(f, "in {from}: ")?;
-        }
-        let name = |event| self.view.chart.event_name(event);
-        let rule = |index| RuleInfo::new(self.view, index).ok_or(fmt::Error);
-        match self.entry.what {
-            What::Transition(change, index, event) => {
-                match (self.from(), self.to()) {
-                    (Some(from), Some(to)) => write!(f, "{from} -> {to}: ")?,
-                    (None, Some(to)) => return write!(f, "{} in {to}", change.cause),
-                    (from, None) => return write!(f, "stop in {}", from.unwrap_or("")),
-                }
-                let Some(index) = index else { return f.write_str(change.cause.as_str()) };
-                if matches!(change.cause, Cause::Push | Cause::Pop) {
-                    write!(f, "{}, ", change.cause)?;
-                }
-                describe_rule(f, rule(index)?, event.map(name))
-            }
-            What::Stayed(index, event) => {
-                let rule = rule(index)?;
-                describe_rule(f, rule, event.map(name))?;
-                rule.target().map_or(Ok(()), |target| write!(f, ", already in {target}"))
-            }
-            What::SaidNo(index, event, clause) => {
-                let rule = rule(index)?;
-                let (clauses, to) = (rule.clauses(), Destination(rule));
-                let clause = self.view.chart.clauses.get(usize::from(clause)).ok_or(fmt::Error)?;
-                match (clause.test, clauses.window(), clauses.guard()) {
-                    (Test::Weight(_), ..) => f.write_str("every weight of random was 0")?,
-                    (Test::During(_), Some(window), _) => {
-                        write!(f, "during {window} said no to {to}")?;
-                    }
-                    (Test::Pattern(_), ..) if let Some(events) = clauses.events() => {
-                        write!(f, "pattern {events} said no to {to}")?;
-                    }
-                    (.., Some(guard)) => {
-                        write!(f, "guard {} said no to {to}", guard.conjunct_with(clause))?;
-                    }
-                    _ => {}
-                }
-                event.map_or(Ok(()), |event| write!(f, " on {}", name(event)))
-            }
-            What::Conflict(index, event, winner) => {
-                describe_rule(f, rule(index)?, event.map(name))?;
-                let (lost, won) = (Destination(rule(index)?), Destination(rule(winner)?));
-                write!(f, ", dropped the way to {lost} for an earlier region's to {won}")
-            }
-            What::Held(event) => write!(f, "held event `{}`", name(event)),
-            What::Expired(event) => write!(f, "held event `{}` expired", name(event)),
-            What::Refused(ErrorKind::NoRule, about) if self.had_finished() => {
-                write!(f, "finished, so no rule is tried for event `{}`", about.as_str())
-            }
-            What::Refused(kind, about) if about.as_str().is_empty() => write!(f, "{kind}"),
-            What::Refused(kind, about) => write!(f, "{kind} `{}`", about.as_str()),
-        }
-    }
-}
-
-/// Says why a rule fired and what it did, and for a branch, first its choice.
-fn describe_rule(
-    f: &mut fmt::Formatter<'_>,
-    rule: RuleInfo<'_>,
-    event: Option<&str>,
-) -> fmt::Result {
-    let mut comma = "";
-    if let Some(choice) = rule.choice() {
-        describe_rule(f, choice, event)?;
-        comma = ", ";
-    }
-    let mut part =
-        |args: fmt::Arguments<'_>| write!(f, "{}{args}", core::mem::replace(&mut comma, ", "));
-    let clauses = rule.clauses();
-    match (rule.rule.trigger, clauses.time()) {
-        (Trigger::Event, _) => part(format_args!("event {}", event.unwrap_or("")))?,
-        (Trigger::Always | Trigger::Done, _) => part(format_args!("{}", rule.rule.cause))?,
-        (_, Some(time)) if rule.rule.repeats => part(format_args!("every {time}"))?,
-        (_, Some(time)) => part(format_args!("timeout {time}"))?,
-        (_, None) => {}
-    }
-    clauses.window().map_or(Ok(()), |window| part(format_args!("during {window}")))?;
-    match (clauses.guard(), rule.choice().map(|choice| choice.rule.effect)) {
-        (Some(guard), _) => part(format_args!("guard {guard}"))?,
-        (None, Some(Effect::Choose)) => part(format_args!("else"))?,
-        (None, _) => {}
-    }
-    rule.action().map_or(Ok(()), |action| part(format_args!("did {action}")))?;
-    match rule.rule.effect {
-        Effect::Choose | Effect::Random => part(format_args!("{}", Destination(rule))),
-        _ => Ok(()),
-    }
 }
 
 impl fmt::Display for Record<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:>7} ms  ", self.time_ms())?;
-        OneLine(fmt::from_fn(|f| self.describe(f))).fmt(f)?;
-        match self.times() {
-            1 => Ok(()),
-            times => write!(f, " ({times} times)"),
-        }
+        write_line(f, self.time_ms(), self.times(), self.sentence())
     }
 }
 

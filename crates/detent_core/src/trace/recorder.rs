@@ -66,7 +66,7 @@ pub(super) struct Short {
 impl Short {
     const LEN: usize = 15;
 
-    fn new(name: &str) -> Self {
+    pub(super) fn new(name: &str) -> Self {
         let fits = name.len() <= Self::LEN;
         let (room, mark) = if fits { (Self::LEN, "") } else { (Self::LEN - 1, "~") };
         let kept = name.bytes().take(name.floor_char_boundary(room)).chain(mark.bytes());

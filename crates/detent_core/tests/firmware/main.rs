@@ -3,7 +3,13 @@
 mod calls;
 #[cfg(feature = "checkpoint")]
 mod checkpoints;
+#[cfg(feature = "embassy")]
+mod embassy;
+mod executor;
+#[cfg(all(feature = "trace", feature = "alloc"))]
+mod live_trace;
 mod owners;
-#[cfg(feature = "checkpoint")]
+mod running;
+#[cfg(any(feature = "checkpoint", all(feature = "trace", feature = "alloc")))]
 mod support;
 mod timing;
