@@ -146,6 +146,55 @@ pub fn by_hand(count: usize, base: u32) -> Contender {
     }
     let mut app = super::app();
     app.add_systems(Update, update);
+    spawn_by_hand(app, count, base)
+}
+
+/// The same with a `match` whose arms are the four callbacks' own bodies. The one above compiles to
+/// a table look-up, which the arms of a real game do not.
+pub fn by_hand_with_branches(count: usize, base: u32) -> Contender {
+    fn update(time: Res<Time>, mut enemies: Query<(&mut Enemy, &mut ByHand)>) {
+        let dt_ms = time.delta().as_millis() as u32;
+        enemies.iter_mut().for_each(|(mut enemy, mut state)| {
+            state.time_ms += dt_ms;
+            let mut next = None;
+            match state.step {
+                Step::Idle => {
+                    if state.time_ms >= enemy.period_ms {
+                        next = Some(Step::Chase);
+                    }
+                }
+                Step::Chase => {
+                    enemy.x += 2;
+                    if state.time_ms >= enemy.period_ms {
+                        next = Some(Step::Attack);
+                    }
+                }
+                Step::Attack => {
+                    enemy.x += 1;
+                    if state.time_ms >= enemy.period_ms {
+                        next = Some(Step::Flee);
+                    }
+                }
+                Step::Flee => {
+                    enemy.x -= 3;
+                    if state.time_ms >= enemy.period_ms {
+                        next = Some(Step::Idle);
+                    }
+                }
+            }
+            if let Some(step) = next {
+                enemy.exited += 1;
+                *state = ByHand { step, time_ms: 0 };
+                enemy.entered += 1;
+            }
+        });
+    }
+    let mut app = super::app();
+    app.add_systems(Update, update);
+    spawn_by_hand(app, count, base)
+}
+
+fn spawn_by_hand(mut app: bevy_app::App, count: usize, base: u32) -> Contender {
     let enemies =
         enemies(count, base, 1).map(|enemy| (enemy, ByHand { step: Step::Idle, time_ms: 0 }));
     app.world_mut().spawn_batch(enemies);

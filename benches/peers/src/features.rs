@@ -101,6 +101,24 @@ table! {
     }
 }
 
+fn is_lost(enemy: &Me<Ring>, _: &Ctx<Ring>) -> bool {
+    enemy.x == i32::MIN
+}
+
+table! {
+    /// The same ring, with three more questions on the way to each transition.
+    static CHOICES: Table<Ring> {
+        Idle { enter count_enter; exit count_exit; when !is_lost && is_due => choose { when is_lost => Flee; else => Chase; } }
+        Chase { enter count_enter; exit count_exit; update stride::<2>; when !is_lost && is_due => choose { when is_lost => Idle; else => Attack; } }
+        Attack { enter count_enter; exit count_exit; update stride::<1>; when (is_lost || is_due) && !in(Idle) => Flee; }
+        Flee { enter count_enter; exit count_exit; update stride::<-3>; when !is_lost && is_due => choose { when !is_lost => Idle; else => Chase; } }
+    }
+}
+
+pub fn choices(count: usize, base: u32) -> Contender {
+    with_machine(count, base, plugin(), &StateMachine::new(&CHOICES))
+}
+
 pub fn rules(count: usize, base: u32) -> Contender {
     with_machine(count, base, plugin(), &StateMachine::new(&RULES))
 }

@@ -5,6 +5,7 @@
 
 mod features;
 mod peers;
+mod regions;
 mod scaling;
 #[path = "../../workloads/mod.rs"]
 mod workloads;
@@ -31,25 +32,29 @@ type Entry = (&'static str, fn(usize, u32) -> Contender);
 const MATCH: Entry = ("match", crowd::by_hand);
 const DETENT: Entry = ("Detent", features::plain);
 const TWO_THREADS: Entry = ("Detent, two threads", |count, base| crowd::detent(count, base, true));
-const PEERS: [Entry; 5] = [
+const PEERS: [Entry; 6] = [
     MATCH,
+    ("match with branches", crowd::by_hand_with_branches),
     DETENT,
     ("statig", peers::statig),
     ("bevy_fsm", peers::bevy_fsm),
     ("moonshine-behavior", peers::moonshine),
 ];
-const OPTIONS: [Entry; 10] = [
+const OPTIONS: [Entry; 11] = [
     DETENT,
     ("messages", features::messages),
     ("observers", features::observers),
     ("state components", features::state_components),
     ("sparse state components", features::sparse_state_components),
     ("declared rules", features::rules),
+    ("guards and choices", features::choices),
     ("three-level chart", features::chart),
     ("loaded chart", features::loaded_chart),
     ("named machine", features::named),
     ("bevy_fsm", peers::bevy_fsm),
 ];
+const REGIONS: [Entry; 2] =
+    [("two flat machines", regions::two_machines), ("two regions", regions::two_regions)];
 const SKIRMISH: [Entry; 3] = [
     ("match", |count, _| skirmish::by_hand(count)),
     ("Detent", |count, _| skirmish::detent(count, false)),
@@ -108,13 +113,13 @@ impl Report {
 }
 
 fn compare(report: &Report) {
-    let [calm, churn] = [("calm", CALM), ("churn", CHURN)].map(|(name, base)| {
+    let [(calm, options), (churn, _)] = [("calm", CALM), ("churn", CHURN)].map(|(name, base)| {
         report.table(&format!("crowd, {name}"), base, 10_000, &PEERS);
         let usual = report.table(&format!("crowd, {name}"), base, USUAL, &PEERS);
         report.table(&format!("crowd, {name}"), base, MILLION, &PEERS);
-        report.table(&format!("options, {name}"), base, USUAL, &OPTIONS);
-        usual
+        (usual, report.table(&format!("options, {name}"), base, USUAL, &OPTIONS))
     });
+    let regions = report.table("regions, calm", CALM, USUAL, &REGIONS);
     let [_, skirmish, threads] =
         [10_000, USUAL, MILLION].map(|count| report.table("skirmish", 0, count, &SKIRMISH));
     let [_, dormant, _] =
@@ -123,37 +128,38 @@ fn compare(report: &Report) {
     let sizes = [(("100,000", DETENT.1), USUAL), (("1,000,000", DETENT.1), MILLION)];
     let growth = report.sized_table("growth, calm", CALM, &sizes);
 
-    if report.wants("scaling") {
+    let spawning = report.wants("scaling").then(|| {
         println!("\nscaling, ns each");
-        println!(
-            "  spawn {USUAL} and run a frame, no machine {:>8.1}",
-            scaling::spawning(USUAL, None)
-        );
-        let machine = StateMachine::new(&crowd::RING);
-        println!(
-            "  spawn {USUAL} and run a frame, Detent     {:>8.1}",
-            scaling::spawning(USUAL, Some(&machine))
-        );
+        let [bare, ours] = scaling::spawning(USUAL, &StateMachine::new(&crowd::RING));
+        println!("  spawn {USUAL} and run a frame, no machine {bare:>8.1}");
+        println!("  spawn {USUAL} and run a frame, Detent     {ours:>8.1}");
         for states in [4, 200] {
             println!(
                 "  request in a table of {states:>3} states        {:>8.1}",
                 scaling::request(states)
             );
         }
-    }
+        Times::from([("bare", bare), ("Detent", ours)])
+    });
 
     println!();
-    let ratio = |name, times: Option<Times>, ours, others: &[&str]| {
+    let ratio = |name, times: &Option<Times>, ours, others: &[&str]| {
         let Some(times) = times else { return };
         let best = others.iter().map(|&other| times[other]).fold(f64::INFINITY, f64::min);
         println!("ratio {name} {:.3}", times[ours] / best);
     };
-    ratio("calm_vs_best_peer", calm, "Detent", &["bevy_fsm", "moonshine-behavior", "statig"]);
-    ratio("churn_vs_best_plugin", churn, "Detent", &["bevy_fsm", "moonshine-behavior"]);
-    ratio("skirmish_vs_match", skirmish, "Detent", &["match"]);
-    ratio("dormant_vs_match", dormant, "Detent", &["match"]);
-    ratio("two_threads", threads, "Detent, two threads", &["Detent"]);
-    ratio("growth", growth, "1,000,000", &["100,000"]);
+    ratio("calm_vs_best_peer", &calm, "Detent", &["bevy_fsm", "moonshine-behavior", "statig"]);
+    ratio("churn_vs_best_plugin", &churn, "Detent", &["bevy_fsm", "moonshine-behavior"]);
+    ratio("calm_vs_branching_match", &calm, "Detent", &["match with branches"]);
+    ratio("skirmish_vs_match", &skirmish, "Detent", &["match"]);
+    ratio("dormant_vs_match", &dormant, "Detent", &["match"]);
+    ratio("rules_vs_callbacks", &options, "declared rules", &["Detent"]);
+    ratio("choices_vs_callbacks", &options, "guards and choices", &["Detent"]);
+    ratio("chart_vs_flat", &options, "loaded chart", &["Detent"]);
+    ratio("regions_vs_two_machines", &regions, "two regions", &["two flat machines"]);
+    ratio("spawn_vs_bare", &spawning, "Detent", &["bare"]);
+    ratio("two_threads", &threads, "Detent, two threads", &["Detent"]);
+    ratio("growth", &growth, "1,000,000", &["100,000"]);
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -163,7 +169,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         [] => compare(&Report { only: Vec::new() }),
         [command, words @ ..] if command == "only" => compare(&Report { only: words.to_vec() }),
         [command, name, base, frames] if command == "profile" => {
-            let entry = PEERS.iter().chain(&OPTIONS).find(|(known, _)| known == name);
+            let entry = PEERS.iter().chain(&OPTIONS).chain(&REGIONS).find(|(known, _)| known == name);
             entry.ok_or("no such contender")?.1(USUAL, base.parse()?).run(frames.parse()?);
         }
         _ => return Err("usage: run [only WORD... | profile CONTENDER BASE FRAMES]".into()),

@@ -6,10 +6,10 @@ use bevy_detent::{Machine, StateDef, States, prelude::*};
 
 use crate::workloads::{self, crowd, median};
 
-/// Nanoseconds for each entity to spawn `count` enemies and run their first frame, with `machine`
-/// or with none.
-pub fn spawning(count: usize, machine: Option<&StateMachine<crowd::Ring>>) -> f64 {
-    let once = || {
+/// Nanoseconds for each entity to spawn `count` enemies and run their first frame, with no
+/// machine and with `machine`.
+pub fn spawning(count: usize, machine: &StateMachine<crowd::Ring>) -> [f64; 2] {
+    let once = |machine: Option<&StateMachine<crowd::Ring>>| {
         let mut app = workloads::app();
         app.add_plugins(FsmPlugin::<crowd::Ring>::default().serial()).update();
         let enemies = crowd::enemies(count, crowd::CALM, 0);
@@ -23,7 +23,8 @@ pub fn spawning(count: usize, machine: Option<&StateMachine<crowd::Ring>>) -> f6
         app.update();
         start.elapsed().as_secs_f64() * 1e9 / count as f64
     };
-    median((0..9).map(|_| once()).collect())
+    let (bare, ours) = (0..9).map(|_| (once(None), once(Some(machine)))).unzip();
+    [median(bare), median(ours)]
 }
 
 states! { enum Ends { First, Last } }
