@@ -83,8 +83,10 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
                 progress.eventful = Some(reply.answer);
                 break;
             }
-            hits[progress.hits % BLOCK] = Hit { place, answer: reply.answer };
-            progress.hits += usize::from(reply.answer != 0);
+            if reply.answer != 0 {
+                hits[progress.hits % BLOCK] = Hit { place, answer: reply.answer };
+                progress.hits += 1;
+            }
         }
     }
 }

@@ -48,9 +48,8 @@ pub(crate) fn open<M: Fsm>(mut runtime: ResMut<Runtime<M>>, mut commands: Comman
 pub(crate) fn inserted<M: Fsm>(mut world: DeferredWorld, entity: Entity) {
     let (runtime, owner) = (world.resource::<Runtime<M>>(), world.entity(entity));
     let Some(machine) = owner.get::<StateMachine<M>>() else { return };
-    let has_its_own =
-        machine.0.has_extras() && (machine.0.crowd_table().is_none() || machine.0.lacks_seed());
-    if has_its_own
+    if machine.0.crowd_table().is_none()
+        || machine.0.lacks_seed()
         || runtime.settings.bound.is_some()
         || runtime.tables.newer_table(machine).is_some()
         || (runtime.has_seen_watchers

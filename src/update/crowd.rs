@@ -112,7 +112,7 @@ fn prepare_or_update<M: EcsFsm>(
         let only_starts =
             !(turn.shared.has_state_components || turn.is_unsettled() || machine.lacks_seed());
         if machine.waits_to_start() && only_starts {
-            turn.start();
+            turn.resume(table, 0, machine.starting());
             if turn.machine.0.crowd_table().is_some() && is_group(turn.machine.0.group()) {
                 return true;
             }
@@ -134,7 +134,7 @@ impl Buffers {
         if self.waiting.len() < plan.steps.len() {
             self.waiting.resize_with(plan.steps.len(), Vec::new);
         }
-        self.send(members, plan.first, rows);
+        self.send(members, table, plan.first, rows);
         for (at, step) in plan.steps.iter().enumerate() {
             if self.waiting[at].is_empty() {
                 continue;
@@ -148,8 +148,8 @@ impl Buffers {
                 }
                 yes.push(row);
             }
-            self.send(members, step.if_true, &yes);
-            self.send(members, step.if_false, &rows);
+            self.send(members, table, step.if_true, &yes);
+            self.send(members, table, step.if_false, &rows);
             rows.clear();
             yes.clear();
             (self.waiting[at], self.yes) = (rows, yes);
@@ -160,13 +160,14 @@ impl Buffers {
     fn send<M: EcsFsm>(
         &mut self,
         members: &mut Members<'_, '_, '_, '_, '_, M>,
+        table: &'static Table<M>,
         to: Next,
         rows: &[u16],
     ) {
         match to {
             Next::Step(step) => self.waiting[step].extend_from_slice(rows),
             Next::Engine(handover) if !rows.is_empty() => {
-                members.hand_over(handover, rows, &self.answers)
+                members.hand_over(table, handover, rows, &self.answers)
             }
             Next::Engine(_) | Next::Done => {}
         }
@@ -205,11 +206,11 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
 
     /// Has the engine do the rest of these machines' updates.
     #[inline(never)]
-    fn hand_over(&mut self, handover: Handover, rows: &[u16], answers: &[u32; BLOCK]) {
+    fn hand_over(&mut self, table: &'static Table<M>, handover: Handover, rows: &[u16], answers: &[u32; BLOCK]) {
         self.each(
             rows,
             #[inline(always)]
-            |row, turn| resume(turn, handover, answers[usize::from(row) % BLOCK]),
+            |row, turn| resume(turn, table, handover, answers[usize::from(row) % BLOCK]),
         );
     }
 
@@ -242,7 +243,7 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
                     let mut answer = None;
                     self.each(&[row], |_, turn| {
                         turn.run(Pace::UNIT, |machine, data, listener| {
-                            answer = Some(machine.ask_engine(step, dt_ms, data, listener));
+                            answer = Some(machine.ask_engine(table, step, dt_ms, data, listener));
                             Outcome::default()
                         });
                     });
@@ -299,7 +300,7 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
                 turn.after_panic(payload);
             } else if let (Some(answer), Next::Engine(handover)) = (eventful, step.if_true) {
                 self.desk.output.borrow_mut().take_commands(self.desk.queue);
-                self.each(&[row], |_, turn| resume(turn, handover, answer));
+                self.each(&[row], |_, turn| resume(turn, table, handover, answer));
             }
         }
         progress.hits
@@ -307,11 +308,6 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
 }
 
 #[inline(always)]
-fn resume<M: EcsFsm>(turn: &mut Turn<'_, '_, '_, '_, '_, '_, M>, handover: Handover, answer: u32) {
-    let place = handover.resume(answer, turn.shared.clock.dt_ms);
-    turn.run(
-        Pace::UNIT,
-        #[inline(always)]
-        |machine, data, listener| machine.resume(place, data, listener),
-    );
+fn resume<M: EcsFsm>(turn: &mut Turn<'_, '_, '_, '_, '_, '_, M>, table: &'static Table<M>, handover: Handover, answer: u32) {
+    turn.resume(table, Pace::UNIT, handover.resume(answer, turn.shared.clock.dt_ms));
 }

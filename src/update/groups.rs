@@ -88,13 +88,14 @@ impl<M: EcsFsm> Groups<M> {
         let is_of_table = |machine: &StateMachine<M>| {
             machine.0.crowd_table().is_some_and(|own| std::ptr::eq(own, table))
         };
-        if table.has_regions() {
+        if has_regions(table) {
+            let slots = table.leaf_slots();
             for row in rows {
                 let Some((_, (mut machine, _))) = block.get(row) else { continue };
                 let machine = machine.bypass_change_detection();
                 if is_of_table(machine)
                     && let Some(group) =
-                        self.group_of((machine.0.group(), machine.0.other_leaves(table)))
+                        self.group_of((machine.0.group(), machine.0.other_leaves(slots.clone())))
                     && let Some(time_ms) = machine.0.advance(dt_ms)
                 {
                     self.selections[group].offer(row, time_ms);
@@ -126,7 +127,7 @@ impl<M: EcsFsm> Groups<M> {
             return;
         }
         let known = self.other_tables.remove(&address(table)).unwrap_or_else(|| {
-            let count = if table.has_regions() { 0 } else { table.states().count() };
+            let count = if has_regions(table) { 0 } else { table.states().count() };
             Known { plans: (0..count).map(|_| None).collect(), by_leaves: HashMap::new() }
         });
         let before = std::mem::replace(&mut self.known, known);
@@ -139,7 +140,7 @@ impl<M: EcsFsm> Groups<M> {
             selection.idle_ms = plan.as_ref().map_or(0, |plan| plan.idle_ms);
         }
         self.recent.clear();
-        self.recent.resize(if table.has_regions() { 256 } else { 0 }, None);
+        self.recent.resize(if has_regions(table) { 256 } else { 0 }, None);
     }
 
     #[inline(always)]
@@ -190,4 +191,8 @@ impl<M: EcsFsm> Groups<M> {
             }
         }
     }
+}
+
+fn has_regions<M: Fsm>(table: &Table<M>) -> bool {
+    !table.leaf_slots().is_empty()
 }

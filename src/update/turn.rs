@@ -13,8 +13,8 @@ use bevy_ecs::{
     world::CommandQueue,
 };
 use detent_core::{
-    Ctx, Error, ErrorKind, Fsm, Me, Status,
-    host::{self, Command, Data, Key, Listener, Mailbox, Outcome, Posted, Reply},
+    Ctx, Error, ErrorKind, Fsm, Me, Status, Table,
+    host::{self, Command, Data, Key, Listener, Mailbox, Outcome, Posted, Reply, Resume},
 };
 
 use crate::{
@@ -142,14 +142,10 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, '_, M> {
         moves
     }
 
-    /// Starts a machine that a crowd can update from then on.
+    /// Has the engine take over an ordinary machine of `table` from a crowd.
     #[inline(always)]
-    pub(super) fn start(&mut self) {
-        self.run(
-            0,
-            #[inline(always)]
-            |machine, data, listener| machine.start_in_crowd(data, listener),
-        );
+    pub(super) fn resume(&mut self, table: &'static Table<M>, speed: u32, place: Resume) {
+        self.run_as(speed, false, #[inline(always)] |machine, data, listener| machine.resume(table, place, data, listener));
     }
 
     fn moves_of(&mut self, command: Command<Key<'_, M>, M::Event>) -> u32 {
@@ -297,17 +293,24 @@ impl<'w, 's, 'pw, 'ps, M: EcsFsm> Turn<'_, '_, 'w, 's, 'pw, 'ps, M> {
     pub(super) fn run(
         &mut self,
         speed: u32,
-        call: impl FnOnce(
-            &mut Inner<M>,
-            Lender<'_, 'w, 's, 'pw, 'ps, M>,
-            Listener<'_, M::Event>,
-        ) -> Outcome,
+        call: impl FnOnce(&mut Inner<M>, Lender<'_, 'w, 's, 'pw, 'ps, M>, Listener<'_, M::Event>) -> Outcome,
     ) -> Outcome {
-        let Shared { frame, param, wanted, clock, .. } = *self.shared;
+        let now_ms = self.shared.clock.now_ms;
+        self.machine().0.set_recorder_time(now_ms);
+        self.run_as(speed, self.machine.logs(), call)
+    }
+
+    #[inline(always)]
+    fn run_as(
+        &mut self,
+        speed: u32,
+        logs: bool,
+        call: impl FnOnce(&mut Inner<M>, Lender<'_, 'w, 's, 'pw, 'ps, M>, Listener<'_, M::Event>) -> Outcome,
+    ) -> Outcome {
+        let Shared { frame, param, wanted, .. } = *self.shared;
         let Desk { output, queue, mailbox, .. } = self.desk;
         let machine = self.machine.bypass_change_detection();
-        machine.0.set_recorder_time(clock.now_ms);
-        let mut tracer = Telling { output, wanted, logs: machine.logs() };
+        let mut tracer = Telling { output, wanted, logs };
         let is_traced = wanted.is_anything() || tracer.logs;
         let data = Lender {
             entity: self.entity,

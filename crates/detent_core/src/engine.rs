@@ -47,5 +47,7 @@ pub(crate) use slots::Slots;
 pub use trace::{Change, Subject, Trace, Tracer};
 #[cfg(feature = "alloc")]
 pub use update::Resume;
+#[cfg(feature = "alloc")]
+pub(crate) use update::Place;
 pub(crate) use update::add_to_clocks;
 pub use view::View;

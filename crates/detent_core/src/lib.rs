@@ -117,7 +117,7 @@ pub mod host {
     };
     #[cfg(feature = "alloc")]
     pub use crate::{
-        engine::{Handover, Next, Plan, StateLabel, Step, Work},
+        engine::{Handover, Next, Plan, Resume, StateLabel, Step, Work},
         machine::{Listener, Resident, Tenant, is_group},
         save::Missing,
         typed::{FromFn, Objects, SharedState},

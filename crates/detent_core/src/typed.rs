@@ -12,6 +12,7 @@ mod function;
 mod lines;
 mod macros;
 mod mailbox;
+mod memory;
 #[cfg(feature = "alloc")]
 mod objects;
 #[cfg(feature = "alloc")]
@@ -35,6 +36,9 @@ pub(crate) use mailbox::AnyMailbox;
 pub use mailbox::{Mailbox, Port, Posted};
 #[cfg(feature = "alloc")]
 pub use objects::{FromFn, NamedState, Objects, SharedState};
+pub(crate) use memory::Reach;
+#[cfg(feature = "alloc")]
+pub(crate) use memory::Stored;
 pub use runner::Data;
 #[cfg(feature = "alloc")]
 pub(crate) use runner::Parts;

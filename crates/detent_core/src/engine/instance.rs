@@ -149,7 +149,7 @@ impl<'a> Instance<'a> {
             Op::Update(dt_ms) => self.update(host, dt_ms),
             Op::Event => taken = self.handle_next_event(host) == Some(true),
             #[cfg(feature = "alloc")]
-            Op::Resume(resume) => self.resume(host, resume),
+            Op::Resume(resume) => self.go_on(host, resume),
         }
         self.run_to_completion(host);
         if self.has_overflowed {

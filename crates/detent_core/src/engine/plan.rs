@@ -38,8 +38,8 @@ pub struct Step {
     pub keeps_answer: bool,
     /// The state whose callback or rule it is.
     pub(crate) state: u8,
-    /// Whether that state's clock is the one in the cursor.
-    pub(crate) has_cursor_clock: bool,
+    /// The slot of that state's clock. [`NO_SLOT`] if it is the one in the cursor.
+    pub(crate) clock: u8,
 }
 
 /// What a [`Step`] does.
@@ -82,7 +82,7 @@ impl Handover {
     #[inline(always)]
     pub fn resume(self, answer: u32, dt_ms: u32) -> Resume {
         let place = match self {
-            Self::Asked(state) => Place::AfterUpdate(state, Pending::from_answer(answer)),
+            Self::Asked(state) => Pending::from_answer(answer).map_or(Place::AfterUpdate(state), Place::Asked),
             Self::Passed(rule) => Place::AtRule(rule, answer.wrapping_sub(1)),
         };
         Resume { dt_ms, place }
@@ -167,8 +167,8 @@ impl Planner<'_> {
     }
 
     fn push(&mut self, state: u8, work: Work, if_true: Next, if_false: Next, keeps_answer: bool) {
-        let has_cursor_clock = self.view.chart.node(state).clock == NO_SLOT;
-        self.steps.push(Step { work, if_true, if_false, keeps_answer, state, has_cursor_clock });
+        let clock = self.view.chart.node(state).clock;
+        self.steps.push(Step { work, if_true, if_false, keeps_answer, state, clock });
     }
 
     /// Adds a step whose no leads to the next one.
@@ -248,7 +248,7 @@ impl Planner<'_> {
 
         let (mut next, mut idle_ms) = (landings[0], u32::MAX);
         while let Next::Step(at) = next
-            && let Step { work: Work::After(ms), has_cursor_clock: true, if_false, .. } =
+            && let Step { work: Work::After(ms), clock: NO_SLOT, if_false, .. } =
                 self.steps[at]
         {
             (next, idle_ms) = (if_false, idle_ms.min(ms));

@@ -82,6 +82,11 @@ impl Instance<'_> {
     /// Carries out `pick`, with those that `search` goes on to find in other regions. Returns
     /// whether that was accepted.
     pub(super) fn take<H: Engine>(&mut self, host: &mut H, search: Search, pick: Pick) -> bool {
+        self.take_inlined(host, search, pick)
+    }
+
+    #[inline(always)]
+    pub(super) fn take_inlined<H: Engine>(&mut self, host: &mut H, search: Search, pick: Pick) -> bool {
         if let Some(regions) = self.extensions::<H>().regions {
             return regions(self, &mut host.full(), (search, pick));
         }

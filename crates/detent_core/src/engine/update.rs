@@ -6,6 +6,8 @@ use crate::{
     definition::{Hook, NONE},
     table::{Chart, Trigger},
 };
+#[cfg(feature = "alloc")]
+use {super::{Op, Outcome, select::Pick}, crate::table::Effect};
 
 /// Adds time to the clocks that are in memory, which are all but the current state's.
 #[inline]
@@ -100,21 +102,55 @@ pub struct Resume {
 #[cfg(feature = "alloc")]
 #[derive(Clone, Copy)]
 pub(crate) enum Place {
-    /// This state's `update` has run, and may have made a request.
-    AfterUpdate(u8, Option<Pending>),
+    /// This transition has been asked for, and moves the machine.
+    Asked(Pending),
+    /// This state's `update` has run, and has made no request.
+    AfterUpdate(u8),
     /// The clauses of this rule or branch have passed, and its timer found this.
     AtRule(u16, u32),
+    /// Its own transition has been made.
+    End,
 }
 
 #[cfg(feature = "alloc")]
 impl Instance<'_> {
-    /// The rest of an update.
+    /// The rest of an update in the basic engine. What most come to, one transition and no more, is inlined.
     #[inline(always)]
-    pub(super) fn resume<H: Engine>(&mut self, host: &mut H, resume: Resume) {
+    pub(crate) fn resume<H: Engine>(&mut self, host: &mut H, resume: Resume) -> Outcome {
+        self.dt_ms = resume.dt_ms;
+        let pick = match resume.place {
+            Place::Asked(pending) => Some(Pick::requested(pending)),
+            Place::AtRule(index, timer_value) => self.plain_move(index, timer_value),
+            Place::AfterUpdate(_) | Place::End => None,
+        };
+        match pick {
+            Some(pick) => _ = self.take_inlined(host, Search::ENDED, pick),
+            None => return self.perform_apart(host, Op::Resume(resume)),
+        }
+        if self.pending.is_none() && host.waiting_events() == 0 {
+            return Outcome { taken: false, moves: self.moves };
+        }
+        self.perform_apart(host, Op::Resume(Resume { place: Place::End, ..resume }))
+    }
+
+    /// The pick of a rule whose clauses have passed, if it simply goes to its target.
+    #[inline(always)]
+    fn plain_move(&self, index: u16, timer_value: u32) -> Option<Pick> {
+        let rule = self.chart().rule(index).filter(|rule| rule.effect == Effect::Go)?;
+        Some(Pick { timer_value, rule: index, ..Pick::requested(Pending::new(rule.target, rule.cause)) })
+    }
+
+    #[inline(never)]
+    pub(crate) fn perform_apart<H: Engine>(&mut self, host: &mut H, op: Op) -> Outcome {
+        self.perform(host, op)
+    }
+
+    /// The rest of an update, but for running its last transition to completion.
+    pub(super) fn go_on<H: Engine>(&mut self, host: &mut H, resume: Resume) {
         self.dt_ms = resume.dt_ms;
         match resume.place {
-            Place::AfterUpdate(_, pending @ Some(_)) => self.pending = pending,
-            Place::AfterUpdate(state, None) => self.update_after(host, state),
+            Place::Asked(pending) => self.pending = Some(pending),
+            Place::AfterUpdate(state) => self.update_after(host, state),
             Place::AtRule(index, timer_value) => {
                 let Some(rule) = self.chart().rule(index) else { return };
                 let trigger =
@@ -122,6 +158,7 @@ impl Instance<'_> {
                 (self.known, self.timer_value) = (Some(index), timer_value);
                 self.poll(host, Search::at(trigger, rule.state));
             }
+            Place::End => {}
         }
     }
 }

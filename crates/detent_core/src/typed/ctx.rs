@@ -2,7 +2,7 @@
 
 use core::ops::{Deref, DerefMut, Range};
 
-use super::{Core, Fsm, Me, Port, Posted, fsm::Env};
+use super::{Core, Fsm, Me, Port, Posted, Reach, fsm::Env};
 use crate::{
     AsState, Cause, Error, ErrorKind, Events, Status,
     definition::NONE,
@@ -60,9 +60,8 @@ pub(super) enum Link<'r, 'a, M: Fsm> {
 pub(crate) struct Scope<'r, 'a, E> {
     pub(crate) cursor: &'a mut Cursor,
     pub(crate) chart: &'static Chart,
-    pub(crate) memory: &'a mut [u8],
+    pub(crate) memory: Reach<'a>,
     pub(crate) port: &'a mut Port<'r, E>,
-    pub(crate) lag_ms: u32,
     /// The clock of `state`.
     pub(crate) time_ms: u32,
     pub(crate) periods: u32,
@@ -215,12 +214,14 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     /// Goes to `state` when this callback returns.
     ///
     /// In a table, a state that is already active stays as it is. A named machine re-enters it.
-    #[inline]
+    #[inline(always)]
     pub fn request(&mut self, state: impl AsState<M>) -> Answer {
-        let view = self.view();
         let cause = if self.call.turn.change.is_some() { Cause::Chain } else { Cause::Request };
-        let pending = view.resolve(state.key()).map(|row| Pending::new(row, cause));
-        self.ask(pending.map(|pending| Some(pending).filter(|pending| pending.moves(&view))))
+        let pending = self.call.link.reborrow().request(state, cause);
+        if let (Err(_), Link::Engine(scope)) = (&pending, &mut self.call.link) {
+            scope.has_used_port = true;
+        }
+        Answer(pending.map(|pending| self.call.turn.pending = pending.or(self.call.turn.pending)))
     }
 
     /// Goes to `state` at the start of the next update, so that the new state gets that frame.
@@ -291,7 +292,7 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     pub fn random(&mut self, range: Range<u32>) -> u32 {
         match &mut self.call.link {
             Link::Engine(scope) if scope.chart.uses.random => {
-                random::scale(random::draw(scope.memory), range.start, range.end)
+                random::scale(random::draw(scope.memory.bytes()), range.start, range.end)
             }
             _ => {
                 self.answer(Err(ErrorKind::NoSeed.into()));
@@ -331,11 +332,55 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
 
     #[inline(always)]
     fn answer(&mut self, result: Result<(), Error>) -> Answer {
-        if let (Err(error), Link::Engine(scope)) = (&result, &mut self.call.link) {
+        if let Err(error) = &result {
+            self.call.link.refuse(error);
+        }
+        Answer(result)
+    }
+}
+
+impl<'r, M: Fsm> Link<'r, '_, M> {
+    #[inline(always)]
+    fn view(&self) -> View<'_> {
+        match self {
+            Self::Flat(core) => core.view(),
+            Self::Engine(scope) => {
+                let (memory, lag_ms) = scope.memory.read(scope.cursor);
+                scope.port.view(View { lag_ms, ..View::new(*scope.cursor, scope.chart, memory) })
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn reborrow(&mut self) -> Link<'r, '_, M> {
+        match self {
+            Self::Flat(core) => Link::Flat(core),
+            Self::Engine(scope) => {
+                let Scope { cursor, memory, port, .. } = scope;
+                Link::Engine(Scope { cursor, memory: memory.reborrow(), port, ..*scope })
+            }
+        }
+    }
+
+    /// The transition that a request comes to, if it moves the machine.
+    ///
+    /// It works on a copy, so that a callback which makes requests stays small enough to be inlined
+    /// in its kernel, and the context itself can stay in registers.
+    #[cfg_attr(feature = "alloc", inline(never))]
+    #[cfg_attr(not(feature = "alloc"), inline(always))]
+    fn request(mut self, state: impl AsState<M>, cause: Cause) -> Result<Option<Pending>, Error> {
+        let view = self.view();
+        let pending = view.resolve(state.key()).map(|row| Pending::new(row, cause));
+        let pending = pending.map(|pending| Some(pending).filter(|pending| pending.moves(&view)));
+        pending.inspect_err(|error| self.refuse(error))
+    }
+
+    #[inline(always)]
+    fn refuse(&mut self, error: &Error) {
+        if let Self::Engine(scope) = self {
             scope.has_used_port = true;
             scope.port.trace(*scope.cursor, scope.chart, Trace::Refused(error));
         }
-        Answer(result)
     }
 }
 
@@ -353,13 +398,7 @@ impl<E> Port<'_, E> {
 impl<M: Fsm> Status<M> for Ctx<'_, '_, '_, '_, M> {
     #[inline(always)]
     fn view(&self) -> View<'_> {
-        match &self.call.link {
-            Link::Flat(core) => core.view(),
-            Link::Engine(scope) => {
-                let view = View::new(*scope.cursor, scope.chart, scope.memory);
-                scope.port.view(View { lag_ms: scope.lag_ms, ..view })
-            }
-        }
+        self.call.link.view()
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Joins a machine's functions and data to the engine, for one call.
 
-use super::{Access, Call, Ctx, Fsm, Function, Me, Port, Posted, Reply, Scope};
+use super::{Access, Call, Ctx, Fsm, Function, Me, Port, Posted, Reach, Reply, Scope};
 use crate::engine::{Engine, Full, HeldOp, Host, Instance, Position, Shared, Trace};
 #[cfg(feature = "alloc")]
 use crate::{
@@ -58,7 +58,7 @@ pub(crate) struct Runner<'a, M: Fsm, D> {
 }
 
 impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
-    #[inline]
+    #[inline(always)]
     fn call(&mut self, instance: &mut Instance<'_>, index: u16) -> u32 {
         let Self { functions, port, data, .. } = self;
         let function = match functions {
@@ -73,9 +73,8 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
             time_ms: instance.clock(instance.state),
             chart: instance.chart(),
             cursor: instance.cursor,
-            memory: instance.memory,
+            memory: Reach::Lent(instance.memory),
             port,
-            lag_ms: 0,
             periods: instance.timer_value,
             state: instance.state,
             has_used_port: false,
@@ -166,6 +165,19 @@ impl<M: Fsm, D: Data<M>> Parts<'_, M, D> {
                 Err(error)
             }
         }
+    }
+
+    /// Whether the basic engine will do. That is compiled for this machine type, so that it calls the
+    /// functions directly.
+    #[inline(always)]
+    pub(crate) fn is_basic(&self) -> bool {
+        self.instance.program.is_basic && !self.instance.is_traced
+    }
+
+    /// Hands `op` to the quickest form of the engine that can do it.
+    #[inline(always)]
+    pub(crate) fn perform(&mut self, op: Op) -> Outcome {
+        if self.is_basic() { self.instance.perform_apart(&mut self.runner, op) } else { self.perform_traced(op) }
     }
 
     /// Hands `op` to the form of the engine that tells the tracer.

@@ -1,12 +1,15 @@
 //! A resident machine's part in the update of a crowd: see [`Plan`](crate::engine::Plan).
 
-use super::{Listener, Resident, Tenant, perform};
+use core::ops::Range;
+
+use super::{Listener, Resident, Tenant};
 use crate::{
     Cause, Fsm, Table,
     definition::NONE,
-    engine::{Engine, Full, Op, Outcome, Pending, Position, Resume, Slots, Step, Work},
+    engine::{Engine, Full, Op, Outcome, Pending, Place, Resume, Slots, Step, Work},
     limits::LEAVES,
-    typed::{Call, Data, Parts, Port, Scope},
+    table::NO_SLOT,
+    typed::{Call, Data, Parts, Port, Reach, Scope},
 };
 
 /// Whether a machine with this [`group`](Resident::group) is running, with nothing deferred.
@@ -30,13 +33,17 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
     }
 
     /// What tells machines with one current state apart, in a table with regions.
+    /// `slots` are the table's [`leaf_slots`](Table::leaf_slots).
     #[inline(always)]
-    pub fn other_leaves(&self, table: &Table<M>) -> u128 {
+    pub fn other_leaves(&self, slots: Range<usize>) -> u128 {
         const { assert!(LEAVES <= size_of::<u128>()) };
-        let (chart, Some(extras)) = (&table.program.chart, &self.extras) else { return 0 };
-        let leaves =
-            (1..chart.root.lanes).map(|lane| extras.memory.row(chart.memory.leaves, lane - 1));
-        leaves.fold(0, |key, leaf| key << 8 | u128::from(leaf))
+        let leaves = self.memory().0.get(slots).unwrap_or_default();
+        leaves.iter().fold(0, |key, &leaf| key << 8 | u128::from(leaf))
+    }
+
+    #[inline(always)]
+    fn memory(&self) -> (&[u8], u32) {
+        self.boxed.as_ref().map_or((&[], 0), |boxed| boxed.memory.read(&self.cursor))
     }
 
     /// Adds time to its clocks, and returns that of the current state. `None` if that would
@@ -57,19 +64,13 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
         port: &'a mut Port<'r, M::Event>,
     ) -> Call<'r, 'a, M> {
         let time_ms = self.clock(step);
-        let (memory, lag_ms) = match &mut self.extras {
-            Some(extras) => {
-                (&mut extras.memory[..], self.cursor.time_ms.wrapping_sub(extras.synced_ms))
-            }
-            None => (&mut [][..], 0),
-        };
+        let memory = Reach::Stored(self.boxed.as_deref_mut().map(|boxed| &mut boxed.memory));
         let (cursor, chart, state) = (&mut self.cursor, table.chart(), step.state);
         let scope = Scope {
             cursor,
             chart,
             memory,
             port,
-            lag_ms,
             time_ms,
             periods: 1,
             state,
@@ -80,12 +81,11 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
 
     #[inline(always)]
     fn clock(&self, step: &Step) -> u32 {
-        if step.has_cursor_clock { self.cursor.time_ms } else { self.clock_in_memory(step.state) }
-    }
-
-    #[inline(never)]
-    fn clock_in_memory(&self, state: u8) -> u32 {
-        self.view().clock(state)
+        if step.clock == NO_SLOT {
+            return self.cursor.time_ms;
+        }
+        let (memory, lag_ms) = self.memory();
+        memory.word(step.clock).saturating_add(lag_ms)
     }
 
     /// The answer to a [`Work::After`] of `ms`.
@@ -96,13 +96,13 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
 
     /// The answer to a step that the engine must take.
     pub fn ask_engine<D: Data<M>>(
-        &mut self,
+        &mut self, table: &'static Table<M>,
         step: &Step,
         dt_ms: u32,
         data: D,
         listener: Listener<'_, M::Event>,
     ) -> u32 {
-        self.lend(data, listener, |Parts { instance, runner }| {
+        self.lend_in_crowd(table, data, listener, |Parts { instance, runner }| {
             (instance.state, instance.dt_ms) = (step.state, dt_ms);
             let Work::Clause(test) = step.work else {
                 instance.count_time::<Full<'_>>();
@@ -113,44 +113,39 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
         })
     }
 
-    /// Starts a machine that waits to.
+    /// How to [`resume`](Self::resume) a machine that waits to start, so that it does just that.
     #[inline(always)]
-    pub fn start_in_crowd<D: Data<M>>(
-        &mut self,
-        data: D,
-        listener: Listener<'_, M::Event>,
-    ) -> Outcome {
-        let start = Op::Transition(Pending::new(self.cursor.start(), Cause::Start));
-        self.lend(
-            data,
-            listener,
-            #[inline(always)]
-            |parts| perform(parts, start),
-        )
+    pub fn starting(&self) -> Resume {
+        Resume { dt_ms: 0, place: Place::Asked(Pending::new(self.cursor.start(), Cause::Start)) }
     }
 
     /// Has the engine do the rest of its update.
     #[inline(always)]
     pub fn resume<D: Data<M>>(
-        &mut self,
+        &mut self, table: &'static Table<M>,
         resume: Resume,
         data: D,
         listener: Listener<'_, M::Event>,
     ) -> Outcome {
-        self.lend(
+        self.lend_in_crowd(
+            table,
             data,
             listener,
             #[inline(always)]
-            |parts| perform(parts, Op::Resume(resume)),
+            |parts| match parts.is_basic() {
+                true => parts.instance.resume(&mut parts.runner, resume),
+                false => parts.perform_traced(Op::Resume(resume)),
+            },
         )
     }
 }
 
 impl<M: Fsm> Table<M> {
-    /// Whether it has parallel states.
+    /// Where a machine's memory has the leaves of all regions but the first. Empty without regions.
     #[doc(hidden)]
     #[inline]
-    pub fn has_regions(&self) -> bool {
-        self.program.chart.root.lanes > 1
+    pub fn leaf_slots(&self) -> Range<usize> {
+        let (chart, first) = (&self.program.chart, usize::from(self.program.chart.memory.leaves));
+        first..first + usize::from(chart.root.lanes.saturating_sub(1))
     }
 }

@@ -27,7 +27,7 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
         let view = self.view();
         let mut save = Save::of(&view, self.pace(), self.is_entering(), M::Event::HAS_DATA);
         let (held, posted) =
-            self.extras.as_ref().map_or((&[][..], &[][..]), |it| (&it.held, &it.posted));
+            self.extras().map_or((&[][..], &[][..]), |it| (&it.held, &it.posted));
         for kind in posted.iter().map(Posted::kind) {
             save.post(
                 view.chart.event_name(kind),
@@ -67,9 +67,9 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
         missing: Missing<'_>,
     ) -> Result<(), Error> {
         template.load(save, missing)?;
-        if let Some(old) = core::mem::replace(self, template).extras {
+        if let Some(old) = core::mem::replace(self, template).boxed.and_then(|boxed| boxed.extras) {
             let Extras { recorder, tenant, .. } = *old;
-            if recorder.is_some() || self.has_extras() || !tenant.is_blank() {
+            if recorder.is_some() || !tenant.is_blank() {
                 self.change(|extras| (extras.recorder, extras.tenant) = (recorder, tenant));
             }
         }
@@ -77,18 +77,9 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
     }
 
     fn put(&mut self, draft: &Draft) {
-        draft.put(
-            &mut self.cursor,
-            self.extras.as_mut().map_or(&mut [], |extras| &mut extras.memory),
-        );
-        if self.has_extras() || draft.pace != self.pace() || draft.is_entering {
-            self.change(|extras| {
-                (extras.synced_ms, extras.pace, extras.is_entering) =
-                    (draft.cursor.time_ms, draft.pace, draft.is_entering);
-                extras.held.fill(None);
-                extras.posted.clear();
-            });
-        }
+        draft.put(&mut self.cursor, self.boxed.as_mut().map_or(&mut [], |boxed| boxed.memory.bytes()));
+        self.forget_input(draft.is_entering);
+        self.set_pace(draft.pace);
     }
 }
 
