@@ -40,7 +40,7 @@ mod manual;
 
 pub use access::{Ecs, EcsAccess, EcsCtx, EcsCtxExt, EcsFsm, Others, PlainData};
 #[cfg(feature = "bevy_asset")]
-pub use asset::Chart;
+pub use asset::{Chart, ChartFile};
 pub use bindings::{DespawnOnStateExit, ScopedEntities};
 pub use commands::MachineCommands;
 pub use conditions::{MachineQuery, any_in_state, entity_in_state};

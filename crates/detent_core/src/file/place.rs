@@ -16,8 +16,11 @@ impl Place {
     /// That of a path which starts in the asset folder.
     pub(super) fn new(path: &str) -> Self {
         let normal = normalize_path(path);
-        let parts = split_source(&normal).1.split('/').filter(|part| !matches!(*part, "" | ".."));
-        Self { path: path.into(), depth: parts.count().saturating_sub(1) }
+        let (source, inside) = split_source(&normal);
+        let parts = inside.split('/').filter(|part| !matches!(*part, "" | "..")).count();
+        // The first part of an address on the web is its host, which is no folder to step out of.
+        let has_host = matches!(source, "http://" | "https://");
+        Self { path: path.into(), depth: parts.saturating_sub(1 + usize::from(has_host)) }
     }
 
     /// Where `relative` leads from this file, or why it may not be followed.

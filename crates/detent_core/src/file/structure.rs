@@ -4,8 +4,9 @@ use alloc::{format, string::String, vec, vec::Vec};
 
 use super::{
     MAX_ERRORS,
-    chart::{Chart, Name},
-    diagnostics::Report,
+    chart::{Chart, Name, State},
+    diagnostics::{Report, Span},
+    files::STRIDE,
     lint,
     lower::Origin,
     names::Known,
@@ -94,29 +95,35 @@ fn explain(
     if report.is_full() || (follows_from_a_flaw && rule.is_some_and(|rule| rule.flawed)) {
         return;
     }
-    let named = chart.states.iter().filter(|state| !state.stands_in);
-    let candidates = match fault.kind {
-        UnknownStart | UnknownTarget => Known::new(named.map(|state| state.name.text.as_str())),
-        UnknownStateOrTag => {
-            let names = named.flat_map(|state| state.tags.iter().chain([&state.name]));
-            Known::new(names.map(|name| name.text.as_str()))
-        }
-        UnknownEvent => Known::new(events.iter().copied()),
-        InitialNotChild => {
-            let children =
-                named.filter(|state| fault.row != NONE && state.parent == Some(fault.row.into()));
-            Known::new(children.map(|child| child.name.text.as_str()))
-        }
-        _ => Known::new([]),
-    };
     let is_of_target = matches!(fault.kind, UnknownStart | UnknownTarget | InitialNotChild);
     let target = rule.and_then(|rule| rule.target.state()).filter(|_| is_of_target);
     let span =
         target.map(|name| &name.span).or(origin.map(|origin| origin.span)).unwrap_or(&chart.span);
+    let named = chart.states.iter().filter(|state| !state.stands_in);
+    let candidates = match fault.kind {
+        UnknownStart | UnknownTarget => Known::new(named.map(|state| as_written_at(span, state))),
+        UnknownStateOrTag => Known::new(named.flat_map(|state| {
+            state.tags.iter().map(|tag| tag.text.as_str()).chain([as_written_at(span, state)])
+        })),
+        UnknownEvent => Known::new(events.iter().copied()),
+        InitialNotChild => {
+            let children =
+                named.filter(|state| fault.row != NONE && state.parent == Some(fault.row.into()));
+            Known::new(children.map(|child| as_written_at(span, child)))
+        }
+        _ => Known::new([]),
+    };
     let in_files = match fault.kind {
         UnknownEvent => ", or list it in the chart's `events`",
         InitialCanBeEmpty => " (in a file, `else` is a branch with no `when`)",
         _ => "",
     };
     report.error(span, format_args!("{fault}{in_files}{}", candidates.hint(fault.other)));
+}
+
+/// A state's name, without the states that include it if `span` is in the state's own file.
+fn as_written_at<'c>(span: &Span, state: &'c State) -> &'c str {
+    let Name { text, span: declared, .. } = &state.name;
+    let is_local = state.is_included && declared.start / STRIDE == span.start / STRIDE;
+    text.rsplit('/').next().filter(|_| is_local).unwrap_or(text)
 }

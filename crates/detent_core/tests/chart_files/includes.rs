@@ -241,3 +241,20 @@ fn a_path_has_one_spelling() {
         assert_eq!(normalize_path(path), path);
     }
 }
+
+#[test]
+fn a_slip_is_offered_the_name_that_its_own_file_would_write() {
+    let chart = r#"(states: [(name: A, include: "p.fsm.ron", rules: [(on: Job, to: Back)])])"#;
+    let errors =
+        load(&[("a.fsm.ron", chart), ("p.fsm.ron", &PATROL.replace("to: Back", "to: Bakc"))])
+            .unwrap_err();
+    let hints: Vec<_> = errors.lines().map(|line| line.rsplit("; ").next().unwrap()).collect();
+    assert_eq!(hints, ["did you mean `A/Back`?", "did you mean `Back`?"]);
+}
+
+#[test]
+fn a_chart_on_the_web_includes_only_from_its_own_host() {
+    let files = |path| Files::new("https://a.test/ai/a.fsm.ron", including(path).as_bytes());
+    assert_eq!(files("../p.fsm.ron").wanted(), Some("https://a.test/p.fsm.ron"));
+    assert_eq!(files("../../b.test/p.fsm.ron").wanted(), None);
+}

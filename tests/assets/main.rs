@@ -1,0 +1,10 @@
+//! Chart files as Bevy's assets, on real folders under the real file watcher.
+
+mod hidden;
+mod includes;
+mod loading;
+mod logs;
+mod paths;
+mod processed;
+mod reloads;
+mod studio;
