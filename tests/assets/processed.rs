@@ -1,5 +1,7 @@
 //! `AssetMode::Processed`, with no `.meta` files written by hand.
 
+use std::time::{Duration, Instant};
+
 use bevy_app::Plugins;
 use bevy_asset::{
     AssetMode, AssetPlugin,
@@ -25,6 +27,13 @@ fn processed<P>(files: &[(&str, &str)], plugins: impl Plugins<P>) -> Studio {
     })
 }
 
+/// The watcher reports what the processor wrote 300 ms later, and Bevy then loads it again. Its
+/// processor can deadlock if the same file is edited at that moment, so these tests edit later.
+fn let_the_watcher_catch_up(studio: &mut Studio) {
+    let began = Instant::now();
+    studio.wait(|_| began.elapsed() > Duration::from_millis(700));
+}
+
 const CHART: &str = r#"(states: [(name: "A", include: "walk.part.fsm.ron"), (name: "B")])"#;
 const PART: &str = "(states: [(name: Walk, rules: [(after: 500, to: B)])])";
 
@@ -32,8 +41,10 @@ const PART: &str = "(states: [(name: Walk, rules: [(after: 500, to: B)])])";
 fn follows_edits(studio: &mut Studio, npc: bevy_ecs::entity::Entity, folder: &str) {
     studio.wait_for::<Npc>(npc, "A/Walk");
     studio.step(100);
+    let_the_watcher_catch_up(studio);
     studio.edit(&[npc], &format!("{folder}/walk.part.fsm.ron"), &PART.replace("500", "400"));
     assert_eq!(studio.active(npc), "A 100, A/Walk 100");
+    let_the_watcher_catch_up(studio);
     studio.edit(&[npc], &format!("{folder}/npc.fsm.ron"), &CHART.replace("\"A\"", "\"C\""));
     studio.wait_for::<Npc>(npc, "C/Walk");
 }
@@ -66,10 +77,12 @@ fn with_several_machine_types_charts_load_by_path_and_in_a_folder() {
     logs::assert_none_about("mixed");
     logs::assert_none_about("Duplicate");
 
+    let_the_watcher_catch_up(&mut studio);
     studio.write("mixed/door.fsm.json", &DOOR.replace("creak", "croak"));
     studio.wait(|_| {
         !logs::about("mixed/door.fsm.json:1:41: error: there is no callback `croak`").is_empty()
     });
+    let_the_watcher_catch_up(&mut studio);
     studio.write("mixed/door.fsm.json", &DOOR.replace("Shut", "Open"));
     studio.wait_for::<Door>(door, "Open");
 }
@@ -81,6 +94,7 @@ fn with_several_machine_types_a_typed_handle_still_gives_a_running_machine() {
     let (npc, door) = (studio.load::<Npc>("typed.fsm.ron"), studio.load::<Door>("typed.fsm.json"));
     studio.wait_for::<Npc>(npc, "Idle");
     studio.wait_for::<Door>(door, "Shut");
+    let_the_watcher_catch_up(&mut studio);
     studio.edit(&[npc], "typed.fsm.ron", &NPC.replace("Idle", "Busy"));
     assert_eq!(logs::about("`typed.fsm.ron` as a `Chart<Npc>`: its machines run").len(), 1);
 }
