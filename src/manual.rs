@@ -16,6 +16,15 @@ mod chart_files {}
 #[doc = include_str!("../docs/charts.md")]
 mod charts {}
 
+#[doc = include_str!("../docs/actions.md")]
+mod actions {}
+
+#[doc = include_str!("../docs/timing.md")]
+mod timing {}
+
+#[doc = include_str!("../docs/parallel.md")]
+mod parallel {}
+
 #[doc = include_str!("../docs/debugging.md")]
 mod debugging {}
 
