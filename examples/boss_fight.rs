@@ -1,4 +1,4 @@
-//! A boss with two phases, a stun that resumes where it left off, and a death from any state.
+//! A boss with two phases, random attacks, and a stun that resumes where it left off.
 
 mod common;
 
@@ -10,70 +10,62 @@ use bevy_ecs::prelude::*;
 struct Health(u32);
 
 states! {
-    enum Boss { Fighting, Calm, Stalk, Swipe, Enraged, Charge, Slam, Stunned, Dead }
+    enum Boss { Alive, Fighting, Calm, Stalk, Swipe, Enraged, Charge, Slam, Stomp, Stunned, Dead }
 }
 
 events! {
-    enum Blow { Parry { force: u32 } }
+    enum Blow { Hit(u32), Parry { force: u32 } }
 }
 
 impl Fsm for Boss {
-    type Data = Ecs<&'static Health>;
+    type Data = Ecs<&'static mut Health>;
     type Event = Blow;
 }
 
 table! {
     static BOSS: Table<Boss> {
-        any { when is_beaten => Dead; }
+        Alive {
+            initial Fighting;
+            // With no target, a hit interrupts nothing.
+            on Hit do take_damage;
+            always when |health, _| health.0 == 0 => Dead;
 
-        Fighting {
-            initial Calm;
-            // Coming back from the stun goes to the very move that it interrupted.
-            history deep;
-            on Parry when is_forceful => Stunned;
+            Fighting {
+                initial Calm;
+                // Coming back from the stun goes to the very move that it interrupted.
+                history deep;
+                on Parry { force: 5.. } => Stunned;
 
-            Calm {
-                initial Stalk;
-                when is_wounded => Enraged;
+                Calm {
+                    initial Stalk;
+                    when |health, _| health.0 <= 50 do |_, _| println!("A roar!") => Enraged;
 
-                Stalk { after 1000 ms => Swipe; }
-                Swipe { after 400 ms => Stalk; }
+                    Stalk { after 800..1200 ms => Swipe; }
+                    Swipe { after 400 ms => Stalk; }
+                }
+                Enraged {
+                    initial Charge;
+
+                    Charge { after once charge_ms => random { 3 => Slam; 1 => Stomp; }; }
+                    Slam { after 400 ms => Charge; }
+                    Stomp { after 700 ms => Charge; }
+                }
             }
-            Enraged {
-                initial Charge;
-                enter roar;
-
-                Charge { after charge_ms => Slam; }
-                Slam { after 400 ms => Charge; }
-            }
+            Stunned { after 1500 ms => Fighting; }
         }
-        Stunned { after 1500 ms => Fighting; }
-        Dead {}
+        Dead { final; }
     }
 }
 
-fn is_beaten(health: &Me<Boss>, _: &Ctx<Boss>) -> bool {
-    health.0 == 0
-}
-
-fn is_wounded(health: &Me<Boss>, _: &Ctx<Boss>) -> bool {
-    health.0 <= 50
-}
-
-fn is_forceful(_: &Me<Boss>, ctx: &Ctx<Boss>) -> bool {
-    matches!(ctx.event(), Some(Blow::Parry { force: 5.. }))
+fn take_damage(health: &mut Me<Boss>, ctx: &mut Ctx<Boss>) {
+    if let Some(&Blow::Hit(damage)) = ctx.event() {
+        health.0 = health.0.saturating_sub(damage);
+    }
 }
 
 /// The nearer to death, the shorter the charge.
 fn charge_ms(health: &Me<Boss>, _: &Ctx<Boss>) -> u32 {
     200 + health.0 * 10
-}
-
-fn roar(_: &mut Me<Boss>, ctx: &mut Ctx<Boss>) {
-    // The stun exits `Enraged`, so this runs again when it ends.
-    if ctx.from() != Some(Boss::Stunned) {
-        println!("The boss roars.");
-    }
 }
 
 fn main() {
@@ -84,19 +76,14 @@ fn main() {
     let boss = app.world_mut().spawn(boss).id();
     common::play(&mut app, 1200);
 
-    println!("A weak parry does nothing.");
-    app.world_mut().entity_mut(boss).send::<Boss>(Blow::Parry { force: 2 });
-    common::play(&mut app, 600);
-
-    println!("The boss is down to 40 health.");
-    app.world_mut().entity_mut(boss).insert(Health(40));
-    common::play(&mut app, 800);
-
-    println!("A strong parry.");
-    app.world_mut().entity_mut(boss).send::<Boss>(Blow::Parry { force: 8 });
-    common::play(&mut app, 2200);
-
-    println!("The last blow.");
-    app.world_mut().entity_mut(boss).insert(Health(0));
-    common::play(&mut app, 100);
+    for (what, blow, then_ms) in [
+        ("A weak parry does nothing.", Blow::Parry { force: 2 }, 600),
+        ("The boss is down to 40 health.", Blow::Hit(60), 800),
+        ("A strong parry.", Blow::Parry { force: 8 }, 2200),
+        ("The last blow.", Blow::Hit(60), 100),
+    ] {
+        println!("{what}");
+        app.world_mut().entity_mut(boss).send::<Boss>(blow);
+        common::play(&mut app, then_ms);
+    }
 }

@@ -1,4 +1,4 @@
-//! A platformer character with coyote time, and a weapon that runs beside its movement as a region.
+//! A platformer character with coyote time, a jump buffer, and a weapon beside its legs.
 
 mod common;
 
@@ -11,97 +11,72 @@ use bevy_ecs::prelude::*;
 struct OnGround(bool);
 
 states! {
-    enum Movement { Armed, Grounded, Coyote, Jumping, Falling, Climbing }
-    enum Weapon { Ready, Swinging, Recovering }
+    enum Hero { Armed, Legs, Grounded, Coyote, Jumping, Falling, Sword, Ready, Swinging, Climbing }
 }
 
 events! {
-    enum Move { Jump, GrabLadder }
-    enum Fire { Swing }
+    enum Pad { Jump, Swing, GrabLadder }
 }
 
-impl Fsm for Movement {
+impl Fsm for Hero {
     type Data = Ecs<&'static OnGround>;
-    type Event = Move;
-}
-
-impl Fsm for Weapon {
-    type Data = Ecs;
-    type Event = Fire;
+    type Event = Pad;
 }
 
 table! {
-    static MOVEMENT: Table<Movement> {
+    static HERO: Table<Hero> {
         Armed {
-            initial Grounded;
+            parallel;
             on GrabLadder => Climbing;
 
-            Grounded {
-                on Jump => Jumping;
-                when is_airborne => Coyote;
+            Legs {
+                initial Grounded;
+
+                Grounded { on Jump => Jumping; when !has_footing => Coyote; }
+                // Just past a ledge, a jump still works.
+                Coyote { on Jump => Jumping; when has_footing => Grounded; after 100 ms => Falling; }
+                Jumping { after 300 ms => Falling; }
+                // So does one that comes just before the landing.
+                Falling { hold Jump for 100 ms; when has_footing => Grounded; }
             }
-            // Just past a ledge, a jump still works.
-            Coyote {
-                on Jump => Jumping;
-                when has_footing => Grounded;
-                after 100 ms => Falling;
+            Sword {
+                initial Ready;
+
+                Ready { on Swing => Swinging; }
+                Swinging { after 200 ms => Ready; }
             }
-            Jumping { after 300 ms => Falling; }
-            Falling { when has_footing => Grounded; }
         }
         Climbing { on Jump => Jumping; }
     }
-
-    static WEAPON: Table<Weapon> {
-        Ready { on Swing => Swinging; }
-        Swinging { after 200 ms => Recovering; }
-        Recovering { after 300 ms => Ready; }
-    }
 }
 
-fn has_footing(on_ground: &Me<Movement>, _: &Ctx<Movement>) -> bool {
+fn has_footing(on_ground: &Me<Hero>, _: &Ctx<Hero>) -> bool {
     on_ground.0
-}
-
-fn is_airborne(on_ground: &Me<Movement>, _: &Ctx<Movement>) -> bool {
-    !on_ground.0
 }
 
 fn main() {
     let mut app = common::headless_app();
-    let narrate = (common::narrate::<Movement>, common::narrate::<Weapon>).chain();
-    app.add_plugins((
-        // The weapon runs only while the hands are free.
-        FsmPlugin::<Movement>::default().with_region::<Weapon>(Movement::Armed).with_messages(),
-        FsmPlugin::<Weapon>::default().with_messages(),
-    ))
-    .configure_sets(
-        Update,
-        FsmSystems::update_of::<Movement>().before(FsmSystems::update_of::<Weapon>()),
-    )
-    .add_systems(Update, narrate.after(FsmSystems::Update));
-
-    let machines = (StateMachine::new(&MOVEMENT), StateMachine::new(&WEAPON));
-    let hero = app.world_mut().spawn((Name::new("hero"), OnGround(true), machines)).id();
+    app.add_plugins(FsmPlugin::<Hero>::default().with_messages())
+        .add_systems(Update, common::narrate::<Hero>.after(FsmSystems::Update));
+    let hero = (Name::new("hero"), OnGround(true), StateMachine::new(&HERO));
+    let hero = app.world_mut().spawn(hero).id();
     common::play(&mut app, 200);
 
-    for late_ms in [60, 200] {
-        println!("The hero runs off a ledge, and jumps {late_ms} ms late.");
-        app.world_mut().entity_mut(hero).insert(OnGround(false));
-        common::play(&mut app, late_ms);
-        app.world_mut().entity_mut(hero).send::<Movement>(Move::Jump);
-        common::play(&mut app, 500);
-        app.world_mut().entity_mut(hero).insert(OnGround(true));
-        common::play(&mut app, 200);
+    for (what, on_ground, press, then_ms) in [
+        ("The hero runs off a ledge,", false, None, 60),
+        ("jumps 60 ms late,", false, Some(Pad::Jump), 200),
+        ("swings in mid-air,", false, Some(Pad::Swing), 300),
+        ("presses jump 60 ms early,", false, Some(Pad::Jump), 60),
+        ("lands,", true, None, 40),
+        ("swings again,", false, Some(Pad::Swing), 100),
+        ("grabs a ladder in mid-swing,", false, Some(Pad::GrabLadder), 400),
+        ("and jumps off it.", false, Some(Pad::Jump), 100),
+    ] {
+        println!("{what}");
+        app.world_mut().entity_mut(hero).insert(OnGround(on_ground));
+        if let Some(press) = press {
+            app.world_mut().entity_mut(hero).send::<Hero>(press);
+        }
+        common::play(&mut app, then_ms);
     }
-
-    println!("The hero swings, and grabs a ladder in mid-swing.");
-    app.world_mut().entity_mut(hero).send::<Weapon>(Fire::Swing);
-    common::play(&mut app, 100);
-    app.world_mut().entity_mut(hero).send::<Movement>(Move::GrabLadder);
-    common::play(&mut app, 400);
-
-    println!("The hero jumps off the ladder.");
-    app.world_mut().entity_mut(hero).send::<Movement>(Move::Jump);
-    common::play(&mut app, 100);
 }
