@@ -23,7 +23,7 @@ pub const REACH: f32 = 1.3;
 
 // Only the states that Rust code asks about. The chart has more, and you can add your own.
 states! {
-    pub enum Guard { Patrol, Doze, Wary, Suspicious, Alert, Attack, Stunned }
+    pub enum Guard { Patrol, Doze, Wary, Suspicious, Alert, Attack }
 }
 
 events! {
@@ -79,7 +79,7 @@ pub fn functions() -> Registry<Guard> {
         .callback("walk_route", |me, ctx| go(me, ctx, post(me, ctx), 1.7))
         .callback("walk_to_lead", |me, ctx| go(me, ctx, me.mind.lead, 2.4))
         .callback("run_to_lead", run_to_lead)
-        .callback("next_post", next_post)
+        .callback("next_post", |me, _| me.mind.posts += 1)
         .callback("look_around", look_around)
         .callback("turn_around", |me, ctx| me.mind.facing += 2.0 * ctx.delta_secs())
         .callback("stare", |me, ctx| face(me, ctx, me.mind.lead))
@@ -97,7 +97,7 @@ pub fn functions() -> Registry<Guard> {
 
 /// How far a guard sees. It takes a machine or a callback's `ctx`, so cones are drawn true.
 pub fn sight(guard: &impl Status<Guard>) -> f32 {
-    if guard.is_in(Guard::Doze) || guard.is_in(Guard::Stunned) {
+    if guard.is_in("Blind") {
         0.0
     } else if guard.is_in(Guard::Alert) {
         7.5
@@ -151,13 +151,6 @@ fn run_to_lead(me: &mut Me<Guard>, ctx: &mut Ctx<Guard>) {
     let gap = me.position.0.distance(me.mind.lead) - 2.0 * level::RADIUS;
     let speed = (gap.max(0.0) / ctx.delta_secs()).min(4.4);
     go(me, ctx, me.mind.lead, speed);
-}
-
-fn next_post(me: &mut Me<Guard>, ctx: &mut Ctx<Guard>) {
-    // History also enters this state, wherever the guard happens to be.
-    if me.position.0.distance(post(me, ctx)) < 0.1 {
-        me.mind.posts += 1;
-    }
 }
 
 fn look_around(me: &mut Me<Guard>, ctx: &mut Ctx<Guard>) {
