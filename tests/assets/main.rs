@@ -1,5 +1,6 @@
 //! Chart files as Bevy's assets, on real folders under the real file watcher.
 
+mod game;
 mod hidden;
 mod includes;
 mod loading;
@@ -7,4 +8,3 @@ mod logs;
 mod paths;
 mod processed;
 mod reloads;
-mod studio;

@@ -2,7 +2,7 @@
 
 use bevy_detent::{Save, prelude::*};
 
-use crate::{logs, studio::*};
+use crate::{game::*, logs};
 
 #[test]
 fn every_spelling_runs_and_follows_an_edit() {
@@ -13,13 +13,13 @@ fn every_spelling_runs_and_follows_an_edit() {
         "ai/../ai/spelt.fsm.ron",
         r"ai\spelt.fsm.ron",
     ] {
-        let mut studio = Studio::new(&[("ai/spelt.fsm.ron", NPC)]);
-        let first = studio.running(path);
-        assert_eq!(studio.npc(first).table_name(), "ai/spelt.fsm.ron");
+        let mut game = Game::new(&[("ai/spelt.fsm.ron", NPC)]);
+        let first = game.running(path);
+        assert_eq!(game.npc(first).table_name(), "ai/spelt.fsm.ron");
 
-        studio.edit(&[first], "ai/spelt.fsm.ron", &NPC.replace("Idle", "Busy"));
-        for npc in [first, studio.running(path), studio.running("ai/spelt.fsm.ron")] {
-            studio.wait_for::<Npc>(npc, "Busy");
+        game.edit(&[first], "ai/spelt.fsm.ron", &NPC.replace("Idle", "Busy"));
+        for npc in [first, game.running(path), game.running("ai/spelt.fsm.ron")] {
+            game.wait_for::<Npc>(npc, "Busy");
         }
     }
 }
@@ -29,13 +29,13 @@ fn a_save_loads_its_chart_in_a_new_app_whatever_the_spelling() {
     for (file, saved_as) in
         [("SAVED.FSM.RON", "SAVED.FSM.RON"), ("ai/saved.fsm.ron", r"ai\\saved.fsm.ron")]
     {
-        let mut old = Studio::new(&[(file, NPC)]);
+        let mut old = Game::new(&[(file, NPC)]);
         let npc = old.running(file);
         old.step(40);
         let json = serde_json::to_string(&old.npc(npc).save()).unwrap().replace(file, saved_as);
         assert!(json.contains(saved_as));
 
-        let mut new = Studio::new(&[(file, NPC)]);
+        let mut new = Game::new(&[(file, NPC)]);
         let npc =
             new.spawn(StateMachine::<Npc>::from_save(serde_json::from_str::<Save>(&json).unwrap()));
         new.wait_for::<Npc>(npc, "Idle");

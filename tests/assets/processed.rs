@@ -9,10 +9,10 @@ use bevy_asset::{
 };
 use bevy_detent::prelude::*;
 
-use crate::{logs, studio::*};
+use crate::{game::*, logs};
 
-fn processed<P>(files: &[(&str, &str)], plugins: impl Plugins<P>) -> Studio {
-    Studio::with(files, |app, assets| {
+fn processed<P>(files: &[(&str, &str)], plugins: impl Plugins<P>) -> Game {
+    Game::with(files, |app, assets| {
         // By default the processor keeps its log in the crate's own folder.
         let log = FileTransactionLogFactory {
             file_path: std::path::Path::new(&assets.file_path).with_file_name("log"),
@@ -29,34 +29,33 @@ fn processed<P>(files: &[(&str, &str)], plugins: impl Plugins<P>) -> Studio {
 
 /// The watcher reports what the processor wrote 300 ms later, and Bevy then loads it again. Its
 /// processor can deadlock if the same file is edited at that moment, so these tests edit later.
-fn let_the_watcher_catch_up(studio: &mut Studio) {
+fn let_the_watcher_catch_up(game: &mut Game) {
     let began = Instant::now();
-    studio.wait(|_| began.elapsed() > Duration::from_millis(700));
+    game.wait(|_| began.elapsed() > Duration::from_millis(700));
 }
 
 const CHART: &str = r#"(states: [(name: "A", include: "walk.part.fsm.ron"), (name: "B")])"#;
 const PART: &str = "(states: [(name: Walk, rules: [(after: 500, to: B)])])";
 
 /// Edits the part and then the chart in `folder`, which `npc` runs.
-fn follows_edits(studio: &mut Studio, npc: bevy_ecs::entity::Entity, folder: &str) {
-    studio.wait_for::<Npc>(npc, "A/Walk");
-    studio.step(100);
-    let_the_watcher_catch_up(studio);
-    studio.edit(&[npc], &format!("{folder}/walk.part.fsm.ron"), &PART.replace("500", "400"));
-    assert_eq!(studio.active(npc), "A 100, A/Walk 100");
-    let_the_watcher_catch_up(studio);
-    studio.edit(&[npc], &format!("{folder}/npc.fsm.ron"), &CHART.replace("\"A\"", "\"C\""));
-    studio.wait_for::<Npc>(npc, "C/Walk");
+fn follows_edits(game: &mut Game, npc: bevy_ecs::entity::Entity, folder: &str) {
+    game.wait_for::<Npc>(npc, "A/Walk");
+    game.step(100);
+    let_the_watcher_catch_up(game);
+    game.edit(&[npc], &format!("{folder}/walk.part.fsm.ron"), &PART.replace("500", "400"));
+    assert_eq!(game.active(npc), "A 100, A/Walk 100");
+    let_the_watcher_catch_up(game);
+    game.edit(&[npc], &format!("{folder}/npc.fsm.ron"), &CHART.replace("\"A\"", "\"C\""));
+    game.wait_for::<Npc>(npc, "C/Walk");
 }
 
 #[test]
 fn a_chart_loads_by_its_handle_and_in_a_folder_and_follows_edits() {
-    let mut studio =
+    let mut game =
         processed(&[("lone/npc.fsm.ron", CHART), ("lone/walk.part.fsm.ron", PART)], npcs());
-    let (npc, folder) =
-        (studio.load::<Npc>("lone/npc.fsm.ron"), studio.server().load_folder("lone"));
-    studio.wait(|studio| studio.server().is_loaded_with_dependencies(&folder));
-    follows_edits(&mut studio, npc, "lone");
+    let (npc, folder) = (game.load::<Npc>("lone/npc.fsm.ron"), game.server().load_folder("lone"));
+    game.wait(|game| game.server().is_loaded_with_dependencies(&folder));
+    follows_edits(&mut game, npc, "lone");
     logs::assert_none_about("lone");
 }
 
@@ -67,34 +66,34 @@ fn with_several_machine_types_charts_load_by_path_and_in_a_folder() {
         ("mixed/walk.part.fsm.ron", PART),
         ("mixed/door.fsm.json", DOOR),
     ];
-    let mut studio = processed(&files, (npcs(), doors()));
-    let folder = studio.server().load_folder("mixed");
-    let npc = studio.spawn(StateMachine::<Npc>::from_chart_path("mixed/npc.fsm.ron"));
-    let door = studio.spawn(StateMachine::<Door>::from_chart_path("mixed/door.fsm.json"));
-    studio.wait(|studio| studio.server().is_loaded_with_dependencies(&folder));
-    studio.wait_for::<Door>(door, "Shut");
-    follows_edits(&mut studio, npc, "mixed");
+    let mut game = processed(&files, (npcs(), doors()));
+    let folder = game.server().load_folder("mixed");
+    let npc = game.spawn(StateMachine::<Npc>::from_chart_path("mixed/npc.fsm.ron"));
+    let door = game.spawn(StateMachine::<Door>::from_chart_path("mixed/door.fsm.json"));
+    game.wait(|game| game.server().is_loaded_with_dependencies(&folder));
+    game.wait_for::<Door>(door, "Shut");
+    follows_edits(&mut game, npc, "mixed");
     logs::assert_none_about("mixed");
     logs::assert_none_about("Duplicate");
 
-    let_the_watcher_catch_up(&mut studio);
-    studio.write("mixed/door.fsm.json", &DOOR.replace("creak", "croak"));
-    studio.wait(|_| {
+    let_the_watcher_catch_up(&mut game);
+    game.write("mixed/door.fsm.json", &DOOR.replace("creak", "croak"));
+    game.wait(|_| {
         !logs::about("mixed/door.fsm.json:1:41: error: there is no callback `croak`").is_empty()
     });
-    let_the_watcher_catch_up(&mut studio);
-    studio.write("mixed/door.fsm.json", &DOOR.replace("Shut", "Open"));
-    studio.wait_for::<Door>(door, "Open");
+    let_the_watcher_catch_up(&mut game);
+    game.write("mixed/door.fsm.json", &DOOR.replace("Shut", "Open"));
+    game.wait_for::<Door>(door, "Open");
 }
 
 #[test]
 fn with_several_machine_types_a_typed_handle_still_gives_a_running_machine() {
-    let mut studio =
+    let mut game =
         processed(&[("typed.fsm.ron", NPC), ("typed.fsm.json", DOOR)], (npcs(), doors()));
-    let (npc, door) = (studio.load::<Npc>("typed.fsm.ron"), studio.load::<Door>("typed.fsm.json"));
-    studio.wait_for::<Npc>(npc, "Idle");
-    studio.wait_for::<Door>(door, "Shut");
-    let_the_watcher_catch_up(&mut studio);
-    studio.edit(&[npc], "typed.fsm.ron", &NPC.replace("Idle", "Busy"));
+    let (npc, door) = (game.load::<Npc>("typed.fsm.ron"), game.load::<Door>("typed.fsm.json"));
+    game.wait_for::<Npc>(npc, "Idle");
+    game.wait_for::<Door>(door, "Shut");
+    let_the_watcher_catch_up(&mut game);
+    game.edit(&[npc], "typed.fsm.ron", &NPC.replace("Idle", "Busy"));
     assert_eq!(logs::about("`typed.fsm.ron` as a `Chart<Npc>`: its machines run").len(), 1);
 }

@@ -51,12 +51,12 @@ pub fn doors() -> FsmPlugin<Door> {
     FsmPlugin::default().with_charts(Registry::<Door>::new().callback("creak", |_, _| {}))
 }
 
-pub struct Studio {
+pub struct Game {
     pub app: App,
     folder: TempDir,
 }
 
-impl Studio {
+impl Game {
     /// With both machine types.
     pub fn new(files: &[(&str, &str)]) -> Self {
         Self::with(files, |app, assets| _ = app.add_plugins((assets, npcs(), doors())))
@@ -65,21 +65,21 @@ impl Studio {
     /// `add_plugins` gets the plugin that watches `files`.
     pub fn with(files: &[(&str, &str)], add_plugins: impl FnOnce(&mut App, AssetPlugin)) -> Self {
         logs::capture();
-        let mut studio = Self { app: App::new(), folder: TempDir::new().unwrap() };
-        fs::create_dir_all(studio.path("assets")).unwrap();
-        fs::create_dir_all(studio.path("processed")).unwrap();
-        files.iter().for_each(|(path, text)| studio.write(path, text));
+        let mut game = Self { app: App::new(), folder: TempDir::new().unwrap() };
+        fs::create_dir_all(game.path("assets")).unwrap();
+        fs::create_dir_all(game.path("processed")).unwrap();
+        files.iter().for_each(|(path, text)| game.write(path, text));
         let assets = AssetPlugin {
-            file_path: studio.path("assets").display().to_string(),
-            processed_file_path: studio.path("processed").display().to_string(),
+            file_path: game.path("assets").display().to_string(),
+            processed_file_path: game.path("processed").display().to_string(),
             watch_for_changes_override: Some(true),
             ..AssetPlugin::default()
         };
-        studio.app.add_plugins((TaskPoolPlugin::default(), TimePlugin));
-        studio.app.world_mut().resource_mut::<Time<Virtual>>().set_max_delta(Duration::MAX);
-        add_plugins(&mut studio.app, assets);
-        studio.step(0);
-        studio
+        game.app.add_plugins((TaskPoolPlugin::default(), TimePlugin));
+        game.app.world_mut().resource_mut::<Time<Virtual>>().set_max_delta(Duration::MAX);
+        add_plugins(&mut game.app, assets);
+        game.step(0);
+        game
     }
 
     /// The watcher reports real paths, and the temporary folder may lie behind a symbolic link.
@@ -114,7 +114,7 @@ impl Studio {
     #[track_caller]
     pub fn running(&mut self, path: &str) -> Entity {
         let npc = self.load::<Npc>(path);
-        self.wait(|studio| studio.npc(npc).is_running());
+        self.wait(|game| game.npc(npc).is_running());
         npc
     }
 
@@ -163,15 +163,15 @@ impl Studio {
 
     #[track_caller]
     pub fn wait_for<M: Fsm>(&mut self, entity: Entity, state: &str) {
-        self.wait(|studio| studio.machine::<M>(entity).is_in(state));
+        self.wait(|game| game.machine::<M>(entity).is_in(state));
     }
 
     /// Saves a file, and waits until each of `npcs` runs another table.
     #[track_caller]
     pub fn edit(&mut self, npcs: &[Entity], path: &str, text: &str) {
-        let table = |studio: &Self, npc| std::ptr::from_ref(studio.npc(npc).table().unwrap());
+        let table = |game: &Self, npc| std::ptr::from_ref(game.npc(npc).table().unwrap());
         let old: Vec<_> = npcs.iter().map(|&npc| table(self, npc)).collect();
         self.write(path, text);
-        self.wait(|studio| npcs.iter().zip(&old).all(|(&npc, &old)| table(studio, npc) != old));
+        self.wait(|game| npcs.iter().zip(&old).all(|(&npc, &old)| table(game, npc) != old));
     }
 }
