@@ -50,6 +50,8 @@ mod schema;
 mod structure;
 mod syntax;
 mod times;
+#[doc(hidden)]
+pub mod tools;
 
 pub use arguments::{Argument, Arguments, Word};
 pub use checked::{Checked, check};

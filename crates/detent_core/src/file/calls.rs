@@ -61,7 +61,7 @@ fn quoted_length(text: &str) -> Result<usize, &'static str> {
 
 /// What stands between the quotes, if `written` is in quotes. A backslash escapes only a quote or
 /// itself, since the file's own escapes have already been read, and so that paths keep theirs.
-pub(super) fn unquote(written: &str) -> Option<String> {
+pub fn unquote(written: &str) -> Option<String> {
     quoted_length(written).ok().filter(|&length| length > 0 && length == written.len())?;
     let mut inner = written[1..written.len() - 1].chars().peekable();
     let mut text = String::new();

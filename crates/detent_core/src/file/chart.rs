@@ -1,7 +1,7 @@
 //! A chart as it was written: by name, with positions.
 
 use alloc::{boxed::Box, string::String, vec::Vec};
-use core::fmt;
+use core::{fmt, ops::Range};
 
 use super::{arguments::Value, diagnostics::Span};
 use crate::{
@@ -16,11 +16,13 @@ pub(super) struct Name {
     pub(super) span: Span,
     /// What it means, once it is known to name a registered function.
     pub(super) call: Option<Box<Call>>,
+    /// Of the state in an `in(...)`, its place in the text of the guard.
+    pub(super) in_guard: Option<Range<usize>>,
 }
 
 impl Name {
     pub(super) fn new(text: String, span: Span) -> Self {
-        Self { text, span, call: None }
+        Self { text, span, call: None, in_guard: None }
     }
 }
 
@@ -33,8 +35,10 @@ pub(super) struct Call {
 
 /// What a function is registered as.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum FunctionKind {
+pub enum FunctionKind {
+    /// For `enter`, `update`, `exit` and `do`.
     Callback,
+    /// For `when`.
     Guard,
     /// A time or a weight.
     Delay,

@@ -48,7 +48,11 @@ impl Files {
     }
 
     /// The chart with its parts in their places, and its guards and arguments read.
-    fn whole_chart(&self, manifest: Option<&Manifest>, report: &mut Report) -> Option<Chart> {
+    pub(super) fn whole_chart(
+        &self,
+        manifest: Option<&Manifest>,
+        report: &mut Report,
+    ) -> Option<Chart> {
         if let Some((_, include)) = self.wanted.front() {
             let message = "the included file has not been read: gather the chart's files with \
                            `Files`, and give those to `load_files`";

@@ -111,7 +111,7 @@ impl<'s> Fields<'s, '_> {
 
     /// The items of a list, or a value that stands for a list of one.
     pub(super) fn one_or_many(&mut self, field: Option<Field<'s>>) -> Vec<Field<'s>> {
-        let Some(Field { key, value: Value { kind: Kind::List(items), span } }) = field else {
+        let Some(Field { key, value: Value { kind: Kind::List(items), span, .. } }) = field else {
             return field.into_iter().collect();
         };
         if matches!(key, "enter" | "update" | "exit" | "on") {
@@ -211,7 +211,7 @@ impl<'s> Fields<'s, '_> {
         field: &Field<'s>,
         expected: impl fmt::Display,
     ) -> Option<T> {
-        let Field { key, value: Value { span, kind } } = field;
+        let Field { key, value: Value { span, kind, .. } } = field;
         self.report.error(span, format_args!("`{key}` takes {expected}, not {kind}"));
         None
     }

@@ -183,7 +183,7 @@ fn read_from_disk(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// If a file's lines end in a lone CR, gives them the LF that ends a comment. No position moves.
-fn with_line_feeds(bytes: &[u8]) -> Vec<u8> {
+pub fn with_line_feeds(bytes: &[u8]) -> Vec<u8> {
     let count = |wanted: u8| bytes.iter().filter(|&&byte| byte == wanted).count();
     let ends_lines_with_cr = count(b'\r') > 2 * count(b'\n');
     bytes

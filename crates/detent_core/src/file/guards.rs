@@ -141,6 +141,7 @@ impl<'t> Parser<'t> {
         }
         let mut state = self.name(open + 1, self.at - 1);
         state.text = unquote(&state.text).unwrap_or(state.text);
+        state.in_guard = Some(open + 1..self.at - 1);
         Ok(vec![Condition::In(state)])
     }
 }

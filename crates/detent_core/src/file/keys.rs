@@ -1,17 +1,19 @@
-//! The keys of the format, for the reader and for the schema.
+//! The keys of the format, for the reader, the schema and Studio's forms.
+
+#![allow(missing_docs, reason = "each key has its own help")]
 
 /// A key, the version that brought it, what it takes, and what it means.
-#[derive(Clone, Copy)]
-pub(super) struct Key {
-    pub(super) name: &'static str,
-    pub(super) since: u32,
-    pub(super) takes: Takes,
-    pub(super) help: &'static str,
+#[derive(Clone, Copy, Debug)]
+pub struct Key {
+    pub name: &'static str,
+    pub since: u32,
+    pub takes: Takes,
+    pub help: &'static str,
 }
 
 /// What a key's value is.
-#[derive(Clone, Copy)]
-pub(super) enum Takes {
+#[derive(Clone, Copy, Debug)]
+pub enum Takes {
     Flag,
     Text,
     Number { least: u32, most: u32 },
@@ -41,7 +43,7 @@ const DESCRIPTION: Key = key("description", 2, Takes::Text, "Words for people an
 const HOLD: Key = key("hold", 2, Takes::Holds, "Events to keep for later if no rule takes them.");
 
 #[rustfmt::skip]
-pub(super) const CHART: [Key; 11] = [
+pub const CHART: [Key; 11] = [
     key("version", 1, Takes::Number { least: 1, most: super::VERSION }, "The version of the format."),
     key("initial", 1, Takes::Initial, "The state to start in, or a choice of it."),
     key("stack", 1, Takes::Number { least: 0, most: 8 }, "The depth of the stack for `push` and `pop`."),
@@ -56,7 +58,7 @@ pub(super) const CHART: [Key; 11] = [
 ];
 
 #[rustfmt::skip]
-pub(super) const STATE: [Key; 15] = [
+pub const STATE: [Key; 15] = [
     key("name", 1, Takes::State, "Its name, unique in the chart."),
     key("enter", 1, Takes::Callbacks, "What runs as it is entered."),
     key("update", 1, Takes::Callbacks, "What runs on each update while it is active."),
@@ -75,7 +77,7 @@ pub(super) const STATE: [Key; 15] = [
 ];
 
 #[rustfmt::skip]
-pub(super) const RULE: [Key; 18] = [
+pub const RULE: [Key; 18] = [
     key("on", 1, Takes::Events, "The event that triggers it, or several."),
     key("when", 1, Takes::Guard, "A guard, or guards joined by `!`, `&&`, `||` and `in(State)`."),
     key("after", 1, Takes::Time, "How long its state must have been active."),
@@ -96,7 +98,7 @@ pub(super) const RULE: [Key; 18] = [
     DESCRIPTION,
 ];
 
-pub(super) const HELD: [Key; 2] = [
+pub const HELD: [Key; 2] = [
     key("event", 1, Takes::Event, "The event to keep."),
     key("for", 1, Takes::Milliseconds, "How long it is kept at most."),
 ];

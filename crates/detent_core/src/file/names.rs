@@ -52,7 +52,7 @@ impl<'a> Known<'a> {
 }
 
 /// A name as it is kept. Its accents are composed, as they are in Rust's identifiers.
-pub(super) fn tidy(name: &str) -> String {
+pub fn tidy(name: &str) -> String {
     name.trim().nfc().collect()
 }
 

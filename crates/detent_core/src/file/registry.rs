@@ -165,7 +165,7 @@ impl<M: Fsm> Registry<M> {
         Ok(Loaded { table, warnings: checked.warnings })
     }
 
-    fn build(&self, name: &'static str, checked: &Checked) -> &'static Table<M> {
+    pub(super) fn build(&self, name: &'static str, checked: &Checked) -> &'static Table<M> {
         const CHECKED: &str = "the chart has passed the same checks";
         let lowered = checked.chart.lower(&intern::name, |name| M::from_name(name).map(M::id));
         let lists = lowered.items.iter().zip(&lowered.origins).map(|(item, origin)| {

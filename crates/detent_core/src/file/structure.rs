@@ -39,7 +39,7 @@ pub(super) fn check(chart: &mut Chart, name: &str, events: &[&str], report: &mut
     }
 }
 
-fn link(chart: &mut Chart, events: &[&str]) {
+pub(super) fn link(chart: &mut Chart, events: &[&str]) {
     let names: Vec<String> = chart.names().map(String::from).collect();
     let tags: Vec<String> =
         chart.states.iter().flat_map(|state| &state.tags).map(|tag| tag.text.clone()).collect();

@@ -24,7 +24,12 @@ use crate::paths::Format;
 
 /// A value, and where it stands.
 pub(super) struct Value<'s> {
+    /// Of a list or a record, only the first character.
     pub(super) span: Span,
+    /// The position after all of it.
+    pub(super) end: usize,
+    /// Whether it is written inside `Some(...)`.
+    pub(super) is_wrapped: bool,
     pub(super) kind: Kind<'s>,
 }
 
@@ -99,18 +104,19 @@ impl<'s> Source<'s> {
 
     /// The outermost level of a slice of the file.
     pub(super) fn parse(self, slice: &'s str, report: &mut Report) -> Option<Value<'s>> {
-        let (slice, parsed) = match self.format {
-            Format::Ron => {
-                let slice = inside_some(slice).unwrap_or(slice);
-                (slice, parse_ron(slice))
-            }
-            Format::Json => (slice, parse_json(slice)),
+        let inner = if self.format == Format::Ron { inside_some(slice) } else { None };
+        let (slice, is_wrapped) = (inner.unwrap_or(slice), inner.is_some());
+        let parsed = match self.format {
+            Format::Ron => parse_ron(slice),
+            Format::Json => parse_json(slice),
         };
         match parsed {
             Ok((written, kind)) => {
                 let span = self.span_of(written)?;
                 let opens = matches!(kind, Kind::List(_) | Kind::Record(_));
-                Some(Value { span: if opens { self.character(span.start) } else { span }, kind })
+                let end = span.end;
+                let span = if opens { self.character(span.start) } else { span };
+                Some(Value { span, end, is_wrapped, kind })
             }
             Err((offset, cause)) => {
                 let start = self.span_of(slice).map_or(self.base, |span| span.start);
