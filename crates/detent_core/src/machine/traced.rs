@@ -20,6 +20,13 @@ impl<M: Fsm, S: Copy, Q: MaybeQueue<M::Event>> Machine<M, S, (), Q> {
         self.with(memory, RecordHook::new(hook))
     }
 
+    /// Tells a host's own tracer of all that it does.
+    #[doc(hidden)]
+    pub const fn with_tracer<R: MaybeRecorder>(self, tracer: R) -> Machine<M, S, R, Q> {
+        let memory = self.memory;
+        self.with(memory, tracer)
+    }
+
     /// Sends a description of the table to `sink`, and then each transition and refusal, as frames
     /// that `detent trace` prints. Machines that share a line each need their own `source`.
     #[cfg(feature = "trace")]
