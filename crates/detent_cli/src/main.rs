@@ -1,8 +1,10 @@
-//! The `detent` command: checks and draws chart files.
+//! The `detent` command: checks, draws and compiles chart files, and prints live traces.
 
 #![forbid(unsafe_code)]
 
 mod chart;
+mod rust;
+mod trace;
 
 use std::{
     fs,
@@ -16,7 +18,7 @@ use detent_core::file::{self, Files, Manifest};
 
 use chart::{Checker, complain};
 
-/// Checks and draws Detent chart files (*.fsm.ron and *.fsm.json)
+/// Checks, draws and compiles Detent chart files (*.fsm.ron and *.fsm.json), and prints live traces
 #[derive(Parser)]
 #[command(name = "detent", version, after_help = EXIT_CODES)]
 struct Arguments {
@@ -59,6 +61,10 @@ enum Command {
         #[arg(long, value_name = "FILE")]
         manifest: Option<PathBuf>,
     },
+    /// Prints a chart file as Rust source, for a chip
+    Rust(rust::Rust),
+    /// Prints what a machine's live trace has written to a serial port
+    Trace(trace::Trace),
 }
 
 #[derive(Args)]
@@ -110,6 +116,8 @@ fn run(command: Command) -> Option<(String, bool)> {
         Command::Schema { manifest } => {
             (file::schema(Game { manifest, assets: None }.checker()?.manifest.as_ref()), true)
         }
+        Command::Rust(rust) => (rust.source()?, true),
+        Command::Trace(trace) => (String::new(), trace.print()),
     })
 }
 

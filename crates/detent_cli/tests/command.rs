@@ -211,3 +211,50 @@ fn the_schema_accepts_the_golden_files_and_refuses_mistakes() {
         assert!(general(&text) && !of_game(&text), "{new}");
     }
 }
+
+const TRACE: &[u8] = include_bytes!("../../../tests/golden/trace_v1.bin");
+const TRACE_TEXT: &str = include_str!("../../../tests/golden/trace_v1.txt");
+
+#[test]
+fn a_capture_is_printed_with_the_log_around_it() {
+    let capture = [b"ESP-ROM:esp32c3\r\n", TRACE, b"\x1b[31mpanic\n"].concat();
+    let expected = format!("| ESP-ROM:esp32c3\n{TRACE_TEXT}| \\u{{1b}}[31mpanic\n");
+    assert_eq!(detent("trace a.bin", &[("a.bin", &capture)]), (0, expected, String::new()));
+
+    let (code, each, _) = detent("trace --each a.bin", &[("a.bin", TRACE)]);
+    assert!(code == 0 && each.lines().count() > TRACE_TEXT.lines().count(), "{each}");
+}
+
+#[test]
+fn what_is_no_capture_is_refused_with_the_cure() {
+    let files: [(_, &[u8]); _] = [("log.txt", TRACE_TEXT.as_bytes()), ("empty.bin", b"")];
+    for (file, words) in
+        [("log.txt", "baud rate"), ("empty.bin", "`with_trace`"), ("gone.bin", "cannot read")]
+    {
+        let (code, _, errors) = detent(&format!("trace {file}"), &files);
+        assert!(code == 1 && errors.starts_with(file) && errors.contains(words), "{errors}");
+    }
+}
+
+#[test]
+fn a_chart_is_printed_as_rust() {
+    let chart = br#"(states: [(name: "Shut", rules: [(on: "Pull", when: "is free", to: "Open")]), (name: "Open")])"#;
+    let files = [("back-door.fsm.ron", &chart[..])];
+    let (code, source, errors) = detent("rust back-door.fsm.ron", &files);
+    assert_eq!((code, errors.as_str()), (0, ""));
+    for words in
+        ["pub enum BackDoor {", "BACK_DOOR: Table<BackDoor>", "on Pull when is_free => Open;"]
+    {
+        assert!(source.contains(words), "{source}");
+    }
+    let (_, source, _) = detent("rust back-door.fsm.ron --machine Door --without-states", &files);
+    assert!(source.contains("Table<Door>") && !source.contains("states!"), "{source}");
+}
+
+#[test]
+fn a_chart_with_a_mistake_gives_no_rust() {
+    let chart = br#"(states: [(name: "a b", rules: [(after: 1, to: "a-b")]), (name: "a-b")])"#;
+    let (code, source, errors) = detent("rust a.fsm.ron", &[("a.fsm.ron", chart)]);
+    assert_eq!((code, source.as_str()), (1, ""));
+    assert!(errors.contains("would both be `a_b` in Rust: rename one"), "{errors}");
+}

@@ -46,6 +46,7 @@ mod names;
 mod place;
 mod read;
 mod registry;
+mod rust;
 mod schema;
 mod structure;
 mod syntax;
@@ -59,6 +60,7 @@ pub use diagnostics::{Diagnostic, Diagnostics, Severity};
 pub use files::Files;
 pub use manifest::{Manifest, ManifestError};
 pub use registry::{Loaded, Registry};
+pub use rust::{BuildError, RustTable};
 pub use schema::schema;
 
 pub use crate::paths::{is_chart_path, normalize_path};

@@ -1,4 +1,4 @@
-//! What firmware needs of a machine, seen through the public API. `--all-features` runs all of it.
+//! What firmware needs of a machine, seen through the public API. `--workspace` or `--all-features` runs all of it.
 
 mod calls;
 #[cfg(feature = "checkpoint")]
@@ -6,6 +6,8 @@ mod checkpoints;
 #[cfg(feature = "embassy")]
 mod embassy;
 mod executor;
+#[cfg(feature = "file")]
+mod generated;
 #[cfg(all(feature = "trace", feature = "alloc"))]
 mod live_trace;
 mod owners;
