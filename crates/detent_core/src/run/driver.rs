@@ -31,7 +31,8 @@ where
     /// as the transition that leaves its state is over, and its result is then never sent. While a
     /// state has an `update` callback or counts ticks, it updates every millisecond.
     ///
-    /// Dropping the future drops the work, and leaves the machine where it is, to be run again.
+    /// Dropping the future drops the work, and leaves the machine where it is, with its clocks up to
+    /// date. It can then be saved, or run again, which begins the work anew.
     /// It is not `Send`. It fails only at the outset: if the machine cannot start, or `work` does
     /// not suit the table.
     pub async fn run(
@@ -52,8 +53,15 @@ where
             result: RefCell::new(None),
         };
         let (time_us, machine) = (clock.now_us(), self);
-        let mut driver =
-            Driver { machine, shared: &shared, clock, time_us, due_ms: None, last: Wake::Data };
+        let mut driver = Driver {
+            machine,
+            shared: &shared,
+            clock,
+            time_us,
+            due_ms: None,
+            last: Wake::Data,
+            is_waiting: false,
+        };
         driver.call(
             |machine, data| if machine.is_running() { Ok(()) } else { machine.start(data) },
         )?;
@@ -88,7 +96,14 @@ enum Wake {
     Data,
 }
 
-struct Driver<'a, 'r, 'd, M: Fsm, S, R, Q, C> {
+struct Driver<'a, 'r, 'd, M, S, R, Q, C>
+where
+    M: Fsm<Data: LocalData>,
+    S: MaybeMemory,
+    R: MaybeRecorder,
+    Q: MaybeQueue<M::Event>,
+    C: Clock,
+{
     machine: &'a mut Machine<M, S, R, Q>,
     shared: &'a Shared<'r, M::Event, Me<'d, 'd, M>>,
     clock: C,
@@ -97,6 +112,29 @@ struct Driver<'a, 'r, 'd, M: Fsm, S, R, Q, C> {
     /// When the next update is due, from `time_us`.
     due_ms: Option<u32>,
     last: Wake,
+    /// False while the machine is in a call, which a panic may have left half done.
+    is_waiting: bool,
+}
+
+/// Gives the machine the time that it has slept, short of anything that would then be due.
+impl<M, S, R, Q, C> Drop for Driver<'_, '_, '_, M, S, R, Q, C>
+where
+    M: Fsm<Data: LocalData>,
+    S: MaybeMemory,
+    R: MaybeRecorder,
+    Q: MaybeQueue<M::Event>,
+    C: Clock,
+{
+    fn drop(&mut self) {
+        if !self.is_waiting {
+            return;
+        }
+        let idle_ms = self.due_in_ms().map_or(u32::MAX, |due| due.saturating_sub(1));
+        let dt_ms = self.take_ms(false).min(idle_ms);
+        if dt_ms > 0 {
+            self.call(|machine, data| machine.update(data, dt_ms));
+        }
+    }
 }
 
 impl<'d, M, S, R, Q, C> Driver<'_, '_, 'd, M, S, R, Q, C>
@@ -114,8 +152,9 @@ where
         next_event: Pin<&mut impl Future<Output = M::Event>>,
     ) -> Option<M::Event> {
         self.due_ms = self.due_in_ms();
+        self.is_waiting = true;
         let (wake, event) = self.wait(work, next_event).await;
-        self.last = wake;
+        (self.last, self.is_waiting) = (wake, false);
         let dt_ms = match wake {
             Wake::Data => return None,
             Wake::Time => self.take_ms(false),

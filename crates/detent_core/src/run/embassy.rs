@@ -30,7 +30,8 @@ where
 {
     /// [`run`](Self::run) on Embassy's time, with the events of a channel.
     ///
-    /// An interrupt handler posts one with `try_send`. The callbacks run later, in this task.
+    /// An interrupt handler posts one with `try_send`. The callbacks run later, in this task. An
+    /// event that no rule takes is dropped, which a recorder or a trace shows.
     pub fn run_embassy<const N: usize>(
         &mut self,
         data: &mut Me<'d, 'd, M>,

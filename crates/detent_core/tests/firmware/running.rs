@@ -281,6 +281,23 @@ fn a_machine_that_is_already_running_goes_on_with_its_clocks_and_work() {
 }
 
 #[test]
+fn a_run_that_is_dropped_keeps_the_time_that_it_slept_and_fires_nothing() {
+    let (world, mut data) = (World::default(), Data::default());
+    let mut machine = Machine::new(&JOBS).with_memory();
+    machine.start_in(&mut data, Job::First).unwrap();
+    // The last sleep ends after the timeout, and before the executor has polled it.
+    let clocks = [30_000, 60_000, 150_000].map(|us| {
+        {
+            let run = pin!(machine.run(&mut data, &world, &world, ()));
+            assert!(Executor::new().settle(run).is_pending());
+            world.jump_to(us);
+        }
+        machine.time_in_ms(Job::First)
+    });
+    assert_eq!(clocks, [Some(30), Some(60), Some(99)]);
+}
+
+#[test]
 fn what_cannot_run_is_refused_at_once() {
     let refusal = |mut machine: Machine<Job, Memory<8>>, states: &[Job]| {
         let (world, mut data) = (World::default(), Data::default());
