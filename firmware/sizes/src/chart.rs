@@ -2,8 +2,8 @@
 
 #![expect(missing_docs, reason = "the states and events mean nothing")]
 
-use detent_core::Memory;
 pub use detent_core::prelude::*;
+use detent_core::{MaybeRecorder, Memory};
 
 states! { pub enum Nested { Outer, A, B, C, D, E, F } }
 events! { pub enum Input { Go, Back } }
@@ -54,25 +54,25 @@ macro_rules! chart_program {
         use $crate::chart::*;
 
         $crate::chart!(TABLE { $($states)* });
-        $crate::roots!(TABLE, ChartCalls::ALL);
+        $crate::roots!(TABLE, <ChartCalls>::ALL);
     };
 }
 
-type Chart = Machine<Nested, Memory>;
+pub type Chart<R = ()> = Machine<Nested, Memory, R>;
 
 /// The calls of [`FlatCalls`](crate::FlatCalls), and `send`.
 #[expect(dead_code, reason = "the functions are linked and never called")]
-pub struct ChartCalls {
+pub struct ChartCalls<R = ()> {
     new: fn(&'static Table<Nested>) -> Chart,
-    start: fn(&mut Chart, &mut u32, Nested) -> bool,
-    update: fn(&mut Chart, &mut u32, u32),
-    request: fn(&mut Chart, &mut u32, Nested) -> bool,
-    restart: fn(&mut Chart, &mut u32),
-    reset: fn(&mut Chart),
-    send: fn(&mut Chart, &mut u32, Input) -> bool,
+    start: fn(&mut Chart<R>, &mut u32, Nested) -> bool,
+    update: fn(&mut Chart<R>, &mut u32, u32),
+    request: fn(&mut Chart<R>, &mut u32, Nested) -> bool,
+    restart: fn(&mut Chart<R>, &mut u32),
+    reset: fn(&mut Chart<R>),
+    send: fn(&mut Chart<R>, &mut u32, Input) -> bool,
 }
 
-impl ChartCalls {
+impl<R: MaybeRecorder> ChartCalls<R> {
     pub const ALL: Self = Self {
         new: |table| Machine::new(table).with_memory(),
         start: |machine, data, state| machine.start_in(data, state).is_ok(),

@@ -113,7 +113,7 @@ roots!(
     SECOND_TABLE,
     FlatCalls::<Second, _>::ALL,
     CHART_TABLE,
-    ChartCalls::ALL,
+    <ChartCalls>::ALL,
     WHOLE_TABLE,
     outside as fn(&mut Recorded, &mut u32, &str, &mut dyn Write),
     inside as fn(&mut Ctx<Whole>, &str),

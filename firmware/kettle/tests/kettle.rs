@@ -1,0 +1,18 @@
+//! The table that the build script wrote.
+
+use detent_core::prelude::*;
+use kettle::{Input, KETTLE, Kettle, Water};
+
+#[test]
+fn it_heats_until_the_water_boils_or_five_minutes_have_passed() {
+    for (celsius, dt_ms, state) in
+        [(99, 299_999, Kettle::Heating), (100, 1, Kettle::Off), (99, 300_000, Kettle::Dry)]
+    {
+        let (mut machine, mut water) = (Machine::new(&KETTLE), Water::default());
+        machine.start(&mut water).unwrap();
+        machine.send(&mut water, Input::Press);
+        water.celsius = celsius;
+        machine.update(&mut water, dt_ms);
+        assert_eq!((machine.current(), water.is_heated), (Some(state), state == Kettle::Heating));
+    }
+}
