@@ -49,6 +49,18 @@ mod saves {}
 #[doc = include_str!("../docs/embedded.md")]
 mod embedded {}
 
+#[doc = include_str!("../docs/drivers.md")]
+mod drivers {}
+
+#[doc = include_str!("../docs/firmware-updates.md")]
+mod firmware_updates {}
+
+#[doc = include_str!("../docs/live-trace.md")]
+mod live_trace {}
+
+#[doc = include_str!("../docs/firmware-formats.md")]
+mod firmware_formats {}
+
 #[doc = include_str!("../docs/architecture.md")]
 mod architecture {}
 

@@ -46,8 +46,8 @@ pub(crate) use request::Pending;
 pub(crate) use slots::Slots;
 pub use trace::{Change, Subject, Trace, Tracer};
 #[cfg(feature = "alloc")]
-pub use update::Resume;
-#[cfg(feature = "alloc")]
 pub(crate) use update::Place;
+#[cfg(feature = "alloc")]
+pub use update::Resume;
 pub(crate) use update::add_to_clocks;
 pub use view::View;

@@ -34,11 +34,11 @@ pub use function::Function;
 pub use lines::{Arrays, Line, Lines, Part};
 pub(crate) use mailbox::AnyMailbox;
 pub use mailbox::{Mailbox, Port, Posted};
-#[cfg(feature = "alloc")]
-pub use objects::{FromFn, NamedState, Objects, SharedState};
 pub(crate) use memory::Reach;
 #[cfg(feature = "alloc")]
 pub(crate) use memory::Stored;
+#[cfg(feature = "alloc")]
+pub use objects::{FromFn, NamedState, Objects, SharedState};
 pub use runner::Data;
 #[cfg(feature = "alloc")]
 pub(crate) use runner::Parts;

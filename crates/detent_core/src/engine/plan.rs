@@ -82,7 +82,9 @@ impl Handover {
     #[inline(always)]
     pub fn resume(self, answer: u32, dt_ms: u32) -> Resume {
         let place = match self {
-            Self::Asked(state) => Pending::from_answer(answer).map_or(Place::AfterUpdate(state), Place::Asked),
+            Self::Asked(state) => {
+                Pending::from_answer(answer).map_or(Place::AfterUpdate(state), Place::Asked)
+            }
             Self::Passed(rule) => Place::AtRule(rule, answer.wrapping_sub(1)),
         };
         Resume { dt_ms, place }
@@ -248,8 +250,7 @@ impl Planner<'_> {
 
         let (mut next, mut idle_ms) = (landings[0], u32::MAX);
         while let Next::Step(at) = next
-            && let Step { work: Work::After(ms), clock: NO_SLOT, if_false, .. } =
-                self.steps[at]
+            && let Step { work: Work::After(ms), clock: NO_SLOT, if_false, .. } = self.steps[at]
         {
             (next, idle_ms) = (if_false, idle_ms.min(ms));
         }

@@ -86,7 +86,12 @@ impl Instance<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn take_inlined<H: Engine>(&mut self, host: &mut H, search: Search, pick: Pick) -> bool {
+    pub(super) fn take_inlined<H: Engine>(
+        &mut self,
+        host: &mut H,
+        search: Search,
+        pick: Pick,
+    ) -> bool {
         if let Some(regions) = self.extensions::<H>().regions {
             return regions(self, &mut host.full(), (search, pick));
         }

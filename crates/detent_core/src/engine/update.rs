@@ -7,7 +7,10 @@ use crate::{
     table::{Chart, Trigger},
 };
 #[cfg(feature = "alloc")]
-use {super::{Op, Outcome, select::Pick}, crate::table::Effect};
+use {
+    super::{Op, Outcome, select::Pick},
+    crate::table::Effect,
+};
 
 /// Adds time to the clocks that are in memory, which are all but the current state's.
 #[inline]
@@ -137,7 +140,11 @@ impl Instance<'_> {
     #[inline(always)]
     fn plain_move(&self, index: u16, timer_value: u32) -> Option<Pick> {
         let rule = self.chart().rule(index).filter(|rule| rule.effect == Effect::Go)?;
-        Some(Pick { timer_value, rule: index, ..Pick::requested(Pending::new(rule.target, rule.cause)) })
+        Some(Pick {
+            timer_value,
+            rule: index,
+            ..Pick::requested(Pending::new(rule.target, rule.cause))
+        })
     }
 
     #[inline(never)]

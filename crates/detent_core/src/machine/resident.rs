@@ -130,11 +130,18 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
     #[inline]
     pub fn view(&self) -> View<'_> {
         let (chart, names) = match (self.crowd_table, self.extras_unless_ordinary()) {
-            (Some(table), _) if table.memory_bytes() == 0 => return View::new(self.cursor, table.chart(), &[]),
-            (Some(table), _) | (_, Some(&Extras { source: Source::Table(table), .. })) => (table.chart(), None),
-            _ => (&Program::named::<M::Event>().chart, self.objects().map(|objects| &objects.names)),
+            (Some(table), _) if table.memory_bytes() == 0 => {
+                return View::new(self.cursor, table.chart(), &[]);
+            }
+            (Some(table), _) | (_, Some(&Extras { source: Source::Table(table), .. })) => {
+                (table.chart(), None)
+            }
+            _ => {
+                (&Program::named::<M::Event>().chart, self.objects().map(|objects| &objects.names))
+            }
         };
-        let (memory, lag_ms) = self.boxed.as_ref().map_or((&[][..], 0), |boxed| boxed.memory.read(&self.cursor));
+        let (memory, lag_ms) =
+            self.boxed.as_ref().map_or((&[][..], 0), |boxed| boxed.memory.read(&self.cursor));
         View { lag_ms, names, ..View::new(self.cursor, chart, memory) }
     }
 
@@ -186,7 +193,8 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
     fn change<R>(&mut self, change: impl FnOnce(&mut Extras<M, X>) -> R) -> R {
         let table = || self.crowd_table.expect("a machine has a table or extras");
         let boxed = self.boxed.get_or_insert_with(|| Boxed::new(&table().program, &self.cursor));
-        let result = change(boxed.extras.get_or_insert_with(|| Extras::new(Source::Table(table()))));
+        let result =
+            change(boxed.extras.get_or_insert_with(|| Extras::new(Source::Table(table()))));
         self.review();
         result
     }
@@ -203,4 +211,3 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
         self.crowd_table = self.table().filter(|_| is_ordinary);
     }
 }
-

@@ -177,7 +177,11 @@ impl<M: Fsm, D: Data<M>> Parts<'_, M, D> {
     /// Hands `op` to the quickest form of the engine that can do it.
     #[inline(always)]
     pub(crate) fn perform(&mut self, op: Op) -> Outcome {
-        if self.is_basic() { self.instance.perform_apart(&mut self.runner, op) } else { self.perform_traced(op) }
+        if self.is_basic() {
+            self.instance.perform_apart(&mut self.runner, op)
+        } else {
+            self.perform_traced(op)
+        }
     }
 
     /// Hands `op` to the form of the engine that tells the tracer.

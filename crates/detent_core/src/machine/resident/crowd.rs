@@ -66,16 +66,8 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
         let time_ms = self.clock(step);
         let memory = Reach::Stored(self.boxed.as_deref_mut().map(|boxed| &mut boxed.memory));
         let (cursor, chart, state) = (&mut self.cursor, table.chart(), step.state);
-        let scope = Scope {
-            cursor,
-            chart,
-            memory,
-            port,
-            time_ms,
-            periods: 1,
-            state,
-            has_used_port: false,
-        };
+        let scope =
+            Scope { cursor, chart, memory, port, time_ms, periods: 1, state, has_used_port: false };
         Call::new(scope, dt_ms, None)
     }
 
@@ -96,7 +88,8 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
 
     /// The answer to a step that the engine must take.
     pub fn ask_engine<D: Data<M>>(
-        &mut self, table: &'static Table<M>,
+        &mut self,
+        table: &'static Table<M>,
         step: &Step,
         dt_ms: u32,
         data: D,
@@ -122,7 +115,8 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
     /// Has the engine do the rest of its update.
     #[inline(always)]
     pub fn resume<D: Data<M>>(
-        &mut self, table: &'static Table<M>,
+        &mut self,
+        table: &'static Table<M>,
         resume: Resume,
         data: D,
         listener: Listener<'_, M::Event>,

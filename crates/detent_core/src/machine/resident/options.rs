@@ -87,9 +87,7 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
 
     /// Gives it a recorder of this capacity, unless it has that, or takes its recorder away.
     pub fn set_recorder(&mut self, capacity: Option<usize>) {
-        if self.extras().and_then(|extras| Some(extras.recorder.as_ref()?.capacity()))
-            != capacity
-        {
+        if self.extras().and_then(|extras| Some(extras.recorder.as_ref()?.capacity())) != capacity {
             self.change(|extras| {
                 extras.recorder = capacity.map(|it| Box::new(Ring::with_capacity(it)))
             });
@@ -120,11 +118,7 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
 impl<M: Fsm, X: Tenant> Resident<M, X> {
     /// Its states, if it is a named machine.
     pub fn objects(&self) -> Option<&Objects<dyn SharedState<M>>> {
-        if let Source::Objects(objects) = &self.extras()?.source {
-            Some(objects)
-        } else {
-            None
-        }
+        if let Source::Objects(objects) = &self.extras()?.source { Some(objects) } else { None }
     }
 
     /// Its states to change, if it is a named machine.
@@ -152,4 +146,3 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
         }
     }
 }
-

@@ -26,8 +26,7 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
     pub fn save(&self) -> SaveWithEvents<M::Event> {
         let view = self.view();
         let mut save = Save::of(&view, self.pace(), self.is_entering(), M::Event::HAS_DATA);
-        let (held, posted) =
-            self.extras().map_or((&[][..], &[][..]), |it| (&it.held, &it.posted));
+        let (held, posted) = self.extras().map_or((&[][..], &[][..]), |it| (&it.held, &it.posted));
         for kind in posted.iter().map(Posted::kind) {
             save.post(
                 view.chart.event_name(kind),
@@ -77,7 +76,10 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
     }
 
     fn put(&mut self, draft: &Draft) {
-        draft.put(&mut self.cursor, self.boxed.as_mut().map_or(&mut [], |boxed| boxed.memory.bytes()));
+        draft.put(
+            &mut self.cursor,
+            self.boxed.as_mut().map_or(&mut [], |boxed| boxed.memory.bytes()),
+        );
         self.forget_input(draft.is_entering);
         self.set_pace(draft.pace);
     }
