@@ -123,7 +123,7 @@ fn act_initial(instance: &mut Instance<'_>, host: &mut Full<'_>, branches: Range
     for at in branches {
         let scratch = instance.scratch.as_ref();
         if let Some(&index) = scratch.and_then(|scratch| scratch.branches.get(usize::from(at))) {
-            (instance.state, instance.timer_value) = (NONE, 1);
+            instance.state = NONE;
             instance.act_outermost_first(host, index);
         }
     }

@@ -59,8 +59,8 @@ pub(crate) struct Instance<'a> {
 
     // What functions are told.
     pub(crate) dt_ms: u32,
-    /// What the last timer found: by how much `after` was overshot, or the periods of `every`.
-    pub(crate) timer_value: u32,
+    /// While the actions of an `every` rule run, how many periods have ended. Otherwise 1.
+    pub(crate) periods: u32,
     /// The one slot for the transition that a function has asked for.
     pub(crate) pending: Option<Pending>,
     /// The transition under way.
@@ -68,6 +68,8 @@ pub(crate) struct Instance<'a> {
     /// The state whose callback or rule runs. [`NONE`] for an any-state rule.
     pub(crate) state: u8,
 
+    /// What the last timer found: by how much `after` was overshot, or the periods of `every`.
+    pub(crate) timer_value: u32,
     /// The kind of the event being handled.
     pub(super) event: Option<u8>,
     /// Whether the host wants to be told of more than what is dropped.
@@ -101,6 +103,7 @@ impl<'a> Instance<'a> {
             memory,
             scratch: None,
             dt_ms: 0,
+            periods: 1,
             timer_value: 0,
             pending: None,
             change: None,

@@ -344,9 +344,9 @@ impl Instance<'_> {
     #[inline]
     pub(super) fn act<H: Engine>(&mut self, host: &mut H, pick: &Pick, change: Change) {
         let repeats = self.chart().rule(pick.rule).is_some_and(|rule| rule.repeats);
-        (self.change, self.timer_value) =
-            (Some(change), if repeats { pick.timer_value } else { 1 });
+        (self.change, self.periods) = (Some(change), if repeats { pick.timer_value } else { 1 });
         self.act_outermost_first(host, pick.rule);
+        self.periods = 1;
     }
 
     /// Runs the action of a rule, after those of the choices that it is a branch of.

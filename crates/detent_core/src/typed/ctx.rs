@@ -191,7 +191,7 @@ impl<'r, 'a, M: Fsm> Ctx<'r, 'a, '_, '_, M> {
     }
 
     /// In the action of an `every` rule, how many periods have ended since it was last tried.
-    /// That is more than 1 after a long frame, or a long sleep. Any other action is told 1.
+    /// That is more than 1 after a long frame, or a long sleep. Any other function is told 1.
     #[inline]
     pub fn periods(&self) -> u32 {
         self.scope().map_or(1, |scope| scope.periods)

@@ -75,7 +75,7 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
             cursor: instance.cursor,
             memory: Reach::Lent(instance.memory),
             port,
-            periods: instance.timer_value,
+            periods: instance.periods,
             state: instance.state,
             has_used_port: false,
         };

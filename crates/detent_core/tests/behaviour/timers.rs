@@ -26,6 +26,19 @@ fn every_does_not_drift_and_is_told_how_many_periods_ended() {
 }
 
 #[test]
+fn any_other_function_is_told_of_one_period() {
+    table! {
+        static TABLE: Table<State> {
+            A { update periods; exit periods; every 100 ms do periods; after 250 ms => B; }
+            B { enter periods; }
+        }
+    }
+    let (mut machine, mut log) = started(&TABLE);
+    machine.update(&mut log, 300);
+    assert_eq!(log.take(), "1 at 300, 3 at 300, 1 at 300, 1 at 0");
+}
+
+#[test]
 fn every_skips_the_periods_in_which_its_guard_says_no_or_its_target_is_active() {
     table! {
         static TABLE: Table<State> {
