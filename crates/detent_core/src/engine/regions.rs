@@ -171,10 +171,15 @@ fn plan_moves(
     {
         let (from, to) = (old.get(lane), new.get(lane));
         if from != to || !(is_reload || from == NONE) {
+            // A new region comes from the state that it was added to, and from no other's leaf.
+            let came_from = match is_reload {
+                true => chart.outwards(to).find(|&row| instance.is_active(row)).unwrap_or(NONE),
+                false => seen_from(chart, to, &old),
+            };
             let step = Move {
                 exit: Change { cause, from, to: seen_from(chart, from, &all_new) },
                 exit_until: boundary(instance, lane, from),
-                enter: Change { cause, from: seen_from(chart, to, &old), to },
+                enter: Change { cause, from: came_from, to },
                 enter_below: boundary(instance, lane, to),
                 start_ms: instance.carried(pick),
             };
