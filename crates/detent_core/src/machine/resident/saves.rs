@@ -76,10 +76,19 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
     }
 
     fn put(&mut self, draft: &Draft) {
+        let own = random::state(self.view().memory);
         draft.put(
             &mut self.cursor,
             self.boxed.as_mut().map_or(&mut [], |boxed| boxed.memory.bytes()),
         );
+        // What was stored before its table had chance has no random numbers, and a crowd does not
+        // look for a running machine that lacks them.
+        if self.is_running()
+            && self.lacks_seed()
+            && let Some(boxed) = &mut self.boxed
+        {
+            random::set_state(boxed.memory.bytes(), own);
+        }
         self.forget_input(draft.is_entering);
         self.set_pace(draft.pace);
     }
