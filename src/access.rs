@@ -55,6 +55,8 @@ impl<D: IterQueryData + 'static, P: ReadOnlySystemParam + 'static> Access for Ec
     type Me<'w, 's> = QueryItem<'w, 's, D>;
     type Env<'a, 'w: 'a, 's: 'a> = EcsCtx<'a, 'w, 's, P>;
 
+    type Alone = std::convert::Infallible;
+
     const HAS_KERNELS: bool = true;
     type Selection<'b, 'w: 'b, 's: 'b, M: Fsm> = Kernel<'b, 'w, 's, M, Self>;
 

@@ -122,8 +122,9 @@ fn survey(world: &mut World, entity: Entity, known: Option<(TypeIndex, Standing)
     let ended: Vec<_> =
         jumps.iter().map(|(machine, standing)| changed.jump(*machine, standing)).collect();
     if !jumps.is_empty() {
-        changed
-            .order_by_age(|machine, state| registry.machine(machine).clock(world, entity, state));
+        changed.order_by_age(&registry, |machine, state| {
+            registry.machine(machine).clock(world, entity, state)
+        });
     }
     let last_update = jumps.iter().map(|(_, standing)| standing.last_update);
     changed.begin(Change::Jump { is_final }, last_update, world.change_tick());

@@ -215,6 +215,7 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
             .insert_resource(RunsIn::<M>(schedule, PhantomData))
             .insert_resource(Hooks::<M> {
                 inserted: effects::inserted::<M>,
+                sees_all: false,
                 discarded: None,
                 marker: PhantomData,
             });
@@ -275,7 +276,9 @@ fn enrol<M: Fsm>(app: &mut App) -> TypeIndex {
     if let Some(&RunsIn::<M>(schedule, _)) = world.get_resource()
         && world.resource_mut::<Runtime<M>>().settings.bound.replace(index).is_none()
     {
-        world.resource_mut::<Hooks<M>>().discarded = Some(effects::settle_soon);
+        let mut hooks = world.resource_mut::<Hooks<M>>();
+        hooks.sees_all = true;
+        hooks.discarded = Some(effects::settle_soon);
         let look = || effects::find_changed::<M>.ambiguous_with_all();
         app.add_systems(
             schedule,

@@ -98,9 +98,9 @@ pub(crate) fn update<M: EcsFsm>(
     let param = match &param {
         Ok(param) => &**param,
         Err(error) => {
-            let blocks = rows.blocks();
-            if let Some((entity, (machine, _))) =
-                blocks.next().as_mut().and_then(|block| block.get(0))
+            let first = census.all.iter().find(|&entity| rows.query().contains(entity));
+            if let Some(entity) = first
+                && let Ok((machine, _)) = rows.query().get_mut(entity)
             {
                 runtime.mistakes.missing_param::<M>(entity, machine.current_name(), error);
             }

@@ -1,6 +1,8 @@
 //! The loop that asks one function of many machines. It is compiled anew for each function, which is
 //! inlined in it.
 
+use std::hint::cold_path;
+
 use bevy_ecs::{prelude::*, system::SystemParamItem, world::CommandQueue};
 use detent_core::{
     Ctx, Fsm, Me, Table,
@@ -71,17 +73,27 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
         let mut running = Running(*self.progress, self.progress);
         let progress = &mut running.0;
 
-        while let Some(&row) = selection.get(progress.begun) {
+        // With both ways out marked cold, the compiler inlines functions of about twice the usual size.
+        loop {
+            let Some(&row) = selection.get(progress.begun) else { return cold_path() };
             let place = progress.begun as u32;
             progress.begun += 1;
-            let Some((entity, (mut machine, mut item))) = block.get(row) else { continue };
+            let entity = block.entity(row);
+            let Some((mut machine, mut item)) = block.get(row) else { continue };
             let machine = &mut machine.bypass_change_detection().0;
             let call = machine.kernel_call(table, &step, dt_ms, &mut port);
             let caller = Caller { entity, frame, queue, speed: Pace::UNIT };
-            let (reply, has_commands) = A::run(call, &mut item, param, caller, &function);
+            let (reply, has_commands) = A::run(
+                call,
+                &mut item,
+                param,
+                caller,
+                #[inline(always)]
+                |me, ctx| function(me, ctx),
+            );
             if reply.has_used_port || has_commands {
                 progress.eventful = Some(reply.answer);
-                break;
+                return cold_path();
             }
             if reply.answer != 0 {
                 hits[progress.hits % BLOCK] = Hit { place, answer: reply.answer };

@@ -56,6 +56,8 @@ pub(crate) struct State<Q: IterQueryData + 'static> {
     spans: Vec<Span>,
     /// Scratch: the matched archetypes that have entities, by table.
     archetypes: Vec<(TableId, ArchetypeId)>,
+    /// Scratch: by row, for a table of which only some rows match.
+    is_matched: Vec<bool>,
 }
 
 /// Up to [`BLOCK`] rows: of the archetype's table if `Q::IS_DENSE`, and otherwise of the archetype.
@@ -77,7 +79,7 @@ unsafe impl<Q: IterQueryData + 'static> SystemParam for Rows<'_, '_, Q> {
             needed.access().is_subset(query.component_access().access()),
             "the query data must ask for the same access each time that its state is made"
         );
-        State { query, fetch, spans: Vec::new(), archetypes: Vec::new() }
+        State { query, fetch, spans: Vec::new(), archetypes: Vec::new(), is_matched: Vec::new() }
     }
 
     fn init_access(
@@ -117,7 +119,7 @@ impl<Q: IterQueryData + 'static> Rows<'_, '_, Q> {
 
     /// The rows in blocks, which any number of threads may take.
     pub(crate) fn blocks(&mut self) -> Blocks<'_, Q> {
-        let State { query, fetch, spans, archetypes } = &mut *self.state;
+        let State { query, fetch, spans, archetypes, is_matched } = &mut *self.state;
         let all = self.world.archetypes();
         archetypes.clear();
         archetypes.extend(
@@ -138,19 +140,23 @@ impl<Q: IterQueryData + 'static> Rows<'_, '_, Q> {
         };
         for of_table in archetypes.chunk_by(|a, b| a.0 == b.0) {
             let (first, each) = (of_table[0].1, || of_table.iter().map(|&(_, id)| &all[id]));
-            let matched: u32 = each().map(Archetype::len).sum();
+            let rows = table_of(self.world, &all[first]).entity_count();
             if !Q::IS_DENSE {
                 each().for_each(|archetype| add(archetype.id(), 0..archetype.len()));
-            } else if matched == table_of(self.world, &all[first]).entity_count() {
-                add(first, 0..matched);
+            } else if each().map(Archetype::len).sum::<u32>() == rows {
+                add(first, 0..rows);
             } else {
                 // A disabling component in a sparse set hides some of the table's rows.
-                let follows = |a: &ArchetypeEntity, b: &ArchetypeEntity| {
-                    a.table_row().index() + 1 == b.table_row().index()
-                };
-                for run in each().flat_map(|archetype| archetype.entities().chunk_by(follows)) {
-                    let start = run[0].table_row().index_u32();
-                    add(first, start..start + run.len() as u32);
+                is_matched.clear();
+                is_matched.resize(rows as usize, false);
+                for entity in each().flat_map(Archetype::entities) {
+                    is_matched[entity.table_row().index()] = true;
+                }
+                let mut start = 0;
+                for run in is_matched.chunk_by(bool::eq) {
+                    let end = start + run.len() as u32;
+                    add(first, if run[0] { start..end } else { 0..0 });
+                    start = end;
                 }
             }
         }
@@ -229,23 +235,32 @@ impl<Q: IterQueryData> Block<'_, Q> {
         Block { state, fetch: Q::shrink_fetch(self.fetch.clone()), dense, first_row, scattered }
     }
 
-    /// The entity and item in a row. `None` past the end, or if the query data refuses that entity.
+    /// The entity in a row, and its row in the table.
     #[inline(always)]
-    pub(crate) fn get(&mut self, row: u16) -> Option<(Entity, Q::Item<'_, '_>)> {
-        let (entity, table_row) = if Q::IS_DENSE {
-            let entity = *self.dense.get(usize::from(row))?;
+    fn locate(&self, row: u16) -> (Entity, TableRow) {
+        if Q::IS_DENSE {
+            let entity = self.dense[usize::from(row)];
             // SAFETY: the sum is a row of the table, so it is less than a `u32` length.
-            (
-                entity,
-                TableRow::new(unsafe { NonMaxU32::new_unchecked(self.first_row + u32::from(row)) }),
-            )
+            let index = unsafe { NonMaxU32::new_unchecked(self.first_row + u32::from(row)) };
+            (entity, TableRow::new(index))
         } else {
-            let entity = self.scattered.get(usize::from(row))?;
+            let entity = &self.scattered[usize::from(row)];
             (entity.id(), entity.table_row())
-        };
+        }
+    }
+
+    /// The entity in a row.
+    #[inline(always)]
+    pub(crate) fn entity(&self, row: u16) -> Entity {
+        self.locate(row).0
+    }
+
+    /// The item in a row. `None` if the query data refuses that entity.
+    #[inline(always)]
+    pub(crate) fn get(&mut self, row: u16) -> Option<Q::Item<'_, '_>> {
+        let (entity, table_row) = self.locate(row);
         // SAFETY: `fetch` was set to this entity's table or archetype, and the row is the entity's own
         // (2). No other item of this entity is alive (3, 4, 5).
-        let item = unsafe { Q::fetch(self.state, &mut self.fetch, entity, table_row) }?;
-        Some((entity, Q::shrink(item)))
+        unsafe { Q::fetch(self.state, &mut self.fetch, entity, table_row) }.map(Q::shrink)
     }
 }

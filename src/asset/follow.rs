@@ -19,10 +19,13 @@ use super::{
 use crate::{
     StateMachine,
     effects::{Drain, Effect, Runtime},
+    machine::Hooks,
 };
 
 pub(super) fn add<M: Fsm>(app: &mut App, registry: Arc<Registry<M>>) {
     app.world_mut().resource_mut::<Runtime<M>>().tables.find_chart = Some(find_chart::<M>);
+    // A machine may come with a table that has been reloaded since.
+    app.world_mut().resource_mut::<Hooks<M>>().sees_all = true;
     app.insert_resource(UsedCharts { registry, by_name: HashMap::new() })
         .add_systems(PreUpdate, notice::<M>);
 }

@@ -166,9 +166,15 @@ impl Record {
         ended
     }
 
-    /// After a jump, only the clocks tell which visit began last.
-    pub(super) fn order_by_age(&mut self, clock: impl Fn(TypeIndex, &StateLabel) -> u32) {
-        self.visits.sort_by_key(|visit| std::cmp::Reverse(clock(visit.machine, &visit.state)));
+    /// After a jump, only the clocks tell which visit began last. A region starts after its state.
+    pub(super) fn order_by_age(
+        &mut self,
+        registry: &Registry,
+        clock: impl Fn(TypeIndex, &StateLabel) -> u32,
+    ) {
+        self.visits.sort_by_key(|it| {
+            (std::cmp::Reverse(clock(it.machine, &it.state)), registry.depth(it.machine))
+        });
     }
 
     pub(super) fn begin(&mut self, change: Change, updates: impl Iterator<Item = Tick>, now: Tick) {

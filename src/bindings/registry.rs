@@ -180,6 +180,14 @@ impl Registry {
         self.types[usize::from(index.0)]
     }
 
+    /// How many machine types are around a region's, each a region of the next.
+    pub(super) fn depth(&self, machine: TypeIndex) -> usize {
+        let outer = |&inner: &TypeIndex| {
+            self.targets.iter().find(|target| target.region() == Some(inner))?.owners().next()
+        };
+        std::iter::successors(outer(&machine), outer).take(self.types.len()).count()
+    }
+
     pub(super) fn has_regions(&self) -> bool {
         self.targets.iter().any(|target| target.region().is_some())
     }

@@ -20,7 +20,7 @@ use super::{
 use crate::{
     bindings::{self, MachineType, Order, Standing},
     debug::{LogTransitions, RecordTransitions},
-    machine::StateMachine,
+    machine::{Hooks, StateMachine},
 };
 
 /// The commands that came before `Startup` ended, to machines of any type, in order.
@@ -48,12 +48,11 @@ pub(crate) fn open<M: Fsm>(mut runtime: ResMut<Runtime<M>>, mut commands: Comman
 pub(crate) fn inserted<M: Fsm>(mut world: DeferredWorld, entity: Entity) {
     let (runtime, owner) = (world.resource::<Runtime<M>>(), world.entity(entity));
     let Some(machine) = owner.get::<StateMachine<M>>() else { return };
-    if machine.0.crowd_table().is_none()
-        || machine.0.lacks_seed()
+    if !machine.is_ready()
         || runtime.settings.bound.is_some()
         || runtime.tables.newer_table(machine).is_some()
-        || (runtime.has_seen_watchers
-            && (owner.contains::<RecordTransitions>() || owner.contains::<LogTransitions>()))
+        || owner.contains::<RecordTransitions>()
+        || owner.contains::<LogTransitions>()
     {
         apply_soon::<M>(&mut world, entity, Effect::Attach);
     }
@@ -66,7 +65,7 @@ pub(crate) fn settle_soon(mut world: DeferredWorld, entity: Entity) {
 
 /// Follows [`RecordTransitions`] or [`LogTransitions`], which came or went.
 pub(crate) fn watch_soon<M: Fsm>(mut world: DeferredWorld, entity: Entity) {
-    world.resource_mut::<Runtime<M>>().has_seen_watchers = true;
+    world.resource_mut::<Hooks<M>>().sees_all = true;
     if world.get::<StateMachine<M>>(entity).is_some() {
         apply_soon::<M>(&mut world, entity, Effect::Watch);
     }
@@ -80,6 +79,7 @@ fn apply_soon<M: Fsm>(world: &mut DeferredWorld, entity: Entity, effect: Effect<
 /// Finds the watched machines that may have been replaced in place, and so have lost their recorder.
 pub(crate) fn find_watched<M: Fsm>(
     mut runtime: ResMut<Runtime<M>>,
+    mut hooks: ResMut<Hooks<M>>,
     watched: Query<
         Entity,
         (Changed<StateMachine<M>>, Or<(With<RecordTransitions>, With<LogTransitions>)>),
@@ -87,7 +87,7 @@ pub(crate) fn find_watched<M: Fsm>(
     _: Deferred<Drain<M>>,
 ) {
     for entity in &watched {
-        runtime.has_seen_watchers = true;
+        hooks.sees_all = true;
         runtime.push(entity, Effect::Watch);
     }
 }

@@ -72,8 +72,6 @@ pub struct Runtime<M: Fsm> {
     surges: Surges,
     /// The time of the last default seed, and how many have been given at that time.
     seeds: (u32, u32),
-    /// Whether any entity has had `RecordTransitions` or `LogTransitions`.
-    pub(super) has_seen_watchers: bool,
     /// Whether `Startup` has ended.
     pub(super) is_open: bool,
     /// The rest of the runtime cannot name `M`'s ECS access: see `StateMachine`'s `Component` impl.
@@ -105,7 +103,6 @@ impl<M: Fsm> Runtime<M> {
             places: Vec::new(),
             surges: Surges::default(),
             seeds: (0, 0),
-            has_seen_watchers: false,
             is_open: false,
             worker,
             worker_state: None,

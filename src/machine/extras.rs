@@ -79,6 +79,12 @@ impl<M: Fsm> Tenant for Extras<M> {
 }
 
 impl<M: Fsm> StateMachine<M> {
+    /// Whether a crowd can start it with nothing done for it first.
+    #[inline]
+    pub(crate) fn is_ready(&self) -> bool {
+        self.0.crowd_table().is_some() && !self.0.lacks_seed()
+    }
+
     /// Whether the bindings of `entity` know where it is.
     #[inline]
     pub(crate) fn is_settled_on(&self, entity: Entity) -> bool {

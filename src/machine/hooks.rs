@@ -17,6 +17,8 @@ use crate::mistakes::warn_no_plugin;
 #[derive(Resource)]
 pub(crate) struct Hooks<M: Fsm> {
     pub(crate) inserted: fn(DeferredWorld, Entity),
+    /// Whether `inserted` is also called for machines that are ready to run as they are.
+    pub(crate) sees_all: bool,
     pub(crate) discarded: Option<fn(DeferredWorld, Entity)>,
     pub(crate) marker: PhantomData<fn(M)>,
 }
@@ -42,6 +44,8 @@ impl<M: Fsm> Component for StateMachine<M> {
 
 fn inserted<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     match world.get_resource::<Hooks<M>>() {
+        Some(hooks)
+            if !hooks.sees_all && world.get(entity).is_some_and(StateMachine::<M>::is_ready) => {}
         Some(hooks) => (hooks.inserted)(world, entity),
         None => world
             .commands()

@@ -64,7 +64,7 @@ impl<M: EcsFsm> Crowd<M> {
         let Self { groups, unsorted, rest, steps } = self;
         let dt_ms = shared.clock.dt_ms;
         let table_of = |block: &mut Block<'_, RowOf<M>>, row: u16| {
-            block.get(row).and_then(|(_, (machine, _))| machine.0.crowd_table())
+            block.get(row).and_then(|(machine, _)| machine.0.crowd_table())
         };
 
         // Nearly every block is of one table, and needs one round.
@@ -177,7 +177,8 @@ impl Buffers {
 impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
     #[inline(always)]
     fn turn(&mut self, row: u16) -> Option<Turn<'_, 'd, '_, '_, 'w, 's, M>> {
-        let (entity, (machine, item)) = self.block.get(row)?;
+        let entity = self.block.entity(row);
+        let (machine, item) = self.block.get(row)?;
         Some(Turn { entity, machine, item, shared: self.shared, desk: self.desk })
     }
 
@@ -206,7 +207,13 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
 
     /// Has the engine do the rest of these machines' updates.
     #[inline(never)]
-    fn hand_over(&mut self, table: &'static Table<M>, handover: Handover, rows: &[u16], answers: &[u32; BLOCK]) {
+    fn hand_over(
+        &mut self,
+        table: &'static Table<M>,
+        handover: Handover,
+        rows: &[u16],
+        answers: &[u32; BLOCK],
+    ) {
         self.each(
             rows,
             #[inline(always)]
@@ -229,9 +236,8 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
             Work::After(ms) => {
                 let mut block = self.block.reborrow();
                 for (place, &row) in (0..).zip(&*rows) {
-                    let answer = block
-                        .get(row)
-                        .map_or(0, |(_, (machine, _))| machine.0.has_waited(step, ms));
+                    let answer =
+                        block.get(row).map_or(0, |(machine, _)| machine.0.has_waited(step, ms));
                     hits[count % BLOCK] = Hit { place, answer };
                     count += usize::from(answer != 0);
                 }
@@ -243,7 +249,7 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
                     let mut answer = None;
                     self.each(&[row], |_, turn| {
                         turn.run(Pace::UNIT, |machine, data, listener| {
-                            answer = Some(machine.ask_engine(table, step, dt_ms, data, listener));
+                            answer = Some(machine.ask_engine(step, dt_ms, data, listener));
                             Outcome::default()
                         });
                     });
@@ -308,6 +314,11 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
 }
 
 #[inline(always)]
-fn resume<M: EcsFsm>(turn: &mut Turn<'_, '_, '_, '_, '_, '_, M>, table: &'static Table<M>, handover: Handover, answer: u32) {
+fn resume<M: EcsFsm>(
+    turn: &mut Turn<'_, '_, '_, '_, '_, '_, M>,
+    table: &'static Table<M>,
+    handover: Handover,
+    answer: u32,
+) {
     turn.resume(table, Pace::UNIT, handover.resume(answer, turn.shared.clock.dt_ms));
 }

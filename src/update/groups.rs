@@ -32,8 +32,10 @@ impl Selection {
 
     #[inline(always)]
     fn offer(&mut self, row: u16, time_ms: u32) {
-        self.rows[self.len as usize % BLOCK] = row;
-        self.len += u32::from(time_ms >= self.idle_ms);
+        if time_ms >= self.idle_ms {
+            self.rows[self.len as usize % BLOCK] = row;
+            self.len += 1;
+        }
     }
 }
 
@@ -91,7 +93,7 @@ impl<M: EcsFsm> Groups<M> {
         if has_regions(table) {
             let slots = table.leaf_slots();
             for row in rows {
-                let Some((_, (mut machine, _))) = block.get(row) else { continue };
+                let Some((mut machine, _)) = block.get(row) else { continue };
                 let machine = machine.bypass_change_detection();
                 if is_of_table(machine)
                     && let Some(group) =
@@ -107,7 +109,7 @@ impl<M: EcsFsm> Groups<M> {
         }
         let selections = &mut self.selections[..self.known.plans.len()];
         for row in rows {
-            let Some((_, (mut machine, _))) = block.get(row) else { continue };
+            let Some((mut machine, _)) = block.get(row) else { continue };
             let machine = machine.bypass_change_detection();
             if is_of_table(machine)
                 && let Some(selection) = selections.get_mut(machine.0.group())
@@ -182,7 +184,7 @@ impl<M: EcsFsm> Groups<M> {
         for (selection, plan) in self.selections.iter_mut().zip(&mut self.known.plans) {
             let rows = &selection.rows[..std::mem::take(&mut selection.len) as usize];
             if plan.is_none()
-                && let Some((_, (machine, _))) = rows.first().and_then(|&row| block.get(row))
+                && let Some((machine, _)) = rows.first().and_then(|&row| block.get(row))
             {
                 selection.idle_ms = plan.insert(Plan::new(&machine.view())).idle_ms;
             }

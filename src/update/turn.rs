@@ -145,7 +145,25 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, '_, M> {
     /// Has the engine take over an ordinary machine of `table` from a crowd.
     #[inline(always)]
     pub(super) fn resume(&mut self, table: &'static Table<M>, speed: u32, place: Resume) {
-        self.run_as(speed, false, #[inline(always)] |machine, data, listener| machine.resume(table, place, data, listener));
+        let mut rest = None;
+        self.run_as(
+            speed,
+            false,
+            #[inline(always)]
+            |machine, data, listener| {
+                let outcome;
+                (outcome, rest) = machine.move_once(table, place, data, listener);
+                outcome
+            },
+        );
+        if let Some(rest) = rest {
+            self.resume_apart(speed, rest);
+        }
+    }
+
+    #[inline(never)]
+    fn resume_apart(&mut self, speed: u32, place: Resume) {
+        self.run_as(speed, false, |machine, data, listener| machine.resume(place, data, listener));
     }
 
     fn moves_of(&mut self, command: Command<Key<'_, M>, M::Event>) -> u32 {
@@ -293,7 +311,11 @@ impl<'w, 's, 'pw, 'ps, M: EcsFsm> Turn<'_, '_, 'w, 's, 'pw, 'ps, M> {
     pub(super) fn run(
         &mut self,
         speed: u32,
-        call: impl FnOnce(&mut Inner<M>, Lender<'_, 'w, 's, 'pw, 'ps, M>, Listener<'_, M::Event>) -> Outcome,
+        call: impl FnOnce(
+            &mut Inner<M>,
+            Lender<'_, 'w, 's, 'pw, 'ps, M>,
+            Listener<'_, M::Event>,
+        ) -> Outcome,
     ) -> Outcome {
         let now_ms = self.shared.clock.now_ms;
         self.machine().0.set_recorder_time(now_ms);
@@ -305,7 +327,11 @@ impl<'w, 's, 'pw, 'ps, M: EcsFsm> Turn<'_, '_, 'w, 's, 'pw, 'ps, M> {
         &mut self,
         speed: u32,
         logs: bool,
-        call: impl FnOnce(&mut Inner<M>, Lender<'_, 'w, 's, 'pw, 'ps, M>, Listener<'_, M::Event>) -> Outcome,
+        call: impl FnOnce(
+            &mut Inner<M>,
+            Lender<'_, 'w, 's, 'pw, 'ps, M>,
+            Listener<'_, M::Event>,
+        ) -> Outcome,
     ) -> Outcome {
         let Shared { frame, param, wanted, .. } = *self.shared;
         let Desk { output, queue, mailbox, .. } = self.desk;

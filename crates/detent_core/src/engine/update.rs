@@ -111,29 +111,31 @@ pub(crate) enum Place {
     AfterUpdate(u8),
     /// The clauses of this rule or branch have passed, and its timer found this.
     AtRule(u16, u32),
-    /// Its own transition has been made.
-    End,
+    /// Its own transition has been made, whose callbacks asked for this.
+    Moved(Option<Pending>),
 }
 
 #[cfg(feature = "alloc")]
 impl Instance<'_> {
-    /// The rest of an update in the basic engine. What most come to, one transition and no more, is inlined.
+    /// What most updates that a crowd hands over come to: one transition, and no more. Returns what is
+    /// left to do.
     #[inline(always)]
-    pub(crate) fn resume<H: Engine>(&mut self, host: &mut H, resume: Resume) -> Outcome {
-        self.dt_ms = resume.dt_ms;
+    pub(crate) fn move_once<H: Engine>(
+        &mut self,
+        host: &mut H,
+        resume: Resume,
+    ) -> (Outcome, Option<Resume>) {
         let pick = match resume.place {
             Place::Asked(pending) => Some(Pick::requested(pending)),
             Place::AtRule(index, timer_value) => self.plain_move(index, timer_value),
-            Place::AfterUpdate(_) | Place::End => None,
+            Place::AfterUpdate(_) | Place::Moved(_) => None,
         };
-        match pick {
-            Some(pick) => _ = self.take_inlined(host, Search::ENDED, pick),
-            None => return self.perform_apart(host, Op::Resume(resume)),
-        }
-        if self.pending.is_none() && host.waiting_events() == 0 {
-            return Outcome { taken: false, moves: self.moves };
-        }
-        self.perform_apart(host, Op::Resume(Resume { place: Place::End, ..resume }))
+        let Some(pick) = pick else { return (Outcome::default(), Some(resume)) };
+        self.dt_ms = resume.dt_ms;
+        self.take_inlined(host, Search::ENDED, pick);
+        let goes_on = self.pending.is_some() || host.waiting_events() > 0;
+        let rest = Resume { place: Place::Moved(self.pending), ..resume };
+        (Outcome { taken: false, moves: self.moves }, goes_on.then_some(rest))
     }
 
     /// The pick of a rule whose clauses have passed, if it simply goes to its target.
@@ -165,7 +167,7 @@ impl Instance<'_> {
                 (self.known, self.timer_value) = (Some(index), timer_value);
                 self.poll(host, Search::at(trigger, rule.state));
             }
-            Place::End => {}
+            Place::Moved(pending) => (self.pending, self.transitions) = (pending, 1),
         }
     }
 }

@@ -53,9 +53,11 @@ impl<O: Owner + ?Sized> Access for Borrowed<O> {
     const HAS_KERNELS: bool = false;
     type Selection<'b, 'w: 'b, 's: 'b, M: Fsm> = ();
 
+    type Alone = ();
+
     #[inline(always)]
-    fn standalone_env<'a, 'w: 'a, 's: 'a>() -> Option<Self::Env<'a, 'w, 's>> {
-        Some(())
+    fn standalone_env<'a, 'w: 'a, 's: 'a>() -> Option<((), Self::Env<'a, 'w, 's>)> {
+        Some(((), ()))
     }
 }
 

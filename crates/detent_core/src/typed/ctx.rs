@@ -2,7 +2,7 @@
 
 use core::ops::{Deref, DerefMut, Range};
 
-use super::{Core, Fsm, Me, Port, Posted, Reach, fsm::Env};
+use super::{Access, Core, Fsm, Me, Port, Posted, Reach, fsm::Env};
 use crate::{
     AsState, Cause, Error, ErrorKind, Events, Status,
     definition::NONE,
@@ -52,7 +52,7 @@ impl Turn {
 /// How a context reaches its machine.
 pub(super) enum Link<'r, 'a, M: Fsm> {
     /// Through the shortcut for flat tables, which has no memory, events or tracer.
-    Flat(&'a mut Core<M>),
+    Flat(&'a mut Core<M>, <M::Data as Access>::Alone),
     Engine(Scope<'r, 'a, M::Event>),
 }
 
@@ -216,18 +216,19 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     /// In a table, a state that is already active stays as it is. A named machine re-enters it.
     #[inline(always)]
     pub fn request(&mut self, state: impl AsState<M>) -> Answer {
-        let cause = if self.call.turn.change.is_some() { Cause::Chain } else { Cause::Request };
-        let pending = self.call.link.reborrow().request(state, cause);
-        if let (Err(_), Link::Engine(scope)) = (&pending, &mut self.call.link) {
-            scope.has_used_port = true;
+        let Turn { change, pending, .. } = self.call.turn;
+        let (pending, answer) = self.call.link.reborrow().request(state, change.is_some(), pending);
+        self.call.turn.pending = pending;
+        if let Link::Engine(scope) = &mut self.call.link {
+            scope.has_used_port |= !answer.is_ok();
         }
-        Answer(pending.map(|pending| self.call.turn.pending = pending.or(self.call.turn.pending)))
+        answer
     }
 
     /// Goes to `state` at the start of the next update, so that the new state gets that frame.
     pub fn defer(&mut self, state: impl AsState<M>) -> Answer {
         let deferred = self.view().resolve(state.key()).map(|row| match &mut self.call.link {
-            Link::Flat(core) => core.cursor.replace_deferred(row),
+            Link::Flat(core, _) => core.cursor.replace_deferred(row),
             Link::Engine(scope) => scope.cursor.replace_deferred(row),
         });
         self.answer(deferred.map(drop))
@@ -343,7 +344,7 @@ impl<'r, M: Fsm> Link<'r, '_, M> {
     #[inline(always)]
     fn view(&self) -> View<'_> {
         match self {
-            Self::Flat(core) => core.view(),
+            Self::Flat(core, _) => core.view(),
             Self::Engine(scope) => {
                 let (memory, lag_ms) = scope.memory.read(scope.cursor);
                 scope.port.view(View { lag_ms, ..View::new(*scope.cursor, scope.chart, memory) })
@@ -354,7 +355,7 @@ impl<'r, M: Fsm> Link<'r, '_, M> {
     #[inline(always)]
     fn reborrow(&mut self) -> Link<'r, '_, M> {
         match self {
-            Self::Flat(core) => Link::Flat(core),
+            Self::Flat(core, alone) => Link::Flat(core, *alone),
             Self::Engine(scope) => {
                 let Scope { cursor, memory, port, .. } = scope;
                 Link::Engine(Scope { cursor, memory: memory.reborrow(), port, ..*scope })
@@ -362,17 +363,28 @@ impl<'r, M: Fsm> Link<'r, '_, M> {
         }
     }
 
-    /// The transition that a request comes to, if it moves the machine.
+    /// What is pending after a request, and the answer to it.
     ///
     /// It works on a copy, so that a callback which makes requests stays small enough to be inlined
     /// in its kernel, and the context itself can stay in registers.
     #[cfg_attr(feature = "alloc", inline(never))]
     #[cfg_attr(not(feature = "alloc"), inline(always))]
-    fn request(mut self, state: impl AsState<M>, cause: Cause) -> Result<Option<Pending>, Error> {
+    fn request(
+        mut self,
+        state: impl AsState<M>,
+        is_chained: bool,
+        earlier: Option<Pending>,
+    ) -> (Option<Pending>, Answer) {
+        let cause = if is_chained { Cause::Chain } else { Cause::Request };
         let view = self.view();
-        let pending = view.resolve(state.key()).map(|row| Pending::new(row, cause));
-        let pending = pending.map(|pending| Some(pending).filter(|pending| pending.moves(&view)));
-        pending.inspect_err(|error| self.refuse(error))
+        match view.resolve(state.key()).map(|row| Pending::new(row, cause)) {
+            Ok(pending) if pending.moves(&view) => (Some(pending), Answer(Ok(()))),
+            Ok(_) => (earlier, Answer(Ok(()))),
+            Err(error) => {
+                self.refuse(&error);
+                (earlier, Answer(Err(error)))
+            }
+        }
     }
 
     #[inline(always)]
@@ -404,7 +416,7 @@ impl<M: Fsm> Status<M> for Ctx<'_, '_, '_, '_, M> {
     #[inline(always)]
     fn time_in_state_ms(&self) -> u32 {
         match &self.call.link {
-            Link::Flat(core) => core.cursor.time_ms,
+            Link::Flat(core, _) => core.cursor.time_ms,
             Link::Engine(scope) => scope.time_ms,
         }
     }

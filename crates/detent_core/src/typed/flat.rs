@@ -104,7 +104,7 @@ const fn update_of<M: Fsm>(is_flat: bool, functions: &[Function<M>], row: usize)
     let index = Chart::callback(row as u8, Hook::Update) as usize;
     if !is_flat {
         return |me, ctx| {
-            if let Link::Flat(core) = &mut ctx.call.link {
+            if let Link::Flat(core, _) = &mut ctx.call.link {
                 core.cursor.time_ms -= ctx.call.turn.dt_ms;
                 (core.table.shortcut.run)(core, me, ctx.call.turn.dt_ms, Short::Update);
             }
@@ -209,8 +209,8 @@ impl<M: Fsm> Core<M> {
         callback: Callback<M>,
         turn: Turn,
     ) -> Option<Pending> {
-        let mut ctx =
-            Ctx { call: Call { link: Link::Flat(self), turn }, env: M::Data::standalone_env()? };
+        let (alone, env) = M::Data::standalone_env()?;
+        let mut ctx = Ctx { call: Call { link: Link::Flat(self, alone), turn }, env };
         callback(me, &mut ctx);
         ctx.call.turn.pending
     }
@@ -235,9 +235,9 @@ fn run_callbacks<M: Fsm>(
     mut progress: Progress,
 ) -> Option<ErrorKind> {
     let table = core.table;
-    let mut ctx =
-        Ctx { call: Call { link: Link::Flat(core), turn }, env: M::Data::standalone_env()? };
-    while let Call { link: Link::Flat(core), turn } = &mut ctx.call
+    let (alone, env) = M::Data::standalone_env()?;
+    let mut ctx = Ctx { call: Call { link: Link::Flat(core, alone), turn }, env };
+    while let Call { link: Link::Flat(core, _), turn } = &mut ctx.call
         && let Some(index) = progress.next_function(&mut core.cursor, turn, table.chart())
     {
         if let Some(&Function::Callback(callback)) = table.functions.get(index) {

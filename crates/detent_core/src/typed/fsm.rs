@@ -64,9 +64,14 @@ pub trait Access: 'static {
     ) {
     }
 
+    /// Has a value only if a machine can do without a world around it. If not, callbacks are compiled
+    /// with no code for that case, which keeps them small enough to be inlined in their kernels.
+    #[doc(hidden)]
+    type Alone: Copy;
+
     /// The `Env` of a machine that has no world around it, if there can be such a machine.
     #[doc(hidden)]
-    fn standalone_env<'a, 'w: 'a, 's: 'a>() -> Option<Self::Env<'a, 'w, 's>> {
+    fn standalone_env<'a, 'w: 'a, 's: 'a>() -> Option<(Self::Alone, Self::Env<'a, 'w, 's>)> {
         None
     }
 }
@@ -83,9 +88,11 @@ impl<T: 'static> Access for Plain<T> {
     const HAS_KERNELS: bool = false;
     type Selection<'b, 'w: 'b, 's: 'b, M: Fsm> = ();
 
+    type Alone = ();
+
     #[inline(always)]
-    fn standalone_env<'a, 'w: 'a, 's: 'a>() -> Option<Self::Env<'a, 'w, 's>> {
-        Some(())
+    fn standalone_env<'a, 'w: 'a, 's: 'a>() -> Option<((), Self::Env<'a, 'w, 's>)> {
+        Some(((), ()))
     }
 }
 

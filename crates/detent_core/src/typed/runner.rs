@@ -1,5 +1,7 @@
 //! Joins a machine's functions and data to the engine, for one call.
 
+use core::borrow::BorrowMut;
+
 use super::{Access, Call, Ctx, Fsm, Function, Me, Port, Posted, Reach, Reply, Scope};
 use crate::engine::{Engine, Full, HeldOp, Host, Instance, Position, Shared, Trace};
 #[cfg(feature = "alloc")]
@@ -30,7 +32,7 @@ impl<M: Fsm> Data<M> for Standalone<'_, '_, '_, M> {
         call: Call<'_, '_, M>,
         function: impl FnOnce(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
     ) -> Reply {
-        M::Data::standalone_env().map_or(Reply::NONE, |env| call.run(self.0, env, function))
+        M::Data::standalone_env().map_or(Reply::NONE, |(_, env)| call.run(self.0, env, function))
     }
 }
 
@@ -49,15 +51,17 @@ impl<M: Fsm> Functions<'_, M> {
 }
 
 /// The [`Host`] of every owner.
-pub(crate) struct Runner<'a, M: Fsm, D> {
+///
+/// Functions are given the port's address. A runner that only borrows it can stay in registers.
+pub(crate) struct Runner<'a, M: Fsm, D, P = Port<'a, <M as Fsm>::Event>> {
     pub(crate) functions: Functions<'a, M>,
-    pub(crate) port: Port<'a, M::Event>,
+    pub(crate) port: P,
     /// The data of the held events, by their place in the queue.
     pub(crate) held: &'a mut [Option<M::Event>],
     pub(crate) data: D,
 }
 
-impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
+impl<'a, M: Fsm, D: Data<M>, P: BorrowMut<Port<'a, M::Event>>> Host for Runner<'a, M, D, P> {
     #[inline(always)]
     fn call(&mut self, instance: &mut Instance<'_>, index: u16) -> u32 {
         let Self { functions, port, data, .. } = self;
@@ -74,7 +78,7 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
             chart: instance.chart(),
             cursor: instance.cursor,
             memory: Reach::Lent(instance.memory),
-            port,
+            port: port.borrow_mut(),
             periods: instance.periods,
             state: instance.state,
             has_used_port: false,
@@ -96,16 +100,16 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
 
     #[inline]
     fn open_event(&mut self) -> Option<u8> {
-        self.port.mailbox.open_next().map(Posted::kind)
+        self.port.borrow_mut().mailbox.open_next().map(Posted::kind)
     }
 
     #[inline]
     fn close_event(&mut self) {
-        self.port.mailbox.open = None;
+        self.port.borrow_mut().mailbox.open = None;
     }
 
     fn waiting_events(&self) -> u8 {
-        self.port.mailbox.len()
+        self.port.borrow().mailbox.len()
     }
 
     #[inline]
@@ -113,20 +117,21 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
         if let Functions::Table(table, _) = self.functions
             && let Some(move_held) = table.move_held
         {
-            move_held(self.port.mailbox, self.held, op);
+            move_held(self.port.borrow_mut().mailbox, self.held, op);
         }
     }
 
     #[inline]
     fn trace(&mut self, instance: &Instance<'_>, trace: Trace<'_>) {
-        let view = self.port.view(instance.view());
-        if let Some(tracer) = &mut self.port.tracer {
+        let port = self.port.borrow_mut();
+        let view = port.view(instance.view());
+        if let Some(tracer) = &mut port.tracer {
             tracer.trace(&view, trace);
         }
     }
 }
 
-impl<M: Fsm, D: Data<M>> Engine for Runner<'_, M, D> {
+impl<'a, M: Fsm, D: Data<M>, P: BorrowMut<Port<'a, M::Event>>> Engine for Runner<'a, M, D, P> {
     const IS_FULL: bool = false;
 
     #[inline(always)]

@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
-use super::{Boxed, Listener, Resident, Source, Tenant};
+use super::{Boxed, Extras, Listener, Resident, Source, Tenant};
 use crate::{
-    Cause, Error, Fsm, Table,
+    Cause, Error, Fsm,
     definition::NONE,
     engine::{Instance, Op, Outcome, Pending, Slots, Trace, Tracer, View},
     states::Key,
@@ -34,65 +34,42 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
 
     /// Lends its state to `call`, with the clocks in memory up to date.
     #[inline(always)]
-    fn lend<D: Data<M>, R>(
+    pub(super) fn lend<D: Data<M>, R>(
         &mut self,
         data: D,
-        listener: Listener<'_, M::Event>,
+        Listener { mailbox, tracer, is_traced }: Listener<'_, M::Event>,
         call: impl FnOnce(&mut Parts<'_, M, D>) -> R,
     ) -> R {
-        let Some(Boxed { memory, extras: Some(extras) }) = self.boxed.as_deref_mut() else {
-            let table = self.crowd_table.expect("a machine has a table or extras");
-            return self.lend_in_crowd(table, data, listener, call);
+        let (stored, extras) = match self.boxed.as_deref_mut() {
+            Some(Boxed { memory, extras }) => (Some(memory), extras.as_deref_mut()),
+            None => (None, None),
         };
-        let Listener { mailbox, tracer, is_traced } = listener;
-        let (program, mut recorded) = (extras.source.program(), None);
-        let mut instance = Instance::new(&mut self.cursor, program, &mut []);
-        instance.memory = memory.catch_up(instance.cursor, &program.chart);
-        instance.is_traced = is_traced || extras.recorder.is_some();
+        let (mut recorded, mut table) = (None, self.crowd_table.map(Source::Table));
+        let (source, held, recorder) = match extras {
+            Some(Extras { source, held, recorder, .. }) => {
+                (source, &mut held[..], recorder.as_mut())
+            }
+            None => (table.as_mut().expect("a machine has a table or extras"), &mut [][..], None),
+        };
+        let program = source.program();
+        let memory = stored.map_or(&mut [][..], |it| it.catch_up(&self.cursor, &program.chart));
+        let mut instance = Instance::new(&mut self.cursor, program, memory);
+        instance.is_traced = is_traced || recorder.is_some();
 
-        let tracer: &mut dyn Tracer = match &mut extras.recorder {
+        let tracer: &mut dyn Tracer = match recorder {
             Some(ring) => recorded.insert(Recorded { ring, tracer }),
             None => tracer,
         };
         let mut port = Port::new(mailbox, Some(tracer));
-        let functions = match &mut extras.source {
+        let functions = match source {
             Source::Table(table) => Functions::of(table),
             Source::Objects(objects) => {
                 port.names = Some(&objects.names);
                 Functions::Objects(&mut objects.states)
             }
         };
-        let runner = Runner { functions, port, held: &mut extras.held, data };
-        let result = call(&mut Parts { instance, runner });
+        let result = call(&mut Parts { instance, runner: Runner { functions, port, held, data } });
         self.end_call(program.chart.uses.holds);
-        result
-    }
-
-    /// [`lend`](Self::lend) for a machine that is known to be ordinary, and to run `table`.
-    #[inline(always)]
-    pub(super) fn lend_in_crowd<D: Data<M>, R>(
-        &mut self,
-        table: &'static Table<M>,
-        data: D,
-        listener: Listener<'_, M::Event>,
-        call: impl FnOnce(&mut Parts<'_, M, D>) -> R,
-    ) -> R {
-        let (has_memory, holds) = (table.memory_bytes() > 0, table.chart().uses.holds);
-        let (mut memory, mut held) = (&mut [][..], &mut [][..]);
-        if let Some(boxed) = self.boxed.as_deref_mut().filter(|_| has_memory) {
-            memory = boxed.memory.catch_up(&self.cursor, table.chart());
-            if let Some(extras) = boxed.extras.as_mut().filter(|_| holds) {
-                held = &mut extras.held;
-            }
-        }
-        let mut instance = Instance::new(&mut self.cursor, &table.program, memory);
-        instance.is_traced = listener.is_traced;
-        let port = Port::new(listener.mailbox, Some(listener.tracer));
-        let runner = Runner { functions: Functions::of(table), port, held, data };
-        let result = call(&mut Parts { instance, runner });
-        if has_memory {
-            self.end_call(holds);
-        }
         result
     }
 

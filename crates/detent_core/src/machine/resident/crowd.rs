@@ -6,10 +6,10 @@ use super::{Listener, Resident, Tenant};
 use crate::{
     Cause, Fsm, Table,
     definition::NONE,
-    engine::{Engine, Full, Op, Outcome, Pending, Place, Resume, Slots, Step, Work},
+    engine::{Engine, Full, Instance, Op, Outcome, Pending, Place, Resume, Slots, Step, Work},
     limits::LEAVES,
     table::NO_SLOT,
-    typed::{Call, Data, Parts, Port, Reach, Scope},
+    typed::{Call, Data, Functions, Parts, Port, Reach, Runner, Scope},
 };
 
 /// Whether a machine with this [`group`](Resident::group) is running, with nothing deferred.
@@ -89,13 +89,12 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
     /// The answer to a step that the engine must take.
     pub fn ask_engine<D: Data<M>>(
         &mut self,
-        table: &'static Table<M>,
         step: &Step,
         dt_ms: u32,
         data: D,
         listener: Listener<'_, M::Event>,
     ) -> u32 {
-        self.lend_in_crowd(table, data, listener, |Parts { instance, runner }| {
+        self.lend(data, listener, |Parts { instance, runner }| {
             (instance.state, instance.dt_ms) = (step.state, dt_ms);
             let Work::Clause(test) = step.work else {
                 instance.count_time::<Full<'_>>();
@@ -112,25 +111,40 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
         Resume { dt_ms: 0, place: Place::Asked(Pending::new(self.cursor.start(), Cause::Start)) }
     }
 
-    /// Has the engine do the rest of its update.
+    /// Makes the one transition that most of [`resume`](Self::resume) comes to, with the engine inlined.
+    /// Returns what is left for that to do.
     #[inline(always)]
-    pub fn resume<D: Data<M>>(
+    pub fn move_once<D: Data<M>>(
         &mut self,
         table: &'static Table<M>,
         resume: Resume,
         data: D,
         listener: Listener<'_, M::Event>,
+    ) -> (Outcome, Option<Resume>) {
+        if listener.is_traced || !table.program.is_basic {
+            return (Outcome::default(), Some(resume));
+        }
+        let port = &mut Port::new(listener.mailbox, Some(listener.tracer));
+        let runner = &mut Runner { functions: Functions::of(table), port, held: &mut [], data };
+        let Some(boxed) = self.boxed.as_deref_mut().filter(|_| table.memory_bytes() > 0) else {
+            return Instance::new(&mut self.cursor, &table.program, &mut [])
+                .move_once(runner, resume);
+        };
+        let memory = boxed.memory.catch_up(&self.cursor, table.chart());
+        let result =
+            Instance::new(&mut self.cursor, &table.program, memory).move_once(runner, resume);
+        boxed.memory.mark_current(&self.cursor);
+        result
+    }
+
+    /// Has the engine do the rest of its update.
+    pub fn resume<D: Data<M>>(
+        &mut self,
+        resume: Resume,
+        data: D,
+        listener: Listener<'_, M::Event>,
     ) -> Outcome {
-        self.lend_in_crowd(
-            table,
-            data,
-            listener,
-            #[inline(always)]
-            |parts| match parts.is_basic() {
-                true => parts.instance.resume(&mut parts.runner, resume),
-                false => parts.perform_traced(Op::Resume(resume)),
-            },
-        )
+        self.lend(data, listener, |parts| parts.perform(Op::Resume(resume)))
     }
 }
 
