@@ -133,6 +133,21 @@ fn requests_by_every_route_allocate_nothing() {
 }
 
 #[test]
+fn an_event_that_no_rule_takes_allocates_nothing() {
+    fn broadcast(
+        units: Query<Entity, With<Name>>,
+        mut machines: Machines<Unit>,
+        mut count: ResMut<Count>,
+    ) {
+        count.0 += units.iter().filter(|&unit| machines.send(unit, Order::Go) == Ok(false)).count();
+    }
+    let _alone = alone();
+    let mut crowd = crowd_of((StateMachine::new(&NESTED), Name::new("unit")), FsmPlugin::default());
+    crowd.app.add_systems(Update, broadcast.before(FsmSystems::Update));
+    assert_steady(crowd);
+}
+
+#[test]
 fn memory_does_not_grow_when_the_same_charts_are_loaded_and_dropped() {
     let _alone = alone();
     for with_machine in [false, true] {

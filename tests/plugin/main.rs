@@ -8,6 +8,7 @@ mod debugging;
 mod despawning;
 mod echoes;
 mod game;
+mod kernels;
 mod logs;
 mod machine_types;
 mod mistakes;
