@@ -214,21 +214,11 @@ fn apply<M: Fsm>(
         Effect::Transition(from, to, cause) => {
             _ = world.write_message(Transitioned { entity, from, to, cause })
         }
-        Effect::Exited(state, to, cause) => {
-            // Scoped entities go even if an observer panics.
-            let announced = catch_unwind(AssertUnwindSafe(|| {
-                if settings.events {
-                    announce(
-                        world,
-                        &state,
-                        StateExited { entity, state: state.clone(), to, cause },
-                    );
-                }
-            }));
-            if settings.scoped {
-                despawn_scoped(world, entity, M::TYPE_PATH, |name| name == state.name());
-            }
-            announced.unwrap_or_else(|payload| resume_unwind(payload));
+        Effect::Exited(state, to, cause) if settings.events => {
+            announce(world, &state, StateExited { entity, state: state.clone(), to, cause });
+        }
+        Effect::EndScope(state) => {
+            despawn_scoped(world, entity, M::TYPE_PATH, |name| name == state.name());
         }
         Effect::Bind if let Some(index) = settings.bound => {
             bindings::follow(world, entity, index, &crossings::<M>(world, turn));
@@ -263,7 +253,7 @@ fn apply<M: Fsm>(
             settle::<M>(world, entity, *settings);
             work(world, entity, postponed);
         }
-        Effect::Done | Effect::Bind | Effect::Entered(..) | Effect::Jumped(_) => {}
+        Effect::Done | Effect::Bind | Effect::Exited(..) | Effect::Entered(..) | Effect::Jumped(_) => {}
     }
 }
 

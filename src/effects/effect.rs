@@ -18,6 +18,8 @@ pub(crate) enum Effect<M: Fsm> {
     Transition(Option<StateRef<M>>, Option<StateRef<M>>, Cause),
     /// The state, the leaf ahead and why.
     Exited(StateRef<M>, Option<StateRef<M>>, Cause),
+    /// The state's scoped entities go.
+    EndScope(StateRef<M>),
     /// The bindings follow the turn's net change.
     Bind,
     /// The state, the leaf left and why.

@@ -17,6 +17,7 @@ pub(crate) struct Wanted {
     pub(crate) messages: bool,
     pub(crate) events: bool,
     pub(crate) bindings: bool,
+    pub(crate) scopes: bool,
 }
 
 impl Wanted {
@@ -136,6 +137,9 @@ impl<M: Fsm> Tracer for Telling<'_, M> {
                 output.effects.extend(
                     state(row).map(|it| Effect::Exited(it, state(change.to), change.cause)),
                 );
+                if wanted.scopes {
+                    output.effects.extend(state(row).map(Effect::EndScope));
+                }
                 if wanted.bindings && output.binding == Binding::NotNeeded {
                     output.binding = Binding::Due;
                 }

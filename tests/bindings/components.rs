@@ -177,6 +177,21 @@ fn a_rollback_with_a_request_before_the_update_leaks_no_scoped_entity() {
 }
 
 #[test]
+fn an_observer_that_goes_back_to_the_state_just_left_keeps_the_new_visits_entity() {
+    let (mut game, soldier) = Game::with_soldier(mv().with_scoped_entities().with_observers());
+    game.on(soldier, "+Armed", |ctx| _ = ctx.spawn_scoped(Glow));
+    let go_back = |it: On<StateExited<Mv>>, mut commands: Commands| {
+        commands.entity(it.entity).request(Armed);
+    };
+    game.add_observer(go_back.run_if(for_state(Armed)));
+    game.entity(soldier).request(Armed);
+    let first = game.all::<Glow>();
+    game.entity(soldier).request(Walk);
+    assert_eq!((game.state(soldier), game.all::<Glow>().len()), (Some(Armed), 1));
+    assert_ne!(game.all::<Glow>(), first);
+}
+
+#[test]
 fn leaving_a_child_takes_its_many_scoped_entities_and_leaves_its_parents_in_order() {
     let mut game = Game::new(mv().with_scoped_entities());
     let soldier = game.spawn((StateMachine::new(&NESTED), Diary::default()));

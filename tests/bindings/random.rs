@@ -6,6 +6,8 @@ mod check;
 mod machines;
 mod operations;
 
+use std::fmt::Debug;
+
 use bevy_app::{PostUpdate, PreUpdate, Update};
 use bevy_detent::prelude::*;
 use bevy_ecs::prelude::*;
@@ -38,9 +40,10 @@ fn game() -> Game {
     game
 }
 
-fn answer<E: EntityEvent>(event: On<E>, book: Res<Book>, mut commands: Commands) {
+fn answer<E: EntityEvent + Debug>(event: On<E>, book: Res<Book>, mut commands: Commands) {
     if book.may_answer() {
         let entity = event.event_target();
+        book.pages().story.push(format!("  answering {:?}", event.event()));
         commands.queue(move |world: &mut World| operations::operate_near(world, entity));
     }
 }

@@ -127,6 +127,24 @@ impl<'a> Instance<'a> {
         View::new(*self.cursor, self.chart(), self.memory)
     }
 
+    /// False only if no state has a parent, whose clock would need memory. Where the compiler sees that
+    /// there is none, it leaves out the walks through the tree.
+    #[inline(always)]
+    pub(super) fn may_nest(&self) -> bool {
+        cfg!(optimize_for_size) || !self.memory.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn parent(&self, row: u8) -> u8 {
+        if self.may_nest() { self.chart().parent(row) } else { NONE }
+    }
+
+    /// The clock of the state whose callback or rule runs.
+    #[inline(always)]
+    pub(crate) fn own_clock(&self) -> u32 {
+        if self.may_nest() { self.clock(self.state) } else { self.cursor.time_ms }
+    }
+
     /// The optional parts of the engine that the chart uses. In the basic engine, none.
     #[inline(always)]
     pub(super) fn extensions<H: Engine>(&self) -> &'static Extensions {

@@ -162,6 +162,7 @@ impl Instance<'_> {
         }
         let mut to = pick.pending.target;
         while to != NONE
+            && (H::IS_FULL || self.may_nest())
             && let Some(below) = self.step_down(host, to)
         {
             to = below;
@@ -193,7 +194,7 @@ impl Instance<'_> {
             return self.cursor.current;
         }
         loop {
-            row = self.chart().parent(row);
+            row = self.parent(row);
             if row == NONE || self.position::<H>().is_active(row) {
                 return row;
             }
@@ -315,7 +316,7 @@ impl Instance<'_> {
             (self.state, self.change) = (row, Some(step.exit));
             host.call(self, Chart::callback(row, Hook::Exit));
             self.trace(host, Trace::Exited(row, step.exit));
-            row = self.chart().parent(row);
+            row = self.parent(row);
         }
     }
 
@@ -391,7 +392,7 @@ impl Instance<'_> {
     fn enter<H: Engine>(&mut self, host: &mut H, step: &Move, later: &[Option<Move>]) {
         let (extensions, leaf, mut row) = (self.extensions::<H>(), step.enter.to, step.enter_below);
         while row != leaf {
-            row = self.chart().child_towards(row, leaf);
+            row = if self.may_nest() { self.chart().child_towards(row, leaf) } else { leaf };
             (self.state, self.change) = (row, Some(step.enter));
             self.trace(host, Trace::Entering(row, step.enter));
             host.call(self, Chart::callback(row, Hook::Enter));

@@ -74,7 +74,7 @@ impl<'a, M: Fsm, D: Data<M>, P: BorrowMut<Port<'a, M::Event>>> Host for Runner<'
             Functions::Objects(_) => &Function::Absent,
         };
         let scope = Scope {
-            time_ms: instance.clock(instance.state),
+            time_ms: instance.own_clock(),
             chart: instance.chart(),
             cursor: instance.cursor,
             memory: Reach::Lent(instance.memory),
