@@ -166,12 +166,24 @@ pub(crate) fn events(core: &TokenStream, input: Tokens) -> TokenStream {
             let made = if has_data(variant) { quote!(None) } else { quote!(Some(Self::#event {})) };
             quote!(kind if kind == __Kind::#event as u8 => ::core::option::Option::#made,)
         });
+        let fields = events.each(|event, _| quote!(pub #event: (),));
         let too_many = format!("`{name}` has more than 255 events").to_token_stream();
         Ok(quote! {
             #declaration
 
             #cfgs
+            #[allow(unexpected_cfgs, reason = "the macro's own doing")]
             const _: () = {
+                // rust-analyzer completes no variant of an associated type, so a table asks for fields.
+                #[cfg(rust_analyzer)]
+                #[allow(non_snake_case, reason = "mirrors the user's names")]
+                pub struct __Names { #fields }
+                #[cfg(rust_analyzer)]
+                impl #name {
+                    #[doc(hidden)]
+                    pub fn __names(&self) -> __Names { loop {} }
+                }
+
                 ::core::assert!(<#name as #core::Events>::NAMES.len() <= 255, #too_many);
 
                 #[allow(clippy::enum_variant_names, non_camel_case_types, reason = "mirrors the user's names")]

@@ -72,6 +72,7 @@ fn item(core: &TokenStream, input: &mut Tokens) -> Option<TokenStream> {
             #[cfg(rust_analyzer)]
             fn __events(event: <__M as __core::Fsm>::Event) {
                 type __Event = <__M as __core::Fsm>::Event;
+                #(event.__names().#events;)*
                 match event { #(__Event::#events { .. } => {})* _ => {} }
             }
             #only_for_the_editor
