@@ -82,14 +82,14 @@ async function draw(format, source) {
 }
 
 /**
- * A name as diagrams show it: with its control characters escaped.
+ * A name as diagrams show it: with its control characters and line separators escaped.
  * @param {string} name
  * @returns {string}
  */
 function shown(name) {
   /** @type {Record<string, string>} */
   const short = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
-  return name.replace(/\p{Cc}/gu, (c) => short[c] ?? `\\u{${c.charCodeAt(0).toString(16)}}`);
+  return name.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, (c) => short[c] ?? `\\u{${c.charCodeAt(0).toString(16)}}`);
 }
 
 /** @type {Format[]} */
@@ -98,19 +98,38 @@ const scratch = mkdtempSync(join(tmpdir(), "detent-diagrams-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 let drawn = 0;
 
-// Each name as a leaf, at both ends of a parent's name, and as an event and a guard.
-for (const name of HOSTILE) {
-  const parent = `${name} ${name}`;
-  const rules = [{ on: name, to: "Other" }, { when: name, to: "Other" }];
-  const states = [{ name: parent, initial: name, states: [{ name, rules }] }, { name: "Other" }];
+/**
+ * Checks that both tools show exactly these labels for a chart.
+ * @param {object[]} states
+ * @param {string[]} labels
+ */
+async function check(states, labels) {
   const file = join(scratch, "hostile.fsm.json");
   writeFileSync(file, JSON.stringify({ states }));
-  const expected = [parent, name, `on ${name} when ${name}`, "Other"].map(shown).map(squeezed).sort();
   for (const format of FORMATS) {
     const source = run(detent, ["diagram", file, "--format", format]);
-    assert.deepEqual(await draw(format, source), expected, source);
+    assert.deepEqual(await draw(format, source), labels.map(shown).map(squeezed).sort(), source);
     drawn += 1;
   }
+}
+
+for (const name of HOSTILE) {
+  // As a leaf, at both ends of a parent's name, and as an event and a guard.
+  const parent = `${name} ${name}`;
+  const rules = [{ on: name, to: "Other" }, { when: name, to: "Other" }];
+  await check(
+    [{ name: parent, initial: name, states: [{ name, rules }] }, { name: "Other" }],
+    [parent, name, `on ${name} when ${name}`, "Other"],
+  );
+
+  // As a parallel state, a region, a final state, a tag, a held event and an action of a branch.
+  const [region, tag] = [`${name} region`, `${name} tag`];
+  const choice = { on: "Go", random: [{ weight: 3, do: name, to: name }] };
+  const leaf = { name: region, tags: [tag], hold: [name], rules: [choice] };
+  await check(
+    [{ name: parent, parallel: true, states: [leaf] }, { name, final: true }],
+    [`${parent} (parallel)`, `${region} #${tag} hold ${name}`, "on Go", "random", `3 do ${name}`, name],
+  );
 }
 
 // The Rust tests hold the library to these files. Both tools must show the same words for each.
