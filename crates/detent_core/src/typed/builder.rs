@@ -1,6 +1,6 @@
 //! Tables built at run time.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 use core::fmt;
 
 use super::{Callback, Fsm, Function, RuleDef, Table};
@@ -13,7 +13,7 @@ use crate::{
 impl<M: Fsm> Table<M> {
     /// Starts a table that is put together at run time. `name` is what saves refer to.
     ///
-    /// It can say all that [`table!`](crate::table!) can, and passes the same checks.
+    /// It can say all that [`table!`](crate::table!) can but patterns and parts, and passes the same checks.
     ///
     /// ```
     /// use detent_core::{RuleDef, StateDef, prelude::*};
@@ -71,7 +71,7 @@ impl<M: Fsm> Items<M> {
 
 enum Initial<M: Fsm> {
     State(&'static str),
-    Choice(RuleDef<M>),
+    Choice(Box<RuleDef<M>>),
 }
 
 /// What both a table and a state can have.
@@ -117,7 +117,7 @@ impl<M: Fsm> TableBuilder<M> {
 
     /// Has [`RuleDef::choose`] or [`RuleDef::random`] decide the state to start in.
     pub fn initial_choice(mut self, choice: RuleDef<M>) -> Self {
-        self.table.initial = Some(Initial::Choice(choice));
+        self.table.initial = Some(Initial::Choice(Box::new(choice)));
         self
     }
 
@@ -258,7 +258,7 @@ impl<M: Fsm> StateDef<M> {
 
     /// Has [`RuleDef::choose`] or [`RuleDef::random`] decide the child to enter first.
     pub fn initial_choice(mut self, choice: RuleDef<M>) -> Self {
-        self.body.initial = Some(Initial::Choice(choice));
+        self.body.initial = Some(Initial::Choice(Box::new(choice)));
         self
     }
 
