@@ -11,7 +11,7 @@ mod scoped;
 
 use std::{any::TypeId, sync::Arc};
 
-use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_ecs::{change_detection::Tick, entity::EntityHashMap, prelude::*};
 use detent_core::host::StateLabel;
 
 pub use self::scoped::{DespawnOnStateExit, ScopedEntities};
@@ -53,6 +53,15 @@ impl Bindings {
         self.registry.index_of(machine)
     }
 
+    /// Tells what the components of a new copy of `source` were made for. Its machines may be ahead of that.
+    pub(crate) fn copy_record(&mut self, source: Entity, copy: Entity, now: Tick) {
+        if let Some(mut record) = self.records.get(&source).cloned() {
+            record.end();
+            record.written_until = now;
+            self.records.entry(copy).or_insert(record);
+        }
+    }
+
     /// Whether the entity's machine of this type is a region whose state is not active.
     pub(crate) fn is_closed(&self, entity: Entity, region: TypeIndex) -> bool {
         self.records.get(&entity).is_some_and(|record| record.is_closed(&self.registry, region))
@@ -63,6 +72,12 @@ fn record(world: &mut World, entity: Entity) -> Option<&mut Record> {
     world.resource_mut::<Bindings>().into_inner().records.get_mut(&entity)
 }
 
+/// Finishes what is under way for the entity. That may run any code, which may apply later effects.
+/// So it must come before the effect for [`follow`] or [`follow_jump`] is taken from its queue.
+pub(crate) fn finish(world: &mut World, entity: Entity) {
+    reconcile(world, entity);
+}
+
 /// Follows the transitions of one call, by their net change.
 pub(crate) fn follow(
     world: &mut World,
@@ -70,7 +85,6 @@ pub(crate) fn follow(
     machine: TypeIndex,
     crossings: &[Crossing],
 ) {
-    reconcile(world, entity);
     if let Some(record) = record(world, entity) {
         record.follow(machine, crossings);
         reconcile(world, entity);
@@ -90,24 +104,28 @@ pub(crate) fn follow_jump(
 /// Applies what the entity's machines have left waiting, and follows those that have been changed in
 /// place, inserted or removed.
 pub(crate) fn settle(world: &mut World, entity: Entity) {
+    apply_waiting(world, entity);
     survey(world, entity, None, false);
 }
 
 /// [`settle`], at a moment when no save can be half loaded: a region that has been given a running
 /// machine outside its state is no longer kept as it is.
 pub(crate) fn settle_for_good(world: &mut World, entity: Entity) {
+    apply_waiting(world, entity);
     survey(world, entity, None, true);
 }
 
+fn apply_waiting(world: &mut World, entity: Entity) {
+    finish(world, entity);
+    let registry = world.resource::<Bindings>().registry.clone();
+    registry.types().for_each(|(_, machine)| machine.apply_waiting(world, entity));
+}
+
 fn survey(world: &mut World, entity: Entity, known: Option<(TypeIndex, Standing)>, is_final: bool) {
-    reconcile(world, entity);
     let registry = world.resource::<Bindings>().registry.clone();
     let known_type = known.as_ref().map(|(machine, _)| *machine);
-    let others = || registry.types().filter(|(index, _)| Some(*index) != known_type);
-    others().for_each(|(_, machine)| machine.apply_waiting(world, entity));
-
     let mut jumps = Vec::from_iter(known);
-    for (index, machine) in others() {
+    for (index, machine) in registry.types().filter(|(index, _)| Some(*index) != known_type) {
         match machine.take_jump(world, entity) {
             Some(Standing { phase: Phase::Absent, .. })
                 if !record(world, entity).is_some_and(|record| record.has(index)) => {}

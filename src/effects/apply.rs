@@ -163,7 +163,7 @@ fn apply_turn<M: Fsm>(world: &mut World, turn: usize) {
     let result = catch_unwind(AssertUnwindSafe(|| {
         let begun = settings.bound.map(|index| (index, bindings::begin_turn(world)));
         let mut has_run_user_code = false;
-        while let Some(effect) = runtime::<M>(world).queue.take_effect(turn) {
+        while let Some(effect) = take_effect::<M>(world, turn, entity) {
             has_run_user_code |= matches!(effect, Effect::Commands(_));
             let result =
                 catch_unwind(AssertUnwindSafe(|| apply(world, &settings, turn, entity, effect)));
@@ -187,6 +187,16 @@ fn apply_turn<M: Fsm>(world: &mut World, turn: usize) {
         world.increment_change_tick();
     }
     result.unwrap_or_else(|payload| resume_unwind(payload));
+}
+
+fn take_effect<M: Fsm>(world: &mut World, turn: usize, entity: Entity) -> Option<Effect<M>> {
+    let queue = &mut runtime::<M>(world).queue;
+    if !queue.next_effect(turn)?.is_for_bindings() {
+        return queue.take_effect(turn);
+    }
+    catch_unwind(AssertUnwindSafe(|| bindings::finish(world, entity)))
+        .unwrap_or_else(|payload| handle_panic::<M>(world, payload));
+    runtime::<M>(world).queue.take_effect(turn)
 }
 
 fn crossings<M: Fsm>(world: &World, turn: usize) -> SmallVec<[Crossing; 4]> {

@@ -18,7 +18,7 @@ use super::{
     tables::missing,
 };
 use crate::{
-    bindings::{self, MachineType, Order, Standing},
+    bindings::{self, Bindings, MachineType, Order, Standing},
     debug::{LogTransitions, RecordTransitions},
     machine::{Hooks, StateMachine},
 };
@@ -54,6 +54,10 @@ pub(crate) fn inserted<M: Fsm>(mut world: DeferredWorld, entity: Entity) {
         || owner.contains::<RecordTransitions>()
         || owner.contains::<LogTransitions>()
     {
+        if let Some(source) = machine.copied_from() {
+            let now = world.read_change_tick();
+            world.resource_mut::<Bindings>().copy_record(source, entity, now);
+        }
         apply_soon::<M>(&mut world, entity, Effect::Attach);
     }
 }

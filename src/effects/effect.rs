@@ -43,6 +43,13 @@ pub(crate) enum Effect<M: Fsm> {
     Work(Work<M>),
 }
 
+impl<M: Fsm> Effect<M> {
+    /// Whether it tells the bindings where the machine is.
+    pub(super) fn is_for_bindings(&self) -> bool {
+        matches!(self, Self::Bind | Self::Jumped(_))
+    }
+}
+
 /// What a machine is to do, with the whole world at hand.
 pub(crate) enum Work<M: Fsm> {
     Call(Call<M>),

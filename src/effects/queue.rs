@@ -144,7 +144,13 @@ impl<M: Fsm> Queue<M> {
         let Some(first) = self.first_of(entity) else { return false };
         let turns = self.turns[first..].iter().filter(|turn| turn.entity == entity);
         let mut left = turns.flat_map(|turn| &self.effects[turn.next_effect..turn.effects.end]);
-        left.any(|effect| matches!(effect, Effect::Bind | Effect::Jumped(_)))
+        left.any(Effect::is_for_bindings)
+    }
+
+    #[inline]
+    pub(super) fn next_effect(&self, turn: usize) -> Option<&Effect<M>> {
+        let turn = self.turns.get(turn).filter(|turn| !turn.is_begun_to_the_end())?;
+        self.effects.get(turn.next_effect)
     }
 
     /// Begins a turn's next effect. Those that tell of states also stay, for [`Self::effects_of`].

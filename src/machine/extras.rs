@@ -32,6 +32,8 @@ enum Settled {
     Unseen,
     /// Those of this entity have, and it has changed only by transitions since.
     On(Entity),
+    /// It came, with the components beside it, from this entity.
+    CopiedFrom(Entity),
     /// It has since been restored, reloaded or cloned.
     No,
 }
@@ -65,7 +67,7 @@ impl<M: Fsm> Default for Extras<M> {
 
 impl<M: Fsm> Tenant for Extras<M> {
     fn is_ordinary(&self) -> bool {
-        self.settled != Settled::No
+        matches!(self.settled, Settled::Unseen | Settled::On(_))
             && !self.logs
             && self.gate.as_ref().is_none_or(Gate::is_ordinary)
             && self.mistake.is_none()
@@ -93,6 +95,19 @@ impl<M: Fsm> StateMachine<M> {
 
     pub(crate) fn settle_on(&mut self, entity: Entity) {
         self.0.change_tenant(|extras| extras.settled = Settled::On(entity));
+    }
+
+    pub(super) fn clone_for_a_copy_of(&self, source: Entity) -> Self {
+        let mut clone = self.clone();
+        if self.0.tenant().is_some_and(|extras| extras.settled != Settled::Unseen) {
+            clone.0.change_tenant(|extras| extras.settled = Settled::CopiedFrom(source));
+        }
+        clone
+    }
+
+    /// The entity that its own is a new copy of.
+    pub(crate) fn copied_from(&self) -> Option<Entity> {
+        if let Settled::CopiedFrom(source) = self.0.tenant()?.settled { Some(source) } else { None }
     }
 
     /// Notes that it has changed by something other than a transition.

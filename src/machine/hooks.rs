@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use bevy_ecs::{
     component::{ComponentCloneBehavior, Mutable, StorageType},
+    entity::{ComponentCloneCtx, SourceComponent},
     lifecycle::{ComponentHook, HookContext},
     prelude::*,
     world::DeferredWorld,
@@ -38,7 +39,13 @@ impl<M: Fsm> Component for StateMachine<M> {
     }
 
     fn clone_behavior() -> ComponentCloneBehavior {
-        ComponentCloneBehavior::clone::<Self>()
+        ComponentCloneBehavior::Custom(clone::<M>)
+    }
+}
+
+fn clone<M: Fsm>(source: &SourceComponent, ctx: &mut ComponentCloneCtx) {
+    if let Some(machine) = source.read::<StateMachine<M>>() {
+        ctx.write_target_component(machine.clone_for_a_copy_of(ctx.source()));
     }
 }
 

@@ -89,6 +89,19 @@ fn a_clone_knows_that_a_region_was_entered_after_its_state() {
 }
 
 #[test]
+fn a_clone_that_is_made_before_the_components_have_followed_gets_its_own_states() {
+    let plugin = mv().with_state_component(Walk, Speed(1)).with_state_component(Armed, Speed(9));
+    let (mut game, soldier) = Game::with_soldier(plugin);
+    game.on(soldier, "-Walk", |ctx| {
+        let entity = ctx.entity();
+        ctx.commands().entity(entity).clone_and_spawn();
+    });
+    game.entity(soldier).request(Armed);
+    let speeds = game.all::<Diary>().into_iter().map(|soldier| game.speed(soldier));
+    assert_eq!(speeds.collect::<Vec<_>>(), [Some(9); 2]);
+}
+
+#[test]
 fn a_restore_brings_the_states_own_value_unless_the_user_restored_the_component_too() {
     for (restored, expected) in [(None, 1), (Some(Speed(3)), 3)] {
         let plugin =

@@ -63,7 +63,7 @@ impl Drop for Witness {
 fn bindings_agree_with_the_states_after_each_frame_and_enters_and_exits_balance() {
     let seeds = std::env::var("SEEDS").map_or(150, |seeds| seeds.parse().unwrap());
     let (mut game, mut checks) = (game(), 0);
-    for seed in 0..seeds {
+    for seed in std::env::var("FIRST_SEED").map_or(0, |it| it.parse().unwrap())..seeds {
         let book = Book::new(seed);
         let _witness = Witness(seed, book.clone());
         game.insert_resource(book.clone());

@@ -126,8 +126,10 @@ fn operate_on(world: &mut World, entity: Entity, is_late: bool) {
     let list = if jumps { JUMPS } else { CALLS };
     let (name, operation) = list[book.roll(list.len())];
     book.pages().story.push(format!("  {} {name}", entity.id()));
-    if jumps {
-        forget(book.pages().ledgers.get_mut(&entity.id()).unwrap(), 1, is_late);
+    match book.pages().ledgers.get_mut(&entity.id()).unwrap() {
+        ledger if jumps => forget(ledger, 1, is_late),
+        // A machine makes up for what it could not do in its next update.
+        ledger => ledger.is_late |= is_late && name == "mend",
     }
     operation(&mut entity, &book);
 }
