@@ -28,7 +28,7 @@ pub(crate) enum Op {
 /// What came of a call.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Outcome {
-    /// Whether its event was taken.
+    /// Whether the first event was taken, which for a `send` is its own.
     pub taken: bool,
     /// How many transitions moved the machine.
     pub moves: u8,
@@ -164,15 +164,15 @@ impl<'a> Instance<'a> {
     /// Makes a call, with all that follows from it.
     #[inline(always)]
     pub(crate) fn perform<H: Engine>(&mut self, host: &mut H, op: Op) -> Outcome {
-        let mut taken = false;
         match op {
             Op::Transition(pending) => self.pending = Some(pending),
             Op::Update(dt_ms) => self.update(host, dt_ms),
-            Op::Event => taken = self.handle_next_event(host) == Some(true),
+            // Nothing else waits, so the loop begins with it.
+            Op::Event => {}
             #[cfg(feature = "alloc")]
             Op::Resume(resume) => self.go_on(host, resume),
         }
-        self.run_to_completion(host);
+        let taken = self.run_to_completion(host);
         if self.has_overflowed {
             while let Some(event) = host.open_event() {
                 host.trace(self, Trace::Dropped(ErrorKind::EventDropped, Subject::Event(event)));
@@ -183,17 +183,19 @@ impl<'a> Instance<'a> {
     }
 
     /// Does all that waits, the most urgent first, until nothing does or a transition is dropped.
-    pub(super) fn run_to_completion<H: Engine>(&mut self, host: &mut H) {
-        let extensions = self.extensions::<H>();
+    /// Returns whether the first event that it handled was taken.
+    pub(super) fn run_to_completion<H: Engine>(&mut self, host: &mut H) -> bool {
+        let (extensions, mut first_was_taken) = (self.extensions::<H>(), None);
         while !self.has_overflowed {
             if let Some(pending) = self.pending.take() {
                 if pending.moves(&self.position::<H>()) {
-                    self.take(host, Search::ENDED, Pick::requested(pending));
+                    self.take(host, Search::ENDED, &Pick::requested(pending));
                 }
                 if pending.cause == Cause::Stop {
                     // What `exit` asked for must not start the machine again.
                     self.cursor.reset();
-                    return self.memory.reset(self.chart());
+                    self.memory.reset(self.chart());
+                    break;
                 }
             } else if H::IS_FULL && core::mem::take(&mut self.always_is_due) {
                 self.offer(host, Search::new(&self.position::<H>(), Trigger::Always));
@@ -205,19 +207,14 @@ impl<'a> Instance<'a> {
                     .is_some_and(|finals| (finals.tell_next)(self, &mut host.full()))
             {
                 // Either has done one thing, after which something more urgent may wait.
-            } else if self.handle_next_event(host).is_none() {
-                return;
+            } else if let Some(event) = host.open_event() {
+                first_was_taken = first_was_taken.or(Some(self.handle_event(host, event)));
+                self.always_is_due = self.has_always::<H>();
+            } else {
+                break;
             }
         }
-    }
-
-    /// Handles the oldest waiting event, if there is one, and says whether it was taken.
-    #[inline]
-    fn handle_next_event<H: Engine>(&mut self, host: &mut H) -> Option<bool> {
-        let event = host.open_event()?;
-        let taken = self.handle_event(host, event);
-        self.always_is_due = self.has_always::<H>();
-        Some(taken)
+        first_was_taken == Some(true)
     }
 
     /// Offers the event that the host has opened to the rules.

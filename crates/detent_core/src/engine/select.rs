@@ -120,10 +120,11 @@ impl Trigger {
 impl Instance<'_> {
     /// Carries out what `search` finds. `None` if it finds nothing, and otherwise whether that was
     /// accepted.
-    #[inline]
+    #[cfg_attr(optimize_for_size, inline(always))]
+    #[cfg_attr(not(optimize_for_size), inline)]
     pub(super) fn offer<H: Engine>(&mut self, host: &mut H, mut search: Search) -> Option<bool> {
-        let pick = self.next_pick(host, &mut search)?;
-        Some(self.take(host, search, pick))
+        let pick = self.next_pick(host, &mut search);
+        Some(self.take(host, search, pick.as_ref()?))
     }
 
     /// The next rule that `search` picks. A chart with no regions has one at most.

@@ -81,8 +81,8 @@ impl<T> OneOrMany<T> for [Option<T>] {
 impl Instance<'_> {
     /// Carries out `pick`, with those that `search` goes on to find in other regions. Returns
     /// whether that was accepted.
-    pub(super) fn take<H: Engine>(&mut self, host: &mut H, search: Search, pick: Pick) -> bool {
-        self.take_inlined(host, search, pick)
+    pub(super) fn take<H: Engine>(&mut self, host: &mut H, search: Search, pick: &Pick) -> bool {
+        self.take_inlined(host, search, *pick)
     }
 
     #[inline(always)]

@@ -34,6 +34,8 @@ fn add_to_lane(chart: &Chart, memory: &mut [u8], lane: u8, mut row: u8, dt_ms: u
 
 impl Instance<'_> {
     /// One update, but for running its last transition to completion.
+    // On a chip, its locals would otherwise be on the stack during every other call.
+    #[cfg_attr(optimize_for_size, inline(never))]
     pub(super) fn update<H: Engine>(&mut self, host: &mut H, dt_ms: u32) {
         if !self.cursor.is_running() {
             return;

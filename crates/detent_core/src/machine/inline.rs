@@ -191,14 +191,14 @@ where
     /// the any-state rules. Returns whether one took it, or a state holds it.
     #[inline]
     pub fn send(&mut self, data: &mut Me<'d, 'd, M>, event: M::Event) -> bool {
-        self.perform(data, Op::Event, Some(&mut Some(Posted::Variant(event)))).taken
+        self.deliver(data, Posted::Variant(event))
     }
 
     /// Sends an event by name: one of a chart file's own, or a variant that carries no data.
     pub fn send_named(&mut self, data: &mut Me<'d, 'd, M>, name: &str) -> Result<bool, Error> {
         let event = Posted::named(&self.view(), name);
         let event = self.noted(event)?;
-        Ok(self.perform(data, Op::Event, Some(&mut Some(event))).taken)
+        Ok(self.deliver(data, event))
     }
 
     /// Makes `calls`, and gives an error if the machine dropped anything in them:
@@ -301,45 +301,55 @@ where
     ) -> Result<Outcome, Error> {
         let op = command.op(&self.view(), self.queue.places().len());
         Ok(match self.noted(op)? {
-            Some(op) => self.perform(data, op, None),
+            Some(op) => self.perform(data, op),
             None => Outcome::default(),
         })
     }
 
     #[inline(never)]
-    fn perform(
-        &mut self,
-        data: &mut Me<'d, 'd, M>,
-        op: Op,
-        event: Option<&mut Option<Posted<M::Event>>>,
-    ) -> Outcome {
-        let engine = self.core.table.program.engine;
-        if engine.is_none() && !R::IS_PRESENT {
-            self.core.perform(data, op);
-            return Outcome::default();
-        }
-        let Self { core: Core { cursor, table }, memory, recorder, queue } = self;
+    fn deliver(&mut self, data: &mut Me<'d, 'd, M>, event: Posted<M::Event>) -> bool {
         AnyMailbox::with(
             M::EVENTS_WAITING,
             #[inline(always)]
             |mailbox| {
-                if let Some(event) = event.and_then(Option::take) {
-                    mailbox.post(event);
-                }
-                let port = Port::new(mailbox, recorder.tracer().map(|it| it as _));
-                let (functions, held) = (Functions::of(table), queue.places_mut());
-                let mut runner = Runner { functions, port, held, data: Standalone::<M>(data) };
-                let mut instance = Instance::new(cursor, &table.program, memory.bytes_mut());
-                instance.is_traced = R::IS_PRESENT;
-                match engine {
-                    _ if R::IS_PRESENT => {
-                        table.program.perform_traced(&mut instance, &mut runner, op)
-                    }
-                    Some(engine) => engine(&mut instance, &mut runner, op),
-                    None => Outcome::default(),
-                }
+                mailbox.post(event);
+                self.run_engine(data, Op::Event, mailbox).taken
             },
         )
+    }
+
+    #[inline(never)]
+    fn perform(&mut self, data: &mut Me<'d, 'd, M>, op: Op) -> Outcome {
+        if self.core.table.program.engine.is_none() && !R::IS_PRESENT {
+            self.core.perform(data, op);
+            return Outcome::default();
+        }
+        AnyMailbox::with(
+            M::EVENTS_WAITING,
+            #[inline(always)]
+            |mailbox| self.run_engine(data, op, mailbox),
+        )
+    }
+
+    // Apart from filling the mailbox, which is a call, it has next to no registers to save.
+    #[inline(never)]
+    fn run_engine(
+        &mut self,
+        data: &mut Me<'d, 'd, M>,
+        op: Op,
+        mailbox: &mut AnyMailbox<M::Event>,
+    ) -> Outcome {
+        let Self { core: Core { cursor, table }, memory, recorder, queue } = self;
+        let port = Port::new(mailbox, recorder.tracer().map(|it| it as _));
+        let (functions, held) = (Functions::of(table), queue.places_mut());
+        let mut runner = Runner { functions, port, held, data: Standalone::<M>(data) };
+        let mut instance = Instance::new(cursor, &table.program, memory.bytes_mut());
+        instance.is_traced = R::IS_PRESENT;
+        match table.program.engine {
+            _ if R::IS_PRESENT => table.program.perform_traced(&mut instance, &mut runner, op),
+            Some(engine) => engine(&mut instance, &mut runner, op),
+            None => Outcome::default(),
+        }
     }
 
     #[inline(always)]
