@@ -18,9 +18,6 @@ use lamp::{Lamp, Readout};
 
 esp_bootloader_esp_idf::esp_app_desc!();
 
-/// The clock must be read each time that 32 bits of microseconds wrap, which takes 71 minutes.
-const LONGEST_SLEEP_MS: u32 = 30 * 60 * 1000;
-
 #[esp_hal::main]
 fn main() -> ! {
     let peripherals = esp_hal::init(esp_hal::Config::default());
@@ -42,8 +39,8 @@ fn main() -> ! {
             println!("{:>7} ms  {readout}", now.duration_since_epoch().as_millis());
         }
 
-        let sleep_ms = lamp.due_in_ms().map_or(LONGEST_SLEEP_MS, |ms| ms.min(LONGEST_SLEEP_MS));
-        sleep(&mut power, now + Duration::from_millis(sleep_ms.into()), &mut button, down);
+        let sleep_micros = clock.sleep_ticks(lamp.due_in_ms());
+        sleep(&mut power, now + Duration::from_micros(sleep_micros.into()), &mut button, down);
     }
 }
 

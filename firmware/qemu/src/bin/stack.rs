@@ -8,8 +8,8 @@ use core::hint::black_box;
 use detent_core::{Memory, Queue, prelude::*};
 use semihosting::process;
 
-states! { enum Door { Shut, Ajar, Opening, Open, Locked } }
-events! { enum Input { Pull, Opened, Key(u16) } }
+states! { enum Door { Shut, Ajar, Opening, Open, Bolt, Alarm, Armed, Locked } }
+events! { enum Input { Pull, Key(u16) } }
 
 impl Fsm for Door {
     type Data = Plain<u32>;
@@ -26,15 +26,8 @@ fn is_used(count: &u32, _: &Ctx<Door>) -> bool {
 
 table! {
     static BASIC: Table<Door> {
-        Shut { enter count; exit count; on Pull when is_used => Ajar; }
-        Ajar {
-            initial Opening;
-            history shallow;
-            on Key => Locked;
-            Opening { enter |_, ctx| _ = ctx.send(Input::Opened); on Opened => Open; }
-            Open { enter count; }
-        }
-        Locked {}
+        Shut { exit count; on Pull when is_used => Ajar; on Key => Shut, reenter; }
+        Ajar { initial Open; history shallow; enter count; Open { enter count; } }
     }
 
     static FULL: Table<Door> {
@@ -43,15 +36,29 @@ table! {
         Shut {
             enter count;
             exit count;
-            on Pull when is_used && !in(Locked) do count => choose { when is_used => Ajar; };
+            on Pull when is_used && !in(Open) do count => choose { when is_used => Ajar; };
         }
         Ajar {
             initial Opening;
             history shallow;
-            Opening { enter |_, ctx| _ = ctx.send(Input::Opened); on Opened => Open; }
-            Open { on Key(7) do count => Locked; }
+            Opening { on Key(7) when is_used do count => Open; }
+            Open { enter count; }
         }
-        Locked {}
+    }
+
+    static PARALLEL: Table<Door> {
+        Shut { exit count; on Key => Ajar; }
+        Ajar {
+            parallel;
+            done => Open;
+            Bolt { initial Opening; Opening { final; } }
+            Alarm {
+                initial Armed;
+                Armed { exit count; on Pull when is_used do count => Locked; }
+                Locked { final; }
+            }
+        }
+        Open { enter count; }
     }
 }
 
@@ -62,19 +69,16 @@ fn measured_send(machine: &mut Measured, count: &mut u32, event: Input) -> bool 
     black_box(machine.send(count, event))
 }
 
-/// Takes each table from `Shut` to `Locked`.
+/// Opens each table's door with one measured event.
 #[riscv_rt::entry]
 fn main() -> ! {
-    for (table, events) in
-        [(&BASIC, [Input::Pull, Input::Key(7)]), (&FULL, [Input::Key(7), Input::Pull])]
-    {
+    for table in [&BASIC, &FULL, &PARALLEL] {
         let (mut machine, mut count) =
             (Machine::new(black_box(table)).with_memory().with_queue(), 0);
         machine.start(&mut count).unwrap();
-        for event in events {
-            assert!(measured_send(black_box(&mut machine), &mut count, black_box(event)));
-        }
-        assert!(machine.is_in(Door::Locked));
+        assert!(machine.send(&mut count, black_box(Input::Key(7))));
+        assert!(measured_send(black_box(&mut machine), &mut count, black_box(Input::Pull)));
+        assert!(machine.is_in(Door::Open));
     }
     process::exit(0)
 }

@@ -14,6 +14,7 @@ impl Access for Crowd {
 
     const HAS_KERNELS: bool = true;
     type Selection<'b, 'w: 'b, 's: 'b, M: Fsm> = ();
+    type Alone = ();
 }
 
 states! { enum Member { Only } }
