@@ -52,7 +52,7 @@ pub(super) fn source(
     out.line("");
     out.block("detent_core::table!", "", |out| {
         out.description(&chart.body.description);
-        out.line("#[allow(missing_docs, unused_parens, reason = \"it is generated\")]");
+        out.line("#[allow(missing_docs, unused_parens, clippy::redundant_closure, reason = \"it is generated\")]");
         out.block(&format!("pub static {table}: Table<{machine}>"), "", |out| {
             out.line(&format!("name {path:?};"));
             out.table();

@@ -20,7 +20,7 @@ detent_core::states! {
 
 detent_core::table! {
     #[doc = "An urn. */ \"Quotes\"\nand a second line."]
-    #[allow(missing_docs, unused_parens, reason = "it is generated")]
+    #[allow(missing_docs, unused_parens, clippy::redundant_closure, reason = "it is generated")]
     pub static TEA_URN: Table<TeaUrn> {
         name "tests/firmware/charts/tea-urn.fsm.ron";
         stack 2;
