@@ -32,7 +32,7 @@ fn registry() -> Registry<Enemy> {
     Registry::<Enemy>::new()
         .callback_with("say", |(name, _), _, words: &String| println!("{name} says: {words}"))
         .callback_with("walk", |(_, position), ctx, speed: &f32| {
-            position.0 += speed * ctx.dt_ms() as f32 / 1000.0
+            position.0 += speed * ctx.dt_ms() as f32 / 1000.0;
         })
         .guard_with("player_within", |(_, position), _, reach: &f32| {
             (PLAYER - position.0).abs() < *reach

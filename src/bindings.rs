@@ -151,7 +151,9 @@ fn survey(world: &mut World, entity: Entity, known: Option<(TypeIndex, Standing)
     for ((machine, standing), ended) in jumps.iter().zip(&ended) {
         let machine = registry.machine(*machine);
         if machine.has_scoped_entities(world) {
-            despawn_scoped(world, entity, machine.path(), |name| standing.has_ended(name, ended));
+            despawn_scoped(world, entity, machine.path(), |name| {
+                standing.has_ended(name, ended.as_deref())
+            });
         }
     }
     reconcile(world, entity);

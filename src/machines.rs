@@ -168,6 +168,7 @@ pub(crate) fn work<M: EcsFsm>(world: &mut World, entity: Entity, work: Work<M>) 
                 machines.turn(entity, Duration::ZERO, |turn| _ = turn.make_queued_call())
             }
             Work::CatchUp => machines.turn(entity, Duration::ZERO, |turn| _ = turn.catch_up()),
+            #[expect(clippy::redundant_closure_for_method_calls, reason = "the method's lifetimes are not general enough")]
             Work::Update => machines.turn(entity, delta, |turn| turn.update()),
             Work::FinishUpdate(dt_ms) => {
                 machines.turn(entity, delta, |turn| turn.finish_update(*dt_ms))

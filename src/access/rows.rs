@@ -8,11 +8,12 @@
 //! # Why it is sound
 //!
 //! 1. **Access.** [`Rows`] registers the access of a `Query<Q>`, by calling that parameter's own
-//!    methods. It fetches with a second `Q::State`, since Bevy's is private; that is made from the
-//!    same world, and `init_state` asserts that it needs no more access than the first.
+//!    methods. It fetches with a second `Q::State`, since Bevy's is private. That is made from the
+//!    same world, and is asserted to need no more access than the first, nested queries included.
 //! 2. **Only matched rows.** A [`Span`] is made from the archetypes that the query's state has just
 //!    matched, in this run of the system, and no entity can move while a system with shared access
 //!    runs. It names rows of a table or of an archetype that exist and belong to those archetypes.
+//!    [`Blocks::next`] asserts that the second state matches them too.
 //! 3. **Spans do not overlap.** An entity is in one archetype and one table row, and each is put in
 //!    one span.
 //! 4. **Each span is handed out once.** [`Blocks::next`] takes an index from an atomic counter.
@@ -20,6 +21,10 @@
 //! 5. **One item of a block at a time.** [`Block::get`] checks its index, and its item borrows the
 //!    block mutably, as does a [`reborrow`](Block::reborrow). Items of different blocks are of
 //!    different entities, which `IterQueryData` promises may be alive together, as in `par_iter`.
+//!    A row may be fetched again once its earlier item is dead, and `reborrow` clones the fetch as
+//!    Bevy's own cursor does.
+//! 6. **Threads.** `Blocks` is `Sync` by its fields alone. Each fetch is made on the thread that uses
+//!    it, again as in `par_iter`.
 
 #![allow(unsafe_code, reason = "Bevy has no safe random access to the rows of any query data")]
 
@@ -32,7 +37,7 @@ use bevy_ecs::{
     archetype::{Archetype, ArchetypeEntity, ArchetypeId},
     change_detection::Tick,
     prelude::*,
-    query::{FilteredAccess, IterQueryData},
+    query::{FilteredAccess, FilteredAccessSet, IterQueryData},
     storage::{Table, TableId, TableRow},
     system::{SystemAccess, SystemMeta, SystemParam, SystemParamValidationError},
     world::unsafe_world_cell::UnsafeWorldCell,
@@ -41,6 +46,8 @@ use nonmax::NonMaxU32;
 
 /// The most rows in a block. Its machines and their data then still fit in a core's own cache.
 pub(crate) const BLOCK: usize = 1024;
+
+const UNSTEADY: &str = "the query data must ask for the same each time that its state is made";
 
 /// A system parameter with the access of `Query<Q>`.
 pub(crate) struct Rows<'w, 's, Q: IterQueryData + 'static> {
@@ -75,10 +82,7 @@ unsafe impl<Q: IterQueryData + 'static> SystemParam for Rows<'_, '_, Q> {
         let (query, fetch) = (Query::<Q>::init_state(world), Q::init_state(world));
         let mut needed = FilteredAccess::default();
         Q::update_component_access(&fetch, &mut needed);
-        assert!(
-            needed.access().is_subset(query.component_access().access()),
-            "the query data must ask for the same access each time that its state is made"
-        );
+        assert!(needed.access().is_subset(query.component_access().access()), "{UNSTEADY}");
         State { query, fetch, spans: Vec::new(), archetypes: Vec::new(), is_matched: Vec::new() }
     }
 
@@ -89,6 +93,13 @@ unsafe impl<Q: IterQueryData + 'static> SystemParam for Rows<'_, '_, Q> {
         world: &mut World,
     ) {
         Query::<Q>::init_access(&state.query, meta, access, world);
+
+        let (mut first, mut second) = (FilteredAccessSet::new(), FilteredAccessSet::new());
+        let world = world.as_unsafe_world_cell_readonly();
+        state.query.init_access(None, &mut first, world);
+        second.add(state.query.component_access().clone());
+        Q::init_nested_access(&state.fetch, None, &mut second, world);
+        assert!(first == second, "{UNSTEADY}");
     }
 
     unsafe fn get_param<'w, 's>(
@@ -166,8 +177,8 @@ impl<Q: IterQueryData + 'static> Rows<'_, '_, Q> {
 }
 
 fn table_of<'w>(world: UnsafeWorldCell<'w>, archetype: &Archetype) -> &'w Table {
-    // SAFETY: this module reads only a table's length and entities, which no system can change, and
-    // passes it to `Q`, which takes only the columns that it has registered (1).
+    // SAFETY: this module reads only a table's length and entities, which cannot change while the system
+    // runs (2), and passes it to `Q`, which takes only the columns that it has registered (1).
     unsafe { &world.storages().tables[archetype.table_id()] }
 }
 
@@ -187,6 +198,7 @@ impl<'r, Q: IterQueryData> Blocks<'r, Q> {
         let span = &self.spans
             [self.taken.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).ok()?];
         let archetype = &self.world.archetypes()[span.archetype];
+        assert!(Q::matches_component_set(self.state, &|id| archetype.contains(id)), "{UNSTEADY}");
         let (table, range) =
             (table_of(self.world, archetype), span.rows.start as usize..span.rows.end as usize);
 
@@ -240,7 +252,7 @@ impl<Q: IterQueryData> Block<'_, Q> {
     fn locate(&self, row: u16) -> (Entity, TableRow) {
         if Q::IS_DENSE {
             let entity = self.dense[usize::from(row)];
-            // SAFETY: the sum is a row of the table, so it is less than a `u32` length.
+            // SAFETY: by that bounds check the sum is a row of the table, so less than a `u32` length.
             let index = unsafe { NonMaxU32::new_unchecked(self.first_row + u32::from(row)) };
             (entity, TableRow::new(index))
         } else {

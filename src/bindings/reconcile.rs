@@ -18,8 +18,6 @@ enum Step {
     Remove,
     Insert(Keep),
     Open(Order),
-    /// Only the record changes.
-    Forget,
 }
 
 /// When a component that is there already is left as it is.
@@ -34,7 +32,7 @@ enum Keep {
 impl Step {
     fn rank(self) -> u8 {
         match self {
-            Self::Close(_) | Self::Forget => 0,
+            Self::Close(_) => 0,
             Self::Remove => 1,
             Self::Insert(_) => 2,
             Self::Open(_) => 3,
@@ -60,9 +58,13 @@ pub(super) fn reconcile(world: &mut World, entity: Entity) {
     }
     steps.sort_by_key(|(step, ..)| step.rank());
     for (step, index, claim) in steps {
-        match super::record(world, entity) {
-            Some(record) if record.attempt == attempt => record.set_supplied(index, claim),
-            _ => return,
+        let now = world.change_tick();
+        let Some(record) = super::record(world, entity).filter(|it| it.attempt == attempt) else {
+            return;
+        };
+        record.set_supplied(index, claim);
+        if let Step::Insert(_) = step {
+            record.written_until = now;
         }
         take(world, entity, &registry, &registry.targets[usize::from(index)], step, claim);
     }
@@ -105,12 +107,12 @@ fn plan(record: &Record, change: Change, index: u16, target: &Target, steps: &mu
         }
 
         (_, TargetKind::Component(_), _) if !has_jumped => {}
-        (_, TargetKind::Component(_), None) if is_undecided => add(Step::Forget, None),
+        (_, TargetKind::Component(_), None) if is_undecided => {}
         (_, TargetKind::Component(_), None) => add(Step::Remove, None),
         (_, TargetKind::Component(_), Some(claim)) => {
             let is_anothers = before.is_some_and(|before| before.binding != claim.binding);
             let keep =
-                if is_anothers { Keep::IfWrittenAfter(record.written_until) } else { Keep::Always };
+                if is_anothers { Keep::IfWrittenAfter(record.users_after()) } else { Keep::Always };
             add(Step::Insert(keep), after);
         }
 

@@ -58,12 +58,12 @@ impl Standing {
     }
 
     /// Whether what is scoped to the state or tag `name` is to go, when the jump has `ended` these.
-    pub(super) fn has_ended(&self, name: &str, ended: &[StateLabel]) -> bool {
+    pub(super) fn has_ended(&self, name: &str, ended: Option<&[StateLabel]>) -> bool {
         let among = |states: &[StateLabel]| states.iter().any(|state| answers_to(state, name));
         match self.phase {
             Phase::Decided | Phase::Absent => !among(&self.active),
             // An entity may be tied to a state ahead of the start.
-            Phase::Unstarted => among(ended),
+            Phase::Unstarted => ended.is_none_or(among),
             Phase::Undecided => false,
         }
     }
@@ -118,6 +118,8 @@ pub(super) struct Record {
     pub(super) attempt: u32,
     /// A component that has been written after this was written by the user.
     pub(super) written_until: Tick,
+    /// What that was when a machine began to wait for its table.
+    before_waiting: Option<Tick>,
 }
 
 /// # Changing the visits
@@ -139,8 +141,14 @@ impl Record {
         self.change = Some(Change::Transition);
     }
 
-    /// Returns the states whose visits have ended. A state that is still active keeps its visit.
-    pub(super) fn jump(&mut self, machine: TypeIndex, standing: &Standing) -> Vec<StateLabel> {
+    /// Returns the states whose visits have ended, unless it was not known which there were. A state
+    /// that is still active keeps its visit.
+    pub(super) fn jump(
+        &mut self,
+        machine: TypeIndex,
+        standing: &Standing,
+    ) -> Option<Vec<StateLabel>> {
+        let was_known = self.member(machine).is_none_or(|member| member.phase != Phase::Undecided);
         self.members.retain(|member| member.machine != machine);
         self.members.push(Member { machine, phase: standing.phase, has_jumped: true });
 
@@ -163,7 +171,7 @@ impl Record {
                 self.begin_visit(machine, state);
             }
         }
-        ended
+        was_known.then_some(ended)
     }
 
     /// After a jump, only the clocks tell which visit began last. A region starts after its state.
@@ -184,11 +192,13 @@ impl Record {
 
     pub(super) fn end(&mut self) {
         self.change = None;
+        let waits = self.members.iter().any(|member| member.phase == Phase::Undecided);
+        self.before_waiting = waits.then(|| self.users_after());
         self.members.iter_mut().for_each(|member| member.has_jumped = false);
     }
 
     pub(super) fn set_supplied(&mut self, target: u16, claim: Option<Claim>) {
-        self.supplied.retain(|(known, _)| *known != target);
+        self.supplied.retain(|(known, ..)| *known != target);
         self.supplied.extend(claim.map(|claim| (target, claim)));
     }
 }
@@ -201,6 +211,11 @@ impl Record {
 
     pub(super) fn member(&self, machine: TypeIndex) -> Option<Member> {
         self.members.iter().copied().find(|member| member.machine == machine)
+    }
+
+    /// A component that has been written after this belongs with the jump that is being followed.
+    pub(super) fn users_after(&self) -> Tick {
+        self.before_waiting.unwrap_or(self.written_until)
     }
 
     /// Whether the entity had a machine of this type when last seen.

@@ -263,7 +263,11 @@ fn apply<M: Fsm>(
             settle::<M>(world, entity, *settings);
             work(world, entity, postponed);
         }
-        Effect::Done | Effect::Bind | Effect::Exited(..) | Effect::Entered(..) | Effect::Jumped(_) => {}
+        Effect::Done
+        | Effect::Bind
+        | Effect::Exited(..)
+        | Effect::Entered(..)
+        | Effect::Jumped(_) => {}
     }
 }
 

@@ -30,7 +30,12 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn wanted(&self) -> Wanted {
-        Wanted { messages: self.messages, events: self.events, bindings: self.bound.is_some(), scopes: self.scoped }
+        Wanted {
+            messages: self.messages,
+            events: self.events,
+            bindings: self.bound.is_some(),
+            scopes: self.scoped,
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 //! for which something happens meet the engine.
 
 use std::{
+    any::Any,
     mem,
     panic::{AssertUnwindSafe, catch_unwind},
 };
@@ -200,9 +201,17 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
         })) {
             if let Some(mut turn) = self.turn(rows[begun - 1]) {
                 turn.machine().0.recover();
-                turn.after_panic(payload);
             }
+            self.after_panic(rows[begun - 1], payload);
         }
+    }
+
+    #[cold]
+    fn after_panic(&mut self, row: u16, payload: Box<dyn Any + Send>) {
+        if let Some(mut turn) = self.turn(row) {
+            return turn.after_panic(payload);
+        }
+        self.desk.abandon(self.block.entity(row), Some(payload));
     }
 
     /// Has the engine do the rest of these machines' updates.
@@ -302,8 +311,10 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
             progress.begun -= 1;
             let row = rows.swap_remove(progress.begun);
             if let Err(payload) = result {
-                let Some(mut turn) = self.turn(row) else { continue };
-                turn.after_panic(payload);
+                self.after_panic(row, payload);
+            } else if self.block.get(row).is_none() {
+                // The callback has made its own query data refuse the entity.
+                self.desk.abandon(self.block.entity(row), None);
             } else if let (Some(answer), Next::Engine(handover)) = (eventful, step.if_true) {
                 self.desk.output.borrow_mut().take_commands(self.desk.queue);
                 self.each(&[row], |_, turn| resume(turn, table, handover, answer));

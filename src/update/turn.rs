@@ -58,6 +58,16 @@ impl<'d, M: Fsm> Desk<'d, M> {
     pub(crate) fn new(output: &'d RefCell<Output<M>>, queue: &'d mut CommandQueue) -> Self {
         Self { output, queue, mailbox: Mailbox::default(), posted: Vec::new() }
     }
+
+    /// Ends a turn that cannot go on. Its commands stand, and its events are dropped.
+    #[cold]
+    pub(super) fn abandon(&mut self, entity: Entity, panic: Option<Box<dyn Any + Send>>) {
+        self.mailbox = Mailbox::default();
+        let mut output = self.output.borrow_mut();
+        output.take_commands(self.queue);
+        panic.into_iter().for_each(|payload| output.push(Effect::Panicked(Mutex::new(payload))));
+        output.end_turn(entity);
+    }
 }
 
 pub(crate) struct Turn<'t, 'd, 'w, 's, 'pw, 'ps, M: EcsFsm> {
@@ -286,10 +296,8 @@ impl<'w, 's, 'pw, 'ps, M: EcsFsm> Turn<'_, '_, 'w, 's, 'pw, 'ps, M> {
     /// Ends a turn in which a callback panicked. What it did until then stands.
     #[cold]
     pub(super) fn after_panic(&mut self, payload: Box<dyn Any + Send>) {
-        self.desk.mailbox = Mailbox::default();
+        self.desk.abandon(self.entity, None);
         self.machine.set_changed();
-        self.desk.output.borrow_mut().take_commands(self.desk.queue);
-        self.desk.output.borrow_mut().end_turn(self.entity);
         self.tell_bindings();
         self.note_refusal(ErrorKind::Panicked.into());
         self.add_turn(Effect::Panicked(Mutex::new(payload)));

@@ -41,7 +41,7 @@ pub const DOOR: &str = r#"{ "states": [{ "name": "Shut", "enter": "creak" }] }"#
 pub fn npcs() -> FsmPlugin<Npc> {
     let registry = Registry::<Npc>::new()
         .callback_with("note", |body, ctx, what: &String| {
-            body.calls.push(format!("{what} {}", ctx.state_name()))
+            body.calls.push(format!("{what} {}", ctx.state_name()));
         })
         .guard_with("health_below", |body, _, limit: &f32| body.health < *limit);
     FsmPlugin::default().with_charts(registry)

@@ -45,7 +45,7 @@ impl Subscriber for Capture {
 
     fn event(&self, event: &Event) {
         event.record(&mut |_: &Field, value: &dyn std::fmt::Debug| {
-            LINES.lock().unwrap().push(format!("{value:?}"))
+            LINES.lock().unwrap().push(format!("{value:?}"));
         });
     }
 

@@ -103,20 +103,26 @@ fn a_clone_that_is_made_before_the_components_have_followed_gets_its_own_states(
 
 #[test]
 fn a_restore_brings_the_states_own_value_unless_the_user_restored_the_component_too() {
+    let ways: [fn(&mut EntityWorldMut, &StateMachine<Mv>); 3] = [
+        |it, old| it.get_mut::<StateMachine<Mv>>().unwrap().restore(&old.snapshot()).unwrap(),
+        |it, old| _ = it.insert(old.clone()),
+        |it, old| _ = it.insert(StateMachine::<Mv>::from_save(old.save())),
+    ];
     for (restored, expected) in [(None, 1), (Some(Speed(3)), 3)] {
         let plugin =
             mv().with_state_component(Walk, Speed(1)).with_state_component(Armed, Speed(9));
         let (mut game, soldier) = Game::with_soldier(plugin);
-        let walking = game.machine::<Mv>(soldier).snapshot();
-        game.entity(soldier).request(Armed);
-        game.frame();
-
-        game.machine_mut::<Mv>(soldier).restore(&walking).unwrap();
-        if let Some(speed) = restored {
-            game.entity(soldier).insert(speed);
+        let walking = game.machine::<Mv>(soldier).clone();
+        for (way, component_first) in ways.iter().flat_map(|way| [(way, false), (way, true)]) {
+            game.entity(soldier).request(Armed);
+            game.frame();
+            let mut entity = game.entity(soldier);
+            restored.filter(|_| component_first).map(|speed| entity.insert(speed));
+            way(&mut entity, &walking);
+            restored.filter(|_| !component_first).map(|speed| entity.insert(speed));
+            game.frame();
+            assert_eq!(game.speed(soldier), Some(expected));
         }
-        game.frame();
-        assert_eq!(game.speed(soldier), Some(expected));
     }
 }
 

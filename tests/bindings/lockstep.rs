@@ -67,7 +67,7 @@ fn input<const ROUTE: u8>(
     mut commands: Commands,
 ) {
     for (entity, &Player(index)) in players.iter().sort::<&Player>() {
-        let order = if inputs.0[index] % 2 == 0 { Order::Draw } else { Order::Halt };
+        let order = if inputs.0[index].is_multiple_of(2) { Order::Draw } else { Order::Halt };
         match inputs.0[index] / 2 {
             route if route != ROUTE => {}
             1 => machines.p1().get_mut(entity).unwrap().defer_event(order),

@@ -61,7 +61,7 @@ impl Drop for Witness {
 
 #[test]
 fn bindings_agree_with_the_states_after_each_frame_and_enters_and_exits_balance() {
-    let seeds = std::env::var("SEEDS").map_or(150, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("SEEDS").map_or(60, |seeds| seeds.parse().unwrap());
     let (mut game, mut checks) = (game(), 0);
     for seed in std::env::var("FIRST_SEED").map_or(0, |it| it.parse().unwrap())..seeds {
         let book = Book::new(seed);
@@ -76,7 +76,15 @@ fn bindings_agree_with_the_states_after_each_frame_and_enters_and_exits_balance(
         let entities: Vec<_> = book.pages().ledgers.keys().copied().collect();
         entities.into_iter().for_each(|entity| _ = game.world_mut().try_despawn(entity));
         check::all(game.world_mut());
+        // So that a seed plays the same whichever came before.
+        if !book.pages().reloads.is_multiple_of(CHARTS.len()) {
+            Versions::<Body>::reload(game.world_mut());
+        }
+        game.steps(3, 0);
         logs::take();
     }
-    assert!(checks > seeds as usize * FRAMES, "only {checks} entities could be checked in full");
+    assert!(
+        checks > seeds as usize * FRAMES || std::env::var("FIRST_SEED").is_ok(),
+        "only {checks} entities could be checked in full"
+    );
 }

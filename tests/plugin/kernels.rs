@@ -159,8 +159,8 @@ fn play<M: EcsFsm>(table: &'static Table<M>, plugin: FsmPlugin<M>, is_alone: boo
         let data = (Dense(mix(n) >> 1), Sparse(mix(n) >> 2), Name::new("ant"));
         let mut ant = game.world_mut().spawn((StateMachine::new(table), data));
         ant.insert_if(RecordTransitions::last(1), is_alone)
-            .insert_if(Extra(n), n % 11 == 0)
-            .insert_if(SparseExtra(n), n % 5 == 0)
+            .insert_if(Extra(n), n.is_multiple_of(11))
+            .insert_if(SparseExtra(n), n.is_multiple_of(5))
             .insert_if(Asleep, n % 700 == 699)
             .insert_if(Disabled, n % 900 == 899)
             .id()
@@ -221,7 +221,7 @@ impl Fsm for Pair {
 
 fn stir<const WHICH: u8>(dense: &mut Me<Pair>, ctx: &mut Ctx<Pair>) {
     ctx.param.0.lock().unwrap().push(WHICH);
-    if mix(dense.0 ^ ctx.time_in_state_ms()) % 3 == 0 {
+    if mix(dense.0 ^ ctx.time_in_state_ms()).is_multiple_of(3) {
         dense.0 = mix(dense.0) >> 1;
     }
 }

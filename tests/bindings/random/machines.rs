@@ -150,6 +150,7 @@ pub struct Pages {
     pub story: Vec<String>,
     /// For how many more checks machines may yet follow a reload.
     pub reloading_for: u32,
+    pub reloads: usize,
     /// How many more operations observers and callbacks may make in this frame.
     answers_left: u32,
 }

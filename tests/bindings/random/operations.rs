@@ -74,7 +74,7 @@ const CALLS: &[(&str, Operation)] = &[
     ("start", |it, _| _ = it.start::<Body>()),
     ("defer", |it, book| with(it, |body: &mut StateMachine<Body>| _ = body.defer(book.state()))),
     ("defer_event", |it, book| {
-        with(it, |body: &mut StateMachine<Body>| body.defer_event(book.order()))
+        with(it, |body: &mut StateMachine<Body>| body.defer_event(book.order()));
     }),
     ("call the region at once", |it, _| {
         let entity = it.id();
@@ -174,6 +174,7 @@ fn reload(entity: &mut EntityWorldMut, book: &Book) {
         entity.world_scope(Versions::<Body>::reload);
         book.pages().ledgers.values_mut().for_each(|ledger| forget(ledger, 3, false));
         book.pages().reloading_for = 3;
+        book.pages().reloads += 1;
     }
 }
 

@@ -78,7 +78,10 @@ impl<M: Fsm> Function<M> {
     pub fn step(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32 {
         match *self {
             Self::Absent => 0,
-            Self::Callback(callback) => callback(me, ctx).step_answer(ctx),
+            Self::Callback(callback) => {
+                callback(me, ctx);
+                ().step_answer(ctx)
+            }
             Self::Guard(guard) => guard(me, ctx).step_answer(ctx),
             Self::Number(number) => number(me, ctx).step_answer(ctx),
             Self::Object(object) => object.step(me, ctx),

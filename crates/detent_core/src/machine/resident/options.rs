@@ -89,7 +89,7 @@ impl<M: Fsm, X: Tenant> Resident<M, X> {
     pub fn set_recorder(&mut self, capacity: Option<usize>) {
         if self.extras().and_then(|extras| Some(extras.recorder.as_ref()?.capacity())) != capacity {
             self.change(|extras| {
-                extras.recorder = capacity.map(|it| Box::new(Ring::with_capacity(it)))
+                extras.recorder = capacity.map(|it| Box::new(Ring::with_capacity(it)));
             });
         }
     }

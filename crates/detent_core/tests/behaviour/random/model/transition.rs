@@ -107,7 +107,7 @@ impl Model {
         match (child_in(wanted), own.history, last) {
             (Some(child), ..) => self.descend(child, wanted, it),
             (None, Some(History::Deep), Some(last)) => {
-                it.enters.extend(design.subtree(state, &last))
+                it.enters.extend(design.subtree(state, &last));
             }
             (None, Some(History::Shallow), Some(last)) => {
                 self.descend(child_in(&last).unwrap(), wanted, it);
