@@ -10,6 +10,8 @@ mod feedback;
 mod output;
 mod queue;
 mod runtime;
+#[cfg(feature = "studio")]
+mod sightings;
 mod surges;
 mod tables;
 
@@ -21,3 +23,5 @@ pub(crate) use self::{
     runtime::{Clock, Runtime, Settings},
     tables::Tables,
 };
+#[cfg(feature = "studio")]
+pub(crate) use sightings::Sighting;

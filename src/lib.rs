@@ -26,6 +26,8 @@ mod machines;
 
 #[cfg(feature = "bevy_reflect")]
 mod reflect;
+#[cfg(feature = "studio")]
+mod studio;
 
 mod plugin;
 
@@ -57,6 +59,8 @@ pub use plugin::{FsmPlugin, FsmSystems};
 #[cfg(feature = "bevy_reflect")]
 pub use reflect::RequestState;
 pub use state_ref::StateRef;
+#[cfg(feature = "studio")]
+pub use studio::StudioPlugin;
 
 /// What a game that writes and runs machines needs. No name clashes with Bevy's prelude.
 pub mod prelude {

@@ -228,6 +228,8 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
         };
         let update =
             update.in_set(FsmSystems::Update).in_set(FsmSystems::update_of::<M>()).after(LastLook);
+        #[cfg(feature = "studio")]
+        let update = update.run_if(crate::studio::enrol::<M>(app));
         app.configure_sets(schedule, (FsmSystems::Prepare, FsmSystems::Update).chain())
             .add_systems(PostStartup, effects::open::<M>.ambiguous_with_all())
             .add_systems(schedule, (prepare.in_set(FsmSystems::Prepare), update))

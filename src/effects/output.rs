@@ -18,11 +18,17 @@ pub(crate) struct Wanted {
     pub(crate) events: bool,
     pub(crate) bindings: bool,
     pub(crate) scopes: bool,
+    #[cfg(feature = "studio")]
+    pub(crate) sightings: bool,
 }
 
 impl Wanted {
     #[inline(always)]
     pub(crate) fn is_anything(self) -> bool {
+        #[cfg(feature = "studio")]
+        if self.sightings {
+            return true;
+        }
         self.messages | self.events | self.bindings
     }
 }
@@ -37,6 +43,8 @@ pub(crate) struct Output<M: Fsm> {
     /// Queues that have been applied, kept for their memory.
     pub(super) spare_queues: Vec<CommandQueue>,
     pub(crate) transitions: u64,
+    #[cfg(feature = "studio")]
+    pub(super) sightings: super::sightings::Sightings,
 }
 
 /// How far the turn under way is with its [`Effect::Bind`].
@@ -56,6 +64,8 @@ impl<M: Fsm> Default for Output<M> {
             binding: Binding::NotNeeded,
             spare_queues: Vec::new(),
             transitions: 0,
+            #[cfg(feature = "studio")]
+            sightings: Default::default(),
         }
     }
 }
@@ -86,6 +96,8 @@ impl<M: Fsm> Output<M> {
 
     #[inline(always)]
     pub(crate) fn end_turn(&mut self, entity: Entity) {
+        #[cfg(feature = "studio")]
+        self.sightings.end_turn(entity);
         if self.effects.len() != self.ended {
             self.end_eventful_turn(entity);
         }
@@ -116,6 +128,10 @@ pub(crate) struct Telling<'a, M: Fsm> {
 impl<M: Fsm> Tracer for Telling<'_, M> {
     fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
         let (output, wanted) = (&mut *self.output.borrow_mut(), self.wanted);
+        #[cfg(feature = "studio")]
+        if wanted.sightings {
+            output.sightings.note(view, trace);
+        }
         let state = |row| StateRef::new(view, row);
         match trace {
             Trace::Transition(change, ..) => {

@@ -26,6 +26,9 @@ pub(crate) struct Settings {
     pub(crate) order: Option<Order>,
     /// Its place in the bindings, if it binds anything or is a region.
     pub(crate) bound: Option<TypeIndex>,
+    /// Whether the app has a `StudioPlugin`.
+    #[cfg(feature = "studio")]
+    pub(crate) sightings: bool,
 }
 
 impl Settings {
@@ -35,6 +38,8 @@ impl Settings {
             events: self.events,
             bindings: self.bound.is_some(),
             scopes: self.scoped,
+            #[cfg(feature = "studio")]
+            sightings: self.sightings,
         }
     }
 }
@@ -57,6 +62,9 @@ pub struct Runtime<M: Fsm> {
     pub(crate) feedback: Feedback,
     /// Transitions since the diagnostics last looked.
     pub(crate) transitions: u64,
+    /// What has happened since Studio's plugin last looked.
+    #[cfg(feature = "studio")]
+    pub(crate) sightings: Vec<super::Sighting>,
     /// That of the last update.
     pub(crate) clock: Clock,
     /// A machine that changed at this tick did so by a transition.
@@ -97,6 +105,8 @@ impl<M: Fsm> Runtime<M> {
             mistakes: Mistakes::default(),
             feedback: Feedback::default(),
             transitions: 0,
+            #[cfg(feature = "studio")]
+            sightings: Vec::new(),
             clock: Clock::default(),
             last_update: Tick::new(0),
             last_look: Tick::new(0),
@@ -135,6 +145,8 @@ impl<M: Fsm> Runtime<M> {
         }
         output.clear();
         self.transitions += mem::take(&mut output.transitions);
+        #[cfg(feature = "studio")]
+        output.sightings.move_to(&mut self.sightings);
     }
 
     /// Moves what an update has done into the queue, and writes its messages at once if that keeps
@@ -189,6 +201,8 @@ impl<M: Fsm> Runtime<M> {
         for output in outputs {
             self.surges.count(output.effects.len());
             self.transitions += mem::take(&mut output.transitions);
+            #[cfg(feature = "studio")]
+            output.sightings.move_to(&mut self.sightings);
             output.clear();
         }
     }

@@ -16,6 +16,9 @@ pub(crate) struct Extras<M: Fsm> {
     settled: Settled,
     /// Whether its transitions are logged.
     logs: bool,
+    /// Whether Studio wants all that its rules say, which a crowd does not tell.
+    #[cfg(feature = "studio")]
+    is_followed: bool,
     /// It is a region of another machine's state.
     pub(super) gate: Option<Gate>,
     /// A refusal that had no caller to return to. The next update logs it.
@@ -57,6 +60,8 @@ impl<M: Fsm> Default for Extras<M> {
         Self {
             settled: Settled::Unseen,
             logs: false,
+            #[cfg(feature = "studio")]
+            is_followed: false,
             gate: None,
             mistake: None,
             waiting: None,
@@ -67,6 +72,10 @@ impl<M: Fsm> Default for Extras<M> {
 
 impl<M: Fsm> Tenant for Extras<M> {
     fn is_ordinary(&self) -> bool {
+        #[cfg(feature = "studio")]
+        if self.is_followed {
+            return false;
+        }
         matches!(self.settled, Settled::Unseen | Settled::On(_))
             && !self.logs
             && self.gate.as_ref().is_none_or(Gate::is_ordinary)
@@ -126,6 +135,13 @@ impl<M: Fsm> StateMachine<M> {
     pub(crate) fn set_logs(&mut self, logs: bool) {
         if logs != self.logs() {
             self.0.change_tenant(|extras| extras.logs = logs);
+        }
+    }
+
+    #[cfg(feature = "studio")]
+    pub(crate) fn set_followed(&mut self, is_followed: bool) {
+        if is_followed != self.0.tenant().is_some_and(|extras| extras.is_followed) {
+            self.0.change_tenant(|extras| extras.is_followed = is_followed);
         }
     }
 

@@ -107,6 +107,8 @@ pub mod host {
         };
     }
 
+    #[cfg(feature = "studio")]
+    pub use crate::trace::studio;
     pub use crate::{
         engine::{Change, Outcome, Trace, Tracer, View},
         pace::Pace,

@@ -251,7 +251,7 @@ impl Instance<'_> {
                 return host.call(self, function) != 0;
             }
             Test::After(ms) => ms,
-            Test::AfterRead(function) => host.call(self, function),
+            Test::AfterRead(function) => self.read_length(host, function),
             Test::In(_) | Test::HasTag(_) => {
                 return extensions.is_in.is_some_and(|is_in| is_in(&self.view(), test));
             }
@@ -263,6 +263,15 @@ impl Instance<'_> {
             Test::Not | Test::And | Test::Or | Test::Weight(_) | Test::HoldFor(_) => return true,
         };
         self.has_reached(self.clock(self.state), delay_ms)
+    }
+
+    /// Asks a function how long a timer runs.
+    #[inline(always)]
+    pub(super) fn read_length<H: Engine>(&mut self, host: &mut H, function: u16) -> u32 {
+        let length = host.call(self, function);
+        #[cfg(feature = "studio")]
+        self.trace(host, Trace::Read(function, length));
+        length
     }
 
     /// Whether an `after` of this `length` has run out by `now`.

@@ -45,7 +45,7 @@ impl Chart {
 
 impl View<'_> {
     /// A state's clock, or its count of ticks.
-    fn elapsed(&self, row: u8, unit: Unit) -> u32 {
+    pub(crate) fn elapsed(&self, row: u8, unit: Unit) -> u32 {
         match unit {
             Unit::Ms => self.clock(row),
             Unit::Ticks => self.memory.word(self.chart.node(row).ticks),
@@ -98,7 +98,7 @@ fn length(instance: &mut Instance<'_>, host: &mut Full<'_>, timer: &TimerSlots) 
     let mut value = instance.memory.word(timer.value);
     let length = match timer.length {
         Length::Fixed(length) => length,
-        Length::Read(function) => host.call(instance, function),
+        Length::Read(function) => instance.read_length(host, function),
         // The number itself is kept, so that an edited range applies to a visit under way.
         Length::Drawn(start, end) => {
             if value == 0 {

@@ -38,6 +38,9 @@ pub enum Trace<'a> {
     Held(u8),
     /// This held event was dropped, because its time ran out.
     Expired(u8),
+    /// This function has given the length of a timer.
+    #[cfg(feature = "studio")]
+    Read(u16, u32),
     /// The engine refused or dropped something.
     Dropped(ErrorKind, Subject),
     /// A call was refused.

@@ -1,17 +1,16 @@
 //! Writing what a machine does as frames, while it does it.
 
-use core::fmt::{self, Write};
+use core::fmt;
 
 use super::{
+    messages::{self, description},
     recorder::{Entry, What},
-    wire::{self, CAUSES, FRAME, Header, Message, PIECE, REFUSALS, code},
-    words::{Phrase, Words},
+    wire::{self, FRAME, Header, Message, PIECE},
 };
 use crate::{
-    Cause,
     definition::NONE,
     engine::{Trace, Tracer, View},
-    table::{Chart, Effect, StateKind, Test},
+    table::{Chart, StateKind},
 };
 
 /// Where the frames of a [`LiveTrace`] go.
@@ -40,7 +39,7 @@ const KEPT_FREE: usize = 64;
 /// How many polled guards have their refusals counted, and not sent one by one.
 const COUNTED: usize = 8;
 /// How often those counts are sent.
-const COUNT_MS: u32 = 1000;
+pub(super) const COUNT_MS: u32 = 1000;
 
 /// Sends each record of a machine to a [`TraceSink`], for `detent trace` to print. See
 /// [`Machine::with_trace`](crate::Machine::with_trace).
@@ -53,6 +52,8 @@ pub struct LiveTrace<W> {
     now_ms: u32,
     /// The whole time that the reader was last told.
     told_ms: u32,
+    /// Where the last transition went.
+    told_leaf: u8,
     /// Frames that there was no room for, of which the reader is yet to be told.
     dropped: u32,
     /// The part of the description that is next, and the place in its text.
@@ -79,6 +80,7 @@ impl<W> LiveTrace<W> {
             header: Header { source, sequence: 0 },
             now_ms: 0,
             told_ms: 0,
+            told_leaf: NONE,
             dropped: 0,
             undescribed: Some((0, 0)),
             refusals: [None; COUNTED],
@@ -134,17 +136,11 @@ impl<W: TraceSink> LiveTrace<W> {
     fn send_description(&mut self) {
         let Some((next, mut at)) = self.undescribed else { return };
         let view = View::stopped(self.chart);
-        for (index, part) in description(self.chart, self.now_ms).enumerate().skip(next) {
+        for (index, part) in description(view, self.now_ms).enumerate().skip(next) {
             loop {
                 self.undescribed = Some((index, at));
-                let mut piece = Piece { skip: at.into(), bytes: [0; PIECE], len: 0 };
-                let (message, has_more) = match part {
-                    Message::Text { phrase, .. } => {
-                        let has_more = write!(piece, "{}", view.phrase(phrase)).is_err();
-                        (Message::Text { phrase, at, piece: piece.as_bytes() }, has_more)
-                    }
-                    _ => (part, false),
-                };
+                let mut piece = [0; PIECE];
+                let (message, has_more) = messages::fill(&view, part, at, &mut piece);
                 if !self.try_send(&message, KEPT_FREE) {
                     return;
                 }
@@ -158,32 +154,12 @@ impl<W: TraceSink> LiveTrace<W> {
     }
 
     fn send_record(&mut self, current: u8, what: &What, times: u16) {
-        let ([time @ .., _], kind) =
-            (self.now_ms.to_le_bytes(), |it: Option<u8>| it.unwrap_or(NONE));
-        let at = (time, current);
-        let message = match *what {
-            What::Transition(change, None, _) => {
-                Message::Moved { at, to: change.to, cause: code(&CAUSES, change.cause) }
-            }
-            What::Transition(change, Some(rule), event) => {
-                Message::Fired { at, to: change.to, rule, event: kind(event) }
-            }
-            What::Stayed(rule, event) => Message::Stayed { at, rule, event: kind(event) },
-            What::SaidNo(rule, event, clause) => {
-                Message::SaidNo { at, rule, event: kind(event), clause, times }
-            }
-            What::Conflict(rule, event, winner) => {
-                Message::Conflict { at, rule, event: kind(event), winner }
-            }
-            What::Held(event) => Message::Held { at, event },
-            What::Expired(event) => Message::Expired { at, event },
-            What::Refused(kind, ref about) => Message::Refused {
-                at,
-                kind: code(&REFUSALS, kind),
-                about: about.as_str().as_bytes(),
-            },
-        };
-        if !(self.send_clock() && self.try_send(&message, 0)) {
+        self.send(&messages::record(self.now_ms, current, what, times));
+    }
+
+    /// Sends a frame, or counts it as dropped.
+    fn send(&mut self, message: &Message<'_>) {
+        if !(self.send_clock() && self.try_send(message, 0)) {
             self.header.sequence = self.header.sequence.wrapping_add(1);
             self.dropped = self.dropped.saturating_add(1);
         }
@@ -220,10 +196,18 @@ impl<W: TraceSink> LiveTrace<W> {
 
 impl<W: TraceSink> Tracer for LiveTrace<W> {
     fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
+        // A transition names one leaf, and may enter one in each of several regions.
+        if let Trace::Entered(row, change) = trace
+            && view.chart.node(view.chart.parent(row)).kind == StateKind::Parallel
+            && change.to != self.told_leaf
+        {
+            self.send(&Message::Entered { at: messages::moment(self.now_ms, change.to) });
+        }
         let Some(Entry { current, what, .. }) = Entry::new(0, view, trace) else { return };
         self.catch_up();
         match what {
-            What::Transition(..) => {
+            What::Transition(change, ..) => {
+                self.told_leaf = change.to;
                 self.send_counts();
                 self.refusals = [None; COUNTED];
             }
@@ -247,64 +231,5 @@ impl<W> fmt::Debug for LiveTrace<W> {
         let Header { source, sequence } = &self.header;
         let mut fields = f.debug_struct("LiveTrace");
         fields.field("source", source).field("sequence", sequence).finish_non_exhaustive()
-    }
-}
-
-/// All that a reader needs to know of a table. The texts are yet to be filled in.
-fn description(chart: &'static Chart, time_ms: u32) -> impl Iterator<Item = Message<'static>> {
-    let text = |phrase| Message::Text { phrase, at: 0, piece: &[] };
-    let states = (0..NONE).zip(chart.labels).flat_map(move |(row, _)| {
-        let node = chart.node(row);
-        let kind = code(&[StateKind::Ordinary, StateKind::Final, StateKind::Parallel], node.kind);
-        [Message::State { row, parent: node.parent, kind }, text(Phrase::State(row))]
-    });
-    let events = (0..NONE).zip(chart.events).map(move |(kind, _)| text(Phrase::Event(kind)));
-    let rules = (0..u16::MAX).zip(chart.rules).flat_map(move |(index, rule)| {
-        let cause = match rule.effect {
-            Effect::Push => Cause::Push,
-            Effect::Pop => Cause::Pop,
-            _ => rule.cause,
-        };
-        let (state, target, cause) = (rule.state, rule.target, code(&CAUSES, cause));
-        let clauses = (rule.clauses.start..rule.clauses.end).zip(chart.clauses_of(rule));
-        let can_refuse = clauses.filter(|(_, clause)| {
-            use Test::{During, Guard, HasTag, In, Pattern};
-            matches!(clause.test, Guard(_) | In(_) | HasTag(_) | Pattern(_) | During(_))
-        });
-        // A `random` with no weight blames that of its first branch.
-        let first_branch = chart.branches(index).next().filter(|_| rule.effect == Effect::Random);
-        let refusals = (can_refuse.map(|(clause, _)| clause))
-            .chain(first_branch.map(|(_, branch)| branch.clauses.start))
-            .map(move |clause| Phrase::Refusal(index, clause));
-        // Only regions have conflicts, and only those name a destination alone.
-        let destination = chart.uses.regions.then_some(Phrase::Destination(index));
-        let phrases = [Phrase::Why(index, None)].into_iter().chain(destination).chain(refusals);
-        [Message::Rule { index, state, target, cause }].into_iter().chain(phrases.map(text))
-    });
-    let hello = [Message::Hello { version: wire::VERSION, time_ms }, text(Phrase::Table)];
-    hello.into_iter().chain(states).chain(events).chain(rules).chain([Message::Described])
-}
-
-/// One piece of a text. Writing fails if there is more after it.
-struct Piece {
-    skip: usize,
-    bytes: [u8; PIECE],
-    len: usize,
-}
-
-impl Piece {
-    fn as_bytes(&self) -> &[u8] {
-        self.bytes.get(..self.len).unwrap_or(&[])
-    }
-}
-
-impl Write for Piece {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        for byte in text.bytes().skip(self.skip) {
-            *self.bytes.get_mut(self.len).ok_or(fmt::Error)? = byte;
-            self.len += 1;
-        }
-        self.skip = self.skip.saturating_sub(text.len());
-        Ok(())
     }
 }

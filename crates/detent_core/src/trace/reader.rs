@@ -5,19 +5,19 @@ use alloc::{
     string::{String, ToString},
     vec::Vec,
 };
-use core::fmt;
+use core::{fmt, mem};
 
 use super::{
-    recorder::{Short, What},
-    wire::{self, CAUSES, FRAME, Header, Message, Moment, REFUSALS},
-    words::{Phrase, Words, describe, write_line},
+    described::Described,
+    frames::{Frame, Piece, Splitter},
+    recorder::What,
+    source::{News, Source},
+    words::write_line,
 };
-use crate::{Cause, definition::NONE, engine::Change, text::OneLine};
+use crate::text::OneLine;
 
 /// The records of one source that may wait, for its description or to be counted.
 const WAITING: usize = 256;
-/// The bytes between two zeros that are kept. More are passed on in parts.
-const BETWEEN: usize = 4096;
 
 /// Something that a [`TraceReader`] has found. It prints as one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,9 +72,10 @@ impl fmt::Display for TraceLine {
 /// source has not described are printed by number.
 #[derive(Default)]
 pub struct TraceReader {
-    /// What has come since the last zero.
-    between: Vec<u8>,
+    splitter: Splitter,
     sources: BTreeMap<u32, Source>,
+    /// By source.
+    queues: BTreeMap<u32, Queue>,
     lists_repeats: bool,
 }
 
@@ -92,15 +93,9 @@ impl TraceReader {
 
     /// Reads the next bytes, which may end anywhere.
     pub fn read(&mut self, bytes: &[u8]) -> Vec<TraceLine> {
-        let mut lines = Vec::new();
-        for &byte in bytes {
-            if byte != 0 {
-                self.between.push(byte);
-            }
-            if byte == 0 || self.between.len() == BETWEEN {
-                self.read_between(&mut lines);
-            }
-        }
+        let (mut lines, mut splitter) = (Vec::new(), mem::take(&mut self.splitter));
+        splitter.read(bytes, &mut |piece| self.take(piece, &mut lines));
+        self.splitter = splitter;
         lines
     }
 
@@ -112,27 +107,56 @@ impl TraceReader {
     /// Gives all that still waits, at the end of a capture.
     pub fn finish(&mut self) -> Vec<TraceLine> {
         let mut lines = Vec::new();
-        self.sources.values_mut().for_each(|source| source.release(&mut lines));
-        self.read_between(&mut lines);
-        self.sources.values_mut().for_each(|source| source.release(&mut lines));
+        self.release_all(&mut lines);
+        mem::take(&mut self.splitter).finish(&mut |piece| self.take(piece, &mut lines));
+        self.release_all(&mut lines);
         lines
     }
 
-    fn read_between(&mut self, lines: &mut Vec<TraceLine>) {
-        if let Some((header, message)) = wire::decode(&self.between, &mut [0; FRAME]) {
-            let id = header.source;
-            let source =
-                self.sources.entry(id).or_insert_with(|| Source { id, ..Source::default() });
-            source.read(header, message, self.lists_repeats, lines);
-        } else {
-            let is_text =
-                |text: &&str| text.chars().all(|c| !c.is_control() || "\t\r\n\x1b".contains(c));
-            match str::from_utf8(&self.between).ok().filter(is_text) {
-                Some(text) => lines.extend(text.lines().map(|line| TraceLine::Log(line.into()))),
-                None => lines.push(TraceLine::Noise(self.between.len())),
-            }
+    fn take(&mut self, piece: Piece<'_>, lines: &mut Vec<TraceLine>) {
+        match piece {
+            Piece::Frame(frame) => self.take_frame(&frame, lines),
+            Piece::Log(line) => lines.push(TraceLine::Log(line.into())),
+            Piece::Noise(len) => lines.push(TraceLine::Noise(len)),
         }
-        self.between.clear();
+    }
+
+    fn take_frame(&mut self, frame: &Frame<'_>, lines: &mut Vec<TraceLine>) {
+        let source = frame.source();
+        let queue = self.queues.entry(source).or_default();
+        if Source::is_parted_by(frame) {
+            queue.release(queue.0.len(), source, &self.sources, lines);
+        }
+        let own = self.sources.entry(source).or_default();
+        let followed = own.follow(frame);
+        lines.extend(followed.has_restarted.then_some(TraceLine::Restarted { source }));
+        if followed.lost > 0 {
+            queue.0.push(Waiting::Note(TraceLine::Lost { source, frames: followed.lost }));
+        }
+        match followed.news {
+            News::Record { time_ms, current, what, times } => {
+                let start = if self.lists_repeats { queue.0.len() } else { queue.final_count() };
+                queue.add(start, time_ms, current, what, times);
+            }
+            News::Unknown => queue.0.push(Waiting::Note(TraceLine::Unknown { source })),
+            News::UnknownVersion(version) => {
+                lines.push(TraceLine::UnknownVersion { source, version });
+            }
+            _ => {}
+        }
+        let count = match queue.0.len() {
+            all @ WAITING.. => all,
+            _ if own.is_describing => 0,
+            all if self.lists_repeats => all,
+            _ => queue.final_count(),
+        };
+        queue.release(count, source, &self.sources, lines);
+    }
+
+    fn release_all(&mut self, lines: &mut Vec<TraceLine>) {
+        for (&source, queue) in &mut self.queues {
+            queue.release(queue.0.len(), source, &self.sources, lines);
+        }
     }
 }
 
@@ -142,128 +166,19 @@ impl fmt::Debug for TraceReader {
     }
 }
 
-/// One machine's trace.
+/// What one source has sent that has not been given yet.
 #[derive(Default)]
-struct Source {
-    id: u32,
-    /// That of the frame which should come next.
-    sequence: u16,
-    told_ms: u32,
-    has_unknown_version: bool,
-    is_describing: bool,
-    table: Described,
-    waiting: Vec<Waiting>,
-}
+struct Queue(Vec<Waiting>);
 
 enum Waiting {
     Record { time_ms: u32, current: u8, what: What, times: u16 },
     Note(TraceLine),
 }
 
-impl Source {
-    fn read(
-        &mut self,
-        header: Header,
-        message: Option<Message<'_>>,
-        lists_repeats: bool,
-        lines: &mut Vec<TraceLine>,
-    ) {
-        let source = self.id;
-        if let Some(Message::Hello { version, .. }) = message {
-            self.release(lines);
-            if header.sequence == 0 && self.sequence != 0 {
-                *self = Self { id: source, ..Self::default() };
-                lines.push(TraceLine::Restarted { source });
-            }
-            self.has_unknown_version = version != wire::VERSION;
-            lines.extend(
-                self.has_unknown_version.then_some(TraceLine::UnknownVersion { source, version }),
-            );
-        }
-        let mut frames = u32::from(header.sequence.wrapping_sub(self.sequence));
-        self.sequence = header.sequence.wrapping_add(1);
-        if self.has_unknown_version {
-            return;
-        }
-        if let Some(Message::Clock { dropped, .. }) = message {
-            // The sequence numbers may have wrapped.
-            frames = frames.max(dropped);
-        }
-        if frames > 0 {
-            self.waiting.push(Waiting::Note(TraceLine::Lost { source, frames }));
-        }
-        if message.and_then(|message| self.take(message, lists_repeats)).is_none() {
-            self.waiting.push(Waiting::Note(TraceLine::Unknown { source }));
-        }
-        if self.waiting.len() >= WAITING || (lists_repeats && !self.is_describing) {
-            self.release(lines);
-        } else if !self.is_describing {
-            self.release_first(self.final_count(), lines);
-        }
-    }
-
-    /// `None` if it has a code that this release does not know.
-    fn take(&mut self, message: Message<'_>, lists_repeats: bool) -> Option<()> {
-        let cause = |code: u8| CAUSES.get(usize::from(code)).copied();
-        let kind = |event: u8| (event != NONE).then_some(event);
-        let (at, what, times) = match message {
-            Message::Moved { at, to, cause: code } => (
-                at,
-                What::Transition(Change { from: at.1, to, cause: cause(code)? }, None, None),
-                1,
-            ),
-            // Its cause is the rule's, which may be described later.
-            Message::Fired { at, to, rule, event } => {
-                let change = Change { from: at.1, to, cause: Cause::Event };
-                (at, What::Transition(change, Some(rule), kind(event)), 1)
-            }
-            Message::Stayed { at, rule, event } => (at, What::Stayed(rule, kind(event)), 1),
-            Message::SaidNo { at, rule, event, clause, times } => {
-                (at, What::SaidNo(rule, kind(event), clause), times)
-            }
-            Message::Conflict { at, rule, event, winner } => {
-                (at, What::Conflict(rule, kind(event), winner), 1)
-            }
-            Message::Held { at, event } => (at, What::Held(event), 1),
-            Message::Expired { at, event } => (at, What::Expired(event), 1),
-            Message::Refused { at, kind, about } => {
-                let about = Short::new(&String::from_utf8_lossy(about));
-                (at, What::Refused(*REFUSALS.get(usize::from(kind))?, about), 1)
-            }
-            _ => return self.learn(message),
-        };
-        self.add(at, what, times, lists_repeats);
-        Some(())
-    }
-
-    fn learn(&mut self, message: Message<'_>) -> Option<()> {
-        match message {
-            Message::Hello { time_ms, .. } => (self.told_ms, self.is_describing) = (time_ms, true),
-            Message::Described => self.is_describing = false,
-            Message::Clock { time_ms, .. } => self.told_ms = time_ms,
-            Message::State { row, parent, kind } => {
-                self.table.is_the_end.insert(row, parent == NONE && kind == 1);
-            }
-            Message::Rule { index, target, cause, .. } => {
-                self.table.rules.insert(index, (target, *CAUSES.get(usize::from(cause))?));
-            }
-            Message::Text { phrase, at: 0, piece } => {
-                self.table.texts.insert(phrase, piece.into());
-            }
-            Message::Text { phrase, at, piece } => {
-                let text = self.table.texts.get_mut(&phrase);
-                text.filter(|text| text.len() == usize::from(at))
-                    .into_iter()
-                    .for_each(|it| it.extend(piece));
-            }
-            _ => {}
-        }
-        Some(())
-    }
-
-    fn add(&mut self, ([low, middle, high], current): Moment, what: What, times: u16, lists: bool) {
-        let start = if lists { self.waiting.len() } else { self.final_count() };
-        for old in &mut self.waiting[start..] {
+impl Queue {
+    /// Adds a record, or counts it if it repeats one from `start` on.
+    fn add(&mut self, start: usize, time_ms: u32, current: u8, what: What, times: u16) {
+        for old in &mut self.0[start..] {
             if let Waiting::Record { current: state, what: same, times: count, .. } = old
                 && (*state, *same) == (current, what)
             {
@@ -271,8 +186,7 @@ impl Source {
                 return;
             }
         }
-        let time_ms = u32::from_le_bytes([low, middle, high, (self.told_ms >> 24) as u8]);
-        self.waiting.push(Waiting::Record { time_ms, current, what, times });
+        self.0.push(Waiting::Record { time_ms, current, what, times });
     }
 
     /// How many of those that wait can no longer be repeated: all up to the last transition or gap.
@@ -280,62 +194,26 @@ impl Source {
         let ends_repeats = |it: &Waiting| {
             matches!(it, Waiting::Note(_) | Waiting::Record { what: What::Transition(..), .. })
         };
-        self.waiting.iter().rposition(ends_repeats).map_or(0, |last| last + 1)
+        self.0.iter().rposition(ends_repeats).map_or(0, |last| last + 1)
     }
 
-    fn release(&mut self, lines: &mut Vec<TraceLine>) {
-        self.release_first(self.waiting.len(), lines);
-    }
-
-    fn release_first(&mut self, count: usize, lines: &mut Vec<TraceLine>) {
-        let (source, table) = (self.id, &self.table);
-        lines.extend(self.waiting.drain(..count).map(|waiting| match waiting {
+    /// Gives the first `count`.
+    fn release(
+        &mut self,
+        count: usize,
+        source: u32,
+        sources: &BTreeMap<u32, Source>,
+        lines: &mut Vec<TraceLine>,
+    ) {
+        let (like, blank) = (sources.get(&source).and_then(|own| own.like), Described::default());
+        let table = sources.get(&like.unwrap_or(source)).map_or(&blank, |it| &it.table);
+        lines.extend(self.0.drain(..count).map(|waiting| match waiting {
             Waiting::Note(line) => line,
-            Waiting::Record { time_ms, current, mut what, times } => {
-                if let What::Transition(change, Some(rule), _) = &mut what {
-                    change.cause = table.rules.get(rule).map_or(change.cause, |rule| rule.1);
-                }
-                let sentence = fmt::from_fn(|f| describe(f, table, current, what));
+            Waiting::Record { time_ms, current, what, times } => {
+                let sentence = table.sentence(current, what);
                 let text = fmt::from_fn(|f| write_line(f, time_ms, times, &sentence)).to_string();
                 TraceLine::Record { source, text }
             }
         }));
-    }
-}
-
-/// What a source has said of its table.
-#[derive(Default)]
-struct Described {
-    texts: BTreeMap<Phrase, Vec<u8>>,
-    is_the_end: BTreeMap<u8, bool>,
-    /// The target and the cause of each.
-    rules: BTreeMap<u16, (u8, Cause)>,
-}
-
-impl Words for Described {
-    fn write(&self, f: &mut fmt::Formatter<'_>, phrase: Phrase) -> fmt::Result {
-        let key = if let Phrase::Why(rule, _) = phrase { Phrase::Why(rule, None) } else { phrase };
-        let text = self.texts.get(&key).map(|bytes| String::from_utf8_lossy(bytes));
-        match (phrase, text.as_deref()) {
-            // A rule may be for several events, so its text has a gap for the one that came.
-            (Phrase::Why(_, Some(kind)), Some(text))
-                if let Some(rest) = text.strip_prefix("event ") =>
-            {
-                write!(f, "event {}{rest}", self.phrase(Phrase::Event(kind)))
-            }
-            (_, Some(text)) => f.write_str(text),
-            (Phrase::State(number) | Phrase::Event(number), None) => write!(f, "#{number}"),
-            (Phrase::Why(rule, _) | Phrase::Destination(rule), None) => write!(f, "rule #{rule}"),
-            (Phrase::Refusal(rule, _), None) => write!(f, "rule #{rule} said no"),
-            (Phrase::Table, None) => Ok(()),
-        }
-    }
-
-    fn target(&self, rule: u16) -> u8 {
-        self.rules.get(&rule).map_or(NONE, |rule| rule.0)
-    }
-
-    fn is_the_end(&self, row: u8) -> bool {
-        self.is_the_end.get(&row) == Some(&true)
     }
 }

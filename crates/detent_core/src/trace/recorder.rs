@@ -46,7 +46,8 @@ pub(super) struct Entry {
 
 /// The [`Trace`]s that are kept, with the same fields.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum What {
+#[allow(missing_docs, reason = "see `Trace`")]
+pub enum What {
     Transition(Change, Option<u16>, Option<u8>),
     Stayed(u16, Option<u8>),
     SaidNo(u16, Option<u8>, u16),
@@ -58,7 +59,7 @@ pub(super) enum What {
 
 /// The start of a name, kept without allocating.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Short {
+pub struct Short {
     bytes: [u8; Self::LEN],
     len: u8,
 }
@@ -78,7 +79,8 @@ impl Short {
         short
     }
 
-    pub(super) fn as_str(&self) -> &str {
+    /// The name, which ends in `~` if it was cut.
+    pub fn as_str(&self) -> &str {
         let bytes = self.bytes.get(..self.len.into());
         bytes.and_then(|bytes| core::str::from_utf8(bytes).ok()).unwrap_or("")
     }

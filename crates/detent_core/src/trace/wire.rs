@@ -7,12 +7,15 @@ use crc::{CRC_16_IBM_3740, Crc, NoTable};
 use serde::{Deserialize, Serialize};
 
 use super::words::Phrase;
-use crate::{Cause, ErrorKind};
+use crate::{
+    Cause, ErrorKind, History,
+    table::{Effect, StateKind, Trigger},
+};
 
 pub(super) const VERSION: u8 = 1;
 /// The bytes of a phrase that one frame carries.
 pub(super) const PIECE: usize = 32;
-/// Room for the longest frame.
+/// Room for the longest frame of a [`Message`].
 pub(super) const FRAME: usize = 64;
 
 static CRC: Crc<u16, NoTable> = Crc::<u16, NoTable>::new(&CRC_16_IBM_3740);
@@ -105,7 +108,60 @@ pub(super) enum Message<'a> {
         kind: u8,
         about: &'a [u8],
     },
+    /// The child that a parent, or the table for no row, enters first. `history` is 0, 1 for
+    /// shallow, or 2 for deep.
+    Parent {
+        row: u8,
+        initial: u8,
+        history: u8,
+    },
+    /// More of a rule: the choice that it is a branch of, and its `after` if that is a fixed time.
+    Shape {
+        rule: u16,
+        trigger: u8,
+        effect: u8,
+        choice: Option<u16>,
+        after_ms: Option<u32>,
+        reenters: bool,
+    },
+    /// A rule is for this event.
+    Takes {
+        rule: u16,
+        event: u8,
+    },
+    /// A visit of the moment's state begins. A chip sends it only for the leaves of regions.
+    Entered {
+        at: Moment,
+    },
+    /// This source runs the table that another has described.
+    Like {
+        source: u32,
+        time_ms: u32,
+    },
 }
+
+/// What stands in the place of a [`Message`]'s number when a game tells Studio of something.
+#[cfg(feature = "alloc")]
+pub(super) const NOTE: u8 = 64;
+/// The same when Studio asks something of a game.
+#[cfg(feature = "studio")]
+pub(super) const ORDER: u8 = 65;
+
+pub(super) const KINDS: [StateKind; 3] =
+    [StateKind::Ordinary, StateKind::Final, StateKind::Parallel];
+
+pub(super) const HISTORIES: [Option<History>; 3] =
+    [None, Some(History::Shallow), Some(History::Deep)];
+
+pub(super) const TRIGGERS: [Trigger; 6] = {
+    use Trigger::*;
+    [Event, Poll, Always, Done, Initial, Branch]
+};
+
+pub(super) const EFFECTS: [Effect; 7] = {
+    use Effect::*;
+    [Stay, Go, Push, Pop, Choose, Random, Hold]
+};
 
 pub(super) const CAUSES: [Cause; 14] = {
     use Cause::*;
@@ -144,32 +200,26 @@ pub(super) fn code<T: PartialEq>(list: &[T], value: T) -> u8 {
 }
 
 /// Writes a frame, with a zero on each side so that text between frames spoils neither.
-pub(super) fn encode<'b>(
+pub(super) fn encode<'b, const N: usize>(
     header: Header,
-    message: &Message<'_>,
-    frame: &'b mut [u8; FRAME],
+    message: &impl Serialize,
+    frame: &'b mut [u8; N],
 ) -> Option<&'b [u8]> {
-    let mut plain = [0; FRAME];
+    let mut plain = [0; N];
     let len = postcard::to_slice(&(header, message), &mut plain).ok()?.len();
     let checksum = CRC.checksum(plain.get(..len)?);
     *plain.get_mut(len..)?.first_chunk_mut()? = checksum.to_le_bytes();
-    *frame = [0; FRAME];
+    *frame = [0; N];
     let len = cobs::try_encode(plain.get(..len + 2)?, &mut frame[1..]).ok()?;
     frame.get(..len + 2)
 }
 
-/// Reads what lay between two zeros. `None` if that is no frame. A frame that a later release has
-/// added has no message.
+/// Reads what lay between two zeros, in place, as a header and a message's bytes. `None` if that is
+/// no frame.
 #[cfg(feature = "alloc")]
-pub(super) fn decode<'b>(
-    between: &[u8],
-    plain: &'b mut [u8; FRAME],
-) -> Option<(Header, Option<Message<'b>>)> {
-    let plain = plain.get_mut(..between.len())?;
-    plain.copy_from_slice(between);
-    let len = cobs::decode_in_place(plain).ok()?;
-    let (covered, checksum) = plain.get(..len)?.split_last_chunk()?;
+pub(super) fn decode(between: &mut [u8]) -> Option<(Header, &[u8])> {
+    let len = cobs::decode_in_place(between).ok()?;
+    let (covered, checksum) = between.get(..len)?.split_last_chunk()?;
     (CRC.checksum(covered) == u16::from_le_bytes(*checksum)).then_some(())?;
-    let (header, rest) = postcard::take_from_bytes(covered).ok()?;
-    Some((header, postcard::from_bytes(rest).ok()))
+    postcard::take_from_bytes(covered).ok()
 }

@@ -15,8 +15,10 @@ use crate::{
 /// A part of a sentence that depends on the table. A live trace sends one by its place in this list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "trace", derive(serde::Serialize, serde::Deserialize))]
-pub(super) enum Phrase {
+pub enum Phrase {
+    /// A state's name.
     State(u8),
+    /// An event's name.
     Event(u8),
     /// Why this rule fired, for this event if any, and what it did.
     Why(u16, Option<u8>),
@@ -24,8 +26,18 @@ pub(super) enum Phrase {
     Destination(u16),
     /// That this clause kept this rule from firing.
     Refusal(u16, u16),
+    /// The table's name.
     #[cfg(feature = "trace")]
     Table,
+    /// A rule's [`label`](RuleInfo::label).
+    #[cfg(feature = "trace")]
+    Label(u16),
+    /// A tag of this state, by its place among all the table's.
+    #[cfg(feature = "trace")]
+    Tag(u8, u16),
+    /// A state's description.
+    #[cfg(feature = "trace")]
+    About(u8),
 }
 
 /// A table, or what a live trace has said of one.
@@ -129,6 +141,17 @@ impl Words for View<'_> {
             }
             #[cfg(feature = "trace")]
             Phrase::Table => f.write_str(self.table_name()),
+            #[cfg(feature = "trace")]
+            Phrase::Label(index) => rule(index)?.label().fmt(f),
+            #[cfg(feature = "trace")]
+            Phrase::Tag(_, at) => {
+                f.write_str(self.chart.tags.get(usize::from(at)).map_or("", |tag| tag.name))
+            }
+            #[cfg(feature = "trace")]
+            Phrase::About(row) => {
+                let state = crate::StateInfo::new(*self, row);
+                f.write_str(state.and_then(|state| state.description()).unwrap_or(""))
+            }
         }
     }
 

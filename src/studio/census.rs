@@ -1,0 +1,202 @@
+//! Counting where the machines of one table are, and finding those that deserve a look.
+
+use std::{collections::BinaryHeap, fmt::Write};
+
+use bevy_ecs::prelude::*;
+use detent_core::{
+    Fsm, Status,
+    host::studio::{Census, Limits, List, Listed, Note, Writer, leaves},
+};
+
+use super::{
+    entities::{name_of, number_of},
+    tables::Table,
+};
+use crate::machine::StateMachine;
+
+/// The most machines that a search names, for each table.
+const FOUND: usize = 50;
+/// The most that are named as stuck, and as flapping.
+const ODD: usize = 10;
+
+/// By the index of an entity, its transitions in the last two whole seconds of game time.
+#[derive(Default)]
+pub(super) struct Activity(Vec<Seconds>);
+
+#[derive(Clone, Copy, Default)]
+struct Seconds {
+    /// Which second `now` is of.
+    second: u32,
+    now: u16,
+    before: u16,
+}
+
+impl Seconds {
+    #[inline]
+    fn at(self, time_ms: u32) -> Self {
+        let second = time_ms / 1000;
+        match second.wrapping_sub(self.second) {
+            0 => self,
+            1 => Self { second, now: 0, before: self.now },
+            _ => Self { second, now: 0, before: 0 },
+        }
+    }
+}
+
+impl Activity {
+    /// Counts a transition. A start forgets all before it, which may have been another entity's.
+    #[inline]
+    pub(super) fn count(&mut self, entity: Entity, time_ms: u32, is_start: bool) {
+        let index = entity.index_u32() as usize;
+        if self.0.len() <= index {
+            self.0.resize(index + 1, Seconds::default());
+        }
+        let seconds = self.0[index].at(time_ms);
+        self.0[index] = match is_start {
+            true => Seconds::default(),
+            false => Seconds { now: seconds.now.saturating_add(1), ..seconds },
+        };
+    }
+
+    #[inline]
+    pub(super) fn per_second(&self, entity: Entity, time_ms: u32) -> u16 {
+        let seconds = self.0.get(entity.index_u32() as usize).map(|it| it.at(time_ms));
+        seconds.map_or(0, |it| it.now.max(it.before))
+    }
+}
+
+/// Of any number of machines, the few with the highest figures, and then the lowest ids.
+struct Few {
+    room: usize,
+    /// The worst is on top.
+    kept: BinaryHeap<(u64, Entity)>,
+    total: u32,
+}
+
+impl Few {
+    fn new(room: usize) -> Self {
+        Self { room, kept: BinaryHeap::new(), total: 0 }
+    }
+
+    #[inline]
+    fn offer(&mut self, entity: Entity, figure: u32) {
+        let rank = u64::from(!figure) << 32 | u64::from(entity.index_u32());
+        self.total += 1;
+        if self.kept.len() < self.room {
+            self.kept.push((rank, entity));
+        } else if self.kept.peek().is_some_and(|worst| rank < worst.0) {
+            self.kept.pop();
+            self.kept.push((rank, entity));
+        }
+    }
+}
+
+/// A census under way.
+pub(super) struct Count {
+    pub(super) machines: u32,
+    /// By row.
+    present: Vec<u64>,
+    /// For each word of the search, whether each row matches it.
+    matching_rows: Vec<Vec<bool>>,
+    found: Few,
+    stuck: Few,
+    flapping: Few,
+    scratch: String,
+}
+
+impl Count {
+    pub(super) fn new(table: &Table, words: &[String]) -> Self {
+        let rows = |word: &String| table.keywords.iter().map(|it| it.contains(word)).collect();
+        Self {
+            machines: 0,
+            present: vec![0; table.keywords.len()],
+            matching_rows: words.iter().map(rows).collect(),
+            found: Few::new(FOUND),
+            stuck: Few::new(ODD),
+            flapping: Few::new(ODD),
+            scratch: String::new(),
+        }
+    }
+
+    /// Counts a machine that has lately made `flaps` transitions in a second.
+    #[inline]
+    pub(super) fn add<M: Fsm>(
+        &mut self,
+        entity: Entity,
+        machine: &StateMachine<M>,
+        flaps: u16,
+        limits: Limits,
+    ) {
+        let mut still_ms = u32::MAX;
+        for (leaf, clock) in leaves(machine.view()) {
+            self.present[usize::from(leaf)] += 1;
+            still_ms = still_ms.min(clock);
+        }
+        self.machines += 1;
+        if still_ms >= limits.stuck_ms && machine.is_running() && !machine.is_finished() {
+            self.stuck.offer(entity, still_ms);
+        }
+        if flaps >= limits.flaps {
+            self.flapping.offer(entity, flaps.into());
+        }
+    }
+
+    /// Lists a machine if it matches all `words`.
+    #[inline]
+    pub(super) fn search<M: Fsm>(
+        &mut self,
+        entity: Entity,
+        machine: &StateMachine<M>,
+        name: Option<&Name>,
+        words: &[String],
+    ) {
+        if words.is_empty() || self.matches(entity, machine, name, words) {
+            self.found.offer(entity, 0);
+        }
+    }
+
+    fn matches<M: Fsm>(
+        &mut self,
+        entity: Entity,
+        machine: &StateMachine<M>,
+        name: Option<&Name>,
+        words: &[String],
+    ) -> bool {
+        let text = &mut self.scratch;
+        text.clear();
+        text.extend(name.iter().flat_map(|name| name.chars()).flat_map(char::to_lowercase));
+        if words.iter().any(|word| word.starts_with(|c: char| c.is_ascii_digit())) {
+            _ = write!(text, " {entity}");
+        }
+        words.iter().zip(&self.matching_rows).all(|(word, rows)| {
+            leaves(machine.view()).any(|(leaf, _)| rows[usize::from(leaf)]) || text.contains(word)
+        })
+    }
+
+    pub(super) fn write<M: Fsm>(
+        self,
+        world: &World,
+        table: &Table,
+        writer: &mut Writer,
+        time_ms: u32,
+    ) {
+        let Self { machines, found, stuck, flapping, .. } = self;
+        let (source, totals) = (table.source, [&found, &stuck, &flapping].map(|few| few.total));
+        table.write_counts(writer, &self.present);
+        for (list, few) in [(List::Found, found), (List::Stuck, stuck), (List::Flapping, flapping)]
+        {
+            for (rank, entity) in few.kept.into_sorted_vec() {
+                let machine = world.get::<StateMachine<M>>(entity).into_iter();
+                let listed = Listed {
+                    entity: number_of(entity),
+                    name: name_of(world, entity).into(),
+                    leaves: machine.flat_map(|it| leaves(it.view())).map(|it| it.0).collect(),
+                    figure: !((rank >> 32) as u32),
+                };
+                writer.note(source, &Note::Listed(list, listed));
+            }
+        }
+        let [found, stuck, flapping] = totals;
+        writer.note(source, &Note::Census(Census { time_ms, machines, found, stuck, flapping }));
+    }
+}

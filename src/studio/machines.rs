@@ -1,0 +1,340 @@
+//! All that Studio is told of one machine type, and all that it can do to one.
+
+use std::{marker::PhantomData, mem};
+
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use detent_core::{
+    Cause, Fsm, Status,
+    host::studio::{
+        Breakpoint, Follower, Limits, Note, Order, Place, Sight, What, Writer, table_key,
+    },
+};
+
+use super::{
+    census::{Activity, Count},
+    entities::{name_of, number_of, numbered},
+    tables::{Sources, Tables},
+    watched::{FIRST, Watched},
+};
+use crate::{
+    commands::MachineCommands,
+    debug::RecordTransitions,
+    effects::{Runtime, Sighting},
+    machine::StateMachine,
+};
+
+/// What the machine types share: the frames being written, and what Studio has asked for.
+#[derive(Default)]
+pub(super) struct Report {
+    pub(super) writer: Writer,
+    /// The game's time at the end of this frame.
+    pub(super) time_ms: u32,
+    /// Those of the search, if machines are to be listed.
+    pub(super) words: Option<Vec<String>>,
+    pub(super) limits: Limits,
+    pub(super) breakpoints: Vec<Breakpoint>,
+    /// Whether a breakpoint has been met in this frame.
+    pub(super) has_hit: bool,
+    is_attached: bool,
+    sources: Sources,
+}
+
+impl Report {
+    pub(super) fn begin(&mut self, writer: Writer) {
+        (self.writer, self.is_attached) = (writer, true);
+    }
+
+    pub(super) fn end(&mut self) {
+        let (sources, time_ms) = (mem::take(&mut self.sources), self.time_ms);
+        *self = Self { sources, time_ms, ..Self::default() };
+    }
+
+    fn out(&mut self) -> (&mut Writer, u32) {
+        (&mut self.writer, self.time_ms)
+    }
+}
+
+/// A machine type, whichever it is. The last four are the steps at the end of a frame, in order.
+pub(super) trait MachineType: Send + Sync {
+    /// Has its machines tell of what they do.
+    fn open(&self, world: &mut World);
+    fn attach(&mut self);
+    fn detach(&mut self, world: &mut World);
+
+    /// Carries out an order, if that is for one of its machines.
+    fn obey(&mut self, world: &mut World, report: &mut Report, order: &Order);
+    /// Counts what has happened, and looks for breakpoints in it. Studio need not be attached.
+    fn count(&mut self, world: &mut World, report: &mut Report);
+    fn take_census(&mut self, world: &mut World, report: &mut Report);
+    /// Tells what the watched machines have done, and where they are.
+    fn follow(&mut self, world: &mut World, report: &mut Report);
+}
+
+pub(super) struct Studied<M> {
+    tables: Tables,
+    /// How many of the tables Studio has been told of.
+    described: usize,
+    activity: Activity,
+    watched: Watched,
+    /// This frame's.
+    sightings: Vec<Sighting>,
+    marker: PhantomData<fn(M)>,
+}
+
+impl<M> Default for Studied<M> {
+    fn default() -> Self {
+        Self {
+            tables: Tables::default(),
+            described: 0,
+            activity: Activity::default(),
+            watched: Watched::default(),
+            sightings: Vec::new(),
+            marker: PhantomData,
+        }
+    }
+}
+
+impl<M: Fsm> MachineType for Studied<M> {
+    fn open(&self, world: &mut World) {
+        world.resource_mut::<Runtime<M>>().settings.sightings = true;
+    }
+
+    fn attach(&mut self) {
+        self.described = 0;
+        for table in &mut self.tables.all {
+            (table.is_told, table.watched) = (false, 0);
+        }
+    }
+
+    fn detach(&mut self, world: &mut World) {
+        self.watched = Watched::default();
+        // Clones of watched machines are among them.
+        let mut all = world.query_filtered::<&mut StateMachine<M>, Allow<Disabled>>();
+        for mut machine in all.iter_mut(world) {
+            machine.bypass_change_detection().set_followed(false);
+        }
+    }
+
+    fn obey(&mut self, world: &mut World, report: &mut Report, order: &Order) {
+        let (Order::Watch { table, entity }
+        | Order::Send { table, entity, .. }
+        | Order::Request { table, entity, .. }) = *order
+        else {
+            return;
+        };
+        let entity = numbered(entity).filter(|_| self.tables.of_source(table).is_some());
+        let Some(entity) = entity.filter(|&it| world.get::<StateMachine<M>>(it).is_some()) else {
+            return;
+        };
+        self.pick(world, report, entity);
+        match order {
+            Order::Send { event, .. } => _ = world.entity_mut(entity).send_named::<M>(event),
+            Order::Request { state, .. } => _ = world.entity_mut(entity).request::<M>(state),
+            _ => {}
+        }
+    }
+
+    fn count(&mut self, world: &mut World, report: &mut Report) {
+        let mut sightings = mem::take(&mut self.sightings);
+        sightings.clear();
+        mem::swap(&mut sightings, &mut world.resource_mut::<Runtime<M>>().sightings);
+        for Sighting { entity, table, sight } in &sightings {
+            let Some(place) = self.tables.find(*table).or_else(|| {
+                let machine = world.get::<StateMachine<M>>(*entity);
+                let machine = machine.filter(|it| table_key(&it.view()) == *table)?;
+                self.tables.meet(machine, &mut report.sources)
+            }) else {
+                continue;
+            };
+            self.tables.all[place].count(sight);
+            if let Sight::Record(_, What::Transition(change, ..)) = sight {
+                let is_start = change.cause == Cause::Start;
+                self.activity.count(*entity, report.time_ms, is_start);
+                if is_start && report.is_attached {
+                    self.watch_unasked(world, report, *entity, place);
+                }
+            }
+            if !report.breakpoints.is_empty() {
+                self.try_breakpoints(world, report, *entity, place, sight);
+            }
+        }
+        self.sightings = sightings;
+    }
+
+    fn take_census(&mut self, world: &mut World, report: &mut Report) {
+        let mut all =
+            world.query_filtered::<(Entity, &StateMachine<M>, Option<&Name>), Allow<Disabled>>();
+        let mut recorded =
+            world.query_filtered::<Entity, (With<StateMachine<M>>, With<RecordTransitions>)>();
+        let Report { words, limits, time_ms, sources, .. } = report;
+        let new_count = |table| Count::new(table, words.as_deref().unwrap_or_default());
+        let mut counts: Vec<_> = self.tables.all.iter().map(new_count).collect();
+        // Enough of each table that some are not watched yet.
+        let mut first = Vec::new();
+        all.iter(world).for_each(|(entity, machine, name)| {
+            let Some(place) = self.tables.meet(machine, sources) else { return };
+            if place == counts.len() {
+                let words = words.as_deref().unwrap_or_default();
+                counts.push(Count::new(&self.tables.all[place], words));
+            }
+            let count = &mut counts[place];
+            count.add(entity, machine, self.activity.per_second(entity, *time_ms), *limits);
+            if let Some(words) = words {
+                count.search(entity, machine, name, words);
+            }
+            if count.machines as usize <= 2 * FIRST {
+                first.push((entity, place));
+            }
+        });
+
+        self.describe(report);
+        for (table, count) in self.tables.all.iter_mut().zip(counts) {
+            let is_empty = count.machines == 0;
+            if !(mem::replace(&mut table.is_told, is_empty) && is_empty) {
+                count.write::<M>(world, table, &mut report.writer, report.time_ms);
+            }
+        }
+        for (entity, place) in first {
+            self.watch_unasked(world, report, entity, place);
+        }
+        for entity in recorded.iter(world) {
+            if self.watched.has_room_unasked() {
+                self.watch(world, report, entity);
+            }
+        }
+    }
+
+    fn follow(&mut self, world: &mut World, report: &mut Report) {
+        self.describe(report);
+        let time_ms = report.time_ms;
+        for index in 0..self.sightings.len() {
+            let Sighting { entity, table, sight } = self.sightings[index];
+            if self.watched.has(entity)
+                && let Some(place) = self.tables.find(table)
+                && let Some(follower) = self.follower(report, entity, place)
+            {
+                follower.see(&mut report.writer, time_ms, sight);
+            }
+        }
+
+        for entity in self.watched.followers.keys().copied().collect::<Vec<_>>() {
+            let Some(machine) = world.get::<StateMachine<M>>(entity) else {
+                self.watched.remove(entity, true, &mut self.tables, report.out());
+                continue;
+            };
+            let Some(place) = self.tables.meet(machine, &mut report.sources) else { continue };
+            self.describe(report);
+            let is_still = machine.is_held_still() || world.entity(entity).contains::<Disabled>();
+            let speed = if is_still { 0 } else { machine.0.pace().speed };
+            if let Some(follower) = self.follower(report, entity, place) {
+                follower.set_name(&mut report.writer, name_of(world, entity));
+                follower.end_frame(&mut report.writer, time_ms, &machine.view(), speed);
+            }
+            // It may have been replaced by one that does not know.
+            set_followed::<M>(world, entity, true);
+        }
+        for entity in mem::take(&mut self.watched.released) {
+            set_followed::<M>(world, entity, self.watched.has(entity));
+        }
+    }
+}
+
+fn set_followed<M: Fsm>(world: &mut World, entity: Entity, is_followed: bool) {
+    if let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) {
+        machine.bypass_change_detection().set_followed(is_followed);
+    }
+}
+
+impl<M: Fsm> Studied<M> {
+    /// Tells Studio of the tables that are new to it.
+    fn describe(&mut self, report: &mut Report) {
+        for table in &self.tables.all[mem::replace(&mut self.described, self.tables.all.len())..] {
+            report.writer.describe(&table.description);
+        }
+    }
+
+    /// That of a watched machine, which now runs the table at `place`.
+    fn follower(
+        &mut self,
+        report: &mut Report,
+        entity: Entity,
+        place: usize,
+    ) -> Option<&mut Follower> {
+        let (follower, now) =
+            (self.watched.followers.get_mut(&entity)?, &mut self.tables.all[place]);
+        if follower.table() != now.source {
+            let before = follower.table();
+            follower.set_table(&mut report.writer, report.time_ms, now.source);
+            now.watched += 1;
+            self.tables.of_source(before)?.watched -= 1;
+        }
+        Some(follower)
+    }
+
+    fn watch_unasked(&mut self, world: &World, report: &mut Report, entity: Entity, place: usize) {
+        if self.watched.has_room_unasked()
+            && !report.writer.is_full
+            && (self.tables.all[place].watched < FIRST
+                || world.get::<RecordTransitions>(entity).is_some())
+        {
+            self.watch(world, report, entity);
+        }
+    }
+
+    fn pick(&mut self, world: &World, report: &mut Report, entity: Entity) {
+        if !self.watched.has(entity) && self.watch(world, report, entity).is_some() {
+            self.watched.pick(entity, &mut self.tables, report.out());
+        }
+    }
+
+    /// Begins to follow a machine, unless that has been done. `None` if there is none to follow.
+    fn watch(&mut self, world: &World, report: &mut Report, entity: Entity) -> Option<()> {
+        let place = self.tables.meet(world.get::<StateMachine<M>>(entity)?, &mut report.sources)?;
+        self.watch_in(place, report, entity, name_of(world, entity));
+        Some(())
+    }
+
+    fn watch_in(&mut self, place: usize, report: &mut Report, entity: Entity, name: &str) {
+        if !self.watched.has(entity) {
+            self.describe(report);
+            let table = &mut self.tables.all[place];
+            let (sources, number) = ((report.sources.next(), table.source), number_of(entity));
+            let follower = Follower::new(&mut report.writer, report.time_ms, sources, number, name);
+            self.watched.followers.insert(entity, follower);
+            table.watched += 1;
+        }
+    }
+
+    /// Only the first machine to meet a breakpoint in a frame is reported.
+    fn try_breakpoints(
+        &mut self,
+        world: &World,
+        report: &mut Report,
+        entity: Entity,
+        place: usize,
+        sight: &Sight,
+    ) {
+        let met = match *sight {
+            _ if report.has_hit => return,
+            Sight::Entered(row) => Place::State(row),
+            Sight::Record(_, What::Transition(_, Some(rule), _) | What::Stayed(rule, _)) => {
+                Place::Rule(rule)
+            }
+            _ => return,
+        };
+        let table = self.tables.all[place].source;
+        let is_met = |it: &&Breakpoint| {
+            (it.table, it.place) == (table, met)
+                && it.entity.is_none_or(|it| it == number_of(entity))
+        };
+        let Some(&Breakpoint { id, .. }) = report.breakpoints.iter().find(is_met) else { return };
+        // It may have been despawned since, and its last frame is still worth telling.
+        if !self.watched.has(entity) {
+            self.watch_in(place, report, entity, name_of(world, entity));
+            self.watched.pick(entity, &mut self.tables, report.out());
+        }
+        let source = self.watched.followers[&entity].source();
+        report.writer.note(source, &Note::Hit { time_ms: report.time_ms, id });
+        report.has_hit = true;
+    }
+}

@@ -1,0 +1,124 @@
+//! The end of each frame: Studio's orders, the report, and whether to pause.
+
+use std::time::Duration;
+
+use bevy_ecs::prelude::*;
+use bevy_time::{Real, Time};
+use detent_core::host::studio::{GAME, Note, Order, Writer};
+
+use super::{
+    entities::shortened,
+    link::{Connection, Link},
+    machines::{MachineType, Report},
+    pause::Pause,
+};
+
+/// How often the machines are counted, in real time.
+const CENSUS: Duration = Duration::from_millis(250);
+/// How often Studio is told the time when nothing else happens.
+const CLOCK: Duration = Duration::from_millis(30);
+
+#[derive(Resource)]
+pub(super) struct Session {
+    link: Link,
+    name: String,
+    attached: Option<Attached>,
+    report: Report,
+    /// The frames that were not held.
+    frames: u64,
+}
+
+struct Attached {
+    connection: Connection,
+    is_paused: bool,
+    /// In real time, when the next census and the next word of the time are due.
+    census_due: Duration,
+    clock_due: Duration,
+}
+
+impl Session {
+    pub(super) fn new(link: Link, name: &str) -> Self {
+        Self {
+            link,
+            name: shortened(name).into(),
+            attached: None,
+            report: Report::default(),
+            frames: 0,
+        }
+    }
+
+    pub(super) fn end_frame(&mut self, world: &mut World, types: &mut [Box<dyn MachineType>]) {
+        let was_held = world.resource::<Pause>().is_holding();
+        let time = world.get_resource::<Time>().map_or(Duration::ZERO, Time::elapsed);
+        let real = world.get_resource::<Time<Real>>().map_or(time, Time::elapsed);
+        self.frames += u64::from(!was_held);
+        self.report.time_ms = time.as_millis() as u32;
+
+        let orders = self.take_orders(world, types);
+        let Self { attached: Some(attached), report, frames, .. } = self else {
+            return types.iter_mut().for_each(|it| it.count(world, &mut self.report));
+        };
+        report.writer.is_full = attached.connection.is_full();
+        let mut steps = false;
+        for order in &orders {
+            match order {
+                Order::Pause => attached.is_paused = true,
+                Order::Step => (attached.is_paused, steps) = (true, true),
+                Order::Resume => attached.is_paused = false,
+                Order::Search(search) => report.words = Some(search.words()),
+                Order::Limits(limits) => report.limits = *limits,
+                Order::Breakpoints(all) => report.breakpoints.clone_from(all),
+                _ => types.iter_mut().for_each(|it| it.obey(world, report, order)),
+            }
+        }
+
+        types.iter_mut().for_each(|it| it.count(world, report));
+        if std::mem::take(&mut report.has_hit) {
+            (attached.is_paused, steps) = (true, false);
+        }
+        // While the game is held, only an order or a step can change the counts.
+        let is_news = !orders.is_empty() || attached.is_paused != was_held;
+        let is_due = is_news || (!was_held && real >= attached.census_due);
+        if is_due && !report.writer.is_full {
+            attached.census_due = real + CENSUS;
+            types.iter_mut().for_each(|it| it.take_census(world, report));
+        }
+        types.iter_mut().for_each(|it| it.follow(world, report));
+
+        if is_news || !report.writer.is_empty() || real >= attached.clock_due {
+            let (time_ms, is_paused) = (report.time_ms, attached.is_paused);
+            report.writer.offer(
+                GAME,
+                time_ms,
+                &Note::Frame { time_ms, number: *frames, is_paused },
+            );
+            attached.clock_due = real + CLOCK;
+        }
+        if !report.writer.is_empty() {
+            attached.connection.send(report.writer.take());
+        }
+        Pause::set(world, attached.is_paused && !steps);
+    }
+
+    /// Sees to a connection that has begun or ended.
+    fn take_orders(&mut self, world: &mut World, types: &mut [Box<dyn MachineType>]) -> Vec<Order> {
+        if self.attached.is_none()
+            && let Some(connection) = self.link.take()
+        {
+            self.report.begin(Writer::of_game(self.name.clone()));
+            // Nobody searches a file.
+            self.report.words = (!connection.is_file()).then(Vec::new);
+            let (census_due, clock_due) = (Duration::ZERO, Duration::ZERO);
+            self.attached = Some(Attached { connection, is_paused: false, census_due, clock_due });
+            types.iter_mut().for_each(|it| it.attach());
+        }
+        let Some(attached) = &mut self.attached else { return Vec::new() };
+        attached.connection.take_orders().unwrap_or_else(|| {
+            self.attached = None;
+            self.report.end();
+            types.iter_mut().for_each(|it| it.detach(world));
+            Pause::set(world, false);
+            Vec::new()
+        })
+    }
+}

@@ -1,0 +1,165 @@
+//! The tables that a machine type has run, and what has been counted of each.
+
+use std::collections::HashMap;
+
+use detent_core::{
+    Cause, Events, Fsm, StateInfo, Status,
+    host::studio::{Counted, Description, NONE, Note, Sight, What, Writer, table_key},
+};
+
+use crate::machine::StateMachine;
+
+/// The most tables of one type. Each edit of a chart file is one more.
+const MOST: usize = 1024;
+/// The counts that one frame has room for.
+const COUNTS: usize = 256;
+
+pub(super) struct Table {
+    pub(super) source: u32,
+    pub(super) description: Description,
+    /// By row, in lower case: the names and tags of the state and of those around it.
+    pub(super) keywords: Vec<String>,
+    /// How many of its machines are watched.
+    pub(super) watched: usize,
+    /// Whether Studio has had its counts since it last had a machine or a transition.
+    pub(super) is_told: bool,
+    entered: Vec<u64>,
+    fired: Vec<u64>,
+    /// By the leaf left: the leaf entered, and how often code has asked for that.
+    asked: Vec<Vec<(u8, u64)>>,
+}
+
+impl Table {
+    fn new<M: Fsm>(source: u32, machine: &StateMachine<M>) -> Self {
+        let keywords = machine.states().map(|state| {
+            let outwards = std::iter::successors(Some(state), StateInfo::parent);
+            let words = outwards.flat_map(|it| it.tags().chain([it.name()]));
+            words.collect::<Vec<_>>().join(" ").to_lowercase()
+        });
+        let keywords: Vec<_> = keywords.collect();
+        Self {
+            source,
+            description: Description::new(
+                source,
+                &machine.view(),
+                M::TYPE_PATH,
+                M::Event::HAS_DATA,
+            ),
+            watched: 0,
+            is_told: false,
+            entered: vec![0; keywords.len()],
+            fired: Vec::new(),
+            asked: vec![Vec::new(); keywords.len()],
+            keywords,
+        }
+    }
+
+    #[inline]
+    pub(super) fn count(&mut self, sight: &Sight) {
+        self.is_told = false;
+        match *sight {
+            Sight::Entered(row) => self.entered[usize::from(row)] += 1,
+            Sight::Record(_, What::Transition(_, Some(rule), _) | What::Stayed(rule, _)) => {
+                let rule = usize::from(rule);
+                self.fired.resize(self.fired.len().max(rule + 1), 0);
+                self.fired[rule] += 1;
+            }
+            Sight::Record(from, What::Transition(change, None, _))
+                if from != NONE && change.to != NONE && change.cause != Cause::Reload =>
+            {
+                let asked = &mut self.asked[usize::from(from)];
+                match asked.iter_mut().find(|(to, _)| *to == change.to) {
+                    Some((_, count)) => *count += 1,
+                    None => asked.push((change.to, 1)),
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Writes its counts, with the machines that are `present` in each leaf.
+    pub(super) fn write_counts(&self, writer: &mut Writer, present: &[u64]) {
+        let numbered = |counts: &[u64]| (0..).zip(counts.iter().copied()).collect();
+        let asked = (0..=u8::MAX).zip(&self.asked).flat_map(|(from, asked)| {
+            asked.iter().map(move |&(to, count)| (u16::from_be_bytes([from, to]), count))
+        });
+        let all: [(_, Vec<_>); 4] = [
+            (Counted::Present, numbered(present)),
+            (Counted::Entered, numbered(&self.entered)),
+            (Counted::Fired, numbered(&self.fired)),
+            (Counted::Asked, asked.collect()),
+        ];
+        for (counted, mut counts) in all {
+            counts.retain(|&(_, count)| count > 0);
+            for part in counts.chunks(COUNTS) {
+                writer.note(self.source, &Note::Counts(counted, part.to_vec()));
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tables {
+    pub(super) all: Vec<Table>,
+    /// By key, a place in `all`.
+    places: HashMap<u64, usize>,
+    /// The last of those that was asked for.
+    last: Option<(u64, usize)>,
+    has_warned: bool,
+}
+
+impl Tables {
+    /// The place of the table that has this key, if it has been met.
+    #[inline]
+    pub(super) fn find(&mut self, key: u64) -> Option<usize> {
+        if self.last.is_none_or(|(last, _)| last != key) {
+            self.last = Some((key, *self.places.get(&key)?));
+        }
+        self.last.map(|(_, place)| place)
+    }
+
+    /// The place of a machine's table, which may be new. `None` if it has no states yet.
+    #[inline]
+    pub(super) fn meet<M: Fsm>(
+        &mut self,
+        machine: &StateMachine<M>,
+        sources: &mut Sources,
+    ) -> Option<usize> {
+        let key = table_key(&machine.view());
+        self.find(key).or_else(|| self.add(key, machine, sources))
+    }
+
+    #[cold]
+    fn add<M: Fsm>(
+        &mut self,
+        key: u64,
+        machine: &StateMachine<M>,
+        sources: &mut Sources,
+    ) -> Option<usize> {
+        machine.states().next()?;
+        if self.all.len() == MOST {
+            if !std::mem::replace(&mut self.has_warned, true) {
+                log::warn!("Studio shows only the first {MOST} tables of {}", M::TYPE_PATH);
+            }
+            return None;
+        }
+        self.places.insert(key, self.all.len());
+        self.all.push(Table::new(sources.next(), machine));
+        Some(self.all.len() - 1)
+    }
+
+    pub(super) fn of_source(&mut self, source: u32) -> Option<&mut Table> {
+        self.all.iter_mut().find(|table| table.source == source)
+    }
+}
+
+/// Gives each table and each watched machine a number of its own.
+#[derive(Default)]
+pub(super) struct Sources(u32);
+
+impl Sources {
+    pub(super) fn next(&mut self) -> u32 {
+        self.0 += 1;
+        self.0
+    }
+}
