@@ -1,0 +1,103 @@
+import type { JSX } from "preact";
+import { chooseRecording, isHelpOpen, step, theme, togglePause, toggleTheme } from "../actions";
+import { clock, number } from "../format";
+import type { Source } from "../protocol";
+import { command, connection, isAttached, shown, showSource, source, view } from "../store";
+import { Icon, IconButton } from "./controls";
+
+function statusOf({ kind, status }: Source): string {
+  if (kind === "file") return status === "open" ? "Reading" : "Recording";
+  return { open: "Live", paused: "Paused", silent: "Not responding", ended: "Disconnected" }[status];
+}
+
+export function Header(): JSX.Element {
+  const isLost = connection.value === "lost";
+  const current = source.value;
+  return (
+    <header class="header">
+      <h1>
+        <img src="icon.svg" alt="" /> Detent <span>Studio</span>
+      </h1>
+      {current && <SourcePicker current={current} />}
+      {current && (
+        <output
+          class={`status ${isLost ? "ended" : current.kind === "file" ? "file" : current.status}`}
+          aria-label="Status"
+        >
+          {isLost ? "Studio has stopped" : statusOf(current)}
+        </output>
+      )}
+      {isAttached.value && (
+        <div class="group">
+          <IconButton
+            icon={current?.status === "paused" ? "play" : "pause"}
+            label={current?.status === "paused" ? "Go on" : "Pause"}
+            shortcut="P"
+            onClick={togglePause}
+            showsLabel
+          />
+          <IconButton icon="step" label="Step" shortcut="N" onClick={step} showsLabel />
+        </div>
+      )}
+      <GameClock />
+      <div class="group end">
+        {current && current.kind !== "file" && !isLost && (
+          <a
+            class="button"
+            href={`recordings/${current.id}`}
+            download={`${current.name.split("/").at(-1)}.detent`}
+          >
+            <Icon name="save" />
+            <span>Save recording</span>
+          </a>
+        )}
+        <IconButton
+          icon="open"
+          label="Open"
+          shortcut="O"
+          onClick={chooseRecording}
+          disabled={isLost}
+          showsLabel
+        />
+        <IconButton
+          icon={theme.value === "dark" ? "sun" : "moon"}
+          label={theme.value === "dark" ? "Light theme" : "Dark theme"}
+          shortcut="T"
+          onClick={toggleTheme}
+        />
+        <IconButton icon="keys" label="Keys" shortcut="?" onClick={() => (isHelpOpen.value = true)} />
+      </div>
+    </header>
+  );
+}
+
+function SourcePicker({ current }: { current: Source }): JSX.Element {
+  return (
+    <div class="source">
+      <Icon name={current.kind} />
+      <select
+        aria-label="Source"
+        value={current.id}
+        onChange={(event) => showSource(Number(event.currentTarget.value))}
+      >
+        {view.value?.sources.map((it) => (
+          <option key={it.id} value={it.id}>
+            {it.kind === "game" && it.status === "ended" ? `${it.name} (ended)` : it.name}
+          </option>
+        ))}
+      </select>
+      {(current.kind === "file" || (current.kind === "game" && current.status === "ended")) && (
+        <IconButton icon="close" label="Close this source" onClick={() => command({ do: "close" })} />
+      )}
+    </div>
+  );
+}
+
+function GameClock(): JSX.Element | null {
+  const { nowMs = 0, frame = null } = shown.value ?? {};
+  return frame === null ? null : (
+    <span class="game-clock" data-frame={frame}>
+      {clock(nowMs, 1)} · frame {number(frame)}
+    </span>
+  );
+}

@@ -1,0 +1,222 @@
+//! The past of one machine.
+
+use std::{collections::VecDeque, fmt, str::FromStr, sync::Arc};
+
+use detent_core::host::studio::{Position, What};
+use serde::{Deserialize, Serialize};
+
+use super::{Chart, Pose};
+
+/// An entity has at most one machine of each type.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct MachineId {
+    #[serde(rename = "type")]
+    pub type_name: String,
+    pub entity: Entity,
+}
+
+/// It is written as Bevy does: `12v0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Entity(pub u64);
+
+impl fmt::Display for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}v{}", self.0 as u32, self.0 >> 32)
+    }
+}
+
+impl From<Entity> for String {
+    fn from(entity: Entity) -> Self {
+        entity.to_string()
+    }
+}
+
+impl TryFrom<String> for Entity {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let half = |text| u32::from_str(text).ok().map(u64::from);
+        let number =
+            text.split_once('v').and_then(|(low, high)| Some(half(low)? | half(high)? << 32));
+        number.map(Self).ok_or("an entity is written as 12v0")
+    }
+}
+
+/// A moment of the past: a time, and perhaps one of the entries that have that time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cursor {
+    pub time_ms: u64,
+    pub serial: Option<u64>,
+}
+
+pub struct Entry {
+    pub time_ms: u64,
+    /// It counts the machine's entries.
+    pub serial: u64,
+    pub happening: Happening,
+    /// Where the machine was afterwards.
+    pub pose: Arc<Pose>,
+    bytes: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Happening {
+    /// This happened in this state.
+    Record(u8, What),
+    /// Only the pose is new.
+    Seen,
+    Reloaded,
+    /// This many frames are missing.
+    Lost(u32),
+    /// The board was reset.
+    Restarted,
+    Breakpoint,
+    Unwatched,
+    Gone,
+}
+
+impl Entry {
+    pub fn cursor(&self) -> Cursor {
+        Cursor { time_ms: self.time_ms, serial: Some(self.serial) }
+    }
+
+    pub fn what(&self) -> Option<What> {
+        if let Happening::Record(_, what) = self.happening { Some(what) } else { None }
+    }
+
+    pub fn is_transition(&self) -> bool {
+        matches!(self.what(), Some(What::Transition(..)))
+    }
+
+    /// Whether it is a polled rule's no, of which there is one for nearly every visit.
+    pub fn is_routine(&self) -> bool {
+        self.happening == Happening::Seen || matches!(self.what(), Some(What::SaidNo(_, None, _)))
+    }
+}
+
+/// How far back a search for a reason goes, in entries.
+const RECENT: usize = 2000;
+
+pub struct History {
+    pub name: String,
+    /// Oldest first, and never empty.
+    pub entries: VecDeque<Entry>,
+    /// Whether its source is still sending.
+    pub is_followed: bool,
+    pub bytes: usize,
+}
+
+impl History {
+    pub fn new(chart: Arc<Chart>, time_ms: u64) -> Self {
+        let pose = Arc::new(Pose::empty(chart));
+        let bytes = size_of::<Entry>() + pose.bytes();
+        let first = Entry { time_ms, serial: 0, happening: Happening::Seen, pose, bytes };
+        Self { name: String::new(), entries: [first].into(), is_followed: true, bytes }
+    }
+
+    pub fn last(&self) -> &Entry {
+        self.entries.back().expect("it is never empty")
+    }
+
+    /// The place of the last entry at or before `cursor`.
+    pub fn place_of(&self, cursor: Cursor) -> Option<usize> {
+        let key = (cursor.time_ms, cursor.serial.unwrap_or(u64::MAX));
+        self.entries.partition_point(|it| (it.time_ms, it.serial) <= key).checked_sub(1)
+    }
+
+    /// The entries from `place` backwards, as far as is worth looking.
+    pub fn back_from(&self, place: usize) -> impl Iterator<Item = &Entry> + Clone {
+        self.entries.range(..=place).rev().take(RECENT)
+    }
+
+    /// Adds an entry. Time never runs backwards.
+    pub fn add(&mut self, time_ms: u64, happening: Happening, pose: Option<Pose>) {
+        let last = self.last();
+        let (time_ms, serial) = (time_ms.max(last.time_ms), last.serial + 1);
+        // A queue may have room for twice its length.
+        let bytes = 2 * size_of::<Entry>() + pose.as_ref().map_or(0, Pose::bytes);
+        let pose = pose.map_or_else(|| Arc::clone(&last.pose), Arc::new);
+        self.entries.push_back(Entry { time_ms, serial, happening, pose, bytes });
+        self.bytes += bytes;
+    }
+
+    pub fn record(&mut self, time_ms: u64, current: u8, what: What) {
+        let (happening, last) = (Happening::Record(current, what), self.last());
+        let pose = match what {
+            What::Transition(change, rule, _) => {
+                let mut pose = last.pose.at(time_ms);
+                pose.take(change, rule, last.serial + 1);
+                Some(pose)
+            }
+            What::SaidNo(rule, None, _) if self.last_word_of(rule) == Some(what) => return,
+            // Its transition was lost, or came before Studio did.
+            _ if last.pose.visit(current).is_none() && last.pose.chart.state(current).is_some() => {
+                let mut pose = last.pose.at(time_ms);
+                pose.arrive(current, last.serial + 1);
+                Some(pose)
+            }
+            _ => None,
+        };
+        self.add(time_ms, happening, pose);
+    }
+
+    /// What a polled rule has last done, since the last transition.
+    fn last_word_of(&self, rule: u16) -> Option<What> {
+        let since = self.entries.iter().rev().take(64).take_while(|entry| {
+            !matches!(entry.happening, Happening::Reloaded | Happening::Unwatched)
+                && !entry.is_transition()
+        });
+        since.filter_map(Entry::what).find(|what| {
+            matches!(*what, What::SaidNo(it, None, _) | What::Stayed(it, None) if it == rule)
+        })
+    }
+
+    /// A visit has begun, in the transition that was last recorded.
+    pub fn enter(&mut self, time_ms: u64, row: u8) {
+        let last = self.last();
+        let mut pose = last.pose.at(time_ms);
+        pose.enter(row, last.serial);
+        self.amend(time_ms, pose);
+    }
+
+    pub fn see(&mut self, time_ms: u64, position: Position) {
+        let last = self.last();
+        let serial = last.serial + u64::from(last.time_ms < time_ms);
+        self.amend(time_ms, last.pose.told(position, time_ms, serial));
+    }
+
+    /// Goes on with another chart, or with the same after a time of not being watched.
+    pub fn follow(&mut self, time_ms: u64, chart: &Arc<Chart>) {
+        let last = &self.last().pose;
+        if !self.is_followed {
+            self.add(time_ms, Happening::Seen, Some(Pose::empty(Arc::clone(chart))));
+        } else if !Arc::ptr_eq(&last.chart, chart) {
+            self.add(time_ms, Happening::Reloaded, Some(last.moved_to(Arc::clone(chart))));
+        }
+        self.is_followed = true;
+    }
+
+    /// Adds an entry after which the machine is nowhere.
+    pub fn clear(&mut self, time_ms: u64, happening: Happening) {
+        self.add(time_ms, happening, Some(Pose::empty(Arc::clone(&self.last().pose.chart))));
+    }
+
+    /// Corrects the last pose if that is of this time, and otherwise adds one.
+    fn amend(&mut self, time_ms: u64, pose: Pose) {
+        let Some(last) = self.entries.back_mut().filter(|last| last.time_ms >= time_ms) else {
+            return self.add(time_ms, Happening::Seen, Some(pose));
+        };
+        let bytes = 2 * size_of::<Entry>() + pose.bytes();
+        self.bytes = self.bytes + bytes - last.bytes;
+        (last.pose, last.bytes) = (Arc::new(pose), bytes);
+    }
+
+    /// Drops the oldest quarter, but not the last entry.
+    pub fn trim(&mut self) {
+        let count = self.entries.len().div_ceil(4).min(self.entries.len() - 1);
+        self.bytes -= self.entries.drain(..count).map(|entry| entry.bytes).sum::<usize>();
+        self.entries.shrink_to_fit();
+    }
+}
