@@ -27,11 +27,6 @@ pub fn functions(checked: &Checked, kind: FunctionKind) -> BTreeSet<String> {
     names
 }
 
-/// The names of a chart's events.
-pub fn events(checked: &Checked) -> &[String] {
-    &checked.events
-}
-
 /// A table for a chart that was checked with no manifest, for a machine type with no events.
 ///
 /// # Panics
