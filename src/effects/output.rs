@@ -31,6 +31,12 @@ impl Wanted {
         }
         self.messages | self.events | self.bindings
     }
+
+    #[cfg(feature = "studio")]
+    #[inline(always)]
+    pub(crate) fn is_only_sightings(self) -> bool {
+        self.sightings && !Self { sightings: false, ..self }.is_anything()
+    }
 }
 
 /// The effects of some turns. A turn is one call into one machine.
@@ -44,7 +50,7 @@ pub(crate) struct Output<M: Fsm> {
     pub(super) spare_queues: Vec<CommandQueue>,
     pub(crate) transitions: u64,
     #[cfg(feature = "studio")]
-    pub(super) sightings: super::sightings::Sightings,
+    pub(crate) sightings: super::sightings::Sightings,
 }
 
 /// How far the turn under way is with its [`Effect::Bind`].

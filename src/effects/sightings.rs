@@ -2,8 +2,8 @@
 
 use bevy_ecs::entity::Entity;
 use detent_core::host::{
-    Trace, View,
-    studio::{Sight, table_key},
+    Resume, Trace, View,
+    studio::{NONE, Sight, What, table_key},
 };
 
 #[derive(Clone, Copy)]
@@ -11,12 +11,27 @@ pub(crate) struct Sighting {
     pub(crate) entity: Entity,
     /// The [`table_key`] of what its rows refer to.
     pub(crate) table: u64,
-    pub(crate) sight: Sight,
+    sight: Sight,
+    /// It is a transition that entered only its leaf, of which no other sighting tells.
+    is_whole_move: bool,
+}
+
+impl Sighting {
+    #[inline(always)]
+    pub(crate) fn each(&self, mut visit: impl FnMut(&Sight)) {
+        visit(&self.sight);
+        if let Sight::Record(_, What::Transition(change, ..)) = self.sight
+            && self.is_whole_move
+            && change.to != NONE
+        {
+            visit(&Sight::Entered(change.to));
+        }
+    }
 }
 
 /// Those of one thread's turns.
 #[derive(Default)]
-pub(super) struct Sightings {
+pub(crate) struct Sightings {
     all: Vec<Sighting>,
     /// How many belong to turns that have ended, and so know their entity.
     ended: usize,
@@ -26,7 +41,17 @@ impl Sightings {
     #[inline]
     pub(super) fn note(&mut self, view: &View<'_>, trace: Trace<'_>) {
         if let Some(sight) = Sight::new(view, trace) {
-            self.all.push(Sighting { entity: Entity::PLACEHOLDER, table: table_key(view), sight });
+            let (entity, table) = (Entity::PLACEHOLDER, table_key(view));
+            self.all.push(Sighting { entity, table, sight, is_whole_move: false });
+        }
+    }
+
+    /// Notes a turn in which a machine with no nesting made one transition, and was not traced.
+    #[inline(always)]
+    pub(crate) fn note_move(&mut self, entity: Entity, view: &View<'_>, resume: Resume) {
+        if let Some(sight) = Sight::of_move(view, resume) {
+            self.all.push(Sighting { entity, table: table_key(view), sight, is_whole_move: true });
+            self.ended = self.all.len();
         }
     }
 

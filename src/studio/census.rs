@@ -1,6 +1,6 @@
 //! Counting where the machines of one table are, and finding those that deserve a look.
 
-use std::{collections::BinaryHeap, fmt::Write};
+use std::{collections::BinaryHeap, fmt::Write, mem};
 
 use bevy_ecs::prelude::*;
 use detent_core::{
@@ -19,49 +19,42 @@ const FOUND: usize = 50;
 /// The most that are named as stuck, and as flapping.
 const ODD: usize = 10;
 
-/// By the index of an entity, its transitions in the last two whole seconds of game time.
+/// By the index of an entity, its transitions in this second of game time and in the last.
 #[derive(Default)]
-pub(super) struct Activity(Vec<Seconds>);
-
-#[derive(Clone, Copy, Default)]
-struct Seconds {
-    /// Which second `now` is of.
+pub(super) struct Activity {
     second: u32,
-    now: u16,
-    before: u16,
-}
-
-impl Seconds {
-    #[inline]
-    fn at(self, time_ms: u32) -> Self {
-        let second = time_ms / 1000;
-        match second.wrapping_sub(self.second) {
-            0 => self,
-            1 => Self { second, now: 0, before: self.now },
-            _ => Self { second, now: 0, before: 0 },
-        }
-    }
+    now: Vec<u8>,
+    before: Vec<u8>,
 }
 
 impl Activity {
-    /// Counts a transition. A start forgets all before it, which may have been another entity's.
-    #[inline]
-    pub(super) fn count(&mut self, entity: Entity, time_ms: u32, is_start: bool) {
-        let index = entity.index_u32() as usize;
-        if self.0.len() <= index {
-            self.0.resize(index + 1, Seconds::default());
+    pub(super) fn advance(&mut self, time_ms: u32) {
+        for _ in 0..(time_ms / 1000).abs_diff(self.second).min(2) {
+            mem::swap(&mut self.now, &mut self.before);
+            self.now.fill(0);
         }
-        let seconds = self.0[index].at(time_ms);
-        self.0[index] = match is_start {
-            true => Seconds::default(),
-            false => Seconds { now: seconds.now.saturating_add(1), ..seconds },
-        };
+        self.second = time_ms / 1000;
     }
 
-    #[inline]
-    pub(super) fn per_second(&self, entity: Entity, time_ms: u32) -> u16 {
-        let seconds = self.0.get(entity.index_u32() as usize).map(|it| it.at(time_ms));
-        seconds.map_or(0, |it| it.now.max(it.before))
+    /// Counts a transition. A start forgets all before it, which may have been another entity's.
+    #[inline(always)]
+    pub(super) fn count(&mut self, entity: Entity, is_start: bool) {
+        let index = entity.index_u32() as usize;
+        if self.now.len() <= index {
+            self.now.resize(index + 1, 0);
+            self.before.resize(index + 1, 0);
+        }
+        if is_start {
+            (self.now[index], self.before[index]) = (0, 0);
+        } else {
+            self.now[index] = self.now[index].saturating_add(1);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn per_second(&self, entity: Entity) -> u16 {
+        let count = |counts: &[u8]| counts.get(entity.index_u32() as usize).copied().unwrap_or(0);
+        count(&self.now).max(count(&self.before)).into()
     }
 }
 
@@ -78,7 +71,7 @@ impl Few {
         Self { room, kept: BinaryHeap::new(), total: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn offer(&mut self, entity: Entity, figure: u32) {
         let rank = u64::from(!figure) << 32 | u64::from(entity.index_u32());
         self.total += 1;
@@ -119,7 +112,7 @@ impl Count {
     }
 
     /// Counts a machine that has lately made `flaps` transitions in a second.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add<M: Fsm>(
         &mut self,
         entity: Entity,
@@ -142,7 +135,7 @@ impl Count {
     }
 
     /// Lists a machine if it matches all `words`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn search<M: Fsm>(
         &mut self,
         entity: Entity,
@@ -155,6 +148,7 @@ impl Count {
         }
     }
 
+    #[inline(never)]
     fn matches<M: Fsm>(
         &mut self,
         entity: Entity,

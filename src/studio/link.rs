@@ -151,7 +151,7 @@ impl Connection {
 
     pub(super) fn send(&self, batch: Vec<u8>) {
         self.backlog.fetch_add(batch.len(), Relaxed);
-        _ = self.batches.as_ref().map(|batches| batches.send(batch));
+        _ = self.batches.as_ref().filter(|_| !batch.is_empty()).map(|batches| batches.send(batch));
     }
 }
 

@@ -65,7 +65,8 @@ pub(super) trait MachineType: Send + Sync {
     fn obey(&mut self, world: &mut World, report: &mut Report, order: &Order);
     /// Counts what has happened, and looks for breakpoints in it. Studio need not be attached.
     fn count(&mut self, world: &mut World, report: &mut Report);
-    fn take_census(&mut self, world: &mut World, report: &mut Report);
+    /// Returns how many machines it has counted.
+    fn take_census(&mut self, world: &mut World, report: &mut Report) -> u32;
     /// Tells what the watched machines have done, and where they are.
     fn follow(&mut self, world: &mut World, report: &mut Report);
 }
@@ -137,36 +138,42 @@ impl<M: Fsm> MachineType for Studied<M> {
     fn count(&mut self, world: &mut World, report: &mut Report) {
         let mut sightings = mem::take(&mut self.sightings);
         sightings.clear();
+        self.activity.advance(report.time_ms);
         mem::swap(&mut sightings, &mut world.resource_mut::<Runtime<M>>().sightings);
-        for Sighting { entity, table, sight } in &sightings {
-            let Some(place) = self.tables.find(*table).or_else(|| {
-                let machine = world.get::<StateMachine<M>>(*entity);
-                let machine = machine.filter(|it| table_key(&it.view()) == *table)?;
+        for sighting @ &Sighting { entity, table, .. } in &sightings {
+            let Some(place) = self.tables.find(table).or_else(|| {
+                let machine = world.get::<StateMachine<M>>(entity);
+                let machine = machine.filter(|it| table_key(&it.view()) == table)?;
                 self.tables.meet(machine, &mut report.sources)
             }) else {
                 continue;
             };
-            self.tables.all[place].count(sight);
-            if let Sight::Record(_, What::Transition(change, ..)) = sight {
-                let is_start = change.cause == Cause::Start;
-                self.activity.count(*entity, report.time_ms, is_start);
-                if is_start && report.is_attached {
-                    self.watch_unasked(world, report, *entity, place);
-                }
-            }
-            if !report.breakpoints.is_empty() {
-                self.try_breakpoints(world, report, *entity, place, sight);
-            }
+            sighting.each(
+                #[inline(always)]
+                |sight| {
+                    self.tables.all[place].count(sight);
+                    if let Sight::Record(_, What::Transition(change, ..)) = sight {
+                        let is_start = change.cause == Cause::Start;
+                        self.activity.count(entity, is_start);
+                        if is_start && report.is_attached {
+                            self.watch_unasked(world, report, entity, place);
+                        }
+                    }
+                    if !report.breakpoints.is_empty() {
+                        self.try_breakpoints(world, report, entity, place, sight);
+                    }
+                },
+            );
         }
         self.sightings = sightings;
     }
 
-    fn take_census(&mut self, world: &mut World, report: &mut Report) {
+    fn take_census(&mut self, world: &mut World, report: &mut Report) -> u32 {
         let mut all =
             world.query_filtered::<(Entity, &StateMachine<M>, Option<&Name>), Allow<Disabled>>();
         let mut recorded =
             world.query_filtered::<Entity, (With<StateMachine<M>>, With<RecordTransitions>)>();
-        let Report { words, limits, time_ms, sources, .. } = report;
+        let Report { words, limits, sources, .. } = report;
         let new_count = |table| Count::new(table, words.as_deref().unwrap_or_default());
         let mut counts: Vec<_> = self.tables.all.iter().map(new_count).collect();
         // Enough of each table that some are not watched yet.
@@ -178,7 +185,7 @@ impl<M: Fsm> MachineType for Studied<M> {
                 counts.push(Count::new(&self.tables.all[place], words));
             }
             let count = &mut counts[place];
-            count.add(entity, machine, self.activity.per_second(entity, *time_ms), *limits);
+            count.add(entity, machine, self.activity.per_second(entity), *limits);
             if let Some(words) = words {
                 count.search(entity, machine, name, words);
             }
@@ -188,6 +195,7 @@ impl<M: Fsm> MachineType for Studied<M> {
         });
 
         self.describe(report);
+        let machines = counts.iter().map(|count| count.machines).sum();
         for (table, count) in self.tables.all.iter_mut().zip(counts) {
             let is_empty = count.machines == 0;
             if !(mem::replace(&mut table.is_told, is_empty) && is_empty) {
@@ -202,18 +210,19 @@ impl<M: Fsm> MachineType for Studied<M> {
                 self.watch(world, report, entity);
             }
         }
+        machines
     }
 
     fn follow(&mut self, world: &mut World, report: &mut Report) {
         self.describe(report);
         let time_ms = report.time_ms;
         for index in 0..self.sightings.len() {
-            let Sighting { entity, table, sight } = self.sightings[index];
+            let sighting @ Sighting { entity, table, .. } = self.sightings[index];
             if self.watched.has(entity)
                 && let Some(place) = self.tables.find(table)
                 && let Some(follower) = self.follower(report, entity, place)
             {
-                follower.see(&mut report.writer, time_ms, sight);
+                sighting.each(|&sight| follower.see(&mut report.writer, time_ms, sight));
             }
         }
 
@@ -271,6 +280,7 @@ impl<M: Fsm> Studied<M> {
         Some(follower)
     }
 
+    #[inline(never)]
     fn watch_unasked(&mut self, world: &World, report: &mut Report, entity: Entity, place: usize) {
         if self.watched.has_room_unasked()
             && !report.writer.is_full
@@ -306,6 +316,7 @@ impl<M: Fsm> Studied<M> {
     }
 
     /// Only the first machine to meet a breakpoint in a frame is reported.
+    #[inline(never)]
     fn try_breakpoints(
         &mut self,
         world: &World,

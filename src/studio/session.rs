@@ -13,10 +13,11 @@ use super::{
     pause::Pause,
 };
 
-/// How often the machines are counted, in real time.
+/// How often the machines are counted, in real time: large crowds less often.
 const CENSUS: Duration = Duration::from_millis(250);
-/// How often Studio is told the time when nothing else happens.
-const CLOCK: Duration = Duration::from_millis(30);
+const CENSUS_FOR_EACH: Duration = Duration::from_micros(5);
+/// How often Studio is sent what has been written.
+const SEND: Duration = Duration::from_millis(30);
 
 #[derive(Resource)]
 pub(super) struct Session {
@@ -31,9 +32,9 @@ pub(super) struct Session {
 struct Attached {
     connection: Connection,
     is_paused: bool,
-    /// In real time, when the next census and the next word of the time are due.
+    /// In real time, when the next census and the next sending are due.
     census_due: Duration,
-    clock_due: Duration,
+    send_due: Duration,
 }
 
 impl Session {
@@ -80,22 +81,21 @@ impl Session {
         let is_news = !orders.is_empty() || attached.is_paused != was_held;
         let is_due = is_news || (!was_held && real >= attached.census_due);
         if is_due && !report.writer.is_full {
-            attached.census_due = real + CENSUS;
-            types.iter_mut().for_each(|it| it.take_census(world, report));
+            let machines: u32 = types.iter_mut().map(|it| it.take_census(world, report)).sum();
+            attached.census_due = real + CENSUS.max(CENSUS_FOR_EACH * machines);
         }
         types.iter_mut().for_each(|it| it.follow(world, report));
 
-        if is_news || !report.writer.is_empty() || real >= attached.clock_due {
+        // A file gets every frame, since any may be the last.
+        if is_news || real >= attached.send_due || attached.connection.is_file() {
             let (time_ms, is_paused) = (report.time_ms, attached.is_paused);
             report.writer.offer(
                 GAME,
                 time_ms,
                 &Note::Frame { time_ms, number: *frames, is_paused },
             );
-            attached.clock_due = real + CLOCK;
-        }
-        if !report.writer.is_empty() {
             attached.connection.send(report.writer.take());
+            attached.send_due = real + SEND;
         }
         Pause::set(world, attached.is_paused && !steps);
     }
@@ -108,8 +108,8 @@ impl Session {
             self.report.begin(Writer::of_game(self.name.clone()));
             // Nobody searches a file.
             self.report.words = (!connection.is_file()).then(Vec::new);
-            let (census_due, clock_due) = (Duration::ZERO, Duration::ZERO);
-            self.attached = Some(Attached { connection, is_paused: false, census_due, clock_due });
+            let (census_due, send_due) = (Duration::ZERO, Duration::ZERO);
+            self.attached = Some(Attached { connection, is_paused: false, census_due, send_due });
             types.iter_mut().for_each(|it| it.attach());
         }
         let Some(attached) = &mut self.attached else { return Vec::new() };

@@ -54,7 +54,7 @@ impl Table {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn count(&mut self, sight: &Sight) {
         self.is_told = false;
         match *sight {
@@ -110,7 +110,7 @@ pub(super) struct Tables {
 
 impl Tables {
     /// The place of the table that has this key, if it has been met.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(&mut self, key: u64) -> Option<usize> {
         if self.last.is_none_or(|(last, _)| last != key) {
             self.last = Some((key, *self.places.get(&key)?));
@@ -119,7 +119,7 @@ impl Tables {
     }
 
     /// The place of a machine's table, which may be new. `None` if it has no states yet.
-    #[inline]
+    #[inline(always)]
     pub(super) fn meet<M: Fsm>(
         &mut self,
         machine: &StateMachine<M>,

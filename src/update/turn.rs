@@ -156,16 +156,27 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, '_, M> {
     #[inline(always)]
     pub(super) fn resume(&mut self, table: &'static Table<M>, speed: u32, place: Resume) {
         let mut rest = None;
-        self.run_as(
+        // If only Studio listens, and no state has a parent, the move tells all without a trace.
+        #[cfg(feature = "studio")]
+        let is_sighted = self.shared.wanted.is_only_sightings() && table.memory_bytes() == 0;
+        let _outcome = self.run_as(
             speed,
             false,
             #[inline(always)]
             |machine, data, listener| {
+                #[cfg(feature = "studio")]
+                let listener =
+                    Listener { is_traced: listener.is_traced && !is_sighted, ..listener };
                 let outcome;
                 (outcome, rest) = machine.move_once(table, place, data, listener);
                 outcome
             },
         );
+        #[cfg(feature = "studio")]
+        if is_sighted && _outcome.moves > 0 {
+            let sightings = &mut self.desk.output.borrow_mut().sightings;
+            sightings.note_move(self.entity, &self.machine.view(), place);
+        }
         if let Some(rest) = rest {
             self.resume_apart(speed, rest);
         }

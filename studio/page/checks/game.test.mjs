@@ -31,7 +31,7 @@ test("the page waits for a game, and then draws its chart live", async (t) => {
 
   await button(page, "Curse").click();
   await isIn(page, "Toad");
-  await shows(page.locator(".line.taken"), /^on Curse$/);
+  await shows(page.locator(".line.taken text"), /^on Curse\n$/);
   assert.equal(await page.locator(".edge.taken .wire").evaluate((it) => getComputedStyle(it).animationName), "flash-wire");
   const fill = async () => Number(await state(page, "Toad").locator("> .fill").getAttribute("width"));
   const before = await fill();

@@ -103,10 +103,13 @@ impl Session {
 
     fn take_frame(&mut self, frame: &Frame<'_>) {
         let id = frame.source();
-        let mut feed = self.intake.feeds.remove(&id).unwrap_or_default();
+        let known = self.intake.feeds.remove(&id);
+        // What a board sent before its port was opened is no damage.
+        let joins_late = known.is_none() && self.kind == Kind::Board;
+        let mut feed = known.unwrap_or_default();
         let followed = feed.source.follow(frame);
         self.intake.has_frames = true;
-        self.damage.lost_frames += u64::from(followed.lost);
+        self.damage.lost_frames += if joins_late { 0 } else { followed.lost.into() };
         if followed.has_restarted && !self.intake.is_of_game {
             feed.offset_ms = self.now_ms();
             feed.waiting.clear();

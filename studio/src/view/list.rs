@@ -104,7 +104,9 @@ pub fn groups<'a>(session: &'a Session, focus: &Focus, at: Cursor) -> Vec<Group<
     }
 
     let groups = rows.into_iter().filter_map(|((type_name, name), rows)| {
-        let tally = session.table(type_name, name, at.time_ms)?.crowd.at(at.time_ms);
+        let table = session.table(type_name, name, at.time_ms)?;
+        // A board that has been given other firmware has left this table behind.
+        let tally = (!(table.is_alone && rows.is_empty())).then(|| table.crowd.at(at.time_ms))?;
         let totals = tally.map(|tally| tally.totals).unwrap_or_default();
         let found = rows.len().max(if is_live { totals.found as usize } else { 0 });
         let rows = rows.into_values().take(ROWS).collect();

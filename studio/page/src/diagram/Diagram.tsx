@@ -174,8 +174,7 @@ export function Diagram({
         id="diagram"
         role="application"
         aria-label="Chart. Up and down select a state, and left and right fold it."
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes keys
-        tabIndex={0}
+        tabindex={0}
         onClick={onClick}
         onKeyDown={onKeyDown}
       >

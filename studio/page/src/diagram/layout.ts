@@ -9,8 +9,12 @@ declare const ELK: new (options: { workerUrl: string }) => Engine;
 const TIME_LIMIT_MS = 8000;
 /** ELK would only use up its time on more arrows than this. */
 const MOST_EDGES = 1200;
+/** A graph of more boxes gets only one quick try. */
+const LARGE = 60;
 /** Around the children of a state. The left has the mark of the initial one. */
 const PADDING = { top: 10, left: 32, bottom: 16, right: 18 };
+
+type Direction = "DOWN" | "RIGHT";
 
 export interface Point {
   x: number;
@@ -47,15 +51,21 @@ let abandon: (() => void) | null = null;
 export async function layOut(graph: Graph): Promise<Layout> {
   abandon?.();
   if (graph.edges.length > MOST_EDGES) return onGrid(graph);
-  engine ??= new ELK({ workerUrl: "elk-worker.min.js" });
+  const own = engine ?? new ELK({ workerUrl: "elk-worker.min.js" });
+  engine = own;
   const { promise: abandoned, stop } = stopper();
   const timer = setTimeout(stop, TIME_LIMIT_MS);
   abandon = stop;
-  const laidOut = await Promise.race([engine.layout(toElk(graph)).catch(() => null), abandoned]);
+  const directions: Direction[] = graph.nodes.length > LARGE ? ["DOWN"] : ["DOWN", "RIGHT"];
+  const tries = Promise.all(directions.map((direction) => own.layout(toElk(graph, direction))));
+  const laidOut = await Promise.race([tries.catch(() => null), abandoned]);
   clearTimeout(timer);
   if (abandon === stop) abandon = null;
-  return laidOut ? fromElk(laidOut) : onGrid(graph);
+  return laidOut?.map(fromElk).reduce((best, it) => (scaleOf(it) > scaleOf(best) ? it : best)) ?? onGrid(graph);
 }
+
+/** How large it would be drawn in a usual window. The real one would make pictures differ between users. */
+const scaleOf = ({ width, height }: Layout): number => Math.min(1, 900 / width, 620 / height);
 
 function stopper(): { promise: Promise<null>; stop: () => void } {
   let resolve: (value: null) => void;
@@ -68,18 +78,18 @@ function stopper(): { promise: Promise<null>; stop: () => void } {
   return { promise, stop };
 }
 
-function toElk({ nodes, edges }: Graph): ElkNode {
+function toElk({ nodes, edges }: Graph, direction: Direction): ElkNode {
   const options = {
     "elk.algorithm": "layered",
-    "elk.direction": "DOWN",
+    "elk.direction": direction,
     "elk.hierarchyHandling": "INCLUDE_CHILDREN",
     "elk.json.edgeCoords": "ROOT",
     "elk.json.shapeCoords": "ROOT",
     "elk.layered.cycleBreaking.strategy": "DEPTH_FIRST",
-    "elk.layered.thoroughness": nodes.length > 60 ? "1" : "10",
+    "elk.layered.thoroughness": nodes.length > LARGE ? "1" : "10",
     "elk.layered.nodePlacement.bk.fixedAlignment": "BALANCED",
-    "elk.layered.spacing.nodeNodeBetweenLayers": "16",
-    "elk.layered.spacing.edgeNodeBetweenLayers": "14",
+    "elk.layered.spacing.nodeNodeBetweenLayers": "12",
+    "elk.layered.spacing.edgeNodeBetweenLayers": "11",
     "elk.layered.spacing.edgeEdgeBetweenLayers": "8",
     "elk.spacing.nodeNode": "32",
     "elk.spacing.edgeNode": "14",
@@ -93,7 +103,7 @@ function toElk({ nodes, edges }: Graph): ElkNode {
     // ELK reads the least size of a parent as if the direction were RIGHT.
     const size = {
       "elk.nodeSize.constraints": "MINIMUM_SIZE",
-      "elk.nodeSize.minimum": `(${height},${width})`,
+      "elk.nodeSize.minimum": direction === "DOWN" ? `(${height},${width})` : `(${width},${height})`,
     };
     return {
       id,

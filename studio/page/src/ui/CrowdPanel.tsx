@@ -34,7 +34,7 @@ export function CrowdPanel({ chart, crowd }: Props): JSX.Element {
               No transition for{" "}
               <Limit
                 label="Seconds until stuck"
-                value={odd.stuckMs / 1000}
+                value={odd.stuckMs / 1000} max={9999}
                 onChange={(seconds) =>
                   command({ do: "setLimits", stuckMs: seconds * 1000, flaps: odd.flaps })
                 }
@@ -51,7 +51,7 @@ export function CrowdPanel({ chart, crowd }: Props): JSX.Element {
             <p class="hint">
               <Limit
                 label="Transitions until flapping"
-                value={odd.flaps}
+                value={odd.flaps} max={255}
                 onChange={(flaps) => command({ do: "setLimits", stuckMs: odd.stuckMs, flaps })}
               />{" "}
               or more transitions in a second.
@@ -89,15 +89,14 @@ function SelectedCount({ chart, crowd }: Props): JSX.Element | null {
   );
 }
 
-function Limit({
-  label,
-  value,
-  onChange,
-}: {
+interface LimitProps {
   label: string;
   value: number;
+  max: number;
   onChange(value: number): void;
-}): JSX.Element {
+}
+
+function Limit({ label, value, max, onChange }: LimitProps): JSX.Element {
   // The page is rendered many times a second, which must not undo typing.
   const [typed, setTyped] = useState<string | null>(null);
   if (!isAttached.value) return <>{value}</>;
@@ -110,7 +109,7 @@ function Limit({
       type="number"
       required
       min={1}
-      max={9999}
+      max={max}
       aria-label={label}
       value={typed ?? value}
       onInput={(event) => onInput(event.currentTarget)}

@@ -1,6 +1,7 @@
 // The subject: its chart, the panel beside it, and the timeline below.
 
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import { ownEntity, togglePause } from "../actions";
 import { Diagram } from "../diagram/Diagram";
 import { addBreakpoints, crowdMarks, machineMarks } from "../diagram/marks";
@@ -74,9 +75,10 @@ function Banners({ shown, hasChart }: { shown: Shown; hasChart: boolean }): JSX.
   const hit = shown.hit?.isCurrent
     ? shown.breakpoints.find((it) => it.id === shown.hit?.breakpoint)
     : undefined;
-  const warnings = [hasChart && shown.problem, shown.notices.join(" ")].filter(
-    (it) => typeof it === "string" && it,
-  );
+  const notices = shown.notices.join(" ");
+  // Once dismissed, they come back only with a new kind of trouble.
+  const [dismissed, dismiss] = useState("");
+  const noticeKinds = `${shown.id} ${notices.replaceAll(/\d+ \w+/g, "")}`;
   if (connection.value === "lost") {
     const text =
       "Studio has stopped, and this is the last that it sent. Start detent-studio, and open its new address.";
@@ -106,7 +108,10 @@ function Banners({ shown, hasChart }: { shown: Shown; hasChart: boolean }): JSX.
           text="The game has sent nothing for some seconds. It may be loading, or stopped in a debugger."
         />
       )}
-      {warnings.length > 0 && <Banner tone="warning" icon="alert" text={warnings.join(" ")} />}
+      {hasChart && shown.problem && <Banner tone="warning" icon="alert" text={shown.problem} />}
+      {notices && dismissed !== noticeKinds && (
+        <Banner tone="warning" icon="alert" text={notices} action={["Dismiss", () => dismiss(noticeKinds)]} />
+      )}
     </>
   );
 }

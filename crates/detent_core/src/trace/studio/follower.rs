@@ -4,8 +4,9 @@ use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
 use super::{Note, Position, Writer};
 use crate::{
+    Cause,
     definition::NONE,
-    engine::{Trace, View},
+    engine::{Change, Place, Resume, Trace, View},
     trace::{
         live::COUNT_MS,
         messages,
@@ -35,6 +36,19 @@ impl Sight {
             Trace::Read(function, length) => Some(Self::Read(function, length)),
             _ => Entry::new(0, view, trace).map(|entry| Self::Record(entry.current, entry.what)),
         }
+    }
+
+    /// The transition that `move_once` has just made, untraced, for `resume`.
+    #[inline(always)]
+    pub fn of_move(view: &View<'_>, resume: Resume) -> Option<Self> {
+        let (cause, rule) = match resume.place {
+            Place::Asked(pending) => (pending.cause, None),
+            Place::AtRule(index, _) => (view.chart.rule(index)?.cause, Some(index)),
+            Place::AfterUpdate(_) | Place::Moved(_) => return None,
+        };
+        let from = if cause == Cause::Start { NONE } else { view.cursor.previous() };
+        let change = Change { from, to: view.cursor.current, cause };
+        Some(Self::Record(from, What::Transition(change, rule, None)))
     }
 }
 

@@ -77,11 +77,6 @@ impl Writer {
         core::mem::take(&mut self.bytes)
     }
 
-    /// Whether nothing waits.
-    pub fn is_empty(&self) -> bool {
-        self.bytes.is_empty()
-    }
-
     /// Begins a table's source.
     pub fn describe(&mut self, description: &Description) {
         self.bytes.extend(&description.bytes);

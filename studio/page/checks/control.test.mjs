@@ -1,0 +1,125 @@
+// Breakpoints, stepping, and either side going away.
+
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { activeStates, button, isIn, openPage, pick, play, rule, scratch, section, shot, shows, startGame, startStudio, state, status, until } from "./harness.mjs";
+
+const frame = async (page) => Number(await page.locator(".game-clock").getAttribute("data-frame"));
+const select = (page, name) => state(page, name).locator("> .title").click();
+
+async function pause(page) {
+  await button(page, "Pause").click();
+  await shows(status(page), /Paused/);
+}
+
+/** Waits until the game has told of two more seconds of its time. */
+function goesOn(game) {
+  const seconds = game.lines.length;
+  return until(() => assert.ok(game.lines.length > seconds + 1));
+}
+
+test("a breakpoint for any entity pauses the game and selects the entity, and a step is one frame", async (t) => {
+  const { page, game } = await play(t);
+  await button(page, "Crowd of Knight").click();
+  await select(page, "Swing");
+  await button(page, "Break for any").click();
+  await shows(page.locator(".banner"), /Paused at a breakpoint\. Enter Swing/);
+  await shows(page.locator(".panel h2"), /Gawain|Percival|Bors|Kay/);
+  await shows(state(page, "Swing").locator("> .figure"), /^0\.0 s$/);
+  await shows(section(page, "Why it is here"), /Block → Swing: timeout nerve/);
+  await shot(page, "breakpoint");
+
+  const [before, seconds] = [await frame(page), game.lines.length];
+  await sleep(1200);
+  assert.deepEqual([await frame(page), game.lines.length], [before, seconds]);
+  await button(page, "Remove the breakpoint Enter Swing").click();
+  await button(page, "Step").click();
+  await until(async () => assert.equal(await frame(page), before + 1));
+  await page.keyboard.press("n");
+  await until(async () => assert.equal(await frame(page), before + 2));
+  await shows(status(page), /Paused/);
+  await page.keyboard.press("p");
+  await goesOn(game);
+});
+
+test("a breakpoint on a rule can be for one entity, and a state can be forced", async (t) => {
+  const { page } = await play(t);
+  await page.getByLabel("Search the machines").fill("moth 150");
+  await pick(page, "Moth 150");
+  await rule(page, "after 300 ms").click();
+  await page.keyboard.press("b");
+  await shows(page.locator(".banner"), /Paused at a breakpoint\. Dive: after 300 ms → Rest/);
+  await shows(page.locator(".panel h2"), /^Moth 150$/);
+  await isIn(page, "Rest");
+
+  await select(page, "Circle");
+  await button(page, "Force this state").click();
+  await isIn(page, "Circle");
+  await shows(section(page, "Why it is here"), /Rest → Circle: request/);
+});
+
+test("the live view follows a reload, and so do its breakpoints", async (t) => {
+  const file = join(scratch(t), "knight.fsm.ron");
+  const text = readFileSync(new URL("../../../examples/studio/knight.fsm.ron", import.meta.url), "utf8");
+  writeFileSync(file, text);
+  const { page } = await play(t, ["--charts", join(file, "..")]);
+  await pick(page, "Bors");
+  await select(page, "Toad");
+  await button(page, "Break for this one").click();
+  writeFileSync(file, text.replace("states: [", 'initial: "Patrol", states: [(name: "Nap", rules: [(after: 5, to: "Toad")]),'));
+  await state(page, "Nap").waitFor();
+  await shows(section(page, "History"), /Its chart changed/);
+  await button(page, "Curse").click();
+  await shows(page.locator(".banner"), /Enter Toad/);
+  await isIn(page, "Toad");
+
+  await page.getByRole("slider", { name: "Time" }).press("Home");
+  await state(page, "Nap").waitFor({ state: "detached" });
+});
+
+test("a game that restarts is followed, and keeps its breakpoints", async (t) => {
+  const { studio, page, game } = await play(t);
+  await pick(page, "Kay");
+  await select(page, "Toad");
+  await button(page, "Break for any").click();
+  await shows(section(page, "Breakpoints"), /Enter Toad/);
+  await game.stop();
+  await shows(status(page), /Disconnected/);
+  await shows(page.locator(".banner"), /The game has gone/);
+  assert.notDeepEqual(await activeStates(page), []);
+  await shot(page, "disconnected");
+
+  startGame(t, studio);
+  await shows(status(page), /Live/);
+  await shows(page.locator(".panel h2"), /^Kay$/);
+  await button(page, "Curse").click();
+  await shows(status(page), /Paused/);
+});
+
+test("a paused game goes on when Studio ends, and attaches to the next", async (t) => {
+  const { studio, page, game } = await play(t);
+  await pause(page);
+  await studio.stop();
+  await shows(page.locator(".banner"), /Studio has stopped/);
+  await goesOn(game);
+
+  const next = await openPage(t, await startStudio(t, [], studio.port));
+  await pick(next, "North gate");
+  await isIn(next, "Shut", "Locked");
+});
+
+test("a paused game goes on when Studio hangs, and when its page is closed", async (t) => {
+  const { studio, page, game } = await play(t);
+  await pause(page);
+  studio.kill("SIGSTOP");
+  await goesOn(game);
+  studio.kill("SIGCONT");
+  await shows(status(page), /Live/);
+
+  await pause(page);
+  await page.close();
+  await goesOn(game);
+});
