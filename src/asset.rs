@@ -86,6 +86,8 @@ impl<M: EcsFsm> FsmPlugin<M> {
                 "`FsmPlugin::<{}>` loads charts, so add it after `AssetPlugin` or `DefaultPlugins`",
                 M::TYPE_NAME
             );
+            #[cfg(feature = "studio")]
+            crate::studio::add_manifest(app, registry.manifest().to_json());
             loaders::add(app, registry.clone());
             follow::add(app, registry.clone());
         }));

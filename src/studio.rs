@@ -102,6 +102,12 @@ pub(crate) fn enrol<M: Fsm>(app: &mut App) -> impl SystemCondition<()> + use<M> 
     IntoSystem::into_system(|pause: Option<Res<Pause>>| !pause.is_some_and(|it| it.is_holding()))
 }
 
+/// Has Studio's editor told what the chart files of a machine type may name.
+#[cfg(feature = "bevy_asset")]
+pub(crate) fn add_manifest(app: &mut App, json: String) {
+    app.world_mut().get_resource_or_init::<session::Manifests>().0.push(json);
+}
+
 fn open_types(world: &mut World) {
     world.resource_scope(|world, types: Mut<Types>| types.0.iter().for_each(|it| it.open(world)));
 }

@@ -29,6 +29,26 @@ pub(super) struct Session {
     frames: u64,
 }
 
+/// In JSON, one for each machine type that has chart files.
+#[derive(Resource, Default)]
+pub(super) struct Manifests(pub(super) Vec<String>);
+
+impl Manifests {
+    /// The bytes that one frame has room for.
+    const PIECE: usize = 2048;
+
+    fn write(&self, writer: &mut Writer) {
+        for mut rest in self.0.iter().map(String::as_str) {
+            while !rest.is_empty() {
+                let piece;
+                (piece, rest) = rest.split_at(rest.floor_char_boundary(Self::PIECE));
+                writer
+                    .note(GAME, &Note::Manifest { piece: piece.into(), is_last: rest.is_empty() });
+            }
+        }
+    }
+}
+
 struct Attached {
     connection: Connection,
     is_paused: bool,
@@ -106,6 +126,11 @@ impl Session {
             && let Some(connection) = self.link.take()
         {
             self.report.begin(Writer::of_game(self.name.clone()));
+            if let Some(manifests) = world.get_resource::<Manifests>()
+                && !connection.is_file()
+            {
+                manifests.write(&mut self.report.writer);
+            }
             // Nobody searches a file.
             self.report.words = (!connection.is_file()).then(Vec::new);
             let (census_due, send_due) = (Duration::ZERO, Duration::ZERO);

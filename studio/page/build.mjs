@@ -24,6 +24,18 @@ const licence = (name, file, source) =>
 const licences = [
   licence("preact", "LICENSE", "https://github.com/preactjs/preact"),
   licence("@preact/signals", "LICENSE", "https://github.com/preactjs/signals"),
+  ...["state", "view", "language", "commands", "lint", "streamparser"].map((part) =>
+    licence(`@codemirror/${part}`, "LICENSE", "https://codemirror.net"),
+  ),
+  ...[
+    "@lezer/common",
+    "@lezer/highlight",
+    "@lezer/lr",
+    "@marijn/find-cluster-break",
+    "crelt",
+    "style-mod",
+    "w3c-keyname",
+  ].map((name) => licence(name, "LICENSE", `https://www.npmjs.com/package/${name}`)),
   licence("elkjs", "LICENSE.md", "https://github.com/kieler/elkjs"),
 ];
 writeFileSync("dist/licences.txt", licences.join(`\n${"=".repeat(80)}\n\n`));

@@ -2,38 +2,55 @@
 
 // Each group imports only from those above it.
 
+mod edit;
 mod limits;
 
 mod model;
 
 mod hub;
 
+mod simulate;
 mod sources;
 mod view;
+
+mod files;
 
 mod server;
 
 use std::{
+    error::Error,
+    fs,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use clap::Parser;
-use detent_core::host::studio::PORT;
+use detent_core::{
+    file::{Manifest, is_chart_path},
+    host::studio::PORT,
+};
 
-use crate::{hub::Hub, server::Server};
+use crate::{
+    files::{Editor, Folders},
+    hub::Hub,
+    server::Server,
+};
 
-/// Shows the state machines of a game, a board or a recording in the browser.
+/// Shows the state machines of a game, a board or a recording in the browser, and edits and
+/// simulates chart files.
 ///
 /// A game needs the feature `studio` of `bevy_detent`, and `StudioPlugin`. It may start before
 /// Studio or after.
 #[derive(Parser)]
 #[command(name = "detent-studio", version)]
 struct Options {
-    /// Recordings to open
+    /// Folders of charts, or chart files, to edit; and recordings to open
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// What a game has registered, for the editor to offer and check. Give one for each machine type
+    #[arg(long, value_name = "FILE")]
+    manifest: Vec<PathBuf>,
     /// The port on 127.0.0.1, for the page and for games. 0 takes any that is free
     #[arg(long, default_value_t = PORT, value_name = "N")]
     port: u16,
@@ -61,7 +78,15 @@ async fn main() -> ExitCode {
 
 async fn run(options: Options) -> Result<(), String> {
     let hub = Hub::default();
-    for path in &options.paths {
+    let is_editable = |path: &PathBuf| path.is_dir() || is_chart_path(&path.to_string_lossy());
+    let (charts, recordings): (Vec<_>, Vec<_>) = options.paths.into_iter().partition(is_editable);
+    let folders =
+        Folders::new(&charts).map_err(|(path, error)| format!("{}: {error}", path.display()))?;
+    let mut editor = Editor::new(folders, hub.clone());
+    for path in &options.manifest {
+        editor.learn(read_manifest(path).map_err(|error| format!("{}: {error}", path.display()))?);
+    }
+    for path in &recordings {
         sources::file::open(&hub, path).map_err(|error| format!("{}: {error}", path.display()))?;
     }
     if let Some(port) = options.serial {
@@ -81,5 +106,9 @@ async fn run(options: Options) -> Result<(), String> {
     if !options.no_open && open::that_detached(server.address()).is_err() {
         eprintln!("No browser could be started. Open that address in one.");
     }
-    server.serve().await.map_err(|error| error.to_string())
+    server.serve(editor).await.map_err(|error| error.to_string())
+}
+
+fn read_manifest(path: &Path) -> Result<Manifest, Box<dyn Error>> {
+    Ok(Manifest::from_json(&fs::read_to_string(path)?)?)
 }

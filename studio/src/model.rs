@@ -6,6 +6,7 @@ mod control;
 mod crowd;
 mod history;
 mod intake;
+mod manifests;
 mod pose;
 mod session;
 mod tape;

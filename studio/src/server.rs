@@ -1,5 +1,6 @@
 //! The one port, on loopback: games connect to it, and so does the page.
 
+mod editor;
 mod guard;
 mod requests;
 mod socket;
@@ -30,6 +31,7 @@ use tokio::{
 
 use self::guard::Guard;
 use crate::{
+    files::Editor,
     hub::Hub,
     sources::{file::Reading, game},
 };
@@ -58,12 +60,13 @@ impl Server {
         format!("http://127.0.0.1:{}/{}/", self.guard.port, self.guard.token)
     }
 
-    pub async fn serve(self) -> io::Result<()> {
+    pub async fn serve(self, editor: Editor) -> io::Result<()> {
         let Self { listener, guard, hub } = self;
         let at = |path: &str| format!("/{}/{path}", guard.token);
         let router = Router::new()
             .route(&at(""), get(|| page_file(Path("index.html".into()))))
             .route(&at("{name}"), get(page_file))
+            .route(&at("edit"), editor::route(editor))
             .route(&at("socket"), get(upgrade))
             .route(&at("recordings"), post(upload))
             .route(&at("recordings/{id}"), get(download))

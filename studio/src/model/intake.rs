@@ -191,7 +191,10 @@ impl Session {
         self.intake.is_of_game = true;
         match note {
             Note::Game { name } if self.kind == Kind::Game => self.name = name,
-            Note::Game { .. } => {}
+            Note::Manifest { piece, is_last } if self.kind == Kind::Game => {
+                self.manifests.add(&piece, is_last);
+            }
+            Note::Game { .. } | Note::Manifest { .. } => {}
             Note::Frame { time_ms, number, is_paused } => {
                 self.note_time(feed, time_ms);
                 (self.frame, self.is_paused) = (Some(number), is_paused);

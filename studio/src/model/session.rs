@@ -8,7 +8,10 @@ use std::{
 
 use serde::Serialize;
 
-use super::{Chart, Crowd, History, MachineId, control::Control, intake::Intake, tape::Tape};
+use super::{
+    Chart, Crowd, History, MachineId, control::Control, intake::Intake, manifests::Manifests,
+    tape::Tape,
+};
 use crate::limits::{CENSUS_BYTES, HISTORY_BYTES, MACHINES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -69,6 +72,7 @@ pub struct Session {
     /// Oldest first. Each version of a chart file is one.
     pub tables: Vec<Table>,
     pub machines: BTreeMap<MachineId, History>,
+    pub manifests: Manifests,
     pub tape: Tape,
     pub control: Control,
     pub(super) intake: Intake,
@@ -91,6 +95,7 @@ impl Session {
             hit: None,
             tables: Vec::new(),
             machines: BTreeMap::new(),
+            manifests: Manifests::default(),
             tape: Tape::default(),
             control: Control::default(),
             intake: Intake::default(),

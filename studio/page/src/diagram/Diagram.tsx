@@ -19,6 +19,8 @@ export interface DiagramProps {
   asked: [number, number][];
   selected: Spot | null;
   onSelect(spot: Spot | null): void;
+  /** Whether the selection is where the user is pointing, so that the picture should not move to it. */
+  isInSight?: boolean;
   /** In the place of the automatic layout. It must keep its identity between renders. */
   place?: Placer;
   /** More to draw, in the picture's coordinates. */
@@ -80,6 +82,7 @@ export function Diagram({
   asked,
   selected,
   onSelect,
+  isInSight,
   place,
   overlay,
 }: DiagramProps): JSX.Element {
@@ -96,14 +99,14 @@ export function Diagram({
     if (identity) viewport.fit();
   }, [identity, viewport]);
   useLayoutEffect(() => {
-    if (picture) viewport.setSize(picture.layout.width, picture.layout.height);
+    if (picture) viewport.setSize({ x: 0, y: 0, ...picture.layout });
   }, [picture, viewport]);
 
   // What is selected, here or elsewhere, is unfolded and then brought into sight.
   const [selectedKey, toReveal] = [spotKey(selected), useRef("")];
   const clicked = useRef("");
   useEffect(() => {
-    if (!selected || clicked.current === selectedKey) return;
+    if (!selected || isInSight || clicked.current === selectedKey) return;
     const row = "state" in selected ? selected.state : (chart.rules[selected.rule]?.state ?? null);
     const around = outwards(chart, row).slice(1);
     toReveal.current = selectedKey;

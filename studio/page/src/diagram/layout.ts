@@ -29,12 +29,17 @@ export interface Box extends Point {
 export interface Route {
   /** That of an SVG path. */
   path: string;
+  /** Its ends and corners, unless it is an arc. */
+  points?: Point[];
   /** The middle of the label. */
   label: Point;
 }
 
 /** All places are from the picture's corner. An edge that has no route is drawn as an arc. */
 export interface Layout {
+  /** The top left of all that is drawn, if that is not the corner. */
+  x?: number;
+  y?: number;
   width: number;
   height: number;
   boxes: Map<string, Box>;
@@ -136,13 +141,13 @@ function fromElk(root: ElkNode): Layout {
     const points = sections.flatMap((it) => [it.startPoint, ...(it.bendPoints ?? []), it.endPoint]);
     const { x = 0, y = 0, width = 0, height = 0 } = labels[0] ?? {};
     if (points.length > 1)
-      routes.set(id, { path: rounded(points), label: { x: x + width / 2, y: y + height / 2 } });
+      routes.set(id, { path: rounded(points), points, label: { x: x + width / 2, y: y + height / 2 } });
   }
   return { width: root.width ?? 0, height: root.height ?? 0, boxes, routes, isPlain: false };
 }
 
 /** A line through `points`, with its corners rounded. */
-function rounded(points: Point[]): string {
+export function rounded(points: Point[]): string {
   const towards = (from: Point, to: Point): string => {
     const length = Math.hypot(to.x - from.x, to.y - from.y) || 1;
     const part = Math.min(7, length / 2) / length;

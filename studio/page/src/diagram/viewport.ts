@@ -13,7 +13,7 @@ export interface Camera extends Point {
 export interface Viewport {
   camera: Signal<Camera>;
   /** Says how large the picture is. It is fitted unless the user has moved it since the last `fit`. */
-  setSize(width: number, height: number): void;
+  setSize(box: Box): void;
   fit(): void;
   zoom(factor: number, around?: Point): void;
   pan(dx: number, dy: number): void;
@@ -76,7 +76,7 @@ function makeViewport(
   element: RefObject<SVGSVGElement | null>,
   camera: Signal<Camera>,
 ): [Viewport, () => void] {
-  let [size, isMoved] = [{ width: 1, height: 1 }, false];
+  let [size, isMoved] = [{ x: 0, y: 0, width: 1, height: 1 }, false];
   const screen = (): DOMRect => element.current?.getBoundingClientRect() ?? new DOMRect(0, 0, 1, 1);
   const move = (to: Camera): void => {
     [camera.value, isMoved] = [to, true];
@@ -86,12 +86,12 @@ function makeViewport(
     const [width, height] = [screen().width - 2 * MARGIN, screen().height - TOP - MARGIN];
     const scale = Math.max(0.02, Math.min(width / size.width, height / size.height, 1.3));
     const [x, y] = [MARGIN + (width - size.width * scale) / 2, TOP + (height - size.height * scale) / 2];
-    camera.value = { x, y, scale };
+    camera.value = { x: x - size.x * scale, y: y - size.y * scale, scale };
   };
   const viewport: Viewport = {
     camera,
-    setSize(width, height) {
-      size = { width, height };
+    setSize(box) {
+      size = box;
       refit();
     },
     fit() {

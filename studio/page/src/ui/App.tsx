@@ -2,6 +2,9 @@ import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { openRecording } from "../actions";
+import { placerOf } from "../edit/board";
+import { Editor } from "../edit/Editor";
+import { isEditing, Tabs } from "../edit/Tabs";
 import { connection, shown, toast, view } from "../store";
 import { IconButton } from "./controls";
 import { Stopped, Welcome } from "./empty";
@@ -11,6 +14,7 @@ import { Sidebar } from "./Sidebar";
 import { Stage } from "./Stage";
 
 const screen = computed(() => {
+  if (isEditing.value) return "charts";
   if (shown.value) return "source";
   return connection.value === "lost" ? "stopped" : view.value?.sources.length === 0 ? "welcome" : "blank";
 });
@@ -24,11 +28,12 @@ export function App(): JSX.Element {
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: a button opens a file too
     <div class="app" onDragOver={(event) => event.preventDefault()} onDrop={onDrop}>
-      <Header />
+      <Header tabs={<Tabs />} showsSource={!isEditing.value} />
+      {screen.value === "charts" && <Editor />}
       {screen.value === "source" && (
         <div class="workspace">
           <Sidebar />
-          <Stage />
+          <Stage placerOf={placerOf} />
         </div>
       )}
       {screen.value === "welcome" && <Welcome />}

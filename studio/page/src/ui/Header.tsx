@@ -10,14 +10,15 @@ function statusOf({ kind, status }: Source): string {
   return { open: "Live", paused: "Paused", silent: "Not responding", ended: "Disconnected" }[status];
 }
 
-export function Header(): JSX.Element {
+export function Header({ tabs, showsSource }: { tabs: JSX.Element; showsSource: boolean }): JSX.Element {
   const isLost = connection.value === "lost";
-  const current = source.value;
+  const current = showsSource ? source.value : null;
   return (
     <header class="header">
       <h1>
         <img src="icon.svg" alt="" /> Detent <span>Studio</span>
       </h1>
+      {tabs}
       {current && <SourcePicker current={current} />}
       {current && (
         <output
@@ -27,7 +28,7 @@ export function Header(): JSX.Element {
           {isLost ? "Studio has stopped" : statusOf(current)}
         </output>
       )}
-      {isAttached.value && (
+      {current && isAttached.value && (
         <div class="group">
           <IconButton
             icon={current?.status === "paused" ? "play" : "pause"}
@@ -39,7 +40,7 @@ export function Header(): JSX.Element {
           <IconButton icon="step" label="Step" shortcut="N" onClick={step} showsLabel />
         </div>
       )}
-      <GameClock />
+      {current && <GameClock />}
       <div class="group end">
         {current && current.kind !== "file" && !isLost && (
           <a
@@ -51,14 +52,16 @@ export function Header(): JSX.Element {
             <span>Save recording</span>
           </a>
         )}
-        <IconButton
-          icon="open"
-          label="Open"
-          shortcut="O"
-          onClick={chooseRecording}
-          disabled={isLost}
-          showsLabel
-        />
+        {showsSource && (
+          <IconButton
+            icon="open"
+            label="Open"
+            shortcut="O"
+            onClick={chooseRecording}
+            disabled={isLost}
+            showsLabel
+          />
+        )}
         <IconButton
           icon={theme.value === "dark" ? "sun" : "moon"}
           label={theme.value === "dark" ? "Light theme" : "Dark theme"}

@@ -20,6 +20,18 @@ const GROUPS: [title: string, entries: Entry[]][] = [
     ],
   ],
   [
+    "In the editor",
+    [
+      ["A", "Add a state"],
+      ["Shift A", "Add one inside the selection"],
+      ["F2", "Rename"],
+      ["Delete", "Delete"],
+      ["Alt ↑ ↓", "Move earlier or later"],
+      ["Ctrl Z", "Undo, or with Shift redo"],
+      ["Ctrl S", "Save"],
+    ],
+  ],
+  [
     "On the timeline",
     [
       ["← →", "To the last or next change"],
@@ -65,7 +77,7 @@ export function Help(): JSX.Element {
         ))}
       </div>
       <footer>
-        The page uses Preact and ELK.{" "}
+        The page uses Preact, CodeMirror and ELK.{" "}
         <a href="licences.txt" target="_blank" rel="noopener">
           Their licences
         </a>

@@ -5,6 +5,7 @@ import { useState } from "preact/hooks";
 import { ownEntity, togglePause } from "../actions";
 import { Diagram } from "../diagram/Diagram";
 import { addBreakpoints, crowdMarks, machineMarks } from "../diagram/marks";
+import type { Placer } from "../diagram/picture";
 import type { Chart, Shown } from "../protocol";
 import { chart, connection, selected, shown, source } from "../store";
 import { CrowdPanel } from "./CrowdPanel";
@@ -13,7 +14,8 @@ import { Nothing } from "./empty";
 import { MachinePanel } from "./MachinePanel";
 import { Timeline } from "./Timeline";
 
-export function Stage(): JSX.Element | null {
+/** `placerOf` gives the layout of a table whose file is open in the editor. */
+export function Stage({ placerOf }: { placerOf(table: string): Placer | undefined }): JSX.Element | null {
   const [now, drawn] = [shown.value, chart.value];
   if (!now) return null;
   const hasChart = drawn !== null && drawn.states.length > 0;
@@ -23,7 +25,7 @@ export function Stage(): JSX.Element | null {
       {hasChart ? (
         <>
           <div class="middle">
-            <LiveDiagram chart={drawn} shown={now} />
+            <LiveDiagram chart={drawn} shown={now} place={placerOf(drawn.name)} />
             <aside class="panel scroll" aria-label="Details">
               {now.machine && <MachinePanel chart={drawn} machine={now.machine} />}
               {now.crowd && <CrowdPanel chart={drawn} crowd={now.crowd} />}
@@ -38,7 +40,7 @@ export function Stage(): JSX.Element | null {
   );
 }
 
-function LiveDiagram({ chart, shown }: { chart: Chart; shown: Shown }): JSX.Element {
+function LiveDiagram({ chart, shown, place }: { chart: Chart; shown: Shown; place?: Placer }): JSX.Element {
   const { machine, crowd, breakpoints } = shown;
   const marks = machine ? machineMarks(chart, machine) : crowd ? crowdMarks(crowd) : new Map();
   addBreakpoints(marks, breakpoints, ownEntity());
@@ -46,7 +48,7 @@ function LiveDiagram({ chart, shown }: { chart: Chart; shown: Shown }): JSX.Elem
   const onSelect = (spot: typeof selected.value): void => {
     selected.value = spot;
   };
-  return <Diagram {...{ chart, marks, asked, onSelect }} selected={selected.value} />;
+  return <Diagram {...{ chart, marks, asked, onSelect, place }} selected={selected.value} />;
 }
 
 interface BannerProps {

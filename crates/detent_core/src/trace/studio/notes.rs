@@ -40,6 +40,8 @@ pub enum Note {
     Ended { time_ms: u32, is_gone: bool },
     /// From a machine: it has met the breakpoint with this id, and the game is paused.
     Hit { time_ms: u32, id: u32 },
+    /// From the game: the next piece of the manifest, in JSON, of a machine type that has chart files.
+    Manifest { piece: String, is_last: bool },
 }
 
 /// What a census counts. All but the first are totals since the game began.

@@ -1,0 +1,207 @@
+// Drawing a chart, trying it, and changing one that a game runs.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import {
+  answer,
+  arrangement,
+  connect,
+  drag,
+  drawn,
+  field,
+  fill,
+  form,
+  middle,
+  openEditor,
+  problems,
+  save,
+  text,
+  title,
+} from "./editor.mjs";
+import { button, isIn, pick, rule, section, shot, shows, startGame, state, until } from "./harness.mjs";
+
+async function newChart(page, name) {
+  await button(page, "New chart").click();
+  await page.getByLabel("File name").fill(name);
+  await page.keyboard.press("Enter");
+  await title(page, "Idle").waitFor();
+}
+
+async function addState(page, name, [dx, dy], near) {
+  const { x, y } = await middle(title(page, near));
+  await page.mouse.dblclick(x + dx, y + dy);
+  await until(async () => assert.equal(await field(page, "name").inputValue(), "State1"));
+  await answer(page, "name", name);
+}
+
+async function connectOn(page, from, to, event) {
+  await connect(page, from, to);
+  await field(page, "trigger").selectOption({ label: "on an event" });
+  await answer(page, "on", event);
+}
+
+test("the manual's first chart comes out as the manual shows it", async (t) => {
+  const { page, folder } = await openEditor(t);
+  await shows(page.locator(".message"), /no charts here yet/);
+  await shot(page, "edit-empty");
+  await newChart(page, "door");
+  await title(page, "Idle").dblclick();
+  await answer(page, "name", "Shut");
+  await addState(page, "Open", [30, 190], "Shut");
+  await connectOn(page, "Shut", "Open", "Knock");
+  await fill(page, "when", "awake");
+  await connect(page, "Open", "Shut");
+  await answer(page, "after", "2 s");
+  await shot(page, "edit-door");
+
+  await button(page, "Simulate").click();
+  await button(page, "Knock").click();
+  await shows(section(page, "Why it has not left"), /awake.*said no/);
+  await page.getByLabel("awake").check();
+  await button(page, "Knock").click();
+  await isIn(page, "Open");
+  await button(page, "Run").click();
+  await isIn(page, "Shut");
+  await shows(section(page, "Why it is here"), /0:02\.000Open → Shut/);
+
+  await button(page, "Save").click();
+  await button(page, "Saved").waitFor();
+  const manual = readFileSync(new URL("../../../docs/studio-editing.md", import.meta.url), "utf8");
+  assert.equal(readFileSync(join(folder, "door.fsm.ron"), "utf8"), /```ron\n(.*?)```/s.exec(manual)[1]);
+});
+
+const GUARD = `(
+    initial: "Walk",
+    states: [
+        (name: "Patrol", initial: "Walk", history: "shallow", rules: [
+            (on: "Noise", when: "sees_player", to: "Chase"),
+        ], states: [
+            (name: "Walk", enter: ["stand", "hum"], rules: [
+                (after: "1.5 s", to: "Rest"),
+            ]),
+            (name: "Rest", rules: [
+                (after: "rest_ms", to: "Walk"),
+            ]),
+        ]),
+        (name: "Chase", rules: [
+            (after: 3000, random: [
+                (weight: 1, to: "Patrol"),
+                (weight: 0, to: "Rest"),
+            ]),
+        ]),
+    ],
+)
+`;
+
+test("a nested chart is built from nothing, simulated, and edited while it runs", async (t) => {
+  const { page, folder } = await openEditor(t);
+  await newChart(page, "ai/guard");
+  await title(page, "Idle").dblclick();
+  await answer(page, "name", "Walk");
+  await fill(page, "enter", "stand");
+  await fill(page, "enter 2", "hum");
+  await addState(page, "Patrol", [-130, -230], "Walk");
+  await drag(page, await middle(title(page, "Walk")), await middle(title(page, "Patrol")));
+  await page.locator('.node.open[data-name="Patrol"]').waitFor();
+  await title(page, "Patrol").click();
+  await field(page, "history").selectOption("shallow");
+  await button(form(page), "Add child").click();
+  await until(async () => assert.equal(await field(page, "name").inputValue(), "State1"));
+  await answer(page, "name", "Rest");
+  await addState(page, "Chase", [20, 250], "Rest");
+
+  await connect(page, "Walk", "Rest");
+  await answer(page, "after", "1.5 s");
+  await shows(page.locator(".node.warning"), /^Chase.*unreachable/s);
+  await connect(page, "Rest", "Chase");
+  await answer(page, "after", "rest_ms");
+  await drag(page, await middle(page.locator(".handle.retarget")), await middle(title(page, "Walk")));
+  await shows(text(page), /"rest_ms", to: "Walk"/);
+  await connectOn(page, "Patrol", "Chase", "Noise");
+  await fill(page, "when", "sees_player");
+  await connect(page, "Chase", "Patrol");
+  await answer(page, "after", "3000");
+  await field(page, "target").selectOption("random");
+  await page.locator(".node.choice").hover();
+  await drag(page, await middle(page.locator(".handle[data-handle^=r]")), await middle(title(page, "Rest")));
+  await answer(page, "weight", "0");
+  await shows(problems(page), /No problems/);
+  await save(page);
+  assert.equal(readFileSync(join(folder, "ai/guard.fsm.ron"), "utf8"), GUARD);
+  await title(page, "Patrol").click();
+  await shot(page, "edit-nested");
+
+  const arranged = await arrangement(page);
+  await button(page, "Simulate").click();
+  await isIn(page, "Patrol", "Walk");
+  assert.deepEqual(await arrangement(page), arranged);
+  await button(page, "+1 s").click();
+  await shows(section(page, "Why it has not left"), /(500 ms|0\.5 s) left of 1\.5 s/);
+  await page.getByLabel("rest_ms", { exact: true }).fill("5000");
+  await page.keyboard.press("Enter");
+  await button(page, "+1 s").click();
+  await isIn(page, "Patrol", "Rest");
+  await shows(section(page, "Why it has not left"), /4\.5 s left of 5\.0 s/);
+  await page.getByLabel("sees_player").check();
+  await button(page, "Noise").click();
+  await isIn(page, "Chase");
+  await button(page, "+1 s").click();
+  await shows(section(page, "Why it has not left"), /2\.0 s left of 3\.0 s/);
+  await shot(page, "simulate");
+
+  await button(page, "Edit").click();
+  await rule(page, "after 3000 ms").click();
+  await fill(page, "after", "1200");
+  await button(page, "Simulate").click();
+  await shows(section(page, "Why it has not left"), /(200 ms|0\.2 s) left of 1\.2 s/);
+
+  // A breakpoint stops a step in the middle, and the timeline goes back from there.
+  await title(page, "Rest").click();
+  await page.keyboard.press("b");
+  await state(page, "Rest").locator(".break-sign").waitFor();
+  await button(page, "+1 s").click();
+  await shows(page.locator(".banner.break"), /Paused at a breakpoint/);
+  await isIn(page, "Patrol", "Rest");
+  await shows(section(page, "Time").locator(".badge"), /0:03\.200/);
+  await section(page, "History")
+    .getByRole("button", { name: /Rest → Chase/ })
+    .click();
+  await isIn(page, "Chase");
+});
+
+test("a timeout is changed in a running game, whose names are offered and checked", async (t) => {
+  const knight = readFileSync(new URL("../../../examples/studio/knight.fsm.ron", import.meta.url), "utf8");
+  const { page, folder, studio } = await openEditor(t, { "knight.fsm.ron": knight.replace("4000", '"1 h"') });
+  startGame(t, studio, ["--charts", folder]);
+  await shows(problems(page), /No problems.*names of Knight/);
+  await rule(page, "when !sees_foe").click();
+  const offered = await form(page)
+    .locator("datalist option")
+    .evaluateAll((all) => all.map((it) => it.value));
+  assert.ok(offered.includes("sees_foe") && offered.includes("nerve"), offered.join());
+  await fill(page, "when", "!sees_fo");
+  await shows(problems(page), /no guard sees_fo.*did you mean sees_foe/);
+  await shot(page, "edit-error");
+  await page.keyboard.press("Control+z");
+  await button(page, "Saved").waitFor();
+  await shot(page, "editor");
+  const arranged = await arrangement(page);
+
+  await button(page, "Live: Castle").click();
+  await pick(page, "Gawain");
+  assert.deepEqual(await arrangement(page), arranged);
+  await button(page, "Curse").click();
+  await isIn(page, "Toad");
+  await button(page, "Charts").click();
+  await rule(page, "after 1 h").click();
+  await fill(page, "after", "250");
+  await save(page);
+  assert.equal(readFileSync(join(folder, "knight.fsm.ron"), "utf8"), knight.replace("4000", "250"));
+
+  await button(page, "Live: Castle").click();
+  await rule(page, "after 250 ms").waitFor();
+  await drawn(page);
+  await shows(section(page, "History"), /Toad → \w+: .*250 ms/);
+});

@@ -1,0 +1,127 @@
+// What the user can do to a chart, whether by the picture, a form or a key.
+
+import { boardOf } from "./board";
+import {
+  type Edit,
+  isKeys,
+  isSamePath,
+  type Json,
+  type Keys,
+  kindOf,
+  listOf,
+  type Path,
+  valueAt,
+} from "./protocol";
+import {
+  ask,
+  control,
+  edit,
+  file,
+  isSimulating,
+  type Selection,
+  selection,
+  simulation,
+  view,
+} from "./session";
+
+/** The keys of which a rule has one at most. */
+export const TRIGGERS = ["on", "after", "every", "always", "done"];
+export const TARGETS = ["to", "push", "pop", "choose", "random"];
+
+export function recordAt(path: Path): Keys {
+  const value = valueAt(view.value?.chart, path);
+  return isKeys(value) ? value : {};
+}
+
+export function has(record: Keys, key: string): boolean {
+  return (record[key] ?? false) !== false;
+}
+
+/** The key that has the rules or the branches of the record at `path`. */
+export function rulesKey(path: Path): string {
+  return { chart: "any", state: "rules", rule: has(recordAt(path), "random") ? "random" : "choose" }[
+    kindOf(path)
+  ];
+}
+
+export function set(path: Path, values: Keys): Promise<boolean> {
+  const edits = Object.entries(values).map(
+    ([key, value]): Edit => ({ do: "set", path, key, value: value ?? null }),
+  );
+  // A `push` or a `pop` needs a stack.
+  if ((values.push || values.pop) && !recordAt([]).stack)
+    edits.push({ do: "set", path: [], key: "stack", value: 1 });
+  return edit(edits);
+}
+
+export function freshName(): string {
+  const taken = new Set(view.value?.picture?.states.map((state) => state.name.toLowerCase()));
+  let number = 1;
+  while (taken.has(`state${number}`)) number += 1;
+  return `State${number}`;
+}
+
+export function addState(
+  parent: Path,
+  name = freshName(),
+  by: Selection["by"] = "elsewhere",
+): Promise<boolean> {
+  return edit([{ do: "addState", parent, name }], { focus: "name", by });
+}
+
+/** Adds a rule to a state or to the chart, or a branch to a choice. */
+export function addRule(path: Path, to: Json, by: Selection["by"] = "elsewhere"): Promise<boolean> {
+  const key = rulesKey(path);
+  const first: Keys =
+    { any: { on: "Event" }, rules: { after: 1000 }, random: { weight: 1 }, choose: { when: "guard" } }[key] ??
+    {};
+  const edits: Edit[] = [{ do: "append", path, key, value: { ...first, to } }];
+  // Nothing after an `else` would be tried.
+  const branches = listOf(recordAt(path)[key]);
+  const last = branches.at(-1);
+  if (key === "choose" && isKeys(last) && !has(last, "when")) {
+    edits.push({ do: "reorder", path: [...path, key, branches.length], index: branches.length - 1 });
+  }
+  return edit(edits, { focus: Object.keys(first)[0], by });
+}
+
+export function retarget(path: Path, name: string): Promise<boolean> {
+  return has(recordAt(path), "push") ? set(path, { push: name }) : set(path, { to: name, pop: null });
+}
+
+export function remove(path: Path): void {
+  if (kindOf(path) === "chart") return;
+  const [parent, last] = [path.slice(0, -1), path.at(-1)];
+  // An `initial` choice gives way to the first child, which a state cannot do without.
+  const first = parent.length > 0 ? valueAt(recordAt(parent), ["states", 0, "name"]) : null;
+  const done =
+    last === "initial"
+      ? set(parent, { initial: first })
+      : edit([{ do: kindOf(path) === "state" ? "deleteState" : "remove", path }]);
+  const selected = selection.value;
+  void done.then((isDone) => {
+    if (isDone && selection.value === selected) selection.value = null;
+  });
+}
+
+/** Whether the item at `path` can move so many places in its list. */
+export function canShift(path: Path, by: number): boolean {
+  const index = Number(path.at(-1)) + by;
+  return index >= 0 && index < listOf(valueAt(view.value?.chart, path.slice(0, -1))).length;
+}
+
+export function shift(path: Path, by: number): Promise<boolean> {
+  const isSelected = isSamePath(selection.value?.path ?? [], path);
+  return edit([{ do: "reorder", path, index: Number(path.at(-1)) + by }], isSelected ? {} : null);
+}
+
+export async function save(): Promise<void> {
+  // The positions go by names, which the edits may have changed.
+  if ((await ask({ do: "save" })) && file.value !== null) await boardOf(file.value).store();
+}
+
+/** Goes on with this chart's simulation, or starts one. */
+export async function simulate(): Promise<void> {
+  const canGoOn = simulation.value?.file === file.value && !view.value?.problems.some((it) => it.isError);
+  isSimulating.value = canGoOn || (await control({ do: "start" }));
+}

@@ -1,0 +1,205 @@
+//! A chart as the editor draws it: each state and rule, with the place where it is written.
+
+use std::ops::Range;
+
+use detent_core::{
+    History,
+    file::{
+        Files,
+        tools::{Node, Outline, OutlineRule, Position, Shape},
+    },
+};
+use serde::Serialize;
+
+use super::shown::Shown;
+use crate::edit::{Document, Path, entries, get, is_on, text_of};
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Picture {
+    initial: Option<usize>,
+    states: Vec<State>,
+    /// Each choice comes before its branches.
+    rules: Vec<Rule>,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct State {
+    name: String,
+    parent: Option<usize>,
+    initial: Option<usize>,
+    history: Option<&'static str>,
+    is_final: bool,
+    is_parallel: bool,
+    tags: Vec<String>,
+    #[serde(flatten)]
+    origin: Origin,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Rule {
+    /// None for an any-state rule.
+    state: Option<usize>,
+    /// The choice that it is a branch of.
+    choice: Option<usize>,
+    target: Option<usize>,
+    is_initial: bool,
+    effect: &'static str,
+    label: String,
+    #[serde(flatten)]
+    origin: Origin,
+}
+
+#[derive(Clone, Serialize)]
+struct Origin {
+    file: String,
+    path: Path,
+    /// On the page, if it is in the chart's own file.
+    span: Option<[usize; 2]>,
+    #[serde(skip)]
+    bytes: Range<usize>,
+}
+
+impl Picture {
+    /// `None` if the files cannot be read as far as one state.
+    pub fn new(files: &Files, shown: &Shown<'_>) -> Option<Self> {
+        let outline = Outline::new(files).filter(|outline| !outline.states.is_empty())?;
+        let document = |(file, bytes)| Document::new(file, str::from_utf8(bytes).ok()?).ok();
+        let documents: Vec<_> = files.iter().map(document).collect::<Option<_>>()?;
+        let mut drawer = Drawer { documents: &documents, shown, rules: Vec::new() };
+
+        drawer.add_rules(&outline.any, None, None);
+        drawer.add_holds(None, 0, &[]);
+        let states = outline.states.iter().enumerate().map(|(row, state)| {
+            let (origin, _) = drawer.record_at(state.at);
+            drawer.add_rules(&state.rules, Some(row), None);
+            drawer.add_holds(Some(row), state.at.file, &origin.path);
+            State {
+                name: state.name.clone(),
+                parent: state.parent,
+                initial: state.initial,
+                history: state
+                    .history
+                    .map(|it| if it == History::Deep { "deep" } else { "shallow" }),
+                is_final: state.is_final,
+                is_parallel: state.is_parallel,
+                tags: state.tags.clone(),
+                origin,
+            }
+        });
+        let states = states.collect();
+        let has_choice = outline.any.iter().any(|rule| rule.is_initial);
+        let initial = outline.initial.or((!has_choice).then_some(0));
+        Some(Self { initial, states, rules: drawer.rules })
+    }
+
+    /// The innermost state, and rule, that have this byte of a file.
+    pub fn at(&self, file: &str, byte: usize) -> (Option<usize>, Option<usize>) {
+        let has = |origin: &Origin| origin.file == file && origin.bytes.contains(&byte);
+        let state = self.states.iter().rposition(|state| has(&state.origin));
+        (state, self.rules.iter().rposition(|rule| has(&rule.origin)))
+    }
+}
+
+struct Drawer<'a> {
+    documents: &'a [Document],
+    shown: &'a Shown<'a>,
+    rules: Vec<Rule>,
+}
+
+impl<'a> Drawer<'a> {
+    fn origin(&self, file: usize, path: Path, node: &Node) -> Origin {
+        let span = (file == 0).then(|| self.shown.span(&node.span));
+        Origin { file: self.documents[file].file.clone(), path, span, bytes: node.span.clone() }
+    }
+
+    /// The innermost record that has this byte.
+    fn record_at(&self, at: Position) -> (Origin, &'a Node) {
+        let document = &self.documents[at.file];
+        let (mut path, mut node) = document.find(at.byte);
+        while !matches!(node.shape, Shape::Record(_)) && path.pop().is_some() {
+            node = document.node(&path).unwrap_or(&document.root);
+        }
+        (self.origin(at.file, path, node), node)
+    }
+
+    fn add_rules(&mut self, rules: &[OutlineRule], state: Option<usize>, choice: Option<usize>) {
+        for &OutlineRule { at, is_initial, target, ref branches } in rules {
+            let (origin, node) = self.record_at(at);
+            let effects = ["to", "push", "pop", "choose", "random"];
+            let effect = effects.into_iter().find(|key| is_on(node, key)).unwrap_or("stay");
+            let is_else = choice.is_some_and(|choice| self.rules[choice].effect == "choose");
+            let mut label = label(node, is_else);
+            if let Some(name) = get(node, effect).and_then(text_of).filter(|_| target.is_none()) {
+                label = format!("{label} => {name}");
+            }
+            self.rules.push(Rule { state, choice, target, is_initial, effect, label, origin });
+            self.add_rules(branches, state, Some(self.rules.len() - 1));
+        }
+    }
+
+    fn add_holds(&mut self, state: Option<usize>, file: usize, path: &[crate::edit::Step]) {
+        let Some(holds) = self.documents[file].node(path).ok().and_then(|it| get(it, "hold"))
+        else {
+            return;
+        };
+        for held in one_or_many(holds) {
+            let limit = get(held, "for").map(|limit| format!(" for {}", time(limit)));
+            let event = words(get(held, "event").unwrap_or(held), "");
+            self.rules.push(Rule {
+                state,
+                choice: None,
+                target: None,
+                is_initial: false,
+                effect: "hold",
+                label: format!("hold {event}{}", limit.unwrap_or_default()),
+                origin: self.origin(file, path.to_vec(), held),
+            });
+        }
+    }
+}
+
+fn one_or_many(node: &Node) -> Vec<&Node> {
+    match node.shape {
+        Shape::List(_) => entries(node).iter().map(|entry| &entry.value).collect(),
+        _ => vec![node],
+    }
+}
+
+fn words(node: &Node, separator: &str) -> String {
+    let word = |node: &Node| match &node.shape {
+        Shape::Text(text) => text.clone(),
+        Shape::Number(number) => number.to_string(),
+        _ => "?".into(),
+    };
+    one_or_many(node).into_iter().map(word).collect::<Vec<_>>().join(separator)
+}
+
+fn time(node: &Node) -> String {
+    words(node, "") + if matches!(node.shape, Shape::Number(_)) { " ms" } else { "" }
+}
+
+/// All of a rule but its target, in the file's own spelling and the order of `table!`.
+fn label(rule: &Node, may_be_else: bool) -> String {
+    let flag = |key: &str| is_on(rule, key).then(|| key.to_owned());
+    let keyed = |key, separator| Some(format!("{key} {}", words(get(rule, key)?, separator)));
+    let once = if is_on(rule, "once") { " once" } else { "" };
+    let timer = |key| Some(format!("{key}{once} {}", time(get(rule, key)?)));
+    let parts = [
+        get(rule, "weight").map(|weight| words(weight, "")),
+        keyed("on", " | "),
+        timer("after"),
+        timer("every"),
+        flag("always"),
+        flag("done"),
+        keyed("during", ""),
+        keyed("when", "").or_else(|| may_be_else.then(|| "else".into())),
+        keyed("do", ", "),
+    ];
+    let head = parts.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let options = ["push", "reenter", "carry"].into_iter().filter_map(flag);
+    let all = [head].into_iter().filter(|head| !head.is_empty()).chain(options);
+    all.collect::<Vec<_>>().join(", ")
+}
