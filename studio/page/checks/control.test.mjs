@@ -5,7 +5,24 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { activeStates, button, isIn, openPage, pick, play, rule, scratch, section, shot, shows, startGame, startStudio, state, status, until } from "./harness.mjs";
+import {
+  activeStates,
+  button,
+  isIn,
+  openPage,
+  pick,
+  play,
+  rule,
+  scratch,
+  section,
+  shot,
+  shows,
+  startGame,
+  startStudio,
+  state,
+  status,
+  until,
+} from "./harness.mjs";
 
 const frame = async (page) => Number(await page.locator(".game-clock").getAttribute("data-frame"));
 const select = (page, name) => state(page, name).locator("> .title").click();
@@ -69,7 +86,10 @@ test("the live view follows a reload, and so do its breakpoints", async (t) => {
   await pick(page, "Bors");
   await select(page, "Toad");
   await button(page, "Break for this one").click();
-  writeFileSync(file, text.replace("states: [", 'initial: "Patrol", states: [(name: "Nap", rules: [(after: 5, to: "Toad")]),'));
+  writeFileSync(
+    file,
+    text.replace("states: [", 'initial: "Patrol", states: [(name: "Nap", rules: [(after: 5, to: "Toad")]),'),
+  );
   await state(page, "Nap").waitFor();
   await shows(section(page, "History"), /Its chart changed/);
   await button(page, "Curse").click();

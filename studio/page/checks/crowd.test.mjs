@@ -85,9 +85,13 @@ test("a chart of 255 states starts folded, and a search unfolds it", async (t) =
   const leaf = (group, at) =>
     `(name: "S${group}_${at}", rules: [(after: 900, to: "S${group}_${(at + 1) % 16}"), (on: "Horn", to: "G${(group + 1) % 15}")])`;
   const range = (length) => Array.from({ length }, (_, at) => at);
-  const group = (at) => `(name: "G${at}", initial: "S${at}_0", states: [${range(16).map((it) => leaf(at, it))}])`;
+  const group = (at) =>
+    `(name: "G${at}", initial: "S${at}_0", states: [${range(16).map((it) => leaf(at, it))}])`;
   const folder = scratch(t);
-  writeFileSync(join(folder, "knight.fsm.ron"), `(version: 2, events: ["Horn"], states: [${range(15).map(group)}])`);
+  writeFileSync(
+    join(folder, "knight.fsm.ron"),
+    `(version: 2, events: ["Horn"], states: [${range(15).map(group)}])`,
+  );
   const { page } = await play(t, ["--charts", folder]);
   await pick(page, "Gawain");
   assert.equal(await page.locator(".node.folded").count(), 15);
@@ -95,7 +99,10 @@ test("a chart of 255 states starts folded, and a search unfolds it", async (t) =
   await page.keyboard.press("Enter");
   await page.locator('.node.selected[data-name="S12_7"]').waitFor();
   await until(async () => {
-    const [node, frame] = [await state(page, "S12_7").boundingBox(), await page.locator("#diagram").boundingBox()];
+    const [node, frame] = [
+      await state(page, "S12_7").boundingBox(),
+      await page.locator("#diagram").boundingBox(),
+    ];
     assert.ok(node.height > 25 && node.y > frame.y && node.y < frame.y + frame.height);
   });
   await shot(page, "large");

@@ -2,7 +2,23 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { activeStates, button, isIn, openPage, pick, play, rule, section, shot, shows, startGame, startStudio, state, status, until } from "./harness.mjs";
+import {
+  activeStates,
+  button,
+  isIn,
+  openPage,
+  pick,
+  play,
+  rule,
+  section,
+  shot,
+  shows,
+  startGame,
+  startStudio,
+  state,
+  status,
+  until,
+} from "./harness.mjs";
 
 test("the page waits for a game, and then draws its chart live", async (t) => {
   const studio = await startStudio(t);
@@ -15,14 +31,25 @@ test("the page waits for a game, and then draws its chart live", async (t) => {
   await pick(page, "Gawain");
   assert.equal(await page.locator(".node.region").count(), 2);
   assert.equal(await page.locator(".node.choice").count(), 1);
-  const boxes = await page.locator(".node > rect.body").evaluateAll((bodies) =>
-    bodies.map((it) => ({ name: it.parentNode.dataset.name, ...it.getBoundingClientRect().toJSON() })),
-  );
+  const boxes = await page
+    .locator(".node > rect.body")
+    .evaluateAll((bodies) =>
+      bodies.map((it) => ({ name: it.parentNode.dataset.name, ...it.getBoundingClientRect().toJSON() })),
+    );
   const holds = (a, b) => a.left < b.left && a.right > b.right && a.top < b.top && a.bottom > b.bottom;
   const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-  const inside = (name) => boxes.filter((it) => holds(boxes.find((box) => box.name === name), it)).map((it) => it.name);
+  const inside = (name) =>
+    boxes
+      .filter((it) =>
+        holds(
+          boxes.find((box) => box.name === name),
+          it,
+        ),
+      )
+      .map((it) => it.name);
   assert.deepEqual(inside("Fight").sort(), ["Advance", "Arms", "Block", "Dodge", "Legs", "Swing"]);
-  for (const a of boxes) for (const b of boxes) assert.ok(a === b || !meet(a, b) || holds(a, b) || holds(b, a));
+  for (const a of boxes)
+    for (const b of boxes) assert.ok(a === b || !meet(a, b) || holds(a, b) || holds(b, a));
 
   await button(page, "Horn").click();
   await isIn(page, "Fight", "Legs", "Advance", "Arms", "Block");
@@ -32,7 +59,10 @@ test("the page waits for a game, and then draws its chart live", async (t) => {
   await button(page, "Curse").click();
   await isIn(page, "Toad");
   await shows(page.locator(".line.taken text"), /^on Curse\n$/);
-  assert.equal(await page.locator(".edge.taken .wire").evaluate((it) => getComputedStyle(it).animationName), "flash-wire");
+  assert.equal(
+    await page.locator(".edge.taken .wire").evaluate((it) => getComputedStyle(it).animationName),
+    "flash-wire",
+  );
   const fill = async () => Number(await state(page, "Toad").locator("> .fill").getAttribute("width"));
   const before = await fill();
   await until(async () => assert.ok((await fill()) > before + 10));
@@ -45,13 +75,16 @@ test("the page waits for a game, and then draws its chart live", async (t) => {
 test("the chart pans, zooms, folds and is searched, by pointer and by keys", async (t) => {
   const { page } = await play(t);
   await pick(page, "Gawain");
-  const camera = async () => (await page.locator(".picture").getAttribute("transform")).match(/-?[\d.]+/g).map(Number);
+  const camera = async () =>
+    (await page.locator(".picture").getAttribute("transform")).match(/-?[\d.]+/g).map(Number);
   const [x, y, scale] = await camera();
   await page.mouse.move(300, 300);
   await page.mouse.down();
   await page.mouse.move(340, 330, { steps: 3 });
   await page.mouse.up();
-  await until(async () => assert.deepEqual((await camera()).map(Math.round), [x + 40, y + 30, scale].map(Math.round)));
+  await until(async () =>
+    assert.deepEqual((await camera()).map(Math.round), [x + 40, y + 30, scale].map(Math.round)),
+  );
   await page.mouse.wheel(0, -400);
   await until(async () => assert.equal((await camera())[2], scale * 2));
   await page.keyboard.press("d");
@@ -116,7 +149,10 @@ test("each rule says why it has not fired, and the timeline goes back to any mom
   assert.ok(await button(page, "Ram(…)").isDisabled());
 
   await button(page, "Shout").click();
-  await shows(section(page, "Events that nobody took"), /Nobody took Shout: there was no rule for it in Locked/);
+  await shows(
+    section(page, "Events that nobody took"),
+    /Nobody took Shout: there was no rule for it in Locked/,
+  );
   await button(page, "Knock").click();
   await shows(section(page, "Why it is here"), /Locked → Rattling: event Knock/);
   await shows(why, /on Knock → OpenNot tried, because Locked's rule on Knock → Rattling took Knock first/);

@@ -49,7 +49,8 @@ export async function openPage(t, studio) {
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("request", (request) => request.url().startsWith(studio.address) || faults.push(request.url()));
   t.after(async () => {
-    if (process.env.SHOTS && !page.isClosed()) await page.screenshot({ path: join(process.env.SHOTS, "last.png") });
+    if (process.env.SHOTS && !page.isClosed())
+      await page.screenshot({ path: join(process.env.SHOTS, "last.png") });
     await context.close();
     assert.deepEqual(faults, []);
   });
@@ -101,7 +102,8 @@ export async function pick(page, name) {
 export const activeStates = (page) =>
   page.locator(".node.active").evaluateAll((nodes) => nodes.map((node) => node.dataset.name).sort());
 
-export const isIn = (page, ...names) => until(async () => assert.deepEqual(await activeStates(page), names.sort()));
+export const isIn = (page, ...names) =>
+  until(async () => assert.deepEqual(await activeStates(page), names.sort()));
 
 /** With SHOTS set, saves the page in both themes. */
 export async function shot(page, name) {

@@ -19,7 +19,10 @@ function statusOf(address, headers = {}, method = "GET") {
       resolve(response.statusCode);
       response.socket.destroy();
     };
-    request(address, { headers, method, agent: false }, answer).on("upgrade", answer).on("error", reject).end();
+    request(address, { headers, method, agent: false }, answer)
+      .on("upgrade", answer)
+      .on("error", reject)
+      .end();
   });
 }
 
@@ -49,9 +52,14 @@ test("it needs its token, its own Host and its own Origin", async (t) => {
 test("it listens on loopback only", { skip: process.platform !== "linux" }, async (t) => {
   const { port } = await startStudio(t);
   const suffix = `:${Number(port).toString(16).toUpperCase().padStart(4, "0")}`;
-  const sockets = readFileSync("/proc/net/tcp", "utf8").split("\n").map((line) => line.trim().split(/\s+/));
+  const sockets = readFileSync("/proc/net/tcp", "utf8")
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/));
   const listening = sockets.filter(([, local, , state]) => state === "0A" && local.endsWith(suffix));
-  assert.deepEqual(listening.map(([, local]) => local), [`0100007F${suffix}`]);
+  assert.deepEqual(
+    listening.map(([, local]) => local),
+    [`0100007F${suffix}`],
+  );
 });
 
 test("a port that is taken and a file that is missing are errors that say what to do", async (t) => {

@@ -5,7 +5,21 @@ import { readFileSync, symlinkSync, truncateSync, writeFileSync } from "node:fs"
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { button, isIn, openPage, pick, play, rule, scratch, section, shot, shows, start, startStudio, status, until } from "./harness.mjs";
+import {
+  button,
+  isIn,
+  openPage,
+  pick,
+  play,
+  scratch,
+  section,
+  shot,
+  shows,
+  start,
+  startStudio,
+  status,
+  until,
+} from "./harness.mjs";
 
 async function open(page, file) {
   const chooser = page.waitForEvent("filechooser");
@@ -94,9 +108,19 @@ test("a headless game's recording opens, and so does what is left of a damaged o
     await shows(page.locator(locator), pattern);
   };
   await show("cut", bytes.subarray(0, bytes.indexOf(0, middle) - 1), ".banner", /cut short/);
-  await show("holed", Buffer.from(bytes).fill(0xee, middle, middle + 500), ".banner", /damaged data\. Lost \d+ frames/);
+  await show(
+    "holed",
+    Buffer.from(bytes).fill(0xee, middle, middle + 500),
+    ".banner",
+    /damaged data\. Lost \d+ frames/,
+  );
   await pick(page, "Percival");
-  await show("notes.txt", "Buy milk.\n", ".message", /Cannot show notes\.txtIt has no frame of a Detent trace/);
+  await show(
+    "notes.txt",
+    "Buy milk.\n",
+    ".message",
+    /Cannot show notes\.txtIt has no frame of a Detent trace/,
+  );
   await shot(page, "refused");
   await show("empty", "", ".message", /It is empty/);
   await show("huge", bytes, ".message", /larger than 1 GiB/);

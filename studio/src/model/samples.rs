@@ -52,7 +52,7 @@ table! {
         Both {
             parallel;
             on Again => Both, reenter;
-            Arm { initial Up; history; Up { on Hop => Down; on Clash => Idle; } Down { after 70 ms => Up; } }
+            Arm { initial Up; history shallow; Up { on Hop => Down; on Clash => Idle; } Down { after 70 ms => Up; } }
             Eye { initial Open; Open { on Hop => Shut; on Clash => Menu; } Shut { on Go => Open; } }
         }
         Menu { after 2000 ms => Idle; }

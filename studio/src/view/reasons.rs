@@ -112,7 +112,7 @@ impl<'a> Moment<'a> {
                 _ if !is_rival || index == before.chart().root(winner) => return None,
                 (Verdict::Counts | Verdict::Skipped, _) => return None,
                 _ if let Some(lost) = before.lost_to(index, winner, event) => lost,
-                refusal @ (Verdict::Refused, _) => refusal,
+                own @ (Verdict::Refused | Verdict::Lost, _) => own,
                 _ => return None,
             };
             Some(Reason { progress: None, ..before.reason(index, rule, answer) })

@@ -66,7 +66,9 @@ export async function layOut(graph: Graph): Promise<Layout> {
   const laidOut = await Promise.race([tries.catch(() => null), abandoned]);
   clearTimeout(timer);
   if (abandon === stop) abandon = null;
-  return laidOut?.map(fromElk).reduce((best, it) => (scaleOf(it) > scaleOf(best) ? it : best)) ?? onGrid(graph);
+  return (
+    laidOut?.map(fromElk).reduce((best, it) => (scaleOf(it) > scaleOf(best) ? it : best)) ?? onGrid(graph)
+  );
 }
 
 /** How large it would be drawn in a usual window. The real one would make pictures differ between users. */

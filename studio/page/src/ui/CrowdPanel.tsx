@@ -34,7 +34,8 @@ export function CrowdPanel({ chart, crowd }: Props): JSX.Element {
               No transition for{" "}
               <Limit
                 label="Seconds until stuck"
-                value={odd.stuckMs / 1000} max={9999}
+                value={odd.stuckMs / 1000}
+                max={9999}
                 onChange={(seconds) =>
                   command({ do: "setLimits", stuckMs: seconds * 1000, flaps: odd.flaps })
                 }
@@ -51,7 +52,8 @@ export function CrowdPanel({ chart, crowd }: Props): JSX.Element {
             <p class="hint">
               <Limit
                 label="Transitions until flapping"
-                value={odd.flaps} max={255}
+                value={odd.flaps}
+                max={255}
                 onChange={(flaps) => command({ do: "setLimits", stuckMs: odd.stuckMs, flaps })}
               />{" "}
               or more transitions in a second.
