@@ -66,3 +66,7 @@ mod architecture {}
 
 #[doc = include_str!("../docs/performance.md")]
 mod performance {}
+
+#[cfg(feature = "studio")]
+#[doc = include_str!("../docs/studio.md")]
+mod studio {}

@@ -72,7 +72,10 @@ impl Museum {
         world.spawn_batch(self.thief);
         world.spawn_batch(self.gems.into_iter().map(|at| (at, Gem)));
         world.spawn_batch(self.pebbles);
-        world.spawn_batch(self.guards.into_iter().map(|it| (it, RecordTransitions::last(64))));
+        world.spawn_batch(self.guards.into_iter().map(|guard| {
+            let name = Name::new(format!("Guard {}", guard.1.route + 1));
+            (guard, name, RecordTransitions::last(64))
+        }));
         world.spawn_batch(self.mice);
     }
 

@@ -22,19 +22,21 @@ fn main() -> AppExit {
     };
     let draw = (museum::draw, hud::draw, inspector::draw, canvas::present);
 
-    App::new()
-        .add_plugins(
-            DefaultPlugins
-                .set(WindowPlugin { primary_window: Some(window), ..default() })
-                .set(AssetPlugin { file_path: assets.display().to_string(), ..default() }),
-        )
-        .add_plugins(stealth::plugin)
-        .insert_resource(ClearColor(palette::NIGHT))
-        .init_resource::<hud::Notice>()
-        .init_resource::<inspector::Selected>()
-        .add_systems(Startup, canvas::set_up)
-        .add_systems(PreUpdate, input::systems().after(bevy::input::InputSystems))
-        .add_systems(Update, hud::report_reloads)
-        .add_systems(Update, draw.chain().after(bevy_detent::FsmSystems::Update))
-        .run()
+    let mut app = App::new();
+    #[cfg(feature = "studio")]
+    app.add_plugins(bevy_detent::StudioPlugin::default().with_name("Five Gems"));
+    app.add_plugins(
+        DefaultPlugins
+            .set(WindowPlugin { primary_window: Some(window), ..default() })
+            .set(AssetPlugin { file_path: assets.display().to_string(), ..default() }),
+    )
+    .add_plugins(stealth::plugin)
+    .insert_resource(ClearColor(palette::NIGHT))
+    .init_resource::<hud::Notice>()
+    .init_resource::<inspector::Selected>()
+    .add_systems(Startup, canvas::set_up)
+    .add_systems(PreUpdate, input::systems().after(bevy::input::InputSystems))
+    .add_systems(Update, hud::report_reloads)
+    .add_systems(Update, draw.chain().after(bevy_detent::FsmSystems::Update))
+    .run()
 }

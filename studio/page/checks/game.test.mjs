@@ -28,6 +28,8 @@ test("the page waits for a game, and then draws its chart live", async (t) => {
   startGame(t, studio);
   await shows(status(page), /Live/);
 
+  // The page opens on the largest chart.
+  await state(page, "Fight").waitFor();
   await pick(page, "Gawain");
   assert.equal(await page.locator(".node.region").count(), 2);
   assert.equal(await page.locator(".node.choice").count(), 1);

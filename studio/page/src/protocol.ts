@@ -108,6 +108,7 @@ export interface Shown {
 export interface Group {
   type: string;
   table: string;
+  states: number;
   machines: number;
   found: number;
   rows: Row[];

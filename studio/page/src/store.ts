@@ -37,6 +37,9 @@ let newestSource = 0;
 let lastHit = "";
 /** What was shown of the source before this one. */
 let wanted: { subject: Subject; name: string; until: number } | null = null;
+/** Whether the subject is only the page's guess, and the user has not touched the page since. */
+let isGuess = false;
+for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, () => (isGuess = false), true);
 
 export function send(request: Request): void {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(request));
@@ -98,27 +101,32 @@ function steer({ sources, shown }: View): void {
     showSource(newest.id);
   } else if (shown?.hit?.isCurrent && lastHit !== `${shown.id} ${shown.hit.serial}`) {
     lastHit = `${shown.id} ${shown.hit.serial}`;
+    isGuess = false;
     setFocus({ subject: { of: "machine", ...shown.hit.machine }, at: null, endMs: null });
-  } else if (shown && focus.value.subject === null) {
-    const subject = firstSubject(shown, current?.kind === "game");
-    if (subject) setFocus({ subject });
+  } else if (shown && (focus.value.subject === null || isGuess)) {
+    const same = focus.value.subject === null ? asBefore(shown) : null;
+    if (!same && wanted && current?.kind === "game" && performance.now() < wanted.until) return;
+    const subject = same ?? guess(shown);
+    isGuess = !same;
+    if (JSON.stringify(subject ?? focus.value.subject) !== JSON.stringify(focus.value.subject)) setFocus({ subject });
   }
 }
 
-function firstSubject({ groups }: Shown, mayWait: boolean): Subject | null {
-  const machines = groups.flatMap(({ type, rows }) => rows.map((row) => ({ type, ...row })));
-  let machine = machines.find((it) => it.isWatched);
-  if (wanted) {
-    const { subject, name, until } = wanted;
-    if (
-      subject.of === "crowd" &&
-      groups.some((it) => it.type === subject.type && it.table === subject.table)
-    ) {
-      return subject;
-    }
-    const same = machines.find((it) => it.type === subject.type && it.name === name);
-    if (!same && mayWait && performance.now() < until) return null;
-    machine = same ?? machine;
+/** What this source has in the place of the last one's subject. */
+function asBefore({ groups }: Shown): Subject | null {
+  if (!wanted) return null;
+  const { subject, name } = wanted;
+  const ofType = groups.filter((group) => group.type === subject.type);
+  if (subject.of === "crowd") return ofType.some((group) => group.table === subject.table) ? subject : null;
+  const row = ofType.flatMap((group) => group.rows).find((row) => row.name === name);
+  return row ? { ...subject, entity: row.entity } : null;
+}
+
+/** The first machine of the largest chart. */
+function guess({ groups }: Shown): Subject | null {
+  for (const { type, rows } of groups.toSorted((a, b) => b.states - a.states)) {
+    const row = rows.find((row) => row.isWatched);
+    if (row) return { of: "machine", type, entity: row.entity };
   }
-  return machine ? { of: "machine", type: machine.type, entity: machine.entity } : null;
+  return null;
 }

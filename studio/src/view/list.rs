@@ -17,6 +17,8 @@ pub struct Group<'a> {
     #[serde(rename = "type")]
     type_name: &'a str,
     table: &'a str,
+    /// How many its chart has.
+    states: usize,
     machines: u32,
     /// How many match the search. Only a running game knows of more than those in `rows`.
     found: usize,
@@ -110,7 +112,14 @@ pub fn groups<'a>(session: &'a Session, focus: &Focus, at: Cursor) -> Vec<Group<
         let totals = tally.map(|tally| tally.totals).unwrap_or_default();
         let found = rows.len().max(if is_live { totals.found as usize } else { 0 });
         let rows = rows.into_values().take(ROWS).collect();
-        Some(Group { type_name, table: name, machines: totals.machines, found, rows })
+        Some(Group {
+            type_name,
+            table: name,
+            states: table.chart.states.len(),
+            machines: totals.machines,
+            found,
+            rows,
+        })
     });
     groups.collect()
 }
