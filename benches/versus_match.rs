@@ -16,10 +16,18 @@ fn row(name: &str, mut contenders: Vec<Contender>) {
 fn main() {
     workloads::use_two_threads();
     println!("ns for each entity and frame, {ENTITIES} entities");
-    println!("{:<12}{:>14}{:>14}{:>14}", "", "match", "Detent", "two threads");
+    println!("{:<12}{:>14}{:>14}{:>14}{:>14}", "", "match", "Detent", "two threads", "look-up");
     for (name, base) in [("crowd, calm", crowd::CALM), ("crowd, churn", crowd::CHURN)] {
         let detent = |parallel| crowd::detent(ENTITIES, base, parallel);
-        row(name, vec![crowd::by_hand(ENTITIES, base), detent(false), detent(true)]);
+        row(
+            name,
+            vec![
+                crowd::by_hand_with_branches(ENTITIES, base),
+                detent(false),
+                detent(true),
+                crowd::by_hand(ENTITIES, base),
+            ],
+        );
     }
     let detent = |parallel| skirmish::detent(ENTITIES, parallel);
     row("skirmish", vec![skirmish::by_hand(ENTITIES), detent(false), detent(true)]);

@@ -2,8 +2,11 @@
 
 mod bridge;
 mod ctx;
+mod ctx_ext;
 mod kernel;
 mod rows;
+mod task;
+mod writing;
 
 use std::marker::PhantomData;
 
@@ -12,23 +15,29 @@ use bevy_ecs::{
     query::{IterQueryData, QueryItem},
     system::{ReadOnlySystemParam, SystemParam, SystemParamItem},
 };
-use detent_core::{Access, Ctx, Fsm, Me, Plain, Status, host::Function};
+use detent_core::{Access, Ctx, Fsm, Me, Plain, host::Function};
 
-pub use self::ctx::EcsCtx;
 pub(crate) use self::{
-    bridge::Bridge,
+    bridge::{Bridge, Lent},
     ctx::{Caller, Frame},
     kernel::{Hit, Kernel, Progress},
     rows::{BLOCK, Block, Blocks, Rows},
+    task::StateTask,
 };
-use crate::{bindings::DespawnOnStateExit, machine::StateMachine};
+pub use self::{
+    ctx::EcsCtx,
+    ctx_ext::{EcsCtxExt, EcsTasks},
+    writing::EcsMut,
+};
+use crate::machine::StateMachine;
 
 /// The `Data` of a machine type whose callbacks work on the ECS.
 ///
 /// - `D` is query data: the entity's own components, which callbacks get as `me`. A component is
 ///   marked changed only when a callback writes to it. An entity that lacks one is not updated.
 /// - `P` is a read-only system parameter, which callbacks get as `ctx.param`: resources, and
-///   queries of other entities such as [`Others`]. To change those, use `ctx.commands()`.
+///   queries of other entities such as [`Others`]. To change those, use `ctx.commands()`,
+///   or [`EcsMut`].
 ///
 /// ```
 /// # use bevy_detent::prelude::*;
@@ -81,40 +90,7 @@ pub type Others<'w, 's, M, D, F = ()> = Query<'w, 's, D, (Without<StateMachine<M
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PlainData<T: Send + Sync + 'static>(pub T);
 
-/// More methods of a [`Ctx`] whose machine type works on the ECS.
-pub trait EcsCtxExt {
-    /// The time in the state that this callback belongs to, in seconds.
-    fn time_in_state_secs(&self) -> f32;
-
-    /// Spawns an entity that is despawned when the state that this callback belongs to is left.
-    ///
-    /// It needs [`FsmPlugin::with_scoped_entities`](crate::FsmPlugin::with_scoped_entities).
-    fn spawn_scoped(&mut self, bundle: impl Bundle) -> Entity;
-}
-
-impl<M, D, P> EcsCtxExt for Ctx<'_, '_, '_, '_, M>
-where
-    M: Fsm<Data = Ecs<D, P>>,
-    D: IterQueryData + 'static,
-    P: ReadOnlySystemParam + 'static,
-{
-    #[inline]
-    fn time_in_state_secs(&self) -> f32 {
-        self.time_in_state().as_secs_f32()
-    }
-
-    fn spawn_scoped(&mut self, bundle: impl Bundle) -> Entity {
-        let scope = match self.state() {
-            Some(state) => DespawnOnStateExit::new::<M>(self.entity(), state),
-            None => DespawnOnStateExit::new::<M>(self.entity(), self.state_name()),
-        };
-        let entity = self.commands().spawn(bundle).id();
-        self.commands().queue(move |world: &mut World| scope.bind(world, entity));
-        entity
-    }
-}
-
-/// A `Data` that the plugin can run: [`Ecs`] with a read-only parameter, or [`Plain`].
+/// A `Data` that the plugin can run: [`Ecs`] with a read-only parameter, [`EcsMut`] or [`Plain`].
 ///
 /// It is not meant to be implemented elsewhere.
 #[diagnostic::on_unimplemented(
@@ -159,15 +135,18 @@ impl<D: IterQueryData + 'static, P: ReadOnlySystemParam + 'static> Bridge for Ec
 
     #[inline(always)]
     fn env<'a, 'w: 'a, 's: 'a>(
-        param: &'a SystemParamItem<'w, 's, P>,
+        param: Lent<'a, SystemParamItem<'w, 's, P>>,
         caller: Caller<'a>,
     ) -> Self::Env<'a, 'w, 's> {
-        EcsCtx { param, caller, has_commands: false }
+        match param {
+            Lent::ToRead(param) => EcsCtx::new(param, caller),
+            Lent::ToWrite(param) => EcsCtx::new(&*param, caller),
+        }
     }
 
     #[inline(always)]
     fn has_commands<'a, 'w: 'a, 's: 'a>(env: &Self::Env<'a, 'w, 's>) -> bool {
-        env.has_commands
+        env.caller.has_commands()
     }
 }
 
@@ -182,7 +161,7 @@ impl<T: Send + Sync + 'static> Bridge for Plain<T> {
 
     #[inline(always)]
     fn env<'a, 'w: 'a, 's: 'a>(
-        _: &'a SystemParamItem<'w, 's, ()>,
+        _: Lent<'a, SystemParamItem<'w, 's, ()>>,
         _: Caller<'a>,
     ) -> Self::Env<'a, 'w, 's> {
     }

@@ -15,15 +15,16 @@ use bevy_ecs::{change_detection::Tick, entity::EntityHashMap, prelude::*};
 use detent_core::host::StateLabel;
 
 pub use self::scoped::{DespawnOnStateExit, ScopedEntities};
+pub(crate) use self::{
+    reconcile::pass_on_pauses,
+    record::{Crossing, Phase, Standing},
+    registry::{Binding, MachineType, Order},
+    scoped::{ScopedTypes, despawn_scoped, warn_if_not_enabled},
+};
 use self::{
     reconcile::reconcile,
     record::{Change, Record},
     registry::Registry,
-};
-pub(crate) use self::{
-    record::{Crossing, Phase, Standing},
-    registry::{Binding, MachineType, Order},
-    scoped::{ScopedTypes, despawn_scoped, warn_if_not_enabled},
 };
 
 #[derive(Resource, Default)]

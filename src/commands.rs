@@ -1,7 +1,14 @@
+use std::time::Duration;
+
 use bevy_ecs::prelude::*;
 use detent_core::{AsState, Fsm};
+use smallvec::SmallVec;
 
-use crate::{effects, machine::Call, state_ref::OwnedKey};
+use crate::{
+    effects,
+    machine::{Call, StateMachine},
+    state_ref::OwnedKey,
+};
 
 /// Commands to an entity's machine, on `EntityCommands` and `EntityWorldMut`.
 ///
@@ -69,6 +76,91 @@ pub trait MachineCommands: Sized {
     fn start_in<M: Fsm>(&mut self, state: impl AsState<M>) -> &mut Self {
         call(self, Call::<M>::Start(Some(OwnedKey::new(state))))
     }
+
+    /// [`StateMachine::defer`]: goes to `state` at the start of the next update.
+    fn defer<M: Fsm>(&mut self, state: impl AsState<M>) -> &mut Self {
+        let state = OwnedKey::new(state);
+        change::<_, M>(self, move |machine| {
+            let deferred = machine.defer(state.key());
+            machine.report_later(deferred);
+        })
+    }
+
+    /// [`StateMachine::post`]: sends `event` at the start of the next update.
+    fn post<M: Fsm>(&mut self, event: M::Event) -> &mut Self {
+        change::<_, M>(self, |machine| machine.post(event))
+    }
+
+    /// [`StateMachine::pause`].
+    fn pause<M: Fsm>(&mut self) -> &mut Self {
+        change(self, StateMachine::<M>::pause)
+    }
+
+    /// [`StateMachine::pause_for`].
+    fn pause_for<M: Fsm>(&mut self, time: Duration) -> &mut Self {
+        change::<_, M>(self, move |machine| machine.pause_for(time))
+    }
+
+    /// [`StateMachine::unpause`].
+    fn unpause<M: Fsm>(&mut self) -> &mut Self {
+        change(self, StateMachine::<M>::unpause)
+    }
+
+    /// [`StateMachine::set_speed`].
+    fn set_speed<M: Fsm>(&mut self, speed: f32) -> &mut Self {
+        change::<_, M>(self, move |machine| machine.set_speed(speed))
+    }
+}
+
+/// Events for many machines, on `Commands` and `World`.
+///
+/// An entity whose machine is missing, stopped or a region outside its state is passed over, and that
+/// is no mistake.
+pub trait Broadcast {
+    #[doc(hidden)]
+    fn with_world(&mut self, command: impl FnOnce(&mut World) + Send + 'static);
+
+    /// Offers `event` to every machine of type `M`, in the order in which Bevy stores them.
+    fn broadcast<M: Fsm>(&mut self, event: M::Event) {
+        self.with_world(move |world| {
+            let mut all = world.query_filtered::<Entity, With<StateMachine<M>>>();
+            let entities: Vec<_> = all.iter(world).collect();
+            world.broadcast_to::<M>(entities, event);
+        });
+    }
+
+    /// Offers `event` to the machines of `entities`, in that order.
+    fn broadcast_to<M: Fsm>(
+        &mut self,
+        entities: impl IntoIterator<Item = Entity>,
+        event: M::Event,
+    ) {
+        let entities: SmallVec<[Entity; 4]> = entities.into_iter().collect();
+        self.with_world(move |world| {
+            entities
+                .into_iter()
+                .for_each(|entity| effects::offer::<M>(world, entity, event.clone()));
+        });
+    }
+}
+
+impl Broadcast for Commands<'_, '_> {
+    fn with_world(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
+        self.queue(command);
+    }
+}
+
+impl Broadcast for World {
+    fn with_world(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
+        command(self);
+    }
+}
+
+fn change<T: MachineCommands, M: Fsm>(
+    target: &mut T,
+    change: impl FnOnce(&mut StateMachine<M>) + Send + 'static,
+) -> &mut T {
+    target.submit(move |world, entity| effects::change(world, entity, change))
 }
 
 fn call<T: MachineCommands, M: Fsm>(target: &mut T, call: Call<M>) -> &mut T {

@@ -16,10 +16,11 @@ mod surges;
 mod tables;
 
 pub(crate) use self::{
-    apply::{Drain, report, submit},
+    apply::{Drain, change, offer, report, submit},
     attach::{EarlyCalls, Of, find_changed, find_watched, inserted, open, settle_soon, watch_soon},
     effect::{Effect, Work},
     output::{Output, Telling, Wanted},
+    queue::Order,
     runtime::{Clock, Runtime, Settings},
     tables::Tables,
 };

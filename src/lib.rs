@@ -20,6 +20,7 @@ mod access;
 mod effects;
 
 mod commands;
+mod inputs;
 mod update;
 
 mod machines;
@@ -31,6 +32,8 @@ mod studio;
 
 mod plugin;
 
+#[cfg(feature = "bevy_state")]
+mod app_states;
 #[cfg(feature = "bevy_asset")]
 mod asset;
 #[cfg(feature = "bevy_diagnostic")]
@@ -39,12 +42,13 @@ mod diagnostics;
 mod inspector;
 #[cfg(doctest)]
 mod manual;
+mod testing;
 
-pub use access::{Ecs, EcsAccess, EcsCtx, EcsCtxExt, EcsFsm, Others, PlainData};
+pub use access::{Ecs, EcsAccess, EcsCtx, EcsCtxExt, EcsFsm, EcsMut, EcsTasks, Others, PlainData};
 #[cfg(feature = "bevy_asset")]
 pub use asset::{Chart, ChartFile};
 pub use bindings::{DespawnOnStateExit, ScopedEntities};
-pub use commands::MachineCommands;
+pub use commands::{Broadcast, MachineCommands};
 pub use conditions::{MachineQuery, any_in_state, entity_in_state};
 pub use debug::{LogTransitions, RecordTransitions};
 pub use detent_core::*;
@@ -61,6 +65,7 @@ pub use reflect::RequestState;
 pub use state_ref::StateRef;
 #[cfg(feature = "studio")]
 pub use studio::StudioPlugin;
+pub use testing::TestRig;
 
 /// What a game that writes and runs machines needs. No name clashes with Bevy's prelude.
 pub mod prelude {
@@ -69,8 +74,9 @@ pub mod prelude {
     };
 
     pub use crate::{
-        DespawnOnStateExit, Ecs, EcsCtxExt, FsmPlugin, FsmSystems, LogTransitions, MachineCommands,
-        MachineQuery, Machines, Others, PlainData, RecordTransitions, StateEntered, StateExited,
-        StateMachine, Transitioned, any_in_state, entity_in_state, for_state,
+        Broadcast, DespawnOnStateExit, Ecs, EcsCtxExt, EcsMut, EcsTasks, FsmPlugin, FsmSystems,
+        LogTransitions, MachineCommands, MachineQuery, Machines, Others, PlainData,
+        RecordTransitions, StateEntered, StateExited, StateMachine, Transitioned, any_in_state,
+        entity_in_state, for_state,
     };
 }

@@ -7,7 +7,7 @@ mod named;
 mod region;
 mod saves;
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use detent_core::{
     AsState, Error, ErrorKind, Fsm, Recording, Status, Table,
@@ -31,7 +31,7 @@ use crate::state_ref::OwnedKey;
 /// |---|---|
 /// | Now | The [`Machines`](crate::Machines) system parameter |
 /// | When commands are applied | [`MachineCommands`](crate::MachineCommands) |
-/// | At the start of its next update | [`defer`](Self::defer) and [`defer_event`](Self::defer_event) |
+/// | At the start of its next update | [`defer`](Self::defer) and [`post`](Self::post) |
 ///
 /// The plugin marks it changed on a transition, and not when time passes. Removing or despawning
 /// it runs no callback. A clone resumes where the original is.
@@ -109,10 +109,16 @@ impl<M: Fsm> StateMachine<M> {
         self.0.defer(state.key()).inspect_err(|error| self.0.record_refusal(error))
     }
 
+    /// [`post`](Self::post) under its older name. It does not keep an event until a state takes it: for
+    /// that, a table says `hold`.
+    pub fn defer_event(&mut self, event: M::Event) {
+        self.post(event);
+    }
+
     /// Sends `event` at the start of the next update. Several are handled in order.
     ///
     /// Until then a clone or a save has it, but a snapshot does not.
-    pub fn defer_event(&mut self, event: M::Event) {
+    pub fn post(&mut self, event: M::Event) {
         if self.is_closed() {
             self.report_later(Err(ErrorKind::Waiting.into()));
         } else if self.is_waiting() {
@@ -125,12 +131,20 @@ impl<M: Fsm> StateMachine<M> {
     /// Stops its clocks and its updates, and those of the machines that are its regions. Requests
     /// and events from outside still work.
     pub fn pause(&mut self) {
-        self.0.set_pace(Pace { paused: true, ..self.0.pace() });
+        self.0.set_pace(Pace { paused: true, pause_left_ms: 0, ..self.0.pace() });
     }
 
-    /// Undoes [`pause`](Self::pause).
+    /// [`pause`](Self::pause) for a time, as in hit-stop. It sits out every update that begins within
+    /// that time, which its own speed does not scale. Of two pauses, the longer holds.
+    pub fn pause_for(&mut self, time: Duration) {
+        let mut pace = self.0.pace();
+        pace.pause_for(u32::try_from(time.as_millis()).unwrap_or(u32::MAX));
+        self.0.set_pace(pace);
+    }
+
+    /// Ends a pause of either kind.
     pub fn unpause(&mut self) {
-        self.0.set_pace(Pace { paused: false, ..self.0.pace() });
+        self.0.set_pace(Pace { paused: false, pause_left_ms: 0, ..self.0.pace() });
     }
 
     /// Whether it is paused.
@@ -156,6 +170,12 @@ impl<M: Fsm> StateMachine<M> {
     /// [`RecordTransitions`](crate::RecordTransitions).
     pub fn recording(&self) -> Option<Recording<'_>> {
         self.0.recording()
+    }
+}
+
+impl<M: Fsm> From<&'static Table<M>> for StateMachine<M> {
+    fn from(table: &'static Table<M>) -> Self {
+        Self::new(table)
     }
 }
 

@@ -8,7 +8,7 @@ use bevy_ecs::{
 use detent_core::{AsState, Error, ErrorKind, Status};
 
 use crate::{
-    access::{EcsFsm, Frame, ParamOf, QueryOf},
+    access::{EcsFsm, Frame, Lent, ParamOf, QueryOf},
     bindings::Bindings,
     effects::{Drain, Runtime, Work, report},
     machine::{CallNow, CallWith, StateMachine},
@@ -32,6 +32,7 @@ pub struct Machines<'w, 's, M: EcsFsm> {
     bindings: Option<Res<'w, Bindings>>,
     entities: &'w Entities,
     allocator: &'w EntityAllocator,
+    scratch: Local<'s, Vec<Entity>>,
     _drain: Deferred<'s, Drain<M>>,
 }
 
@@ -56,6 +57,30 @@ impl<M: EcsFsm> Machines<'_, '_, M> {
     /// the any-state rules. Returns whether one took it.
     pub fn send(&mut self, entity: Entity, event: M::Event) -> Result<bool, Error> {
         self.call(entity, CallWith::Send(event))
+    }
+
+    /// Offers `event` to every machine, and returns how many took it. They come in the order in which
+    /// Bevy stores them.
+    pub fn broadcast(&mut self, event: M::Event) -> usize {
+        let mut entities = mem::take(&mut *self.scratch);
+        entities.extend(self.query.iter().map(|(entity, ..)| entity));
+        let taken = self.broadcast_to(entities.drain(..), event);
+        *self.scratch = entities;
+        taken
+    }
+
+    /// Offers `event` to the machines of `entities`, and returns how many took it. An entity whose
+    /// machine is missing or cannot run is passed over, and that is no mistake.
+    pub fn broadcast_to(
+        &mut self,
+        entities: impl IntoIterator<Item = Entity>,
+        event: M::Event,
+    ) -> usize {
+        let is_taken = |&entity: &Entity| {
+            self.get(entity).is_some_and(|machine| machine.listens() && !machine.is_waiting())
+                && self.send(entity, event.clone()) == Ok(true)
+        };
+        entities.into_iter().filter(is_taken).count()
     }
 
     /// [`send`](Self::send) by name: one of a chart file's own events, or a variant with no data.
@@ -122,8 +147,8 @@ impl<M: EcsFsm> Machines<'_, '_, M> {
         work: impl FnOnce(&mut Turn<'_, '_, '_, '_, '_, '_, M>) -> R,
     ) -> Result<R, Error> {
         let runtime = &mut **self.runtime.as_mut().ok_or(ErrorKind::NoPlugin)?;
-        let (mut machine, item, param) = match (self.query.get_mut(entity), &self.param) {
-            (Ok((_, machine, item)), Ok(param)) => (machine, item, &**param),
+        let (mut machine, item, param) = match (self.query.get_mut(entity), &mut self.param) {
+            (Ok((_, machine, item)), Ok(param)) => (machine, item, Lent::ToWrite(&mut **param)),
             (Err(_), _) => return Err(ErrorKind::NoMachine.into()),
             (_, Err(_)) => return Err(ErrorKind::MissingResource.into()),
         };
@@ -139,10 +164,10 @@ impl<M: EcsFsm> Machines<'_, '_, M> {
         }
 
         let frame = Frame { delta, entities: self.entities, allocator: self.allocator };
-        let shared = &Shared::new(&frame, param, runtime);
+        let shared = &Shared::new(&frame, runtime);
         let output = RefCell::new(mem::take(&mut runtime.output));
         let desk = &mut Desk::new(&output, &mut runtime.commands);
-        let mut turn = Turn { entity, machine, item, shared, desk };
+        let mut turn = Turn { entity, machine, item, param, shared, desk };
         if turn.is_unsettled() {
             turn.tell_bindings();
         }
@@ -168,7 +193,10 @@ pub(crate) fn work<M: EcsFsm>(world: &mut World, entity: Entity, work: Work<M>) 
                 machines.turn(entity, Duration::ZERO, |turn| _ = turn.make_queued_call())
             }
             Work::CatchUp => machines.turn(entity, Duration::ZERO, |turn| _ = turn.catch_up()),
-            #[expect(clippy::redundant_closure_for_method_calls, reason = "the method's lifetimes are not general enough")]
+            #[expect(
+                clippy::redundant_closure_for_method_calls,
+                reason = "the method's lifetimes are not general enough"
+            )]
             Work::Update => machines.turn(entity, delta, |turn| turn.update()),
             Work::FinishUpdate(dt_ms) => {
                 machines.turn(entity, delta, |turn| turn.finish_update(*dt_ms))

@@ -9,11 +9,13 @@ use bevy_ecs::{
 use detent_core::{AsState, Fsm, Table};
 
 use crate::{
-    access::EcsFsm,
+    access::{Bridge, EcsFsm},
     bindings::{self, Binding, Bindings, ScopedTypes, TypeIndex},
+    commands::Broadcast,
     debug::{LogTransitions, RecordTransitions},
-    effects::{self, EarlyCalls, Of, Runtime, Settings, Tables},
+    effects::{self, EarlyCalls, Of, Order, Runtime, Settings, Tables},
     events::{Announced, MachineFinished, StateEntered, StateExited, Transitioned},
+    inputs::{self, Input},
     machine::{Hooks, StateMachine},
     machines,
     state_ref::OwnedKey,
@@ -40,6 +42,8 @@ pub enum FsmSystems {
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 struct LastLook;
 
+const BY_ENTITY: Order = |_, turns| turns.sort_by_key(|turn| turn.entity.index_u32());
+
 /// The schedule that machine type `M` is updated in.
 #[derive(Resource)]
 struct RunsIn<M: Fsm>(InternedScheduleLabel, PhantomData<fn(M)>);
@@ -65,6 +69,8 @@ pub struct FsmPlugin<M: Fsm> {
     components: Vec<Binding>,
     /// Each enrols a region's type, and gives its binding.
     regions: Vec<Box<dyn Fn(&mut App) -> Binding + Send + Sync>>,
+    /// In the order in which they are read.
+    pub(crate) inputs: Vec<Input>,
     templates: Vec<StateMachine<M>>,
     fallback: Option<OwnedKey<M>>,
     /// What the optional parts add to the app.
@@ -78,6 +84,7 @@ impl<M: EcsFsm> Default for FsmPlugin<M> {
             settings: Settings::default(),
             components: Vec::new(),
             regions: Vec::new(),
+            inputs: Vec::new(),
             templates: Vec::new(),
             fallback: None,
             extras: Vec::new(),
@@ -106,7 +113,7 @@ impl<M: EcsFsm> FsmPlugin<M> {
     /// Without this they come in the order in which Bevy stores the entities. That changes when
     /// components come and go, so a rollback does not bring it back.
     pub fn ordered_by_entity(mut self) -> Self {
-        self.settings.order = Some(|_, turns| turns.sort_by_key(|turn| turn.entity.index_u32()));
+        self.settings.order = Some(BY_ENTITY);
         self
     }
 
@@ -150,7 +157,19 @@ impl<M: EcsFsm> FsmPlugin<M> {
         self
     }
 
+    /// [`with_state_component`](Self::with_state_component) for a value that is made on entry, such as
+    /// the direction of a dash. The state's `enter` inserts it with `ctx.entity_commands()`, and the
+    /// plugin removes it when the visit ends.
+    ///
+    /// It is there when observers are told of the entry, and in the state's first `update`.
+    pub fn with_visit_data<C: Component>(mut self, state: impl AsState<M>) -> Self {
+        self.components.push(Binding::visit_data::<M, C>(state));
+        self.settings.has_state_components = true;
+        self
+    }
+
     /// Despawns entities with [`DespawnOnStateExit`](crate::DespawnOnStateExit) when their state is left.
+    /// Tasks need it too.
     pub fn with_scoped_entities(mut self) -> Self {
         self.settings.scoped = true;
         self
@@ -166,6 +185,51 @@ impl<M: EcsFsm> FsmPlugin<M> {
         let state = OwnedKey::new(state);
         self.regions.push(Box::new(move |app| {
             Binding::region(state.key(), TypeId::of::<StateMachine<R>>(), enrol::<R>(app))
+        }));
+        self
+    }
+
+    /// Sends a machine an event for each Bevy message that `route` gives an entity and an event for.
+    /// Entities with no such machine are passed over.
+    ///
+    /// Messages are read at the start of [`FsmSystems::Update`], one type after another in the order
+    /// of these calls.
+    pub fn with_message_input<T: Message>(
+        mut self,
+        route: impl Fn(&T) -> Option<(Entity, M::Event)> + Clone + Send + Sync + 'static,
+    ) -> Self {
+        self.inputs.push(inputs::of_messages(move |message, commands| {
+            if let Some((entity, event)) = route(message) {
+                commands.broadcast_to::<M>([entity], event);
+            }
+        }));
+        self
+    }
+
+    /// [`with_message_input`](Self::with_message_input) for a message that is meant for every machine.
+    pub fn with_broadcast_input<T: Message>(
+        mut self,
+        convert: impl Fn(&T) -> Option<M::Event> + Clone + Send + Sync + 'static,
+    ) -> Self {
+        self.inputs.push(inputs::of_messages(move |message, commands| {
+            convert(message).into_iter().for_each(|event| commands.broadcast::<M>(event));
+        }));
+        self
+    }
+
+    /// Sends a machine an event whenever an entity event that `convert` gives one for is triggered on
+    /// its entity, or bubbles up to it.
+    pub fn with_entity_input<E: EntityEvent>(
+        mut self,
+        convert: impl Fn(&E) -> Option<M::Event> + Clone + Send + Sync + 'static,
+    ) -> Self {
+        self.extras.push(Box::new(move |app, _| {
+            let convert = convert.clone();
+            app.add_observer(move |it: On<E>, mut commands: Commands| {
+                if let Some(event) = convert(&it) {
+                    commands.broadcast_to::<M>([it.event_target()], event);
+                }
+            });
         }));
         self
     }
@@ -200,7 +264,8 @@ impl<M: Fsm> fmt::Debug for FsmPlugin<M> {
 
 impl<M: EcsFsm> Plugin for FsmPlugin<M> {
     fn build(&self, app: &mut App) {
-        let (settings, schedule) = (self.settings, self.schedule);
+        let order = self.settings.order.or(M::Data::WRITES.then_some(BY_ENTITY));
+        let (settings, schedule) = (Settings { order, ..self.settings }, self.schedule);
         let tables = Tables::new(&self.templates, self.fallback.clone());
         if !app.world().contains_resource::<Bindings>() {
             app.init_resource::<Bindings>()
@@ -226,6 +291,9 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
             true => (|_: ResMut<OneAtATime>| ()).pipe(update::<M>).into_configs(),
             false => update::<M>.into_configs(),
         };
+        let tasks = settings.scoped.then(|| inputs::collect_results::<M>.into_configs());
+        let inputs = self.inputs.iter().map(|input| input(app)).chain(tasks);
+        let update = inputs.rev().fold(update, |later, input| (input, later).chain());
         let update =
             update.in_set(FsmSystems::Update).in_set(FsmSystems::update_of::<M>()).after(LastLook);
         #[cfg(feature = "studio")]

@@ -9,7 +9,10 @@ use std::cell::RefCell;
 use bevy_ecs::{
     entity::{Entities, EntityAllocator},
     prelude::*,
-    system::{StaticSystemParam, SystemChangeTick, SystemParam, SystemParamValidationError},
+    system::{
+        StaticSystemParam, SystemChangeTick, SystemParam, SystemParamItem,
+        SystemParamValidationError,
+    },
     world::CommandQueue,
 };
 use bevy_tasks::ComputeTaskPool;
@@ -45,11 +48,16 @@ impl<M: Fsm> Default for Worker<M> {
 }
 
 impl<M: EcsFsm> Worker<M> {
-    fn work(&mut self, blocks: &Blocks<'_, RowOf<M>>, shared: &Shared<'_, '_, '_, M>) {
+    fn work(
+        &mut self,
+        blocks: &Blocks<'_, RowOf<M>>,
+        shared: &Shared<'_>,
+        param: &SystemParamItem<'_, '_, ParamOf<M>>,
+    ) {
         let output = RefCell::new(std::mem::take(&mut self.output));
         let mut desk = Desk::new(&output, &mut self.queue);
         while let Some(block) = blocks.next() {
-            self.crowd.update(block, shared, &mut desk);
+            self.crowd.update(block, shared, param, &mut desk);
         }
         self.output = output.into_inner();
     }
@@ -112,7 +120,7 @@ pub(crate) fn update<M: EcsFsm>(
     }
 
     let frame = Frame { delta: runtime.clock.delta, entities, allocator };
-    let shared = Shared::new(&frame, param, runtime);
+    let shared = Shared::new(&frame, runtime);
     let pool = ComputeTaskPool::try_get().filter(|_| !runtime.settings.serial);
     let threads = pool.map_or(1, |pool| pool.thread_num().min(count / MIN_SHARE)).max(1);
     if workers.len() < threads {
@@ -123,11 +131,11 @@ pub(crate) fn update<M: EcsFsm>(
         Some(pool) if threads > 1 => {
             pool.scope(|scope| {
                 for worker in &mut workers[..threads] {
-                    scope.spawn(async move { worker.work(blocks, shared) });
+                    scope.spawn(async move { worker.work(blocks, shared, param) });
                 }
             });
         }
-        _ => workers[0].work(blocks, shared),
+        _ => workers[0].work(blocks, shared, param),
     }
     let mut outputs: SmallVec<[_; 16]> =
         workers.iter_mut().map(|worker| &mut worker.output).collect();

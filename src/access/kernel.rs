@@ -10,7 +10,7 @@ use detent_core::{
 };
 
 use super::{
-    bridge::Bridge,
+    bridge::{Bridge, Lent},
     ctx::{Caller, Frame},
     rows::{BLOCK, Block},
 };
@@ -82,11 +82,11 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
             let Some((mut machine, mut item)) = block.get(row) else { continue };
             let machine = &mut machine.bypass_change_detection().0;
             let call = machine.kernel_call(table, &step, dt_ms, &mut port);
-            let caller = Caller { entity, frame, queue, speed: Pace::UNIT };
+            let caller = Caller::new(entity, frame, queue, Pace::UNIT);
             let (reply, has_commands) = A::run(
                 call,
                 &mut item,
-                param,
+                Lent::ToRead(param),
                 caller,
                 #[inline(always)]
                 |me, ctx| function(me, ctx),

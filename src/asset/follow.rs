@@ -3,8 +3,11 @@
 use std::{collections::HashMap, sync::Arc};
 
 use bevy_app::{App, PreUpdate};
-use bevy_asset::{AssetEvent, AssetServer, Assets, Handle, LoadedUntypedAsset};
-use bevy_ecs::prelude::*;
+use bevy_asset::{AssetEvent, AssetServer, Assets, Handle, LoadedUntypedAsset, UntypedHandle};
+use bevy_ecs::{
+    archetype::{Archetype, ArchetypeEntity},
+    prelude::*,
+};
 use detent_core::{
     Fsm, Table,
     file::{Files, Registry, is_chart_path, normalize_path},
@@ -119,7 +122,7 @@ fn find_chart<M: Fsm>(
         if given.is_none() && !is_chart_path(&name) {
             return None;
         }
-        let used = UsedChart::load(world, &name, given.map(|handle| handle.typed()));
+        let used = UsedChart::load(world, &name, given.map(UntypedHandle::typed));
         world.resource_mut::<UsedCharts<M>>().by_name.insert(name.clone(), used);
         update_tables::<M>(world);
     }
@@ -157,7 +160,7 @@ fn follow<M: Fsm>(world: &mut World) {
     let tables = &world.resource::<Runtime<M>>().tables;
     // A query would pass over the entities that any disabling component hides.
     let archetypes = world.archetypes().iter().filter(|archetype| archetype.contains(component));
-    let entities = archetypes.flat_map(|archetype| archetype.entities()).map(|entity| entity.id());
+    let entities = archetypes.flat_map(Archetype::entities).map(ArchetypeEntity::id);
     let needs_table =
         |machine: &StateMachine<M>| machine.is_waiting() || tables.newer_table(machine).is_some();
     let outdated: Vec<_> =

@@ -71,7 +71,7 @@ pub(super) fn reconcile(world: &mut World, entity: Entity) {
     if let Some(record) = super::record(world, entity).filter(|record| record.attempt == attempt) {
         record.end();
         if registry.has_regions() {
-            pass_on_pauses(world, entity, &registry);
+            pass_on_pauses(world, entity);
         }
     }
 }
@@ -152,7 +152,7 @@ fn take(
                 }
             };
             if !is_kept {
-                target.bindings[usize::from(claim.binding)].1.insert(&mut entity);
+                target.bindings[usize::from(claim.binding)].1.renew(&mut entity);
             }
         }
         _ => {}
@@ -160,7 +160,8 @@ fn take(
 }
 
 /// Gives each region the pause of the machine whose state it runs in, through any depth of regions.
-fn pass_on_pauses(world: &mut World, entity: Entity, registry: &Registry) {
+pub(crate) fn pass_on_pauses(world: &mut World, entity: Entity) {
+    let registry = world.resource::<Bindings>().registry.clone();
     for _ in &registry.targets {
         let mut has_changed = false;
         for (index, target) in (0..).zip(&registry.targets) {

@@ -45,7 +45,7 @@ pub(crate) enum Order {
     RunFreely,
 }
 
-/// One `with_state_component` or `with_region`.
+/// One `with_state_component`, `with_visit_data` or `with_region`.
 #[derive(Clone)]
 pub(crate) struct Binding {
     state: BoundState,
@@ -81,29 +81,29 @@ impl Binding {
         state: impl AsState<M>,
         value: C,
     ) -> Self {
+        let insert: Insert = Arc::new(move |entity| _ = entity.insert(value.clone()));
+        Self { insert: Some(insert), ..Self::visit_data::<M, C>(state) }
+    }
+
+    /// A component that the state's own `enter` inserts.
+    pub(crate) fn visit_data<M: Fsm, C: Component>(state: impl AsState<M>) -> Self {
         let fns = ComponentFns {
             last_changed: |entity| Some(entity.get_change_ticks::<C>()?.changed),
             remove: |entity| _ = entity.remove::<C>(),
         };
-        let insert: Insert = Arc::new(move |entity| _ = entity.insert(value.clone()));
-        Self::new(state.key(), TypeId::of::<C>(), TargetKind::Component(fns), Some(insert))
+        Self::new(state.key(), TypeId::of::<C>(), TargetKind::Component(fns))
     }
 
     pub(crate) fn region<M: Fsm>(state: Key<'_, M>, id: TypeId, region: TypeIndex) -> Self {
-        Self::new(state, id, TargetKind::Region(region), None)
+        Self::new(state, id, TargetKind::Region(region))
     }
 
-    fn new<M: Fsm>(
-        state: Key<'_, M>,
-        target: TypeId,
-        kind: TargetKind,
-        insert: Option<Insert>,
-    ) -> Self {
+    fn new<M: Fsm>(state: Key<'_, M>, target: TypeId, kind: TargetKind) -> Self {
         let state = match state {
             Key::Variant(state) => BoundState::Variant(state.id()),
             Key::Name(name) => BoundState::Name(name.into()),
         };
-        Self { state, target, kind, insert }
+        Self { state, target, kind, insert: None }
     }
 
     #[inline]
@@ -119,8 +119,13 @@ impl Binding {
         matches!(&self.state, BoundState::Name(name) if state.tags().any(|tag| tag == &**name))
     }
 
-    pub(super) fn insert(&self, entity: &mut EntityWorldMut) {
-        self.insert.iter().for_each(|insert| insert(entity));
+    /// Gives the entity a new visit's component. If that is for `enter` to make, takes away the last.
+    pub(super) fn renew(&self, entity: &mut EntityWorldMut) {
+        match (&self.insert, self.kind) {
+            (Some(insert), _) => insert(entity),
+            (None, TargetKind::Component(fns)) => (fns.remove)(entity),
+            (None, TargetKind::Region(_)) => {}
+        }
     }
 }
 

@@ -14,6 +14,7 @@ use std::{
 };
 
 use bevy_ecs::{
+    entity_disabling::DefaultQueryFilters,
     error::ErrorContext,
     prelude::*,
     system::{SystemBuffer, SystemMeta},
@@ -82,6 +83,39 @@ pub(crate) fn submit<M: Fsm>(world: &mut World, entity: Entity, call: Call<M>) {
         }
     }
     work(world, entity, Work::Call(call));
+}
+
+/// Sends an event that may or may not be meant for this entity.
+pub(crate) fn offer<M: Fsm>(world: &mut World, entity: Entity, event: M::Event) {
+    if let Some(&Runtime::<M> { settings, .. }) = world.get_resource() {
+        settle::<M>(world, entity, settings);
+    }
+    let Ok(owner) = world.get_entity(entity) else { return };
+    let is_hidden =
+        world.resource::<DefaultQueryFilters>().disabling_ids().any(|id| owner.contains_id(id));
+    if !is_hidden && owner.get().is_some_and(StateMachine::<M>::listens) {
+        submit::<M>(world, entity, Call::Send(event));
+    }
+}
+
+/// Changes a machine from a command, in a way that runs no callback.
+pub(crate) fn change<M: Fsm>(
+    world: &mut World,
+    entity: Entity,
+    change: impl FnOnce(&mut StateMachine<M>),
+) {
+    let Some(&Runtime::<M> { settings, .. }) = world.get_resource() else {
+        return warn_no_plugin::<M>(world, None);
+    };
+    settle::<M>(world, entity, settings);
+    if let Some(mut machine) = world.get_mut(entity) {
+        change(&mut machine);
+        if settings.bound.is_some() {
+            bindings::pass_on_pauses(world, entity);
+        }
+    } else if world.get_entity(entity).is_ok() {
+        report::<M>(world, entity, None, &ErrorKind::NoMachine.into());
+    }
 }
 
 /// Makes the oldest of the commands that came too early for a machine.

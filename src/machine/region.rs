@@ -48,6 +48,11 @@ impl<M: Fsm> StateMachine<M> {
         self.gate().is_some_and(|gate| gate.is_closed)
     }
 
+    /// Whether an event that is meant for many is meant for it: it runs, or is about to.
+    pub(crate) fn listens(&self) -> bool {
+        !self.is_closed() && (self.is_running() || self.0.waits_to_start() || self.is_waiting())
+    }
+
     #[inline]
     pub(crate) fn owes_exit(&self) -> bool {
         self.gate().is_some_and(|gate| gate.owes_exit)

@@ -46,7 +46,7 @@ impl<M: Fsm> StateMachine<M> {
         if self.has_queued_calls() {
             log::warn!(
                 "a save of a {} machine leaves out the commands that wait for it to run: \
-                 use `defer` or `defer_event`, which are saved",
+                 use `defer` or `post`, which are saved",
                 M::TYPE_NAME,
             );
         }

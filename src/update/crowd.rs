@@ -7,6 +7,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
+use bevy_ecs::system::SystemParamItem;
 use detent_core::{
     Fsm, Table,
     host::{Handover, Next, Outcome, Pace, Plan, Step, Work, is_group},
@@ -17,7 +18,9 @@ use super::{
     turn::{Desk, Shared, Turn},
 };
 use crate::{
-    access::{BLOCK, Block, EcsAccess, EcsFsm, Hit, Kernel, Progress, RowOf},
+    access::{
+        BLOCK, Block, Bridge, EcsAccess, EcsFsm, Hit, Kernel, Lent, ParamOf, Progress, RowOf,
+    },
     effects::Telling,
 };
 
@@ -51,7 +54,8 @@ impl<M: Fsm> Default for Crowd<M> {
 /// A block with all that its machines' turns need.
 struct Members<'m, 'b, 'd, 'w, 's, M: EcsFsm> {
     block: Block<'b, RowOf<M>>,
-    shared: &'m Shared<'m, 'w, 's, M>,
+    shared: &'m Shared<'m>,
+    param: &'m SystemParamItem<'w, 's, ParamOf<M>>,
     desk: &'m mut Desk<'d, M>,
 }
 
@@ -59,13 +63,17 @@ impl<M: EcsFsm> Crowd<M> {
     pub(super) fn update(
         &mut self,
         mut block: Block<'_, RowOf<M>>,
-        shared: &Shared<'_, '_, '_, M>,
+        shared: &Shared<'_>,
+        param: &SystemParamItem<'_, '_, ParamOf<M>>,
         desk: &mut Desk<'_, M>,
     ) {
         let Self { groups, unsorted, rest, steps } = self;
         let dt_ms = shared.clock.dt_ms;
         let table_of = |block: &mut Block<'_, RowOf<M>>, row: u16| {
-            block.get(row).and_then(|(machine, _)| machine.0.crowd_table())
+            block
+                .get(row)
+                .and_then(|(machine, _)| machine.0.crowd_table())
+                .filter(|_| !M::Data::WRITES)
         };
 
         // Nearly every block is of one table, and needs one round.
@@ -78,7 +86,7 @@ impl<M: EcsFsm> Crowd<M> {
             if let Some(table) = table {
                 groups.drain(&mut block, |block, plan, rows| {
                     steps.run(
-                        &mut Members { block: block.reborrow(), shared, desk },
+                        &mut Members { block: block.reborrow(), shared, param, desk },
                         table,
                         plan,
                         rows,
@@ -86,7 +94,7 @@ impl<M: EcsFsm> Crowd<M> {
                 });
             }
             unsorted.clear();
-            Members { block: block.reborrow(), shared, desk }.each(rest, |row, turn| {
+            Members { block: block.reborrow(), shared, param, desk }.each(rest, |row, turn| {
                 if prepare_or_update(turn, table) {
                     unsorted.push(row);
                 }
@@ -106,7 +114,7 @@ fn prepare_or_update<M: EcsFsm>(
     sorted: Option<&'static Table<M>>,
 ) -> bool {
     let machine = &turn.machine.0;
-    if let Some(table) = machine.crowd_table() {
+    if let Some(table) = machine.crowd_table().filter(|_| !M::Data::WRITES) {
         if is_group(machine.group()) && !sorted.is_some_and(|sorted| std::ptr::eq(sorted, table)) {
             return true;
         }
@@ -180,7 +188,14 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
     fn turn(&mut self, row: u16) -> Option<Turn<'_, 'd, '_, '_, 'w, 's, M>> {
         let entity = self.block.entity(row);
         let (machine, item) = self.block.get(row)?;
-        Some(Turn { entity, machine, item, shared: self.shared, desk: self.desk })
+        Some(Turn {
+            entity,
+            machine,
+            item,
+            param: Lent::ToRead(self.param),
+            shared: self.shared,
+            desk: self.desk,
+        })
     }
 
     /// Gives each of `rows` a turn. A panic costs only that machine the rest of its update.
@@ -283,7 +298,7 @@ impl<'d, 'w, 's, M: EcsFsm> Members<'_, '_, 'd, 'w, 's, M> {
         let Some(function) = table.function(function) else { return 0 };
         let mut progress = Progress::default();
         while progress.begun < rows.len() {
-            let Shared { frame, param, wanted, clock, .. } = *self.shared;
+            let (&Shared { frame, wanted, clock, .. }, param) = (self.shared, self.param);
             let result = catch_unwind(AssertUnwindSafe(|| {
                 let mut kernel = Kernel {
                     block: self.block.reborrow(),

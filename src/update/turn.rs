@@ -18,31 +18,26 @@ use detent_core::{
 };
 
 use crate::{
-    access::{Bridge, Caller, EcsFsm, Frame, ParamOf, QueryOf},
+    access::{Bridge, Caller, EcsFsm, Frame, Lent, ParamOf, QueryOf},
     bindings::Standing,
     effects::{Clock, Effect, Output, Runtime, Telling, Wanted, Work},
     machine::{CallNow, CallWith, Inner, StateMachine},
 };
 
 /// What the turns of one update, on every thread, share.
-pub(crate) struct Shared<'a, 'w, 's, M: EcsFsm> {
+pub(crate) struct Shared<'a> {
     pub(super) frame: &'a Frame<'a>,
-    pub(super) param: &'a SystemParamItem<'w, 's, ParamOf<M>>,
     pub(super) clock: Clock,
     pub(super) wanted: Wanted,
     pub(super) has_state_components: bool,
     last_update: Tick,
 }
 
-impl<'a, 'w, 's, M: EcsFsm> Shared<'a, 'w, 's, M> {
-    pub(crate) fn new(
-        frame: &'a Frame<'a>,
-        param: &'a SystemParamItem<'w, 's, ParamOf<M>>,
-        runtime: &Runtime<M>,
-    ) -> Self {
+impl<'a> Shared<'a> {
+    pub(crate) fn new<M: Fsm>(frame: &'a Frame<'a>, runtime: &Runtime<M>) -> Self {
         let Runtime { settings, clock, last_update, .. } = *runtime;
         let (wanted, has_state_components) = (settings.wanted(), settings.has_state_components);
-        Self { frame, param, clock, wanted, has_state_components, last_update }
+        Self { frame, clock, wanted, has_state_components, last_update }
     }
 }
 
@@ -74,7 +69,8 @@ pub(crate) struct Turn<'t, 'd, 'w, 's, 'pw, 'ps, M: EcsFsm> {
     pub(crate) entity: Entity,
     pub(crate) machine: Mut<'w, StateMachine<M>>,
     pub(crate) item: QueryItem<'w, 's, QueryOf<M>>,
-    pub(crate) shared: &'t Shared<'t, 'pw, 'ps, M>,
+    pub(crate) param: Lent<'t, SystemParamItem<'pw, 'ps, ParamOf<M>>>,
+    pub(crate) shared: &'t Shared<'t>,
     pub(crate) desk: &'t mut Desk<'d, M>,
 }
 
@@ -87,7 +83,7 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, '_, M> {
         }
         if self.machine.waiting().is_some_and(|waiting| !waiting.is_seen) {
             self.add_turn(Effect::Attach);
-        } else if self.is_unsettled() || self.machine.0.lacks_seed() {
+        } else if M::Data::WRITES || self.is_unsettled() || self.machine.0.lacks_seed() {
             self.add_turn(Effect::Work(Work::Update));
         } else {
             self.update();
@@ -96,10 +92,16 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, '_, M> {
 
     pub(crate) fn update(&mut self) {
         let mut moves = self.make_queued_calls() + self.catch_up();
-        if self.is_held() || self.machine.is_held_still() {
+        if self.is_held() {
             return;
         }
         let mut pace = self.machine.0.pace();
+        if self.machine.is_held_still() {
+            if pace.sit_out(self.shared.clock.dt_ms) && self.shared.wanted.bindings {
+                self.add_turn(Effect::Look);
+            }
+            return self.machine().0.set_pace(pace);
+        }
         let dt_ms = pace.scale(self.shared.clock.dt_ms);
         self.machine().0.set_pace(pace);
 
@@ -352,7 +354,7 @@ impl<'w, 's, 'pw, 'ps, M: EcsFsm> Turn<'_, '_, 'w, 's, 'pw, 'ps, M> {
             Listener<'_, M::Event>,
         ) -> Outcome,
     ) -> Outcome {
-        let Shared { frame, param, wanted, .. } = *self.shared;
+        let Shared { frame, wanted, .. } = *self.shared;
         let Desk { output, queue, mailbox, .. } = self.desk;
         let machine = self.machine.bypass_change_detection();
         let mut tracer = Telling { output, wanted, logs };
@@ -360,7 +362,7 @@ impl<'w, 's, 'pw, 'ps, M: EcsFsm> Turn<'_, '_, 'w, 's, 'pw, 'ps, M> {
         let data = Lender {
             entity: self.entity,
             item: &mut self.item,
-            param,
+            param: self.param.again(),
             frame,
             queue,
             output,
@@ -383,7 +385,7 @@ impl<'w, 's, 'pw, 'ps, M: EcsFsm> Turn<'_, '_, 'w, 's, 'pw, 'ps, M> {
 pub(super) struct Lender<'a, 'w, 's, 'pw, 'ps, M: EcsFsm> {
     entity: Entity,
     item: &'a mut QueryItem<'w, 's, QueryOf<M>>,
-    param: &'a SystemParamItem<'pw, 'ps, ParamOf<M>>,
+    param: Lent<'a, SystemParamItem<'pw, 'ps, ParamOf<M>>>,
     frame: &'a Frame<'a>,
     queue: &'a mut CommandQueue,
     output: &'a RefCell<Output<M>>,
@@ -397,9 +399,9 @@ impl<M: EcsFsm> Data<M> for Lender<'_, '_, '_, '_, '_, M> {
         call: host::Call<'_, '_, M>,
         function: impl FnOnce(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
     ) -> Reply {
-        let caller =
-            Caller { entity: self.entity, frame: self.frame, queue: self.queue, speed: self.speed };
-        let (reply, has_commands) = M::Data::run(call, self.item, self.param, caller, function);
+        let caller = Caller::new(self.entity, self.frame, self.queue, self.speed);
+        let (reply, has_commands) =
+            M::Data::run(call, self.item, self.param.again(), caller, function);
         if has_commands {
             self.output.borrow_mut().take_commands(self.queue);
         }

@@ -1,5 +1,7 @@
 //! The plugin, through a real `App`. It is one binary because linking Bevy is slow.
 
+#[cfg(feature = "bevy_state")]
+mod app_states;
 mod change_detection;
 #[cfg(feature = "bevy_asset")]
 mod chart_assets;
@@ -8,6 +10,8 @@ mod debugging;
 mod despawning;
 mod echoes;
 mod game;
+mod hit_stop;
+mod inputs;
 mod kernels;
 mod logs;
 mod machine_types;
@@ -21,6 +25,7 @@ mod prelude;
 mod reflection;
 mod regions;
 mod requests;
+mod rig;
 mod rollback;
 #[cfg(feature = "serialize")]
 mod saves;
@@ -29,5 +34,8 @@ mod scoped_entities;
 mod shuffled_saves;
 mod starting;
 mod state_components;
+mod tasks;
 mod threads;
 mod time;
+mod visit_data;
+mod writing;

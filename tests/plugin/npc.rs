@@ -54,7 +54,7 @@ type Action = Arc<dyn Fn(&mut Ctx<Npc>) + Send + Sync>;
 
 #[derive(Component, Clone, Default)]
 pub struct Trace {
-    calls: Vec<String>,
+    pub calls: Vec<String>,
     script: Vec<(&'static str, Action)>,
 }
 

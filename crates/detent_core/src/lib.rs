@@ -58,7 +58,7 @@ pub use error::{Error, ErrorKind};
 pub use events::Events;
 pub use info::{RuleInfo, StateInfo};
 #[cfg(feature = "alloc")]
-pub use machine::NamedMachine;
+pub use machine::{Cloneable, NamedMachine};
 pub use machine::{Machine, MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
 #[cfg(feature = "checkpoint")]
 pub use save::Checkpoint;

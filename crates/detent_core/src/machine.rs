@@ -11,7 +11,7 @@ mod traced;
 
 pub use inline::Machine;
 #[cfg(feature = "alloc")]
-pub use named::NamedMachine;
+pub use named::{Cloneable, NamedMachine};
 pub use options::{MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
 #[cfg(feature = "alloc")]
 pub use resident::{Listener, Resident, Tenant, is_group};

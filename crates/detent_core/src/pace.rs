@@ -3,6 +3,8 @@
 pub struct Pace {
     /// A paused machine gets no updates.
     pub paused: bool,
+    /// What is left of a pause that ends by itself, or 0.
+    pub pause_left_ms: u32,
     /// In thousandths of normal speed.
     pub speed: u32,
     /// Thousandths of a millisecond that have not been passed on yet.
@@ -14,7 +16,23 @@ impl Pace {
     pub const UNIT: u32 = 1000;
 
     /// Running at normal speed.
-    pub const NORMAL: Self = Self { paused: false, speed: Self::UNIT, remainder: 0 };
+    pub const NORMAL: Self =
+        Self { paused: false, pause_left_ms: 0, speed: Self::UNIT, remainder: 0 };
+
+    /// Pauses for `ms`, unless a longer pause is under way.
+    pub fn pause_for(&mut self, ms: u32) {
+        if ms > self.pause_left_ms && (self.pause_left_ms > 0 || !self.paused) {
+            (self.paused, self.pause_left_ms) = (true, ms);
+        }
+    }
+
+    /// Counts an update that a pause has cost. True if that ends the pause.
+    pub fn sit_out(&mut self, dt_ms: u32) -> bool {
+        let ends = self.pause_left_ms > 0 && dt_ms >= self.pause_left_ms;
+        self.pause_left_ms = self.pause_left_ms.saturating_sub(dt_ms);
+        self.paused &= !ends;
+        ends
+    }
 
     /// The milliseconds that the machine lives through while `dt_ms` pass. No fraction is lost.
     #[inline]

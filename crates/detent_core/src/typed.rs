@@ -38,7 +38,7 @@ pub(crate) use memory::Reach;
 #[cfg(feature = "alloc")]
 pub(crate) use memory::Stored;
 #[cfg(feature = "alloc")]
-pub use objects::{FromFn, NamedState, Objects, SharedState};
+pub use objects::{AnyState, FromFn, Keeps, NamedState, Objects, SharedState};
 pub use runner::Data;
 #[cfg(feature = "alloc")]
 pub(crate) use runner::Parts;

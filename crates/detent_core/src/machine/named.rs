@@ -1,7 +1,7 @@
 //! The machine whose states are objects.
 
-use alloc::{boxed::Box, string::String, vec::Vec};
-use core::{any::Any, fmt};
+use alloc::{string::String, vec::Vec};
+use core::{fmt, marker::PhantomData};
 
 use super::Memory;
 use crate::{
@@ -11,7 +11,10 @@ use crate::{
     save::{Draft, Missing},
     states::Key,
     trace::{Ring, Slot},
-    typed::{Command, FromFn, Functions, Mailbox, Objects, Parts, Port, Runner, Standalone},
+    typed::{
+        AnyState, Command, FromFn, Functions, Keeps, Mailbox, Objects, Parts, Port, Runner,
+        SharedState, Standalone,
+    },
 };
 
 /// A machine that owns its states as objects, which are added at any time and go by name.
@@ -49,13 +52,22 @@ use crate::{
 /// assert_eq!(kettle.current_name(), Some("Done"));
 /// # Ok::<(), detent_core::Error>(())
 /// ```
-pub struct NamedMachine<M: Fsm> {
+///
+/// It is `Clone` if it was made with [`cloneable`](Self::cloneable).
+pub struct NamedMachine<M: Fsm, O: ?Sized = dyn NamedState<M>> {
     cursor: Cursor,
     memory: Memory,
-    objects: Objects<dyn NamedState<M>>,
+    /// The microseconds that [`Self::update_secs`] has not yet made a millisecond of.
+    remainder_us: u16,
+    objects: Objects<O>,
     log: Log,
+    marker: PhantomData<fn(M)>,
 }
 
+/// The second parameter of a [`NamedMachine`] whose states are `Clone`.
+pub type Cloneable<M> = dyn SharedState<M>;
+
+#[derive(Clone)]
 struct Log {
     ring: Ring<Vec<Slot>>,
     error: Option<Error>,
@@ -71,12 +83,34 @@ impl Tracer for Log {
 impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M> {
     /// A machine with no states. `name` is what saves refer to.
     pub fn new(name: impl Into<String>) -> Self {
+        Self::empty(name.into())
+    }
+}
+
+impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M, Cloneable<M>> {
+    /// [`new`](NamedMachine::new), for states that are `Clone`. The machine then is too, and its clone
+    /// has their fields, which a snapshot does not.
+    pub fn cloneable(name: impl Into<String>) -> Self {
+        Self::empty(name.into())
+    }
+}
+
+impl<M: Fsm> Clone for NamedMachine<M, Cloneable<M>> {
+    fn clone(&self) -> Self {
+        Self { objects: self.objects.clone(), log: self.log.clone(), ..*self }
+    }
+}
+
+impl<M: Fsm<Data = Plain<T>>, T: 'static, O: AnyState<M> + ?Sized> NamedMachine<M, O> {
+    fn empty(name: String) -> Self {
         let log = Log { ring: Ring::with_capacity(0), error: None };
         Self {
             cursor: Cursor::STOPPED,
             memory: Memory([0; _]),
-            objects: Objects::new(name.into()),
+            remainder_us: 0,
+            objects: Objects::new(name),
             log,
+            marker: PhantomData,
         }
     }
 
@@ -88,37 +122,43 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M> {
     }
 
     /// Adds a state. Names are case-sensitive; a duplicate, or a 256th state, is refused.
-    pub fn add(&mut self, name: impl AsState<M>, state: impl NamedState<M>) -> Result<(), Error> {
-        self.objects.add(name, Box::new(state), None)
+    pub fn add<S: NamedState<M>>(&mut self, name: impl AsState<M>, state: S) -> Result<(), Error>
+    where
+        O: Keeps<S>,
+    {
+        self.objects.add(name, O::keep(state), None)
     }
 
     /// Adds a state that has only an `update`.
-    pub fn add_fn(
-        &mut self,
-        name: impl AsState<M>,
-        update: impl FnMut(&mut T, &mut Ctx<'_, '_, '_, '_, M>) + Send + 'static,
-    ) -> Result<(), Error> {
+    pub fn add_fn<F>(&mut self, name: impl AsState<M>, update: F) -> Result<(), Error>
+    where
+        F: FnMut(&mut T, &mut Ctx<'_, '_, '_, '_, M>) + Send + 'static,
+        O: Keeps<FromFn<F>>,
+    {
         self.add(name, FromFn(update))
     }
 
     /// Adds a state and makes it current silently, with no `exit` and no `enter`.
     /// [`start_in`](Self::start_in) is the usual way to begin.
-    pub fn add_as_current(
+    pub fn add_as_current<S: NamedState<M>>(
         &mut self,
         name: impl AsState<M>,
-        state: impl NamedState<M>,
-    ) -> Result<(), Error> {
-        self.objects.add(name, Box::new(state), Some(&mut self.cursor))
+        state: S,
+    ) -> Result<(), Error>
+    where
+        O: Keeps<S>,
+    {
+        self.objects.add(name, O::keep(state), Some(&mut self.cursor))
     }
 
     /// The object under `name`, if it is an `S`.
     pub fn state<S: NamedState<M>>(&self, name: impl AsState<M>) -> Option<&S> {
-        (self.objects.get(name)? as &dyn Any).downcast_ref()
+        self.objects.get(name)?.as_any().downcast_ref()
     }
 
     /// The object under `name`, if it is an `S`, to change.
     pub fn state_mut<S: NamedState<M>>(&mut self, name: impl AsState<M>) -> Option<&mut S> {
-        (self.objects.get_mut(name)? as &mut dyn Any).downcast_mut()
+        self.objects.get_mut(name)?.as_any_mut().downcast_mut()
     }
 
     /// Enters the first state added. Refused if the machine is running, or has no states.
@@ -155,6 +195,14 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M> {
     pub fn update(&mut self, data: &mut T, dt_ms: u32) {
         self.log.ring.advance(dt_ms);
         _ = self.call(data, Command::Update(dt_ms));
+    }
+
+    /// [`update`](Self::update) by seconds. Clocks count whole milliseconds, and what is left over is
+    /// kept for the next call. A negative time, or NaN, is 0.
+    pub fn update_secs(&mut self, data: &mut T, dt_secs: f32) {
+        let us = ((f64::from(dt_secs) * 1e6 + 0.5) as u64).saturating_add(self.remainder_us.into());
+        self.remainder_us = (us % 1000) as u16;
+        self.update(data, u32::try_from(us / 1000).unwrap_or(u32::MAX));
     }
 
     /// Exits the current state and enters it again. Does nothing if the machine is not running.
@@ -197,31 +245,40 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M> {
 
     /// Where the machine is, as plain data. The objects' own fields are not part of it.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot::new(Draft::of(&self.view(), Pace::NORMAL, false), &self.view(), &[])
+        Snapshot::new(Draft::of(&self.view(), self.pace(), false), &self.view(), &[])
     }
 
     /// Goes back to a snapshot of a machine of the same name, whose states were added in the same
     /// order. No callback runs.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        snapshot.draft(&self.view())?.put(&mut self.cursor, &mut self.memory.0);
+        self.put(&snapshot.draft(&self.view())?);
         Ok(())
     }
 
     /// Where the machine is, to store with serde. The objects' own fields are not part of it.
     pub fn save(&self) -> Save {
-        Save::of(&self.view(), Pace::NORMAL, false, &[])
+        Save::of(&self.view(), self.pace(), false, &[])
     }
 
     /// Resumes from a save, once the states have been added. No callback runs. If the save is in
     /// a state that the machine lacks, the error names it and nothing changes.
     pub fn load(&mut self, save: &Save) -> Result<(), Error> {
         let loaded = save.load::<M::Event>(&self.view(), &[], Missing::Refuse)?;
-        loaded.for_a_lone_machine(&self.view())?.0.put(&mut self.cursor, &mut self.memory.0);
+        self.put(&loaded.for_a_lone_machine(&self.view())?.0);
         Ok(())
     }
 
+    fn pace(&self) -> Pace {
+        Pace { remainder: self.remainder_us, ..Pace::NORMAL }
+    }
+
+    fn put(&mut self, draft: &Draft) {
+        draft.put(&mut self.cursor, &mut self.memory.0);
+        self.remainder_us = draft.pace.remainder;
+    }
+
     fn call(&mut self, data: &mut T, command: Command<Key<'_, M>, M::Event>) -> Result<(), Error> {
-        let Self { cursor, memory, objects: Objects { names, states }, log } = self;
+        let Self { cursor, memory, objects: Objects { names, states }, log, .. } = self;
         let (earlier_error, is_traced) = (log.error.take(), log.ring.capacity() > 0);
         let mut mailbox = Mailbox::default();
         let port = Port { mailbox: &mut mailbox, tracer: Some(log), names: Some(names) };
@@ -240,14 +297,14 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M> {
     }
 }
 
-impl<M: Fsm> Status<M> for NamedMachine<M> {
+impl<M: Fsm, O: ?Sized> Status<M> for NamedMachine<M, O> {
     fn view(&self) -> View<'_> {
         let view = View::new(self.cursor, &Program::named::<M::Event>().chart, &self.memory.0);
         View { names: Some(&self.objects.names), ..view }
     }
 }
 
-impl<M: Fsm> fmt::Debug for NamedMachine<M> {
+impl<M: Fsm, O: ?Sized> fmt::Debug for NamedMachine<M, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.view().fmt(f)
     }

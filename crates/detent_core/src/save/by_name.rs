@@ -100,6 +100,8 @@ records! {
         pub(super) counters: Vec<Counter>,
         /// The held events and then those for the next update, oldest first.
         pub(super) events: Vec<Event>,
+        /// What is left of a pause that ends by itself.
+        pub(super) pause_left_ms: Option<u32>,
     }
 
     /// Something that lasts for one visit.
@@ -182,6 +184,7 @@ impl Save {
     pub fn pace(&self) -> Pace {
         Pace {
             paused: self.0.paused,
+            pause_left_ms: self.0.more.pause_left_ms.unwrap_or(0),
             speed: self.0.speed_thousandths,
             remainder: self.0.remainder_us,
         }
@@ -189,7 +192,8 @@ impl Save {
 
     #[doc(hidden)]
     #[must_use]
-    pub fn with_pace(self, Pace { paused, speed, remainder }: Pace) -> Self {
+    pub fn with_pace(mut self, Pace { paused, pause_left_ms, speed, remainder }: Pace) -> Self {
+        self.0.more.pause_left_ms = Some(pause_left_ms).filter(|&ms| ms > 0);
         Self(Fields { paused, speed_thousandths: speed, remainder_us: remainder, ..self.0 })
     }
 
@@ -235,6 +239,7 @@ impl Save {
                 random: None,
                 counters: counters.collect(),
                 events: events.collect(),
+                pause_left_ms: None,
             },
             ..Fields::default()
         });

@@ -62,6 +62,7 @@ impl Draft {
         // A named machine may wait for its first state, and a table for its `initial` choice.
         let can_start = exists(cursor.previous_or_start) || cursor.start() == view.chart.initial;
         let is_possible = u32::from(self.pace.remainder) < Pace::UNIT
+            && (self.pace.paused || self.pace.pause_left_ms == 0)
             && can_start
             && [cursor.current, cursor.deferred()].into_iter().chain(view.stack()).all(exists)
             && (cursor.is_running() || cursor.time_ms == 0)

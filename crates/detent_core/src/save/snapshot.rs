@@ -16,6 +16,8 @@ const SECOND_HEAD: usize = 6;
 // The bits of the second byte. Version 1 has only the first.
 const PAUSED: u8 = 1;
 const ENTERING: u8 = 2;
+/// A word with what is left of the pause comes before the memory.
+const PAUSE_ENDS: u8 = 4;
 /// Always set in version 2, so that memory which is all 2s is of no version.
 const MARK: u8 = 0x80;
 /// The second byte of a snapshot that did not fit in `to_bytes`.
@@ -23,7 +25,7 @@ const TOO_LONG: u8 = u8::MAX;
 
 /// Everything about where a machine is, as plain data: its active states and their clocks and
 /// timers, the previous state, the deferred request, history, the stack, its random numbers, held
-/// events, pause and speed. It takes 256 bytes.
+/// events, pause and speed. It takes 260 bytes.
 ///
 /// It is for rollback and for deep sleep, and fits only a table with the same name, states and
 /// nesting as the one that it came from. To outlast changes to the table, use a `Save`.
@@ -44,7 +46,7 @@ impl Snapshot {
     pub const BYTES: usize = HEAD + V1_BYTES;
 
     /// The room that [`write_bytes`](Self::write_bytes) can need.
-    pub const MAX_BYTES: usize = HEAD + SECOND_HEAD + MEMORY;
+    pub const MAX_BYTES: usize = HEAD + SECOND_HEAD + size_of::<u32>() + MEMORY;
 
     /// A snapshot of `draft`, which is a copy of `machine`. `has_data` is by kind of event.
     pub(crate) fn new(mut draft: Draft, machine: &View<'_>, has_data: &[bool]) -> Self {
@@ -104,7 +106,7 @@ impl Snapshot {
 
     /// The snapshot as bytes, the same on every platform, to keep in RTC memory or flash.
     ///
-    /// They have no room for regions, timers, a seed or held events. For a table that has those, use
+    /// They have no room for regions, timers, a seed, held events or a timed pause. For those, use
     /// [`write_bytes`](Self::write_bytes): what this gives then is refused when it is read.
     pub fn to_bytes(&self) -> [u8; Self::BYTES] {
         let mut bytes = [0; Self::BYTES];
@@ -125,13 +127,16 @@ impl Snapshot {
     }
 
     fn is_version_1(&self) -> bool {
-        self.layout == 0 && !self.is_entering
+        self.layout == 0 && !self.is_entering && self.pace.pause_left_ms == 0
     }
 
     fn write(&self, bytes: &mut [u8]) -> usize {
         let Self { fingerprint, cursor, pace, memory, .. } = self;
-        let flags =
-            if pace.paused { PAUSED } else { 0 } | if self.is_entering { ENTERING } else { 0 };
+        let pause_left = (pace.pause_left_ms > 0).then(|| pace.pause_left_ms.to_le_bytes());
+        let flag = |is_set, bit| if is_set { bit } else { 0 };
+        let flags = flag(pace.paused, PAUSED)
+            | flag(self.is_entering, ENTERING)
+            | flag(pause_left.is_some(), PAUSE_ENDS);
         let head = (if self.is_version_1() { [1, flags] } else { [2, flags | MARK] }.into_iter())
             .chain(pace.remainder.to_le_bytes())
             .chain([cursor.current, cursor.previous_or_start, cursor.deferred(), cursor.overflows])
@@ -151,7 +156,10 @@ impl Snapshot {
         let len = memory.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         let second_head =
             self.layout.to_le_bytes().into_iter().chain([self.events_left_out, len as u8]);
-        put(&mut head.chain(second_head).chain(memory.iter().copied().take(len)))
+        put(&mut head
+            .chain(second_head)
+            .chain(pause_left.into_iter().flatten())
+            .chain(memory.iter().copied().take(len)))
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) or [`write_bytes`](Self::write_bytes) wrote. Restoring
@@ -160,7 +168,7 @@ impl Snapshot {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let (version, flags) = match *bytes {
             [2, TOO_LONG, ..] => return Err(ErrorKind::NeedsLongerBytes.into()),
-            [version @ 1, flags @ 0..=PAUSED, ..] | [version @ 2, flags @ MARK..=0x83, ..] => {
+            [version @ 1, flags @ 0..=PAUSED, ..] | [version @ 2, flags @ MARK..=0x87, ..] => {
                 (version, flags)
             }
             [] | [2] | [1, ..] => return Err(ErrorKind::Corrupt.into()),
@@ -181,6 +189,11 @@ impl Snapshot {
             [events_left_out, len] = take(&mut rest);
             start += SECOND_HEAD;
         }
+        let mut pause_left_ms = 0;
+        if flags & PAUSE_ENDS != 0 {
+            pause_left_ms = u32::from_le_bytes(take(&mut rest));
+            start += size_of::<u32>();
+        }
         if usize::from(len) > MEMORY
             || ![start + usize::from(len), Self::MAX_BYTES].contains(&bytes.len())
         {
@@ -190,7 +203,7 @@ impl Snapshot {
         for (at, (place, byte)) in memory.iter_mut().zip(rest).take(len.into()).enumerate() {
             *place = byte.wrapping_add(u8::from(version == 1 && at >= V1_HISTORY));
         }
-        let pace = Pace { paused: flags & PAUSED != 0, speed, remainder };
+        let pace = Pace { paused: flags & PAUSED != 0, pause_left_ms, speed, remainder };
         let is_entering = flags & ENTERING != 0;
         Ok(Self { fingerprint, layout, cursor, pace, is_entering, events_left_out, memory })
     }

@@ -2,7 +2,7 @@
 
 use core::ops::{Deref, DerefMut, Range};
 
-use super::{Access, Core, Fsm, Me, Port, Posted, Reach, fsm::Env};
+use super::{Access, Core, Fsm, Me, Plain, Port, Posted, Reach, fsm::Env};
 use crate::{
     AsState, Cause, Error, ErrorKind, Events, Status,
     definition::NONE,
@@ -206,6 +206,14 @@ impl<'r, 'a, M: Fsm> Ctx<'r, 'a, '_, '_, M> {
     pub(crate) fn row(&self) -> u8 {
         let own = self.scope().map(|scope| scope.state).filter(|&state| state != NONE);
         own.unwrap_or(self.view().cursor.current)
+    }
+}
+
+impl<M: Fsm<Data = Plain<T>>, T: 'static> Ctx<'_, '_, '_, '_, M> {
+    /// [`dt_ms`](Self::dt_ms) in seconds.
+    #[inline]
+    pub fn delta_secs(&self) -> f32 {
+        self.dt_ms() as f32 / 1000.0
     }
 }
 

@@ -54,6 +54,51 @@ impl<M: Fsm, S: NamedState<M> + Clone + Sync> SharedState<M> for S {
     }
 }
 
+/// A state of any type: `dyn NamedState` or `dyn SharedState`.
+pub trait AnyState<M: Fsm>: NamedState<M> {
+    /// It, to find its own type again.
+    fn as_any(&self) -> &dyn Any;
+    /// The same, to change.
+    fn as_any_mut(&mut self) -> &mut dyn Any;
+}
+
+macro_rules! any_state {
+    ($($kind:ident),+) => {$(
+        impl<M: Fsm> AnyState<M> for dyn $kind<M> {
+            fn as_any(&self) -> &dyn Any {
+                self
+            }
+
+            fn as_any_mut(&mut self) -> &mut dyn Any {
+                self
+            }
+        }
+    )+};
+}
+any_state!(NamedState, SharedState);
+
+/// A kind of object that the state `S` can be kept as.
+#[diagnostic::on_unimplemented(
+    message = "`{S}` cannot be a state of this machine",
+    note = "it must implement `NamedState`, and in a cloneable machine also `Clone` and `Sync`"
+)]
+pub trait Keeps<S> {
+    /// The state as such an object.
+    fn keep(state: S) -> Box<Self>;
+}
+
+impl<M: Fsm, S: NamedState<M>> Keeps<S> for dyn NamedState<M> {
+    fn keep(state: S) -> Box<Self> {
+        Box::new(state)
+    }
+}
+
+impl<M: Fsm, S: SharedState<M>> Keeps<S> for dyn SharedState<M> {
+    fn keep(state: S) -> Box<Self> {
+        Box::new(state)
+    }
+}
+
 /// The states of a named machine. `S` is `dyn NamedState` or `dyn SharedState`.
 pub struct Objects<S: ?Sized> {
     pub(crate) names: Names,

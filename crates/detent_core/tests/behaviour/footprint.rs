@@ -8,7 +8,7 @@ use crate::support::*;
 fn a_flat_machine_is_eight_bytes_and_a_pointer() {
     assert_eq!(size_of::<Machine<State>>(), 8 + size_of::<usize>());
     assert_eq!(size_of::<Memory>(), 68);
-    assert_eq!((Snapshot::BYTES, size_of::<Snapshot>()), (88, 256));
+    assert_eq!((Snapshot::BYTES, size_of::<Snapshot>()), (88, 260));
 }
 
 #[test]

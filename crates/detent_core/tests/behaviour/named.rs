@@ -165,3 +165,57 @@ fn the_stack_is_eight_deep_and_stop_empties_it() {
     machine.stop(&mut log);
     assert_eq!((&*log.take(), machine.stack_depth()), ("exit Chase", 0));
 }
+
+mod as_other_owners {
+    use detent_core::prelude::*;
+
+    states! { enum Fade {} }
+
+    impl Fsm for Fade {
+        type Data = Plain<f32>;
+        type Event = ();
+    }
+
+    #[derive(Clone)]
+    struct Counting(u32);
+
+    impl NamedState<Fade> for Counting {
+        fn update(&mut self, seconds: &mut f32, ctx: &mut Ctx<Fade>) {
+            self.0 += 1;
+            *seconds += ctx.delta_secs();
+        }
+    }
+
+    #[test]
+    fn a_clone_has_the_states_fields_and_goes_its_own_way() {
+        let mut fade = NamedMachine::<Fade, _>::cloneable("fade");
+        fade.add("In", Counting(0)).unwrap();
+        fade.add_fn("Out", |_, _| {}).unwrap();
+        fade.start(&mut 0.0).unwrap();
+        fade.update(&mut 0.0, 10);
+
+        let mut clone = fade.clone();
+        clone.update(&mut 0.0, 10);
+        fade.request(&mut 0.0, "Out").unwrap();
+        let counts = [&fade, &clone].map(|it| it.state::<Counting>("In").unwrap().0);
+        assert_eq!(
+            (counts, clone.current_name(), clone.time_in_state_ms()),
+            ([1, 2], Some("In"), 20)
+        );
+    }
+
+    #[test]
+    fn seconds_lose_no_fraction_even_across_a_snapshot() {
+        let (mut fade, mut seconds) = (NamedMachine::<Fade>::new("fade"), 0.0);
+        fade.add_as_current("In", Counting(0)).unwrap();
+        for _ in 0..640 {
+            let before = fade.snapshot();
+            fade.update_secs(&mut 0.0, 0.0004);
+            fade.restore(&before).unwrap();
+            fade.update_secs(&mut seconds, 1.0 / 64.0);
+        }
+        [f32::NAN, -1.0].into_iter().for_each(|dt| fade.update_secs(&mut seconds, dt));
+        assert_eq!(fade.time_in_state_ms(), 10_000);
+        assert!((seconds - 10.0).abs() < 0.001, "{seconds}");
+    }
+}

@@ -49,7 +49,10 @@ fn pause_and_speed_are_kept() {
     let save = edited(json!({ "paused": true, "speed_thousandths": 250, "remainder_us": 999 }));
     let save = save.unwrap();
     let hosted = Hosted::load(&save, Missing::Refuse);
-    assert_eq!(hosted.0.pace(), Pace { paused: true, speed: 250, remainder: 999 });
+    assert_eq!(
+        hosted.0.pace(),
+        Pace { paused: true, pause_left_ms: 0, speed: 250, remainder: 999 }
+    );
     assert_eq!(hosted.save(), save);
     assert_eq!(busy().0.save().with_pace(hosted.0.pace()), save);
 }

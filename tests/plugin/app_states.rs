@@ -1,0 +1,41 @@
+//! Bevy's `States` as a mirror of a machine.
+
+use bevy_detent::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_state::{app::StatesPlugin, prelude::*};
+
+use crate::{
+    game::{Game, Notes},
+    npc::*,
+};
+
+#[derive(States, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+enum Music {
+    #[default]
+    Silence,
+    Peace,
+    Danger,
+    Battle,
+}
+
+#[test]
+fn it_follows_the_last_pair_that_is_active_and_runs_on_enter_once() {
+    let pairs = [(Calm, Music::Peace), (Alert, Music::Danger), (Attack, Music::Battle)];
+    let mut game = Game::new((StatesPlugin, plugin().with_mirror(pairs)));
+    let (notes, entries) = Notes::pair();
+    game.init_state::<Music>().add_systems(OnEnter(Music::Peace), move || entries.add("peace"));
+    let npc = game.npc(chart());
+    game.frame();
+    let music = [Idle, Run, Chase, Attack, Dead, Idle].map(|state| {
+        game.request(npc, state);
+        game.frame();
+        *game.world().resource::<State<Music>>().get()
+    });
+    use Music::*;
+    assert_eq!(music, [Peace, Peace, Danger, Battle, Battle, Peace]);
+
+    game.world_mut().resource_mut::<NextState<Music>>().set(Silence);
+    game.steps(2, 0);
+    assert_eq!(*game.world().resource::<State<Music>>().get(), Peace);
+    assert_eq!(notes.take(), "peace, peace");
+}

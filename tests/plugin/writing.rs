@@ -1,0 +1,89 @@
+//! Callbacks that write resources and other entities.
+
+use bevy_detent::prelude::*;
+use bevy_ecs::prelude::*;
+
+use crate::{game::Game, logs};
+
+#[derive(Resource)]
+struct Tokens(u32);
+
+#[derive(Component)]
+struct Health(u32);
+
+#[derive(Component, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank(u32);
+
+#[derive(Component, Clone)]
+struct Swinging;
+
+states! { enum Enemy { Wait, Attack } }
+
+impl Fsm for Enemy {
+    type Data = EcsMut<(), (ResMut<'static, Tokens>, Query<'static, 'static, &'static mut Health>)>;
+    type Event = ();
+}
+
+fn strike(_: &mut Me<Enemy>, ctx: &mut Ctx<Enemy>) {
+    let (tokens, victims) = ctx.param;
+    tokens.0 -= 1;
+    victims.iter_mut().for_each(|mut health| health.0 -= 10);
+    ctx.spawn_scoped(Rank(99));
+}
+
+table! {
+    static ENEMY: Table<Enemy> {
+        Wait { after 100 ms when |_, ctx| ctx.param.0.0 > 0 => Attack; }
+        Attack { enter strike; exit |_, ctx| ctx.param.0.0 += 1; after 100 ms => Wait; }
+    }
+}
+
+fn fight(plugin: FsmPlugin<Enemy>, count: u32) -> (Game, Vec<Entity>, Entity) {
+    let mut game = Game::new(plugin.with_scoped_entities());
+    game.insert_resource(Tokens(2));
+    let hero = game.spawn(Health(100));
+    let mut enemies: Vec<_> = (0..count).map(|_| game.spawn(StateMachine::new(&ENEMY))).collect();
+    enemies.sort_by_key(|enemy| enemy.index_u32());
+    for (rank, &enemy) in (0..).zip(enemies.iter().rev()) {
+        game.entity(enemy).insert(Rank(rank));
+    }
+    game.frame();
+    (game, enemies, hero)
+}
+
+fn attackers(game: &Game, enemies: &[Entity]) -> Vec<usize> {
+    (0..enemies.len())
+        .filter(|&at| game.machine::<Enemy>(enemies[at]).is_in(Enemy::Attack))
+        .collect()
+}
+
+#[test]
+fn with_two_tokens_exactly_two_attack_in_the_order_of_their_entities() {
+    for count in [6, 3000] {
+        let plugin = FsmPlugin::default().with_state_component(Enemy::Attack, Swinging);
+        let (mut game, enemies, hero) = fight(plugin, count);
+        game.step(100);
+        assert_eq!(attackers(&game, &enemies), [0, 1]);
+        assert_eq!(game.get::<Health>(hero).unwrap().0, 80);
+        game.step(100);
+        assert_eq!(attackers(&game, &enemies), [2, 3]);
+        assert_eq!(game.all::<Swinging>().len(), 2);
+        assert_eq!(game.all::<Rank>().len(), count as usize + 2);
+    }
+    logs::assert_none();
+}
+
+#[test]
+fn the_order_can_be_a_components() {
+    let (mut game, enemies, _) = fight(FsmPlugin::default().ordered_by::<Rank>(), 6);
+    game.step(100);
+    assert_eq!(attackers(&game, &enemies), [4, 5]);
+}
+
+#[test]
+fn calls_from_outside_write_too() {
+    let (mut game, enemies, _) = fight(FsmPlugin::default(), 6);
+    game.entity(enemies[0]).request(Enemy::Attack);
+    game.now(|machines| machines.request(enemies[1], Enemy::Attack)).unwrap();
+    assert_eq!(game.world().resource::<Tokens>().0, 0);
+}
