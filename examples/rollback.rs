@@ -58,7 +58,7 @@ fn replay(app: &mut App, start: Checkpoint, inputs: &[(u32, Input)]) -> Result<C
     let mut fighters = app.world_mut().query::<&mut StateMachine<Fighter>>();
     for frame in 0..10 {
         for (_, input) in inputs.iter().filter(|(at, _)| *at == frame) {
-            fighters.single_mut(app.world_mut())?.defer_event(input.clone());
+            fighters.single_mut(app.world_mut())?.post(input.clone());
         }
         app.update();
     }

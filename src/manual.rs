@@ -43,6 +43,15 @@ mod named_machines {}
 #[doc = include_str!("../docs/reacting.md")]
 mod reacting {}
 
+#[doc = include_str!("../docs/inputs.md")]
+mod inputs {}
+
+#[doc = include_str!("../docs/recipes.md")]
+mod recipes {}
+
+#[doc = include_str!("../docs/testing.md")]
+mod testing {}
+
 #[doc = include_str!("../docs/saves.md")]
 mod saves {}
 

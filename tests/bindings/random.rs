@@ -1,6 +1,6 @@
 //! Random operations from systems, observers and callbacks, with every option on.
 //!
-//! `SEEDS=10000 cargo test --test bindings random` plays more than the usual number.
+//! `STRESS` is the number of seeds.
 
 mod check;
 mod machines;
@@ -61,9 +61,9 @@ impl Drop for Witness {
 
 #[test]
 fn bindings_agree_with_the_states_after_each_frame_and_enters_and_exits_balance() {
-    let seeds = std::env::var("SEEDS").map_or(60, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("STRESS").map_or(60, |seeds| seeds.parse().unwrap());
     let (mut game, mut checks) = (game(), 0);
-    for seed in std::env::var("FIRST_SEED").map_or(0, |it| it.parse().unwrap())..seeds {
+    for seed in 0..seeds {
         let book = Book::new(seed);
         let _witness = Witness(seed, book.clone());
         game.insert_resource(book.clone());
@@ -83,8 +83,5 @@ fn bindings_agree_with_the_states_after_each_frame_and_enters_and_exits_balance(
         game.steps(3, 0);
         logs::take();
     }
-    assert!(
-        checks > seeds as usize * FRAMES || std::env::var("FIRST_SEED").is_ok(),
-        "only {checks} entities could be checked in full"
-    );
+    assert!(checks > seeds as usize * FRAMES, "only {checks} entities could be checked in full");
 }

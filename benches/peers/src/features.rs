@@ -172,3 +172,39 @@ pub fn named(count: usize, base: u32) -> Contender {
 pub fn plain(count: usize, base: u32) -> Contender {
     crowd::detent(count, base, false)
 }
+
+states! { enum InTurn { Idle, Chase, Attack, Flee } }
+
+impl Fsm for InTurn {
+    type Data = EcsMut<&'static mut crowd::Enemy>;
+    type Event = ();
+}
+
+/// Writes the ring for a type whose machines are updated one at a time.
+macro_rules! in_turn {
+    ($($state:ident $stride:literal => $next:ident,)+) => {
+        table! {
+            static IN_TURN: Table<InTurn> {$(
+                $state {
+                    enter |enemy, _| enemy.entered += 1;
+                    exit |enemy, _| enemy.exited += 1;
+                    update |enemy, ctx| {
+                        enemy.x += $stride;
+                        if ctx.time_in_state_ms() >= enemy.period_ms {
+                            ctx.request(InTurn::$next);
+                        }
+                    };
+                }
+            )+}
+        }
+    };
+}
+in_turn!(Idle 0 => Chase, Chase 2 => Attack, Attack 1 => Flee, Flee -3 => Idle,);
+
+pub fn writing(count: usize, base: u32) -> Contender {
+    let mut app = crate::workloads::app();
+    app.add_plugins(FsmPlugin::<InTurn>::default());
+    let enemies = crowd::enemies(count, base, 0);
+    app.world_mut().spawn_batch(enemies.map(|enemy| (enemy, StateMachine::new(&IN_TURN))));
+    Contender::new(app, count, crowd::checksum)
+}

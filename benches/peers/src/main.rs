@@ -40,7 +40,7 @@ const PEERS: [Entry; 6] = [
     ("bevy_fsm", peers::bevy_fsm),
     ("moonshine-behavior", peers::moonshine),
 ];
-const OPTIONS: [Entry; 11] = [
+const OPTIONS: [Entry; 12] = [
     DETENT,
     ("messages", features::messages),
     ("observers", features::observers),
@@ -51,6 +51,7 @@ const OPTIONS: [Entry; 11] = [
     ("three-level chart", features::chart),
     ("loaded chart", features::loaded_chart),
     ("named machine", features::named),
+    ("EcsMut", features::writing),
     ("bevy_fsm", peers::bevy_fsm),
 ];
 const REGIONS: [Entry; 2] =

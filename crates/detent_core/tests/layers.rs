@@ -1,4 +1,4 @@
-//! The core's modules import one way: `lib.rs` lists them in groups, from the bottom layer up.
+//! The core's modules import one way, and so do the plugin's: `lib.rs` lists them in groups, from the bottom layer up.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -8,28 +8,29 @@ use std::{
 
 use proc_macro2::{TokenStream, TokenTree};
 
-const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
+const CORE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
+const PLUGIN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../src");
 
 /// By module, the other modules that it imports from.
 type Imports = BTreeMap<String, BTreeSet<String>>;
 
-fn read(path: impl AsRef<Path>) -> String {
-    fs::read_to_string(Path::new(SOURCE).join(path)).unwrap().replace("\r\n", "\n")
+fn read(source: &str, path: impl AsRef<Path>) -> String {
+    fs::read_to_string(Path::new(source).join(path)).unwrap().replace("\r\n", "\n")
 }
 
 /// Each module, with the number of its group.
-fn layers() -> BTreeMap<String, usize> {
+fn layers(source: &str) -> BTreeMap<String, usize> {
     let name = |line: &str| {
         Some(line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';')?.to_owned())
     };
-    let text = read("lib.rs");
+    let text = read(source, "lib.rs");
     let groups = text.split("\n\n").enumerate();
     groups.flat_map(|(at, group)| group.lines().filter_map(name).map(move |it| (it, at))).collect()
 }
 
 /// The module that `name` is, or that the crate's root takes it from.
-fn module_of(name: &str) -> String {
-    let text = read("lib.rs");
+fn module_of(source: &str, name: &str) -> String {
+    let text = read(source, "lib.rs");
     let exports = text.split("\npub use ").skip(1).filter_map(|it| it.split(';').next());
     let mut exports = exports.filter_map(|export| export.split_once("::"));
     let has_name = |names: &str| names.split(|c: char| !c.is_alphanumeric()).any(|it| it == name);
@@ -63,39 +64,43 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] }).collect()
 }
 
-fn imports() -> Imports {
+fn imports(source: &str) -> Imports {
     let of_module = |module: String| {
         let without_tests = |text: String| text.split("#[cfg(test)]").next()?.parse().ok();
-        let code = |path: &Path| without_tests(read(path)).unwrap();
-        let (own, inner) = (format!("{module}.rs"), files_in(&Path::new(SOURCE).join(&module)));
+        let code = |path: &Path| without_tests(read(source, path)).unwrap();
+        let (own, inner) = (format!("{module}.rs"), files_in(&Path::new(source).join(&module)));
         let files = inner.iter().map(PathBuf::as_path).chain([own.as_ref()]);
         let names = files.flat_map(|file| names_after("crate", code(file)));
         let names = names.chain(names_after("super", code(own.as_ref())));
-        let others = names.map(|name| module_of(&name)).filter(|other| *other != module).collect();
+        let others =
+            names.map(|name| module_of(source, &name)).filter(|other| *other != module).collect();
         (module, others)
     };
-    layers().into_keys().map(of_module).collect()
+    layers(source).into_keys().map(of_module).collect()
 }
 
 #[test]
 fn no_module_imports_from_a_later_group() {
-    let (layers, imports) = (layers(), imports());
-    assert!(imports["engine"].contains("table") && imports["typed"].contains("status"));
-    for (module, others) in &imports {
-        for other in others {
-            let is_below = layers.get(other).is_some_and(|layer| *layer <= layers[module]);
-            assert!(is_below, "`{module}` imports from `{other}`, which is not below it");
+    for (source, (user, used)) in [(CORE, ("engine", "table")), (PLUGIN, ("update", "effects"))] {
+        let (layers, imports) = (layers(source), imports(source));
+        assert!(imports[user].contains(used));
+        for (module, others) in &imports {
+            for other in others {
+                let is_below = layers.get(other).is_some_and(|layer| *layer <= layers[module]);
+                assert!(is_below, "`{module}` imports from `{other}`, which is not below it");
+            }
         }
     }
 }
 
 #[test]
 fn no_modules_import_from_each_other() {
-    let mut left = imports();
-    while let Some(free) =
-        left.keys().find(|&module| left[module].iter().all(|other| !left.contains_key(other)))
-    {
-        left.remove(&free.clone());
+    for mut left in [CORE, PLUGIN].map(imports) {
+        while let Some(free) =
+            left.keys().find(|&module| left[module].iter().all(|other| !left.contains_key(other)))
+        {
+            left.remove(&free.clone());
+        }
+        assert_eq!(left, Imports::new(), "these are in a cycle, or import from one");
     }
-    assert_eq!(left, Imports::new(), "these are in a cycle, or import from one");
 }
