@@ -37,18 +37,18 @@ fn has_free_token(_: &Me<Enemy>, ctx: &Ctx<Enemy>) -> bool {
 }
 
 fn take_token(_: &mut Me<Enemy>, ctx: &mut Ctx<Enemy>) {
-    let (tokens, _) = ctx.param;
+    let (tokens, _) = &mut ctx.param;
     tokens.0 -= 1;
 }
 
 fn give_token_back(_: &mut Me<Enemy>, ctx: &mut Ctx<Enemy>) {
-    let (tokens, _) = ctx.param;
+    let (tokens, _) = &mut ctx.param;
     tokens.0 += 1;
 }
 
 fn strike(_: &mut Me<Enemy>, ctx: &mut Ctx<Enemy>) {
-    let (_, heroes) = ctx.param;
-    for mut health in heroes {
+    let (_, heroes) = &mut ctx.param;
+    for mut health in heroes.iter_mut() {
         health.0 = health.0.saturating_sub(5);
     }
 }

@@ -1,9 +1,8 @@
 //! Bevy's `States` as a mirror of a machine.
 
-use bevy_detent::prelude::*;
-use bevy_ecs::prelude::*;
 use bevy_state::{app::StatesPlugin, prelude::*};
 
+use self::Music::*;
 use crate::{
     game::{Game, Notes},
     npc::*,
@@ -20,10 +19,10 @@ enum Music {
 
 #[test]
 fn it_follows_the_last_pair_that_is_active_and_runs_on_enter_once() {
-    let pairs = [(Calm, Music::Peace), (Alert, Music::Danger), (Attack, Music::Battle)];
+    let pairs = [(Calm, Peace), (Alert, Danger), (Attack, Battle)];
     let mut game = Game::new((StatesPlugin, plugin().with_mirror(pairs)));
     let (notes, entries) = Notes::pair();
-    game.init_state::<Music>().add_systems(OnEnter(Music::Peace), move || entries.add("peace"));
+    game.init_state::<Music>().add_systems(OnEnter(Peace), move || entries.add("peace"));
     let npc = game.npc(chart());
     game.frame();
     let music = [Idle, Run, Chase, Attack, Dead, Idle].map(|state| {
@@ -31,7 +30,6 @@ fn it_follows_the_last_pair_that_is_active_and_runs_on_enter_once() {
         game.frame();
         *game.world().resource::<State<Music>>().get()
     });
-    use Music::*;
     assert_eq!(music, [Peace, Peace, Danger, Battle, Battle, Peace]);
 
     game.world_mut().resource_mut::<NextState<Music>>().set(Silence);

@@ -36,7 +36,7 @@ fn a_refusal_is_a_panic() {
 }
 
 #[test]
-#[should_panic(expected = "lacks")]
+#[should_panic(expected = "every component of its `Data`")]
 fn a_missing_component_is_a_panic() {
     TestRig::new(&FLAT, ());
 }

@@ -25,7 +25,7 @@ impl Fsm for Enemy {
 }
 
 fn strike(_: &mut Me<Enemy>, ctx: &mut Ctx<Enemy>) {
-    let (tokens, victims) = ctx.param;
+    let (tokens, victims) = &mut ctx.param;
     tokens.0 -= 1;
     victims.iter_mut().for_each(|mut health| health.0 -= 10);
     ctx.spawn_scoped(Rank(99));

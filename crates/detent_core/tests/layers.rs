@@ -33,7 +33,8 @@ fn module_of(source: &str, name: &str) -> String {
     let text = read(source, "lib.rs");
     let exports = text.split("\npub use ").skip(1).filter_map(|it| it.split(';').next());
     let mut exports = exports.filter_map(|export| export.split_once("::"));
-    let has_name = |names: &str| names.split(|c: char| !c.is_alphanumeric()).any(|it| it == name);
+    let has_name =
+        |names: &str| names.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name);
     exports.find(|(_, names)| has_name(names)).map_or(name, |(module, _)| module).into()
 }
 
