@@ -3,17 +3,23 @@
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { button, openPage, scratch, section, shows, startStudio, state, until } from "./harness.mjs";
+import { button, openPage, scratch, section, shot, shows, startStudio, state, until } from "./harness.mjs";
 
 /** Studio on a folder that has `files`, and a page that shows the first. */
 export async function openEditor(t, files = {}, args = []) {
+  // The page closes before Studio ends, or it would log the requests that fail.
+  let page;
+  t.after(async () => {
+    if (page) await shot(page, t.name.split(" ").slice(0, 3).join("-"));
+    await page?.close();
+  });
   const folder = scratch(t);
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), text);
   }
   const studio = await startStudio(t, [folder, ...args]);
-  const page = await openPage(t, studio);
+  page = await openPage(t, studio);
   if (Object.keys(files).length > 0) await drawn(page);
   return { folder, studio, page };
 }

@@ -22,8 +22,7 @@ use super::stand_ins::{Simulated, Switches};
 
 /// The time of one frame, which is one tick.
 pub const FRAME_MS: u32 = 10;
-/// The bits of the entity that Bevy would print as `0v0`.
-const ENTITY: u64 = u32::MAX as u64;
+const ENTITY: u64 = 0;
 const NAME: &str = "Simulation";
 /// The source of the machine. Its tables have those after it.
 const MACHINE: u32 = GAME + 1;

@@ -9,14 +9,19 @@ import { addMark, type Marks } from "../diagram/marks";
 import type { Picture as Drawn } from "../diagram/picture";
 import type { Viewport } from "../diagram/viewport";
 import type { Chart, Rule, Spot } from "../protocol";
-import { addRule, addState, freshName, retarget } from "./actions";
+import { addRule, addState, retarget } from "./actions";
 import { boardOf } from "./board";
 import { type Box, centre, contains, difference, moved, type Point, right } from "./geometry";
-import { isSamePath, type Origin, type Path, type Picture, startsWith, type View } from "./protocol";
+import {
+  isSamePath,
+  type Origin,
+  type Path,
+  type Picture,
+  SIMULATED,
+  startsWith,
+  type View,
+} from "./protocol";
 import { edit, failure, select, selection, selectOrigin } from "./session";
-
-/** The machine type of a simulation. Sharing it, the two share what is folded. */
-const TYPE = "Simulation";
 
 interface Drag {
   /** A node moves, a new rule leaves it, or the selected rule gets another target. */
@@ -33,11 +38,17 @@ function chartOf(file: string, { initial, states, rules }: Picture): Chart {
     const trigger = isInitial ? "initial" : choice === null ? "poll" : "branch";
     return { state, target, choice, label, trigger, effect: effect === "to" ? "go" : effect, events: [] };
   };
+  // A chart may start deep inside a state. The mark stands at that state.
+  const outermost = (row: number | null): number | null => {
+    const parent = states[row ?? -1]?.parent ?? null;
+    return parent === null ? row : outermost(parent);
+  };
   return {
     id: 0,
-    type: TYPE,
+    // So it is folded as its simulation is.
+    type: SIMULATED,
     name: file,
-    initial,
+    initial: outermost(initial),
     states: states.map((it) => ({ ...it, about: "" })),
     rules: rules.map(rule),
     events: [],
@@ -146,7 +157,9 @@ export function Canvas({ shown, picture }: { shown: View; picture: Picture }): J
       from.y > (drawn.layout.boxes.get(node.id)?.y ?? 0) + node.height
     )
       return;
+    // This stops the panning, but also the focus from leaving a field or the text.
     event.preventDefault();
+    document.getElementById("diagram")?.focus({ focusVisible: false });
 
     const own = originOf(node);
     const isCarried = (it: Node): boolean => {
@@ -191,7 +204,7 @@ export function Canvas({ shown, picture }: { shown: View; picture: Picture }): J
     const isOnPicture =
       event.target instanceof Element &&
       event.target.matches("#diagram, .backdrop, .node > :is(.body, .title)");
-    if (!now || !isOnPicture || shown.isStale) return;
+    if (now?.drawn.chart !== chart || !isOnPicture || shown.isStale) return;
     const [at, path] = [now.viewport.toPicture(event), node ? ownPath(node) : []];
     if (!path) return;
     if (
@@ -200,9 +213,7 @@ export function Canvas({ shown, picture }: { shown: View; picture: Picture }): J
     ) {
       select(path, { focus: "name", by: "pointer" });
     } else {
-      const name = freshName();
-      board.expect(name, { x: at.x - 55, y: at.y - HEADER / 2, width: 0, height: 0 });
-      void addState(path, name, "pointer");
+      void addState(path, { x: at.x - 55, y: at.y - HEADER / 2, width: 0, height: 0 });
     }
   }
 

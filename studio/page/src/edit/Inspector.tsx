@@ -1,6 +1,7 @@
 // The form for what is selected: the chart, a state or a rule. Its fields are the format's keys.
 
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import {
   addRule,
   addState,
@@ -83,15 +84,18 @@ function Choose(props: {
   label: string;
   value: string;
   options: string[][];
-  choose: (value: string) => void;
+  choose: (value: string) => Promise<unknown>;
 }): JSX.Element {
+  // Rendering it again puts back the old value if the new one was refused.
+  const [, setChoices] = useState(0);
+  const choose = (value: string): Promise<void> => props.choose(value).then(() => setChoices((it) => it + 1));
   return (
     <label class="edit-field">
       <span>{props.label}</span>
       <select
         aria-label={props.label}
         value={props.value}
-        onChange={(event) => props.choose(event.currentTarget.value)}
+        onChange={(event) => choose(event.currentTarget.value)}
       >
         {props.options.map(([value, text]) => (
           <option key={value} value={value}>

@@ -4,14 +4,16 @@ import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { goTo, step, togglePause } from "../actions";
 import { clock } from "../format";
-import { shown, showSource, source } from "../store";
+import { setFocus, shown, source } from "../store";
 import { IconButton, Section } from "../ui/controls";
 import { Stage } from "../ui/Stage";
 import { placerOf } from "./board";
 import { Checkbox, Input } from "./fields";
-import type { Control, Simulation } from "./protocol";
+import { type Control, SIMULATED, type Simulation } from "./protocol";
 import { control, failure } from "./session";
 
+/** The one machine of a simulation, as `src/simulate/run.rs` calls it. */
+const MACHINE = { of: "machine", type: SIMULATED, entity: "0v0" } as const;
 const SPEEDS = [0.1, 0.25, 1, 4, 20];
 
 /** A change is to the present, so the timeline goes there. */
@@ -27,7 +29,10 @@ async function setNumber(name: string, text: string): Promise<boolean> {
 }
 
 export function Simulator({ simulation }: { simulation: Simulation }): JSX.Element {
-  useEffect(() => showSource(simulation.source), [simulation.source]);
+  useEffect(
+    () => setFocus({ source: simulation.source, subject: MACHINE, at: null, endMs: null }),
+    [simulation.source],
+  );
   const isShown = shown.value?.id === simulation.source;
   const isPaused = source.value?.status === "paused";
   const [guards, numbers] = [Object.entries(simulation.guards), Object.entries(simulation.numbers)];

@@ -76,6 +76,20 @@ const theme = EditorView.theme({
   ".text-selected": { background: "var(--accent-soft)", padding: "2px 0" },
 });
 
+/** The rest of a line that is wrapped stands further in than its start. */
+function hangingIndents({ state: { doc }, viewport }: EditorView): DecorationSet {
+  const [first, last] = [doc.lineAt(viewport.from).number, doc.lineAt(viewport.to).number];
+  const lines = Array.from({ length: last - first + 1 }, (_, index) => doc.line(first + index));
+  return Decoration.set(
+    lines.map(({ from, text }) => {
+      const indent = Math.min(Math.max(text.search(/[^ ]/), 0), 28) + 2;
+      return Decoration.line({
+        attributes: { style: `padding-left: ${indent}ch; text-indent: -${indent}ch` },
+      }).range(from);
+    }),
+  );
+}
+
 function origins(shown: View): Origin[] {
   const picture = shown.isStale ? null : shown.picture;
   return picture ? [...picture.states, ...picture.rules] : [];
@@ -115,6 +129,7 @@ function extensions(shown: View): Extension {
   return [
     lineNumbers(),
     EditorView.lineWrapping,
+    EditorView.decorations.of(hangingIndents),
     lintGutter(),
     bracketMatching(),
     language,

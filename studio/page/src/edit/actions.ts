@@ -1,6 +1,7 @@
 // What the user can do to a chart, whether by the picture, a form or a key.
 
 import { boardOf } from "./board";
+import type { Box } from "./geometry";
 import {
   type Edit,
   isKeys,
@@ -54,19 +55,19 @@ export function set(path: Path, values: Keys): Promise<boolean> {
   return edit(edits);
 }
 
-export function freshName(): string {
+function freshName(): string {
   const taken = new Set(view.value?.picture?.states.map((state) => state.name.toLowerCase()));
   let number = 1;
   while (taken.has(`state${number}`)) number += 1;
   return `State${number}`;
 }
 
-export function addState(
-  parent: Path,
-  name = freshName(),
-  by: Selection["by"] = "elsewhere",
-): Promise<boolean> {
-  return edit([{ do: "addState", parent, name }], { focus: "name", by });
+/** `box` is where the user has put it, if anywhere. */
+export function addState(parent: Path, box?: Box): Promise<boolean> {
+  const [name, board] = [freshName(), boardOf(file.value ?? "")];
+  if (box) board.expect(name, box);
+  else board.forget(name);
+  return edit([{ do: "addState", parent, name }], { focus: "name", by: box ? "pointer" : "elsewhere" });
 }
 
 /** Adds a rule to a state or to the chart, or a branch to a choice. */

@@ -2,7 +2,7 @@
 // the names of the states, through edits, simulation and a game's live view.
 
 import { effect, signal } from "@preact/signals";
-import { type Graph as Drawn, type Node, outwards } from "../diagram/graph";
+import { type Graph as Drawn, FIGURE, type Node, outwards } from "../diagram/graph";
 import { type Layout, layOut, rounded } from "../diagram/layout";
 import type { Picture, Placer } from "../diagram/picture";
 import type { Chart } from "../protocol";
@@ -37,9 +37,10 @@ function keysOf({ nodes, edges }: Drawn, chart: Chart): Map<string, string> {
 function graphOf({ nodes, edges }: Drawn, keys: Map<string, string>): Graph {
   const key = (id: string): string => keys.get(id) ?? id;
   return {
-    things: nodes.map(({ id, parent, fold, width, height }) => {
+    things: nodes.map(({ id, parent, fold, width, height, isInitial }) => {
       return {
         key: key(id),
+        isInitial,
         parent: parent && key(parent),
         top: fold === "open" ? height + 10 : null,
         width,
@@ -47,7 +48,9 @@ function graphOf({ nodes, edges }: Drawn, keys: Map<string, string>): Graph {
       };
     }),
     links: edges.flatMap(({ id, from, to, width, height }) =>
-      keys.has(id) ? { key: key(id), from: key(from), to: key(to), label: { width, height } } : [],
+      keys.has(id)
+        ? { key: key(id), from: key(from), to: key(to), label: { width: width - FIGURE / 2, height } }
+        : [],
     ),
   };
 }
@@ -147,6 +150,8 @@ class Board {
       const [box, route] = [known.boxes.get(old), known.routes.get(old)];
       if (box) known.boxes.set(key, box);
       if (route) known.routes.set(key, route);
+      known.boxes.delete(old);
+      known.routes.delete(old);
     }
   }
 
@@ -222,6 +227,11 @@ class Board {
   expect(name: string, box: Box): void {
     this.takeOver().boxes.set(name, { ...box, ...whole(box) });
     this.dropped = name;
+  }
+
+  /** Keeps a new state from taking the place of a deleted one that had its name. */
+  forget(name: string): void {
+    for (const places of [this.arranged, ...this.automatic.values()]) places?.boxes.delete(name);
   }
 
   layOutAfresh(): void {

@@ -21,6 +21,10 @@ export function around(middle: Point, { width, height }: Size): Box {
   return { x: middle.x - width / 2, y: middle.y - height / 2, width, height };
 }
 
+export function padded(box: Box, by: number): Box {
+  return { x: box.x - by, y: box.y - by, width: box.width + 2 * by, height: box.height + 2 * by };
+}
+
 export function moved<P extends Point>(point: P, by: Point): P {
   return { ...point, x: point.x + by.x, y: point.y + by.y };
 }
@@ -56,4 +60,12 @@ export function stretches(points: Point[]): Box[] {
       height: Math.abs(to.y - from.y),
     };
   });
+}
+
+export function borders(box: Box): Box[] {
+  const [flat, upright] = [
+    { ...box, height: 0 },
+    { ...box, width: 0 },
+  ];
+  return [flat, { ...flat, y: bottom(box) }, upright, { ...upright, x: right(box) }];
 }

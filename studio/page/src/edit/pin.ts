@@ -4,6 +4,7 @@
 import {
   around,
   type Box,
+  borders,
   bottom,
   bounds,
   centre,
@@ -11,6 +12,7 @@ import {
   difference,
   moved,
   overlaps,
+  padded,
   type Point,
   right,
   type Size,
@@ -24,6 +26,8 @@ export interface Thing extends Size {
   parent: string | null;
   /** The room for its title, if things are drawn inside it. */
   top: number | null;
+  /** Whether the mark of an initial state stands at its left. */
+  isInitial?: boolean;
 }
 
 export interface Link {
@@ -81,9 +85,9 @@ function shift(boxes: Map<string, Box>, children: (key: string) => Thing[], key:
 export function settle(graph: Graph, known: Places, dropped: string | null = null): Map<string, Box> {
   const [children, boxes] = [childrenOf(graph), new Map<string, Box>()];
   const move = (key: string, by: Point): void => shift(boxes, children, key, by);
-  const labels = graph.links.flatMap(({ key, label }) => {
-    const at = known.routes.get(key)?.label;
-    return at && label ? [around(at, label)] : [];
+  const arrows = graph.links.flatMap(({ key, label }) => {
+    const { points = [], label: at } = known.routes.get(key) ?? {};
+    return [...stretches(points), ...(at && label ? [around(at, label)] : [])];
   });
 
   /** Sizes a thing where it was, or else at the origin. Returns whether it holds the dropped one. */
@@ -127,6 +131,12 @@ export function settle(graph: Graph, known: Places, dropped: string | null = nul
       if (by.x > PADDING / 2 || by.y > PADDING / 2)
         move(it.key, { x: Math.max(by.x, 0), y: Math.max(by.y, 0) });
     }
+    // What is dropped on a neighbour steps aside, and the neighbour stays.
+    const others = placed.filter((it) => it.key !== dropped);
+    const last = placed.find((it) => it.key === dropped);
+    if (last && others.some((it) => overlaps(boxOf(it), boxOf(last), 8))) {
+      move(last.key, difference(nearestFree(boxOf(last), others.map((it) => padded(boxOf(it), PADDING)), corner), boxOf(last)));
+    }
     pushApart(placed, boxOf, isChanged);
 
     // A mark goes next to its state, so states come first.
@@ -169,21 +179,20 @@ export function settle(graph: Graph, known: Places, dropped: string | null = nul
     const wish = next
       ? { x: Math.round(centre(next).x - size.width / 2), y: y ?? 0 }
       : (corner ?? { x: 0, y: 0 });
-    const isFree = (at: Point): boolean => {
-      const box = { ...size, x: at.x, y: at.y };
-      const isInside = !corner || (at.x >= corner.x && at.y >= corner.y);
-      return (
-        isInside && !taken.some((it) => overlaps(it, box, gap)) && !labels.some((it) => overlaps(it, box, 4))
-      );
-    };
-    const offset = OFFSETS.find((offset) => isFree(moved(wish, offset)));
-    return offset
-      ? moved(wish, offset)
-      : { x: corner?.x ?? wish.x, y: bottom(bounds([wish, ...taken])) + GAP };
+    const obstacles = [...taken.map((it) => padded(it, gap)), ...arrows.map((it) => padded(it, 4))];
+    return nearestFree({ ...size, x: wish.x, y: wish.y }, obstacles, corner);
   }
 
   arrange(null, null, null);
   return boxes;
+}
+
+/** The place nearest to `wish` that is clear of all that is `taken`, and not before `corner`. */
+function nearestFree(wish: Box, taken: Box[], corner: Point | null): Point {
+  const isFree = (box: Box): boolean =>
+    (!corner || (box.x >= corner.x && box.y >= corner.y)) && !taken.some((it) => overlaps(it, box));
+  const offset = OFFSETS.find((offset) => isFree(moved(wish, offset)));
+  return offset ? moved(wish, offset) : { x: Math.max(wish.x, corner?.x ?? wish.x), y: bottom(bounds([wish, ...taken])) + GAP };
 }
 
 /** The keys of marks begin with a space, which no name does. */
@@ -217,7 +226,7 @@ export function connect(graph: Graph, boxes: Map<string, Box>, known: Places): M
       const own = [...outwards(link.from), ...outwards(link.to)];
       const isInTheWay = ([key, box]: [string, Box]): boolean =>
         !own.includes(key) &&
-        parts.some((part) => overlaps(part, box, -2)) &&
+        parts.some((part) => overlaps(part, box, 2)) &&
         JSON.stringify(shiftOf(key)) !== JSON.stringify(by.x || by.y ? by : null);
       return changed.some(isInTheWay) ? undefined : { points, label };
     }
@@ -225,7 +234,16 @@ export function connect(graph: Graph, boxes: Map<string, Box>, known: Places): M
   }
 
   const routes = new Map<string, Route>();
-  const [labels, lines]: [Box[], Box[]] = [[], []];
+  const having = (has: (thing: Thing) => unknown): Box[] =>
+    graph.things.filter(has).flatMap((it) => boxes.get(it.key) ?? []);
+  // An arrow keeps off the marks of initial states as it does off labels, and off borders as off lines.
+  const labels = having((it) => it.isInitial).map(({ x, y }) => ({
+    x: x - 26,
+    y: y + 12,
+    width: 22,
+    height: 8,
+  }));
+  const lines = having((it) => it.top !== null).flatMap(borders);
   const add = (link: Link, found: Route): void => {
     routes.set(link.key, found);
     lines.push(...stretches(found.points));

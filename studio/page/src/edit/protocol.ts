@@ -93,6 +93,9 @@ export interface Workspace {
   unopened: string | null;
 }
 
+/** The machine type of a simulation. */
+export const SIMULATED = "Simulation";
+
 export interface Simulation {
   file: string;
   /** The id of the source that its trace comes from. */
