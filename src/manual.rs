@@ -79,3 +79,6 @@ mod performance {}
 #[cfg(feature = "studio")]
 #[doc = include_str!("../docs/studio.md")]
 mod studio {}
+
+#[doc = include_str!("../docs/studio-editing.md")]
+mod studio_editing {}
