@@ -11,8 +11,13 @@ use bevy_ecs::prelude::*;
 use crate::{game::*, stand_in::Heard};
 
 fn record(play: impl FnOnce(&mut App)) -> Heard {
+    record_with(FsmPlugin::default(), play)
+}
+
+fn record_with(lamps: FsmPlugin<Lamp>, play: impl FnOnce(&mut App)) -> Heard {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let mut app = game(Some(StudioPlugin::recording_to(file.path()).with_name("Lamps")));
+    let mut app =
+        game_with(lamps, Some(StudioPlugin::recording_to(file.path()).with_name("Lamps")));
     play(&mut app);
     drop(app);
     let mut heard = Heard::default();
@@ -54,6 +59,22 @@ fn a_census_counts_every_machine_and_every_transition() {
     assert_eq!(crowd.counts[&Counted::Entered], [(0, 3000), (1, 1020)]);
     assert_eq!(crowd.counts[&Counted::Fired], [(0, 1000)]);
     assert_eq!(crowd.counts[&Counted::Asked], [(1, 20)]);
+}
+
+/// With messages on, every transition is traced. Without, a crowd's plain moves are not.
+#[test]
+fn moves_that_are_not_traced_are_told_the_same() {
+    assert_eq!(LAMP.memory_bytes(), 0);
+    let [untraced, traced] =
+        [FsmPlugin::default(), FsmPlugin::default().with_messages()].map(|it| {
+            record_with(it, |app| {
+                (0..300).for_each(|number| _ = lamp(app, number % 3 * 20));
+                run(app, 30);
+            })
+        });
+    assert_eq!(untraced.crowd().counts[&Counted::Fired], [(1, 1300), (2, 1300)]);
+    assert_eq!(untraced.crowd().counts, traced.crowd().counts);
+    assert_eq!(printed(&untraced.bytes), printed(&traced.bytes));
 }
 
 #[test]

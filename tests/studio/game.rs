@@ -35,8 +35,12 @@ table! {
 
 /// Its frames take 10 ms.
 pub fn game(studio: Option<StudioPlugin>) -> App {
+    game_with(FsmPlugin::default(), studio)
+}
+
+pub fn game_with(lamps: FsmPlugin<Lamp>, studio: Option<StudioPlugin>) -> App {
     let mut app = App::new();
-    app.add_plugins((TimePlugin, FsmPlugin::<Lamp>::default()))
+    app.add_plugins((TimePlugin, lamps))
         .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(10)));
     if let Some(studio) = studio {
         app.add_plugins(studio);

@@ -110,7 +110,7 @@ export interface Group {
   table: string;
   states: number;
   machines: number;
-  found: number;
+  more: number;
   rows: Row[];
 }
 

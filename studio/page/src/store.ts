@@ -108,7 +108,8 @@ function steer({ sources, shown }: View): void {
     if (!same && wanted && current?.kind === "game" && performance.now() < wanted.until) return;
     const subject = same ?? guess(shown);
     isGuess = !same;
-    if (JSON.stringify(subject ?? focus.value.subject) !== JSON.stringify(focus.value.subject)) setFocus({ subject });
+    if (JSON.stringify(subject ?? focus.value.subject) !== JSON.stringify(focus.value.subject))
+      setFocus({ subject });
   }
 }
 

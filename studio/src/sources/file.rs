@@ -24,9 +24,6 @@ pub fn open(hub: &Hub, path: &Path) -> Result<(), String> {
     let unreadable = |error| format!("cannot read it: {error}");
     let mut file = File::open(path).map_err(unreadable)?;
     let about = file.metadata().map_err(unreadable)?;
-    if about.is_dir() {
-        return Err("it is a folder: name a recording".into());
-    }
     let name = path.file_name().unwrap_or_default().display().to_string();
     let mut reading = Reading::begin(hub, name, about.len())?;
     thread::spawn(move || {

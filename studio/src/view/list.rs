@@ -1,6 +1,6 @@
 //! The machines of a source, by table.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use detent_core::host::studio::{Listed, Search};
 use serde::Serialize;
@@ -10,6 +10,8 @@ use crate::model::{Chart, Cursor, Entity, Happening, Kind, Session, Table};
 
 /// The most machines that are listed for a table.
 const ROWS: usize = 60;
+/// The most of those that are gone, while a game runs and nothing is searched for.
+const GONE: usize = 3;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,8 +22,8 @@ pub struct Group<'a> {
     /// How many its chart has.
     states: usize,
     machines: u32,
-    /// How many match the search. Only a running game knows of more than those in `rows`.
-    found: usize,
+    /// How many more match the search. Only a running game can search those that are not watched.
+    more: usize,
     rows: Vec<Row<'a>>,
 }
 
@@ -79,7 +81,7 @@ pub fn groups<'a>(session: &'a Session, focus: &Focus, at: Cursor) -> Vec<Group<
         for listed in crowd.found.iter().filter(|_| is_live) {
             let row = Row::listed(listed, chart);
             if matches(&words, &row, chart, listed.leaves.iter().copied()) {
-                rows.insert((false, row.entity.0 as u32, row.entity), row);
+                rows.insert((None, row.entity.0 as u32, row.entity), row);
             }
         }
     }
@@ -98,7 +100,8 @@ pub fn groups<'a>(session: &'a Session, focus: &Focus, at: Cursor) -> Vec<Group<
         let row =
             Row { entity: id.entity, name: &history.name, states, is_watched: true, figure: 0 };
         let rows = rows.entry((&*chart.type_name, &*chart.name)).or_default();
-        let key = (is_absent, id.entity.0 as u32, id.entity);
+        // By index, and then those that are absent, the last to go first.
+        let key = (is_absent.then_some(Reverse(entry.time_ms)), id.entity.0 as u32, id.entity);
         rows.remove(&key);
         if matches(&words, &row, chart, pose.leaves().filter(|_| !is_absent)) {
             rows.insert(key, row);
@@ -110,14 +113,20 @@ pub fn groups<'a>(session: &'a Session, focus: &Focus, at: Cursor) -> Vec<Group<
         // A board that has been given other firmware has left this table behind.
         let tally = (!(table.is_alone && rows.is_empty())).then(|| table.crowd.at(at.time_ms))?;
         let totals = tally.map(|tally| tally.totals).unwrap_or_default();
-        let found = rows.len().max(if is_live { totals.found as usize } else { 0 });
-        let rows = rows.into_values().take(ROWS).collect();
+        let present = rows.keys().filter(|(gone, ..)| gone.is_none()).count();
+        let matching = match (is_live, words.is_empty()) {
+            (true, _) => totals.found as usize,
+            (false, true) => totals.machines as usize,
+            (false, false) => present,
+        };
+        let room = if is_live && words.is_empty() { present + GONE } else { ROWS };
+        let rows = rows.into_values().take(room.min(ROWS)).collect();
         Some(Group {
             type_name,
             table: name,
             states: table.chart.states.len(),
             machines: totals.machines,
-            found,
+            more: matching.saturating_sub(present.min(ROWS)),
             rows,
         })
     });

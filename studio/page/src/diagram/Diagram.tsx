@@ -9,7 +9,7 @@ import { drawnAs, type Edge, foldsForOverview, outwards, parentsOf } from "./gra
 import { arc, type Box } from "./layout";
 import { addMark, type Marks } from "./marks";
 import { type Picture, type Placer, usePicture } from "./picture";
-import { Arrowheads, EdgeLabel, EdgeShape, NodeShape } from "./shapes";
+import { Arrowheads, BehindTitles, EdgeLabel, EdgeShape, NodeShape } from "./shapes";
 import { useViewport, type Viewport } from "./viewport";
 
 export interface DiagramProps {
@@ -257,9 +257,11 @@ function Shapes({ picture, asked, marks }: { picture: Picture; asked: Edge[]; ma
   return (
     <>
       {nodes(true)}
-      {edges.map((it) => (
-        <EdgeShape key={it.edge.id} {...it} />
-      ))}
+      <BehindTitles graph={graph} layout={layout}>
+        {edges.map((it) => (
+          <EdgeShape key={it.edge.id} {...it} />
+        ))}
+      </BehindTitles>
       {nodes(false)}
       {edges.map((it) => (
         <EdgeLabel key={it.edge.id} {...it} />

@@ -62,7 +62,9 @@ export function crowdMarks(crowd: CrowdView): Marks {
   const ofRate = ({ total, perSecond }: { total: number; perSecond: number }): Mark =>
     total === 0
       ? { classes: "unreached", figure: "never" }
-      : { classes: perSecond > 0 ? "busy" : "", figure: rate(perSecond), about: `${total} in all` };
+      : perSecond > 0
+        ? { classes: "busy", figure: rate(perSecond), about: `${total} in all` }
+        : { figure: `${short(total)}×`, about: `${total} in all, and none lately` };
   crowd.fired.forEach((fired, index) => {
     if (fired) marks.set(`r${index}`, ofRate(fired));
   });

@@ -1,8 +1,8 @@
 // The boxes, arrows and labels. Each has `data-spot`, by which the diagram knows what was clicked.
 
-import type { JSX } from "preact";
-import { type Edge, HEADER, LINE, LINE_FONT, measure, type Node, type TextLine } from "./graph";
-import type { Box, Route } from "./layout";
+import type { ComponentChildren, JSX } from "preact";
+import { type Edge, type Graph, HEADER, LINE, LINE_FONT, measure, type Node, type TextLine } from "./graph";
+import type { Box, Layout, Route } from "./layout";
 import { askedKey, type Mark, type Marks } from "./marks";
 
 const NO_MARK: Mark = {};
@@ -162,6 +162,28 @@ export function EdgeLabel({ edge, route, marks }: EdgeProps): JSX.Element {
           isCentred
         />
       ))}
+    </g>
+  );
+}
+
+interface BehindProps {
+  graph: Graph;
+  layout: Layout;
+  children: ComponentChildren;
+}
+
+/** Arrows may cross a parent's title, so they are cut where they do. */
+export function BehindTitles({ graph, layout, children }: BehindProps): JSX.Element {
+  const holes = graph.nodes.flatMap(({ id, fold, titleWidth }) => {
+    const box = fold === "open" ? layout.boxes.get(id) : undefined;
+    return box ? `M${box.x + 6} ${box.y + 6}h${titleWidth + 26}v${HEADER - 13}H${box.x + 6}z` : [];
+  });
+  return (
+    <g clip-path="url(#titles)">
+      <clipPath id="titles">
+        <path clip-rule="evenodd" d={`M-99999 -99999H99999V99999H-99999z${holes.join("")}`} />
+      </clipPath>
+      {children}
     </g>
   );
 }

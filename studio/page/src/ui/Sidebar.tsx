@@ -29,7 +29,7 @@ export function Sidebar(): JSX.Element | null {
       />
       <div class="scroll">
         {groups.map((group) => (
-          <GroupList key={`${group.type} ${group.table}`} group={group} isSearch={search.trim() !== ""} />
+          <GroupList key={`${group.type} ${group.table}`} group={group} />
         ))}
         {groups.length === 0 && (
           <p class="hint">No machine matches. Every word must be in its name, id, state or tag.</p>
@@ -39,12 +39,11 @@ export function Sidebar(): JSX.Element | null {
   );
 }
 
-function GroupList({ group, isSearch }: { group: Group; isSearch: boolean }): JSX.Element {
-  const { type, table, machines, found, rows } = group;
+function GroupList({ group }: { group: Group }): JSX.Element {
+  const { type, table, machines, more, rows } = group;
   const now = subject.value;
   const isShown = now?.of === "crowd" && now.type === type && now.table === table;
   const isLive = isAttached.value && focus.value.at === null;
-  const more = (isLive ? found : isSearch ? 0 : machines) - rows.length;
   return (
     <section class="table" aria-label={typeName(type)}>
       <button
