@@ -49,7 +49,7 @@ impl Link {
             let too_large = || Err(io::Error::other("it has reached the limit of 1 GiB"));
             let result = if size > MAX_FILE_BYTES { too_large() } else { file.write_all(bytes) };
             result.inspect_err(|error| {
-                log::error!("stopped recording to {}: {error}", path.display())
+                log::error!("stopped recording to {}: {error}", path.display());
             })
         };
         Ok(Self(Arc::new(Mutex::new(Some(Connection::new(write, None)?)))))

@@ -93,7 +93,7 @@ async fn accept(listener: TcpListener, hub: Hub, browsers: mpsc::Sender<(TcpStre
             match time::timeout(Duration::from_secs(30), socket.peek(&mut first)).await {
                 Ok(Ok(1)) if first == [0] => game::serve(hub, socket).await,
                 Ok(Ok(1)) if socket.set_nodelay(true).is_ok() => {
-                    _ = browsers.send((socket, peer)).await
+                    _ = browsers.send((socket, peer)).await;
                 }
                 _ => {}
             }
@@ -154,7 +154,7 @@ async fn upload(State(hub): State<Hub>, Query(file): Query<Upload>, mut body: Bo
     while let Some(part) = body.frame().await {
         match part.map(|part| part.into_data().unwrap_or_default()) {
             Ok(bytes) if reading.wants_more() => {
-                tokio::task::block_in_place(|| reading.read(&bytes))
+                tokio::task::block_in_place(|| reading.read(&bytes));
             }
             Ok(_) => {}
             Err(_) => {

@@ -131,6 +131,10 @@ fn a_recording_prints_as_a_chips_trace_does() {
 fn the_golden_file_of_version_1_reads_as_a_new_recording_does() {
     let (mut golden, mut new) = (Heard::default(), record(short_play));
     golden.read(include_bytes!("../golden/recording-v1.detent"));
+    // How often a game tells the time is no part of the format.
+    for heard in [&mut golden, &mut new] {
+        heard.notes.retain(|it| !matches!(it.1, Note::Frame { number: 2.., .. }));
+    }
     // Bevy's resources take entities too, so the lamp's is not always the same.
     for (_, note) in golden.notes.iter_mut().chain(&mut new.notes) {
         if let Note::Machine { entity, .. } = note {

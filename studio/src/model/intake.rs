@@ -90,7 +90,7 @@ impl Session {
             Piece::Noise(len) => self.damage.noise_bytes += len as u64,
             // A game writes no text, so this is what is left of a frame.
             Piece::Log(line) if self.intake.is_of_game => {
-                self.damage.noise_bytes += line.len() as u64
+                self.damage.noise_bytes += line.len() as u64;
             }
             Piece::Log(line) => {
                 if self.log.len() == LOG_LINES {

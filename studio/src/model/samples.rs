@@ -98,7 +98,7 @@ impl Board {
                 _ = self.machine.request(
                     &mut self.is_ready,
                     *rng.choice(<Robot as detent_core::States>::ALL).unwrap(),
-                )
+                );
             }
             1 => self.machine.restart(&mut self.is_ready),
             2..5 => self.is_ready = !self.is_ready,
