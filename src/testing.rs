@@ -117,6 +117,12 @@ impl<M: EcsFsm> TestRig<M> {
         records.map(|record| record.to_string().trim_start().to_owned()).collect()
     }
 
+    /// The state that each transition in the [`trace`](Self::trace) went to, the start included.
+    pub fn transitions(&self) -> Vec<&str> {
+        let records = self.machine().recording().into_iter().flat_map(|recording| recording.iter());
+        records.filter(|record| record.cause().is_some()).filter_map(|record| record.to()).collect()
+    }
+
     /// One of the entity's components, if it has it.
     pub fn get<C: Component>(&self) -> Option<&C> {
         self.app.world().get(self.entity)

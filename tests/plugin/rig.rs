@@ -27,6 +27,8 @@ fn it_takes_any_machine_and_the_users_own_plugin() {
     });
     assert_eq!(npc.advance_ms(499).time_in_state_ms(), 400);
     assert!(npc.advance_ms(1).is_in(Chase));
+    assert!(!npc.send(Resume));
+    assert_eq!(npc.transitions(), ["Attack", "Chase"]);
 }
 
 #[test]

@@ -170,7 +170,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         [] => compare(&Report { only: Vec::new() }),
         [command, words @ ..] if command == "only" => compare(&Report { only: words.to_vec() }),
         [command, name, base, frames] if command == "profile" => {
-            let entry = PEERS.iter().chain(&OPTIONS).chain(&REGIONS).find(|(known, _)| known == name);
+            let entry =
+                PEERS.iter().chain(&OPTIONS).chain(&REGIONS).find(|(known, _)| known == name);
             entry.ok_or("no such contender")?.1(USUAL, base.parse()?).run(frames.parse()?);
         }
         _ => return Err("usage: run [only WORD... | profile CONTENDER BASE FRAMES]".into()),

@@ -34,7 +34,8 @@ fn ping(mut socket: TcpStream) -> io::Result<()> {
 
 /// Reads until the game ends, and gives its censuses.
 fn listen(mut socket: TcpStream) -> Vec<Census> {
-    let (mut splitter, mut bytes, mut censuses) = (Splitter::default(), vec![0; 1 << 16], Vec::new());
+    let (mut splitter, mut bytes, mut censuses) =
+        (Splitter::default(), vec![0; 1 << 16], Vec::new());
     while let Ok(len @ 1..) = socket.read(&mut bytes) {
         splitter.read(&bytes[..len], &mut |piece| {
             if let Piece::Frame(frame) = piece
@@ -57,7 +58,8 @@ fn main() -> io::Result<()> {
     thread::spawn(|| ping(pinged));
     let studio = thread::spawn(|| listen(socket));
 
-    let game_ms = |it: &workloads::Contender| it.app.world().resource::<Time>().elapsed().as_millis();
+    let game_ms =
+        |it: &workloads::Contender| it.app.world().resource::<Time>().elapsed().as_millis();
     contenders.iter_mut().for_each(|contender| contender.run(WARM_UP_FRAMES));
     let start_ms = game_ms(&contenders[1]);
     // Every 32nd frame has a census, so each round has two.
@@ -67,12 +69,20 @@ fn main() -> io::Result<()> {
     drop(contenders);
 
     let censuses = studio.join().expect("the stand-in does not panic");
-    let timed = censuses.iter().filter(|it| u128::from(it.time_ms) > start_ms && it.machines as usize == ENTITIES);
-    assert!(timed.count() as u128 >= (end_ms - start_ms) / 512, "Studio was not attached throughout");
+    let timed = censuses
+        .iter()
+        .filter(|it| u128::from(it.time_ms) > start_ms && it.machines as usize == ENTITIES);
+    assert!(
+        timed.count() as u128 >= (end_ms - start_ms) / 512,
+        "Studio was not attached throughout"
+    );
 
     println!("\nstudio, skirmish, {ENTITIES} entities");
     println!("  {:<26}{:>16}", "", "ns/entity/frame");
-    println!("  {:<26}{:>16.2}\n  {:<26}{:>16.2}", "Detent", times[0], "Detent, Studio attached", times[1]);
+    println!(
+        "  {:<26}{:>16.2}\n  {:<26}{:>16.2}",
+        "Detent", times[0], "Detent, Studio attached", times[1]
+    );
     println!("\nratio studio_attached {:.3}", times[1] / times[0]);
     Ok(())
 }
