@@ -12,8 +12,8 @@ import {
   difference,
   moved,
   overlaps,
-  padded,
   type Point,
+  padded,
   right,
   type Size,
   stretches,
@@ -135,7 +135,17 @@ export function settle(graph: Graph, known: Places, dropped: string | null = nul
     const others = placed.filter((it) => it.key !== dropped);
     const last = placed.find((it) => it.key === dropped);
     if (last && others.some((it) => overlaps(boxOf(it), boxOf(last), 8))) {
-      move(last.key, difference(nearestFree(boxOf(last), others.map((it) => padded(boxOf(it), PADDING)), corner), boxOf(last)));
+      move(
+        last.key,
+        difference(
+          nearestFree(
+            boxOf(last),
+            others.map((it) => padded(boxOf(it), PADDING)),
+            corner,
+          ),
+          boxOf(last),
+        ),
+      );
     }
     pushApart(placed, boxOf, isChanged);
 
@@ -192,7 +202,9 @@ function nearestFree(wish: Box, taken: Box[], corner: Point | null): Point {
   const isFree = (box: Box): boolean =>
     (!corner || (box.x >= corner.x && box.y >= corner.y)) && !taken.some((it) => overlaps(it, box));
   const offset = OFFSETS.find((offset) => isFree(moved(wish, offset)));
-  return offset ? moved(wish, offset) : { x: Math.max(wish.x, corner?.x ?? wish.x), y: bottom(bounds([wish, ...taken])) + GAP };
+  return offset
+    ? moved(wish, offset)
+    : { x: Math.max(wish.x, corner?.x ?? wish.x), y: bottom(bounds([wish, ...taken])) + GAP };
 }
 
 /** The keys of marks begin with a space, which no name does. */
