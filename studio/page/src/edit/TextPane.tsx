@@ -73,7 +73,7 @@ const theme = EditorView.theme({
   ".cm-content": { caretColor: "var(--text)" },
   ".cm-gutters": { background: "var(--surface)", border: "none", color: "var(--muted)" },
   ".cm-tooltip": { background: "var(--raised)", border: "1px solid var(--outline)" },
-  ".text-selected": { background: "var(--accent-soft)", padding: "2px 0" },
+  ".text-selected": { background: "color-mix(in srgb, var(--accent) 15%, transparent)", padding: "2px 0" },
 });
 
 /** The rest of a line that is wrapped stands further in than its start. */
