@@ -76,7 +76,7 @@ test("Studio saves a recording, and opens it again", async (t) => {
   await (await download).saveAs(file);
 
   await open(page, file);
-  await shows(status(page), /Recording/);
+  await shows(status(page), /^File$/);
   await shows(page.locator("option:checked"), /^Castle\.detent$/);
   await shows(section(page, "Why it is here"), /Locked → Open: event Unlock/);
   await page.getByRole("slider", { name: "Time" }).press("Home");
@@ -90,7 +90,7 @@ test("a headless game's recording opens, and so does what is left of a damaged o
   const file = join(folder, "castle.detent");
   assert.equal((await start(t, process.env.GAME, ["--record", file]).ended)[0], 0);
   const page = await openPage(t, await startStudio(t, [file]));
-  await shows(status(page), /Recording/);
+  await shows(status(page), /^File$/);
   await pick(page, "Percival");
   await shows(page.locator(".transport time"), /^0:30\.000$/);
   await shows(page.locator(".lane"), /PatrolFightPatrol/);

@@ -6,7 +6,7 @@ import { command, connection, isAttached, shown, showSource, source, view } from
 import { Icon, IconButton } from "./controls";
 
 function statusOf({ kind, status }: Source): string {
-  if (kind === "file") return status === "open" ? "Reading" : "Recording";
+  if (kind === "file") return status === "open" ? "Reading" : "File";
   return { open: "Live", paused: "Paused", silent: "Not responding", ended: "Disconnected" }[status];
 }
 
