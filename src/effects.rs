@@ -5,6 +5,7 @@
 
 mod apply;
 mod attach;
+mod calls;
 mod effect;
 mod feedback;
 mod output;
@@ -16,8 +17,9 @@ mod surges;
 mod tables;
 
 pub(crate) use self::{
-    apply::{Drain, change, offer, report, submit},
-    attach::{EarlyCalls, Of, find_changed, find_watched, inserted, open, settle_soon, watch_soon},
+    apply::{Drain, report},
+    attach::{Of, find_changed, find_watched, inserted, settle_soon, watch_soon},
+    calls::{EarlyCalls, change, offer, open, submit},
     effect::{Effect, Work},
     output::{Output, Telling, Wanted},
     queue::Order,

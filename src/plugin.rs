@@ -324,7 +324,7 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
         } else {
             warn_if_observed::<M>(app.world_mut());
             app.add_observer(|_: On<Add<Observer>>, mut commands: Commands| {
-                commands.queue(warn_if_observed::<M>)
+                commands.queue(warn_if_observed::<M>);
             });
         }
         if settings.messages {

@@ -5,7 +5,7 @@ use std::{fmt, marker::PhantomData, time::Duration};
 use bevy_app::App;
 use bevy_ecs::{prelude::*, system::SystemState};
 use bevy_time::{Time, TimePlugin, TimeUpdateStrategy, Virtual};
-use detent_core::{AsState, Error, Status, host::View};
+use detent_core::{AsState, Error, Recording, Status, host::View};
 
 use crate::{EcsFsm, FsmPlugin, Machines, RecordTransitions, StateMachine};
 
@@ -66,6 +66,10 @@ impl<M: EcsFsm> TestRig<M> {
         let entity = app.world_mut().spawn((machine.into(), recorder, components)).id();
         let mut rig = Self { app, entity, frame_ms: 16, marker: PhantomData };
         if !rig.is_running() {
+            #[expect(
+                clippy::redundant_closure_for_method_calls,
+                reason = "the method's lifetimes are not general enough"
+            )]
             rig.call(|machines, entity| machines.start(entity));
         }
         rig
@@ -113,14 +117,14 @@ impl<M: EcsFsm> TestRig<M> {
     /// The recorder's last 1,024 lines, oldest first, each with its time.
     pub fn trace(&self) -> Vec<String> {
         let recording = self.machine().recording();
-        let records = recording.iter().flat_map(|recording| recording.iter());
+        let records = recording.iter().flat_map(Recording::iter);
         records.map(|record| record.to_string().trim_start().to_owned()).collect()
     }
 
     /// The state that each transition in the [`trace`](Self::trace) went to, the start included.
     pub fn transitions(&self) -> Vec<&str> {
         let records = self.machine().recording().into_iter().flat_map(|recording| recording.iter());
-        records.filter(|record| record.cause().is_some()).filter_map(|record| record.to()).collect()
+        records.filter_map(|record| record.to()).collect()
     }
 
     /// One of the entity's components, if it has it.

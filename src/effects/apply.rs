@@ -14,32 +14,28 @@ use std::{
 };
 
 use bevy_ecs::{
-    entity_disabling::DefaultQueryFilters,
     error::ErrorContext,
     prelude::*,
     system::{SystemBuffer, SystemMeta},
     world::DeferredWorld,
 };
-use detent_core::{Error, ErrorKind, Fsm, Status, host::StateLabel};
+use detent_core::{Error, Fsm, Status, host::StateLabel};
 use smallvec::SmallVec;
 
 use super::{
-    attach::{self, EarlyCalls},
+    attach,
     effect::{Effect, Work},
     runtime::{Runtime, Settings},
 };
 use crate::{
     bindings::{self, Crossing, despawn_scoped},
     events::{Announced, MachineFinished, StateEntered, StateExited, Transitioned},
-    machine::{Call, StateMachine},
+    machine::StateMachine,
     mistakes::{self, warn_no_plugin},
     state_ref::StateRef,
 };
 
 const DEPTH: u32 = 32;
-
-/// The most commands that a machine keeps while it waits for its chart.
-const CALLS_WAITING: usize = 64;
 
 /// Makes a system that has it apply the queue along with its commands.
 #[doc(hidden)]
@@ -65,68 +61,8 @@ pub(super) fn runtime<M: Fsm>(world: &mut World) -> &mut Runtime<M> {
     world.resource_mut::<Runtime<M>>().into_inner()
 }
 
-/// Makes a call from a command.
-pub(crate) fn submit<M: Fsm>(world: &mut World, entity: Entity, call: Call<M>) {
-    let Some(&Runtime::<M> { settings, is_open, .. }) = world.get_resource() else {
-        return warn_no_plugin::<M>(world, None);
-    };
-    settle::<M>(world, entity, settings);
-    if let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) {
-        let machine = machine.bypass_change_detection();
-        if machine.is_waiting() && machine.queued_calls() >= CALLS_WAITING {
-            return report::<M>(world, entity, None, &ErrorKind::Waiting.into());
-        } else if machine.is_waiting() {
-            return machine.queue_call(call);
-        } else if !is_open && !machine.is_running() {
-            machine.queue_call(call);
-            return world.resource_mut::<EarlyCalls>().push(entity, make_queued_call::<M>);
-        }
-    }
-    work(world, entity, Work::Call(call));
-}
-
-/// Sends an event that may or may not be meant for this entity.
-pub(crate) fn offer<M: Fsm>(world: &mut World, entity: Entity, event: M::Event) {
-    if let Some(&Runtime::<M> { settings, .. }) = world.get_resource() {
-        settle::<M>(world, entity, settings);
-    }
-    let Ok(owner) = world.get_entity(entity) else { return };
-    let is_hidden =
-        world.resource::<DefaultQueryFilters>().disabling_ids().any(|id| owner.contains_id(id));
-    if !is_hidden && owner.get().is_some_and(StateMachine::<M>::listens) {
-        submit::<M>(world, entity, Call::Send(event));
-    }
-}
-
-/// Changes a machine from a command, in a way that runs no callback.
-pub(crate) fn change<M: Fsm>(
-    world: &mut World,
-    entity: Entity,
-    change: impl FnOnce(&mut StateMachine<M>),
-) {
-    let Some(&Runtime::<M> { settings, .. }) = world.get_resource() else {
-        return warn_no_plugin::<M>(world, None);
-    };
-    settle::<M>(world, entity, settings);
-    if let Some(mut machine) = world.get_mut(entity) {
-        change(&mut machine);
-        if settings.bound.is_some() {
-            bindings::pass_on_pauses(world, entity);
-        }
-    } else if world.get_entity(entity).is_ok() {
-        report::<M>(world, entity, None, &ErrorKind::NoMachine.into());
-    }
-}
-
-/// Makes the oldest of the commands that came too early for a machine.
-pub(super) fn make_queued_call<M: Fsm>(world: &mut World, entity: Entity) {
-    let settings = runtime::<M>(world).settings;
-    settle::<M>(world, entity, settings);
-    work::<M>(world, entity, Work::QueuedCall);
-}
-
 /// Leaves nothing waiting that a call to the entity's machine could overtake.
-fn settle<M: Fsm>(world: &mut World, entity: Entity, settings: Settings) {
+pub(super) fn settle<M: Fsm>(world: &mut World, entity: Entity, settings: Settings) {
     if settings.bound.is_some() {
         bindings::settle(world, entity);
     } else {
@@ -256,7 +192,7 @@ fn apply<M: Fsm>(
             runtime::<M>(world).spare_queues.push(queue);
         }
         Effect::Transition(from, to, cause) => {
-            _ = world.write_message(Transitioned { entity, from, to, cause })
+            _ = world.write_message(Transitioned { entity, from, to, cause });
         }
         Effect::Exited(state, to, cause) if settings.events => {
             announce(world, &state, StateExited { entity, state: state.clone(), to, cause });
@@ -271,13 +207,13 @@ fn apply<M: Fsm>(
             announce(world, &state, StateEntered { entity, state: state.clone(), from, cause });
         }
         Effect::Finished(state) => {
-            announce(world, &state, MachineFinished { entity, state: state.clone() })
+            announce(world, &state, MachineFinished { entity, state: state.clone() });
         }
         Effect::Jumped(standing) if let Some(index) = settings.bound => {
             bindings::follow_jump(world, entity, index, *standing);
         }
         Effect::Refused(error, state) => {
-            report::<M>(world, entity, state.as_ref().map(StateRef::name), &error)
+            report::<M>(world, entity, state.as_ref().map(StateRef::name), &error);
         }
         Effect::Panicked(payload) => {
             resume_unwind(payload.into_inner().unwrap_or_else(PoisonError::into_inner))

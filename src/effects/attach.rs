@@ -12,7 +12,8 @@ use detent_core::{
 };
 
 use super::{
-    apply::{Drain, apply_waiting, drain, make_queued_call, report, runtime, work},
+    apply::{Drain, apply_waiting, drain, report, runtime, work},
+    calls::make_queued_call,
     effect::{Effect, Work},
     runtime::{Runtime, Settings},
     tables::missing,
@@ -22,27 +23,6 @@ use crate::{
     debug::{LogTransitions, RecordTransitions},
     machine::{Hooks, StateMachine},
 };
-
-/// The commands that came before `Startup` ended, to machines of any type, in order.
-#[derive(Resource, Default)]
-pub(crate) struct EarlyCalls(Vec<(Entity, fn(&mut World, Entity))>);
-
-impl EarlyCalls {
-    pub(super) fn push(&mut self, entity: Entity, make: fn(&mut World, Entity)) {
-        self.0.push((entity, make));
-    }
-}
-
-/// Lets commands through, now that `Startup` has ended.
-pub(crate) fn open<M: Fsm>(mut runtime: ResMut<Runtime<M>>, mut commands: Commands) {
-    if !mem::replace(&mut runtime.is_open, true) {
-        commands.queue(|world: &mut World| {
-            for (entity, make) in mem::take(&mut world.resource_mut::<EarlyCalls>().0) {
-                make(world, entity);
-            }
-        });
-    }
-}
 
 /// The component's insert hook.
 pub(crate) fn inserted<M: Fsm>(mut world: DeferredWorld, entity: Entity) {

@@ -177,7 +177,7 @@ impl<M: Fsm> Tracer for Telling<'_, M> {
                 );
             }
             Trace::Finished(row) if wanted.events => {
-                output.effects.extend(state(row).map(Effect::Finished))
+                output.effects.extend(state(row).map(Effect::Finished));
             }
             Trace::Dropped(kind, _) if !is_mistake(kind) => {}
             _ => trace.error(view).into_iter().for_each(|error| output.refuse(view, error)),

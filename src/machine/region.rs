@@ -33,7 +33,7 @@ impl<M: Fsm> StateMachine<M> {
         let starts_in =
             self.gate().is_none().then(|| self.0.planned_start().map(Box::from)).flatten();
         self.0.change_tenant(|extras| {
-            change(extras.gate.get_or_insert(Gate { starts_in, ..Gate::default() }))
+            change(extras.gate.get_or_insert(Gate { starts_in, ..Gate::default() }));
         });
     }
 
@@ -82,7 +82,7 @@ impl<M: Fsm> StateMachine<M> {
     pub(crate) fn close_and_owe_exit(&mut self) {
         let has_run = self.is_running() && !self.is_closed();
         self.change_gate(|gate| {
-            (gate.is_closed, gate.owes_exit) = (true, gate.owes_exit || has_run)
+            (gate.is_closed, gate.owes_exit) = (true, gate.owes_exit || has_run);
         });
     }
 
@@ -111,7 +111,7 @@ impl<M: Fsm> StateMachine<M> {
         if self.is_region() {
             let is_running = self.is_running();
             self.change_gate(|gate| {
-                (gate.is_closed, gate.owes_exit) = (gate.is_closed && !is_running, false)
+                (gate.is_closed, gate.owes_exit) = (gate.is_closed && !is_running, false);
             });
         }
     }

@@ -176,7 +176,7 @@ impl Buffers {
         match to {
             Next::Step(step) => self.waiting[step].extend_from_slice(rows),
             Next::Engine(handover) if !rows.is_empty() => {
-                members.hand_over(table, handover, rows, &self.answers)
+                members.hand_over(table, handover, rows, &self.answers);
             }
             Next::Engine(_) | Next::Done => {}
         }

@@ -69,7 +69,6 @@ fn the_result_comes_once_as_an_event() {
 
 #[test]
 fn the_end_of_the_visit_cancels_the_task() {
-    #[expect(clippy::redundant_closure_for_method_calls, reason = "the method has one lifetime")]
     let endings: [fn(EntityWorldMut); 2] = [|mut npc| _ = npc.request(Run), |npc| npc.despawn()];
     for end in endings {
         let (mut game, npc, flag) = waiting();

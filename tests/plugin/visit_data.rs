@@ -60,7 +60,7 @@ fn observers_and_the_first_update_see_only_this_visits_value() {
         let of_entry = notes.clone();
         game.add_observer(move |_: On<Add<Dash>>, dash: Single<&Dash>| of_add.add(dash.0))
             .add_observer(move |_: On<StateEntered<Hero>>, dash: Single<&Dash>| {
-                of_entry.add(dash.0)
+                of_entry.add(dash.0);
             });
         for (way, end) in [(5, 105), (-20, 85)] {
             route(&mut game.entity(hero), Pad::Dash(way));
