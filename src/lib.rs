@@ -1,4 +1,6 @@
-#![doc = include_str!("../README.md")]
+#![cfg_attr(doctest, doc = include_str!("../README.md"))]
+#![cfg_attr(all(doc, not(doctest)), doc = ::detent_core::host::macros::page!("README.md"))]
+#![cfg_attr(not(doc), doc = "State machines and statecharts for Bevy entities.")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 // Each group imports only from those above it.
@@ -40,8 +42,8 @@ mod asset;
 mod diagnostics;
 #[cfg(feature = "bevy_reflect")]
 mod inspector;
-#[cfg(doctest)]
-mod manual;
+#[cfg(doc)]
+pub mod manual;
 mod testing;
 
 pub use access::{Ecs, EcsAccess, EcsCtx, EcsCtxExt, EcsFsm, EcsMut, EcsTasks, Others, PlainData};

@@ -1,84 +1,42 @@
-//! The pages of the manual, so that `cargo test` runs their Rust blocks.
-//! `tests/manual.rs` fails if a page is missing here.
+//! The manual. Begin with [`first_machine`].
 
-#[doc = include_str!("../docs/behaviour.md")]
-mod behaviour {}
+// `cargo test` runs the pages' Rust blocks. `tests/manual.rs` fails if a page is missing here.
+macro_rules! pages {
+    ($($(#[$condition:meta])* $name:ident $path:literal)*) => {$(
+        $(#[$condition])*
+        #[cfg_attr(doctest, doc = include_str!(concat!("../", $path)))]
+        #[cfg_attr(not(doctest), doc = detent_core::host::macros::page!($path))]
+        pub mod $name {}
+    )*};
+}
 
-#[doc = include_str!("../docs/chart-format.md")]
-mod chart_format {}
-
-#[doc = include_str!("../docs/saves-format.md")]
-mod saves_format {}
-
-#[doc = include_str!("../docs/chart-files.md")]
-mod chart_files {}
-
-#[doc = include_str!("../docs/charts.md")]
-mod charts {}
-
-#[doc = include_str!("../docs/actions.md")]
-mod actions {}
-
-#[doc = include_str!("../docs/timing.md")]
-mod timing {}
-
-#[doc = include_str!("../docs/parallel.md")]
-mod parallel {}
-
-#[doc = include_str!("../docs/debugging.md")]
-mod debugging {}
-
-#[doc = include_str!("../docs/ecs-access.md")]
-mod ecs_access {}
-
-#[doc = include_str!("../docs/first-machine.md")]
-mod first_machine {}
-
-#[doc = include_str!("../docs/migrating.md")]
-mod migrating {}
-
-#[doc = include_str!("../docs/named-machines.md")]
-mod named_machines {}
-
-#[doc = include_str!("../docs/reacting.md")]
-mod reacting {}
-
-#[doc = include_str!("../docs/inputs.md")]
-mod inputs {}
-
-#[doc = include_str!("../docs/recipes.md")]
-mod recipes {}
-
-#[doc = include_str!("../docs/testing.md")]
-mod testing {}
-
-#[doc = include_str!("../docs/saves.md")]
-mod saves {}
-
-#[doc = include_str!("../docs/embedded.md")]
-mod embedded {}
-
-#[doc = include_str!("../docs/drivers.md")]
-mod drivers {}
-
-#[doc = include_str!("../docs/firmware-updates.md")]
-mod firmware_updates {}
-
-#[doc = include_str!("../docs/live-trace.md")]
-mod live_trace {}
-
-#[doc = include_str!("../docs/firmware-formats.md")]
-mod firmware_formats {}
-
-#[doc = include_str!("../docs/architecture.md")]
-mod architecture {}
-
-#[doc = include_str!("../docs/performance.md")]
-mod performance {}
-
-#[cfg(feature = "studio")]
-#[doc = include_str!("../docs/studio.md")]
-mod studio {}
-
-#[doc = include_str!("../docs/studio-editing.md")]
-mod studio_editing {}
+pages! {
+    actions "docs/actions.md"
+    architecture "docs/architecture.md"
+    behaviour "docs/behaviour.md"
+    chart_files "docs/chart-files.md"
+    chart_format "docs/chart-format.md"
+    charts "docs/charts.md"
+    debugging "docs/debugging.md"
+    drivers "docs/drivers.md"
+    ecs_access "docs/ecs-access.md"
+    embedded "docs/embedded.md"
+    firmware_formats "docs/firmware-formats.md"
+    firmware_updates "docs/firmware-updates.md"
+    first_machine "docs/first-machine.md"
+    inputs "docs/inputs.md"
+    live_trace "docs/live-trace.md"
+    migrating "docs/migrating.md"
+    named_machines "docs/named-machines.md"
+    parallel "docs/parallel.md"
+    performance "docs/performance.md"
+    reacting "docs/reacting.md"
+    recipes "docs/recipes.md"
+    saves "docs/saves.md"
+    saves_format "docs/saves-format.md"
+    #[cfg(feature = "studio")]
+    studio "docs/studio.md"
+    studio_editing "docs/studio-editing.md"
+    testing "docs/testing.md"
+    timing "docs/timing.md"
+}

@@ -60,9 +60,9 @@ fn leads_somewhere(page: &Path, link: &str) -> bool {
 fn every_page_is_run_as_a_doctest() {
     let module = read(&root().join("src/manual.rs"));
     for page in files("docs", "md") {
-        let name = page.file_name().unwrap().display();
-        let line = format!("#[doc = include_str!(\"../docs/{name}\")]");
-        assert!(module.contains(&line), "src/manual.rs lacks a module with {line}");
+        let name = page.file_stem().unwrap().to_str().unwrap();
+        let line = format!("{} \"docs/{name}.md\"", name.replace('-', "_"));
+        assert!(module.contains(&line), "src/manual.rs lacks the line {line}");
     }
 }
 
@@ -77,4 +77,22 @@ fn every_relative_link_leads_to_a_file_and_a_heading() {
         }
     }
     assert!(broken.is_empty(), "broken links:\n{}", broken.join("\n"));
+}
+
+/// docs.rs has only what the package has.
+#[test]
+fn no_link_of_the_manual_leads_out_of_the_package() {
+    let manifest: toml::Table = read(&root().join("Cargo.toml")).parse().unwrap();
+    let included = manifest["package"]["include"].as_array().unwrap();
+    let prefixes = included.iter().map(|path| path.as_str().unwrap().trim_matches(['/', '*']));
+    for page in files("docs", "md").into_iter().chain([root().join("README.md")]) {
+        for link in links(&read(&page)).iter().filter(|link| !link.contains("://")) {
+            let is_in_docs = page.parent().unwrap().ends_with("docs");
+            let path = if is_in_docs { link.strip_prefix("../") } else { Some(&**link) };
+            let is_packaged = path.is_none_or(|path| {
+                path.starts_with('#') || prefixes.clone().any(|prefix| path.starts_with(prefix))
+            });
+            assert!(is_packaged, "{}: {link}", page.display());
+        }
+    }
 }

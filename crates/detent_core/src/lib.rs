@@ -95,7 +95,7 @@ pub mod prelude {
 pub mod host {
     /// What the macros' output names.
     pub mod macros {
-        pub use detent_macros::{events, states, table};
+        pub use detent_macros::{events, page, states, table};
 
         pub use crate::{
             definition::{
