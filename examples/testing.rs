@@ -39,7 +39,7 @@ fn a_guard_gives_up_on_a_far_noise() {
     guard.send(Sense::Noise);
     guard.advance_ms(2000);
     assert!(guard.is_in(Guard::Idle));
-    assert_eq!(guard.trace().last().unwrap(), "2000 ms  Chase -> Idle: timeout 2000 ms");
+    assert_eq!(guard.recording().last().unwrap(), "2000 ms  Chase -> Idle: timeout 2000 ms");
 }
 
 #[cfg_attr(test, test)]
@@ -47,7 +47,7 @@ fn a_guard_attacks_what_steps_close() {
     let mut guard = TestRig::new(&GUARD, Distance(50.0));
     guard.request(Guard::Chase).advance_ms(1000);
     assert!((guard.get::<Distance>().unwrap().0 - 48.0).abs() < 0.01);
-    guard.entity().insert(Distance(0.5));
+    guard.entity_mut().insert(Distance(0.5));
     assert!(guard.advance_frames(1).is_in(Guard::Attack));
     assert!(!guard.send(Sense::Noise), "an attack is not interrupted");
 }
@@ -58,8 +58,8 @@ fn a_fast_guard_gets_there() {
         app.insert_resource(Speed(100.0));
     });
     guard.request(Guard::Chase).advance_ms(500);
-    assert!(guard.is_in(Guard::Attack), "{:#?}", guard.trace());
-    println!("{}", guard.trace().join("\n"));
+    assert!(guard.is_in(Guard::Attack), "{:#?}", guard.recording());
+    println!("{}", guard.recording().join("\n"));
 }
 
 fn main() {

@@ -1,4 +1,4 @@
-//! What is tied to states: components, scoped entities, and other machines as regions.
+//! What is tied to states: components, scoped entities, and other machines as submachines.
 //!
 //! Each entity has a [`Record`] of the visits that its machines are making. Transitions, restores and
 //! the like change only that record. [`reconcile`] then makes the entity agree with it.
@@ -63,9 +63,9 @@ impl Bindings {
         }
     }
 
-    /// Whether the entity's machine of this type is a region whose state is not active.
-    pub(crate) fn is_closed(&self, entity: Entity, region: TypeIndex) -> bool {
-        self.records.get(&entity).is_some_and(|record| record.is_closed(&self.registry, region))
+    /// Whether the entity's machine of this type is a submachine whose state is not active.
+    pub(crate) fn is_closed(&self, entity: Entity, submachine: TypeIndex) -> bool {
+        self.records.get(&entity).is_some_and(|record| record.is_closed(&self.registry, submachine))
     }
 }
 
@@ -109,7 +109,7 @@ pub(crate) fn settle(world: &mut World, entity: Entity) {
     survey(world, entity, None, false);
 }
 
-/// [`settle`], at a moment when no save can be half loaded: a region that has been given a running
+/// [`settle`], at a moment when no save can be half loaded: a submachine that has been given a running
 /// machine outside its state is no longer kept as it is.
 pub(crate) fn settle_for_good(world: &mut World, entity: Entity) {
     apply_waiting(world, entity);
@@ -133,7 +133,7 @@ fn survey(world: &mut World, entity: Entity, known: Option<(TypeIndex, Standing)
             jump => jumps.extend(jump.map(|standing| (index, standing))),
         }
     }
-    if jumps.is_empty() && !(is_final && registry.has_regions()) {
+    if jumps.is_empty() && !(is_final && registry.has_submachines()) {
         return;
     }
 

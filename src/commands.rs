@@ -114,7 +114,7 @@ pub trait MachineCommands: Sized {
 
 /// Events for many machines, on `Commands` and `World`.
 ///
-/// An entity whose machine is missing, stopped or a region outside its state is passed over, and that
+/// An entity whose machine is missing, stopped or a submachine outside its state is passed over, and that
 /// is no mistake.
 pub trait Broadcast {
     #[doc(hidden)]

@@ -4,8 +4,8 @@ mod call;
 mod extras;
 mod hooks;
 mod named;
-mod region;
 mod saves;
+mod submachine;
 
 use std::{fmt, time::Duration};
 
@@ -128,7 +128,7 @@ impl<M: Fsm> StateMachine<M> {
         }
     }
 
-    /// Stops its clocks and its updates, and those of the machines that are its regions. Requests
+    /// Stops its clocks and its updates, and those of its submachines. Requests
     /// and events from outside still work.
     pub fn pause(&mut self) {
         self.0.set_pace(Pace { paused: true, pause_left_ms: 0, ..self.0.pace() });

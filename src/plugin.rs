@@ -67,8 +67,8 @@ pub struct FsmPlugin<M: Fsm> {
     schedule: InternedScheduleLabel,
     settings: Settings,
     components: Vec<Binding>,
-    /// Each enrols a region's type, and gives its binding.
-    regions: Vec<Box<dyn Fn(&mut App) -> Binding + Send + Sync>>,
+    /// Each enrols a submachine's type, and gives its binding.
+    submachines: Vec<Box<dyn Fn(&mut App) -> Binding + Send + Sync>>,
     /// In the order in which they are read.
     pub(crate) inputs: Vec<Input>,
     templates: Vec<StateMachine<M>>,
@@ -83,7 +83,7 @@ impl<M: EcsFsm> Default for FsmPlugin<M> {
             schedule: Update.intern(),
             settings: Settings::default(),
             components: Vec::new(),
-            regions: Vec::new(),
+            submachines: Vec::new(),
             inputs: Vec::new(),
             templates: Vec::new(),
             fallback: None,
@@ -175,18 +175,24 @@ impl<M: EcsFsm> FsmPlugin<M> {
         self
     }
 
-    /// Makes an entity's machine of type `R` a parallel region of `state`: it is started when
+    /// Makes an entity's machine of type `R` a submachine of `state`: it is started when
     /// `state` is entered, is stopped when `state` is left, and refuses requests in between.
     /// It stands still while this machine is paused.
     ///
-    /// If `state` ends with no transition, as on a reset or a restore, the region is reset.
+    /// If `state` ends with no transition, as on a reset or a restore, the submachine is reset.
     /// `R` needs its own plugin. On an entity that never had a machine of type `M`, it runs freely.
-    pub fn with_region<R: Fsm>(mut self, state: impl AsState<M>) -> Self {
+    pub fn with_submachine<R: Fsm>(mut self, state: impl AsState<M>) -> Self {
         let state = OwnedKey::new(state);
-        self.regions.push(Box::new(move |app| {
-            Binding::region(state.key(), TypeId::of::<StateMachine<R>>(), enrol::<R>(app))
+        self.submachines.push(Box::new(move |app| {
+            Binding::submachine(state.key(), TypeId::of::<StateMachine<R>>(), enrol::<R>(app))
         }));
         self
+    }
+
+    /// [`with_submachine`](Self::with_submachine) under its older name. A region is now a child of a
+    /// `parallel` state.
+    pub fn with_region<R: Fsm>(self, state: impl AsState<M>) -> Self {
+        self.with_submachine::<R>(state)
     }
 
     /// Sends a machine an event for each Bevy message that `route` gives an entity and an event for.
@@ -312,12 +318,21 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
                 },
             );
 
-        let is_region = app.world().resource::<Bindings>().index_of(TypeId::of::<M>()).is_some();
-        if is_region || settings.scoped || !self.components.is_empty() || !self.regions.is_empty() {
+        let is_submachine =
+            app.world().resource::<Bindings>().index_of(TypeId::of::<M>()).is_some();
+        if is_submachine
+            || settings.scoped
+            || !self.components.is_empty()
+            || !self.submachines.is_empty()
+        {
             let own = enrol::<M>(app);
-            let regions: Vec<_> = self.regions.iter().map(|region| region(app)).collect();
+            let submachines: Vec<_> =
+                self.submachines.iter().map(|submachine| submachine(app)).collect();
             let mut bindings = app.world_mut().resource_mut::<Bindings>();
-            self.components.iter().chain(&regions).for_each(|binding| bindings.bind(own, binding));
+            self.components
+                .iter()
+                .chain(&submachines)
+                .for_each(|binding| bindings.bind(own, binding));
         }
         if settings.events {
             app.insert_resource(Announced::<M>(None));

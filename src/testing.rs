@@ -25,7 +25,7 @@ use crate::{EcsFsm, FsmPlugin, Machines, RecordTransitions, StateMachine};
 /// door.send(Use::Push);
 /// door.advance_ms(500);
 /// assert!(door.is_in(Door::Shut));
-/// assert_eq!(door.trace()[2], "500 ms  Open -> Shut: timeout 500 ms");
+/// assert_eq!(door.recording()[2], "500 ms  Open -> Shut: timeout 500 ms");
 /// ```
 pub struct TestRig<M: EcsFsm> {
     app: App,
@@ -115,13 +115,13 @@ impl<M: EcsFsm> TestRig<M> {
     }
 
     /// The recorder's last 1,024 lines, oldest first, each with its time.
-    pub fn trace(&self) -> Vec<String> {
+    pub fn recording(&self) -> Vec<String> {
         let recording = self.machine().recording();
         let records = recording.iter().flat_map(Recording::iter);
         records.map(|record| record.to_string().trim_start().to_owned()).collect()
     }
 
-    /// The state that each transition in the [`trace`](Self::trace) went to, the start included.
+    /// The state that each transition in the [`recording`](Self::recording) went to, the start included.
     pub fn transitions(&self) -> Vec<&str> {
         let records = self.machine().recording().into_iter().flat_map(|recording| recording.iter());
         records.filter_map(|record| record.to()).collect()
@@ -133,12 +133,12 @@ impl<M: EcsFsm> TestRig<M> {
     }
 
     /// The entity, to change its components or to give its machine any command.
-    pub fn entity(&mut self) -> EntityWorldMut<'_> {
+    pub fn entity_mut(&mut self) -> EntityWorldMut<'_> {
         self.app.world_mut().entity_mut(self.entity)
     }
 
     /// The world, for resources and other entities.
-    pub fn world(&mut self) -> &mut World {
+    pub fn world_mut(&mut self) -> &mut World {
         self.app.world_mut()
     }
 

@@ -90,7 +90,7 @@ pub(crate) fn update<M: EcsFsm>(
     let query = rows.query();
     let count = query.count();
     if !runtime.mistakes.told_of_data && count != census.all.count() {
-        // A region may well lack its data while its state is not active.
+        // A submachine may well lack its data while its state is not active.
         let is_closed =
             |entity| runtime.settings.bound.is_some_and(|it| census.bindings.is_closed(entity, it));
         if let Some(entity) =

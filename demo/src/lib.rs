@@ -31,7 +31,7 @@ pub fn plugin(app: &mut App) {
     let actions = (thief::walk, thief::take_gems, noise::throw, noise::fly, noise::spread);
 
     app.add_plugins((
-        FsmPlugin::<Screen>::default().with_region::<Pause>(Screen::Playing),
+        FsmPlugin::<Screen>::default().with_submachine::<Pause>(Screen::Playing),
         FsmPlugin::<Pause>::default(),
         FsmPlugin::<Guard>::default().with_charts(guard::functions()),
         FsmPlugin::<Mouse>::default().with_table(&MOUSE),

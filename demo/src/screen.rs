@@ -44,7 +44,7 @@ table! {
 }
 
 states! {
-    /// A region of [`Screen::Playing`]: it runs only while that state is active.
+    /// A submachine of [`Screen::Playing`]: it runs only while that state is active.
     pub enum Pause { Running, Paused }
 }
 

@@ -10,8 +10,8 @@ use bevy_ecs::{
 };
 use detent_core::{
     Fsm, Table,
-    file::{Files, Registry, is_chart_path, normalize_path},
-    host::OneLine,
+    file::{Files, Registry},
+    host::{OneLine, is_chart_path, normalize_path},
 };
 
 use super::{

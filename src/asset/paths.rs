@@ -1,7 +1,7 @@
 //! Between asset paths and the names of charts, which are the same on every platform.
 
 use bevy_asset::AssetPath;
-use detent_core::file::normalize_path;
+use detent_core::host::normalize_path;
 
 /// The name of the chart at `path`.
 pub(super) fn name(path: &AssetPath<'_>) -> String {

@@ -1,4 +1,4 @@
-//! The one routine that makes an entity's components and regions agree with its visits.
+//! The one routine that makes an entity's components and submachines agree with its visits.
 
 use bevy_ecs::{change_detection::Tick, prelude::*};
 use detent_core::host::StateLabel;
@@ -10,8 +10,8 @@ use super::{
     registry::{Registry, Target, TargetKind},
 };
 
-/// What is to become of one target, in the order in which it is done: a region's callbacks may need
-/// a state component, so regions stop before components go and start after they come.
+/// What is to become of one target, in the order in which it is done: a submachine's callbacks may need
+/// a state component, so submachines stop before components go and start after they come.
 #[derive(Clone, Copy)]
 enum Step {
     Close(Order),
@@ -70,7 +70,7 @@ pub(super) fn reconcile(world: &mut World, entity: Entity) {
     }
     if let Some(record) = super::record(world, entity).filter(|record| record.attempt == attempt) {
         record.end();
-        if registry.has_regions() {
+        if registry.has_submachines() {
             pass_on_pauses(world, entity);
         }
     }
@@ -78,10 +78,10 @@ pub(super) fn reconcile(world: &mut World, entity: Entity) {
 
 fn plan(record: &Record, change: Change, index: u16, target: &Target, steps: &mut Steps) {
     let owners = || target.owners().filter_map(|owner| record.member(owner));
-    let region = target.region().and_then(|region| record.member(region));
-    let region_has_jumped = region.is_some_and(|region| region.has_jumped);
+    let submachine = target.submachine().and_then(|submachine| record.member(submachine));
+    let submachine_has_jumped = submachine.is_some_and(|submachine| submachine.has_jumped);
     if owners().next().is_none() {
-        return steps.extend(region_has_jumped.then_some((
+        return steps.extend(submachine_has_jumped.then_some((
             Step::Open(Order::RunFreely),
             index,
             None,
@@ -97,7 +97,7 @@ fn plan(record: &Record, change: Change, index: u16, target: &Target, steps: &mu
         (Change::Transition, ..) if before == after => {}
         (Change::Transition, TargetKind::Component(_), None) => add(Step::Remove, None),
         (Change::Transition, TargetKind::Component(_), _) => add(Step::Insert(Keep::Never), after),
-        (Change::Transition, TargetKind::Region(_), _) => {
+        (Change::Transition, TargetKind::Submachine(_), _) => {
             if before.is_some() {
                 add(Step::Close(Order::Stop), None);
             }
@@ -116,8 +116,8 @@ fn plan(record: &Record, change: Change, index: u16, target: &Target, steps: &mu
             add(Step::Insert(keep), after);
         }
 
-        (_, TargetKind::Region(_), Some(_)) => add(Step::Open(Order::Resume), after),
-        (Change::Jump { is_final }, TargetKind::Region(_), None) => {
+        (_, TargetKind::Submachine(_), Some(_)) => add(Step::Open(Order::Resume), after),
+        (Change::Jump { is_final }, TargetKind::Submachine(_), None) => {
             let is_certain = !is_undecided && (is_final || has_jumped);
             add(Step::Close(if is_certain { Order::Reset } else { Order::Hold }), None);
         }
@@ -134,8 +134,8 @@ fn take(
 ) {
     let now = world.change_tick();
     match (target.kind, step) {
-        (TargetKind::Region(region), Step::Close(order) | Step::Open(order)) => {
-            registry.machine(region).obey(world, entity, order);
+        (TargetKind::Submachine(submachine), Step::Close(order) | Step::Open(order)) => {
+            registry.machine(submachine).obey(world, entity, order);
         }
         (TargetKind::Component(fns), Step::Remove) => {
             world.get_entity_mut(entity).iter_mut().for_each(fns.remove);
@@ -159,18 +159,18 @@ fn take(
     }
 }
 
-/// Gives each region the pause of the machine whose state it runs in, through any depth of regions.
+/// Gives each submachine the pause of the machine whose state it runs in, through any depth of submachines.
 pub(crate) fn pass_on_pauses(world: &mut World, entity: Entity) {
     let registry = world.resource::<Bindings>().registry.clone();
     for _ in &registry.targets {
         let mut has_changed = false;
         for (index, target) in (0..).zip(&registry.targets) {
-            let Some(region) = target.region() else { continue };
+            let Some(submachine) = target.submachine() else { continue };
             let claim = super::record(world, entity).and_then(|record| record.supplied(index));
             let outer =
                 claim.map(|claim| registry.machine(target.bindings[usize::from(claim.binding)].0));
             let is_paused = outer.is_some_and(|outer| outer.is_paused(world, entity));
-            has_changed |= registry.machine(region).inherit_pause(world, entity, is_paused);
+            has_changed |= registry.machine(submachine).inherit_pause(world, entity, is_paused);
         }
         if !has_changed {
             return;

@@ -174,7 +174,7 @@ impl Record {
         was_known.then_some(ended)
     }
 
-    /// After a jump, only the clocks tell which visit began last. A region starts after its state.
+    /// After a jump, only the clocks tell which visit began last. A submachine starts after its state.
     pub(super) fn order_by_age(
         &mut self,
         registry: &Registry,
@@ -254,9 +254,9 @@ impl Record {
     }
 
     /// The claim that a target is to be made for: the innermost, and of those the last entered.
-    /// A region that runs already goes on for as long as its own claim lasts.
+    /// A submachine that runs already goes on for as long as its own claim lasts.
     pub(super) fn winner(&self, target: &Target, supplied: Option<Claim>) -> Option<Claim> {
-        if target.region().is_some()
+        if target.submachine().is_some()
             && self.claims(target).any(|(_, claim)| Some(claim) == supplied)
         {
             return supplied;
@@ -270,10 +270,12 @@ impl Record {
             .map(|(_, claim)| claim)
     }
 
-    pub(super) fn is_closed(&self, registry: &Registry, region: TypeIndex) -> bool {
-        registry.targets.iter().filter(|target| target.region() == Some(region)).any(|target| {
-            target.owners().any(|owner| self.member(owner).is_some())
-                && self.winner(target, None).is_none()
-        })
+    pub(super) fn is_closed(&self, registry: &Registry, submachine: TypeIndex) -> bool {
+        registry.targets.iter().filter(|target| target.submachine() == Some(submachine)).any(
+            |target| {
+                target.owners().any(|owner| self.member(owner).is_some())
+                    && self.winner(target, None).is_none()
+            },
+        )
     }
 }

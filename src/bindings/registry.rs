@@ -24,11 +24,11 @@ pub(crate) trait MachineType: Sync {
     fn is_paused(&self, world: &World, entity: Entity) -> bool;
     /// Passes an outer machine's pause on to the entity's machine. True if that is a change.
     fn inherit_pause(&self, world: &mut World, entity: Entity, is_paused: bool) -> bool;
-    /// Tells the entity's machine what has become of the state that it is a region of.
+    /// Tells the entity's machine what has become of the state that it is a submachine of.
     fn obey(&self, world: &mut World, entity: Entity, order: Order);
 }
 
-/// What a region is to do.
+/// What a submachine is to do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Order {
     /// Its state has been entered: start afresh.
@@ -45,7 +45,7 @@ pub(crate) enum Order {
     RunFreely,
 }
 
-/// One `with_state_component`, `with_visit_data` or `with_region`.
+/// One `with_state_component`, `with_visit_data` or `with_submachine`.
 #[derive(Clone)]
 pub(crate) struct Binding {
     state: BoundState,
@@ -66,7 +66,7 @@ enum BoundState {
 #[derive(Clone, Copy)]
 pub(super) enum TargetKind {
     Component(ComponentFns),
-    Region(TypeIndex),
+    Submachine(TypeIndex),
 }
 
 #[derive(Clone, Copy)]
@@ -94,8 +94,8 @@ impl Binding {
         Self::new(state.key(), TypeId::of::<C>(), TargetKind::Component(fns))
     }
 
-    pub(crate) fn region<M: Fsm>(state: Key<'_, M>, id: TypeId, region: TypeIndex) -> Self {
-        Self::new(state, id, TargetKind::Region(region))
+    pub(crate) fn submachine<M: Fsm>(state: Key<'_, M>, id: TypeId, submachine: TypeIndex) -> Self {
+        Self::new(state, id, TargetKind::Submachine(submachine))
     }
 
     fn new<M: Fsm>(state: Key<'_, M>, target: TypeId, kind: TargetKind) -> Self {
@@ -124,12 +124,12 @@ impl Binding {
         match (&self.insert, self.kind) {
             (Some(insert), _) => insert(entity),
             (None, TargetKind::Component(fns)) => (fns.remove)(entity),
-            (None, TargetKind::Region(_)) => {}
+            (None, TargetKind::Submachine(_)) => {}
         }
     }
 }
 
-/// A component type or a region, with every state that it is bound to.
+/// A component type or a submachine, with every state that it is bound to.
 #[derive(Clone)]
 pub(super) struct Target {
     id: TypeId,
@@ -142,8 +142,8 @@ impl Target {
         self.bindings.iter().map(|(owner, _)| *owner)
     }
 
-    pub(super) fn region(&self) -> Option<TypeIndex> {
-        if let TargetKind::Region(region) = self.kind { Some(region) } else { None }
+    pub(super) fn submachine(&self) -> Option<TypeIndex> {
+        if let TargetKind::Submachine(submachine) = self.kind { Some(submachine) } else { None }
     }
 }
 
@@ -185,15 +185,15 @@ impl Registry {
         self.types[usize::from(index.0)]
     }
 
-    /// How many machine types are around a region's, each a region of the next.
+    /// How many machine types are around a submachine's, each a submachine of the next.
     pub(super) fn depth(&self, machine: TypeIndex) -> usize {
         let outer = |&inner: &TypeIndex| {
-            self.targets.iter().find(|target| target.region() == Some(inner))?.owners().next()
+            self.targets.iter().find(|target| target.submachine() == Some(inner))?.owners().next()
         };
         std::iter::successors(outer(&machine), outer).take(self.types.len()).count()
     }
 
-    pub(super) fn has_regions(&self) -> bool {
-        self.targets.iter().any(|target| target.region().is_some())
+    pub(super) fn has_submachines(&self) -> bool {
+        self.targets.iter().any(|target| target.submachine().is_some())
     }
 }

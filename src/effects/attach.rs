@@ -236,18 +236,18 @@ impl<M: Fsm> MachineType for Of<M> {
     }
 
     fn obey(&self, world: &mut World, entity: Entity, order: Order) {
-        let Some(mut region) = world.get_mut::<StateMachine<M>>(entity) else { return };
-        let machine = region.bypass_change_detection();
+        let Some(mut submachine) = world.get_mut::<StateMachine<M>>(entity) else { return };
+        let machine = submachine.bypass_change_detection();
         match order {
             Order::Stop => machine.close_and_owe_exit(),
             Order::Start | Order::Resume => machine.set_closed(false),
             Order::Reset | Order::Hold => machine.set_closed(true),
-            Order::RunFreely if machine.is_region() => machine.set_closed(false),
+            Order::RunFreely if machine.is_submachine() => machine.set_closed(false),
             Order::RunFreely => {}
         }
         if matches!(order, Order::Start | Order::Stop | Order::Reset) && machine.rewind() {
             machine.unsettle();
-            region.set_changed();
+            submachine.set_changed();
             bindings::settle(world, entity);
         }
         if matches!(order, Order::Start | Order::Stop) && world.contains_resource::<Runtime<M>>() {

@@ -55,7 +55,7 @@ pub(crate) enum Work<M: Fsm> {
     Call(Call<M>),
     /// What it owes: the oldest command that came too early.
     QueuedCall,
-    /// What it owes: a region's exit, a reload's entries, its start.
+    /// What it owes: a submachine's exit, a reload's entries, its start.
     CatchUp,
     /// This frame's update, which could not be done with the others.
     Update,

@@ -24,7 +24,7 @@ pub(crate) struct Settings {
     pub(crate) scoped: bool,
     pub(crate) has_state_components: bool,
     pub(crate) order: Option<Order>,
-    /// Its place in the bindings, if it binds anything or is a region.
+    /// Its place in the bindings, if it binds anything or is a submachine.
     pub(crate) bound: Option<TypeIndex>,
     /// Whether the app has a `StudioPlugin`.
     #[cfg(feature = "studio")]

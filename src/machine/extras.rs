@@ -8,7 +8,7 @@ use detent_core::{
     host::{Resident, Tenant},
 };
 
-use super::{Call, StateMachine, region::Gate};
+use super::{Call, StateMachine, submachine::Gate};
 use crate::state_ref::OwnedKey;
 
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub(crate) struct Extras<M: Fsm> {
     /// Whether Studio wants all that its rules say, which a crowd does not tell.
     #[cfg(feature = "studio")]
     is_followed: bool,
-    /// It is a region of another machine's state.
+    /// It is a submachine of another machine's state.
     pub(super) gate: Option<Gate>,
     /// A refusal that had no caller to return to. The next update logs it.
     mistake: Option<Box<Error>>,

@@ -9,7 +9,7 @@ use super::StateMachine;
 
 /// # Rollback and saves
 ///
-/// Restoring and loading run no callback. State components, scoped entities and regions follow when
+/// Restoring and loading run no callback. State components, scoped entities and submachines follow when
 /// the machine is inserted or, if it is changed in place, before its next call or update.
 impl<M: Fsm> StateMachine<M> {
     /// Everything about where the machine is, as plain data, for rollback.
@@ -41,7 +41,7 @@ impl<M: Fsm> StateMachine<M> {
         save
     }
 
-    /// [`save`](Self::save), with the data of the events that are held or deferred.
+    /// [`save`](Self::save), with the data of the events that are held or posted.
     pub fn save_with_events(&self) -> SaveWithEvents<M::Event> {
         if self.has_queued_calls() {
             log::warn!(
@@ -100,7 +100,7 @@ impl<M: Fsm> StateMachine<M> {
         }
         put(self)?;
         self.unsettle();
-        self.trust_restored_region();
+        self.trust_restored_submachine();
         Ok(())
     }
 

@@ -137,7 +137,7 @@ impl<M: EcsFsm> Turn<'_, '_, '_, '_, '_, '_, M> {
         }
     }
 
-    /// Does what the machine owes: a region's exit, a reload's entries, and its start. Returns how
+    /// Does what the machine owes: a submachine's exit, a reload's entries, and its start. Returns how
     /// many transitions that took.
     pub(crate) fn catch_up(&mut self) -> u32 {
         let mut moves = 0;

@@ -27,8 +27,8 @@ use std::{
 
 use clap::Parser;
 use detent_core::{
-    file::{Manifest, is_chart_path},
-    host::studio::PORT,
+    file::Manifest,
+    host::{is_chart_path, studio::PORT},
 };
 
 use crate::{

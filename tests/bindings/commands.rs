@@ -83,7 +83,7 @@ fn an_observer_can_stop_and_despawn_the_entity_that_it_is_told_of() {
 }
 
 #[test]
-fn a_request_to_a_region_can_follow_the_one_that_starts_it() {
+fn a_request_to_a_submachine_can_follow_the_one_that_starts_it() {
     for place in PLACES {
         let (mut game, soldier) = Game::with_soldier(mv().with_observers());
         place(&mut game, soldier, |soldier| _ = soldier.request(Armed).request(Fire));
@@ -94,7 +94,7 @@ fn a_request_to_a_region_can_follow_the_one_that_starts_it() {
 
 #[test]
 fn calls_in_startup_take_effect_in_the_order_given() {
-    let mut game = Game::new((mv().with_region::<Gun>(Armed), gun()));
+    let mut game = Game::new((mv().with_submachine::<Gun>(Armed), gun()));
     let soldier = game.soldier();
     let systems = (
         move |mut commands: Commands| _ = commands.entity(soldier).request(Armed),
@@ -111,7 +111,7 @@ fn calls_in_startup_take_effect_in_the_order_given() {
 
 #[test]
 fn commands_in_startup_to_two_machine_types_keep_their_order() {
-    let mut game = Game::new((gun(), mv().with_region::<Gun>(Armed)));
+    let mut game = Game::new((gun(), mv().with_submachine::<Gun>(Armed)));
     let soldier = game.soldier();
     game.add_systems(Startup, move |mut commands: Commands| {
         commands.entity(soldier).request(Armed).request(Fire);

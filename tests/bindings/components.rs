@@ -75,8 +75,8 @@ fn of_two_machine_types_the_state_entered_last_gives_the_component() {
 }
 
 #[test]
-fn a_clone_knows_that_a_region_was_entered_after_its_state() {
-    let outer = || mv().with_region::<Gun>(Armed).with_state_component(Armed, Speed(1));
+fn a_clone_knows_that_a_submachine_was_entered_after_its_state() {
+    let outer = || mv().with_submachine::<Gun>(Armed).with_state_component(Armed, Speed(1));
     let inner = || gun().with_state_component(Ready, Speed(2));
     for mut game in [Game::new((outer(), inner())), Game::new((inner(), outer()))] {
         let soldier = game.soldier();
@@ -173,7 +173,7 @@ fn a_states_update_always_gets_its_own_component() {
 
 #[test]
 fn a_rollback_with_a_request_before_the_update_leaks_no_scoped_entity() {
-    let mut game = Game::new((mv().with_region::<Gun>(Armed).with_scoped_entities(), gun()));
+    let mut game = Game::new((mv().with_submachine::<Gun>(Armed).with_scoped_entities(), gun()));
     let soldier = game.soldier();
     game.on(soldier, "+Armed", |ctx| _ = ctx.spawn_scoped(Glow));
     #[derive(Resource)]

@@ -101,7 +101,7 @@ fn app(
 ) -> App {
     let outer = order(mv().in_schedule(Simulation).serial().with_observers().with_messages())
         .with_scoped_entities()
-        .with_region::<Gun>(Armed)
+        .with_submachine::<Gun>(Armed)
         .with_state_component(Armed, Holster)
         .with_state_component(Walk, Speed(100))
         .with_state_component(Armed, Speed(900));

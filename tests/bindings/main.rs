@@ -11,7 +11,7 @@ mod logs;
 mod panics;
 mod random;
 mod recorder;
-mod regions;
 mod reloads;
 mod saves;
 mod soldier;
+mod submachines;

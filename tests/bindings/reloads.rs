@@ -81,12 +81,12 @@ fn mv_charts() -> FsmPlugin<Mv> {
 }
 
 #[test]
-fn a_region_that_waits_starts_by_todays_chart() {
+fn a_submachine_that_waits_starts_by_todays_chart() {
     let texts = [
         r#"(initial: "Ready", states: [(name: "Ready"), (name: "Fire")])"#,
         r#"(initial: "Fire", states: [(name: "Ready"), (name: "Fire")])"#,
     ];
-    let plugins = (mv().with_region::<Gun>(Armed), gun().with_charts(Registry::new()));
+    let plugins = (mv().with_submachine::<Gun>(Armed), gun().with_charts(Registry::new()));
     let mut game = Versions::<Gun>::game(plugins, &texts);
     let (soldier, machine) = (game.soldier(), Versions::<Gun>::machine(game.world()));
     game.entity(soldier).insert(machine);

@@ -1,4 +1,4 @@
-//! `Mv` walks or is armed, and `Gun` is its region while it is armed.
+//! `Mv` walks or is armed, and `Gun` is its submachine while it is armed.
 
 use std::sync::Arc;
 
@@ -94,7 +94,7 @@ pub fn gun() -> FsmPlugin<Gun> {
 impl Game {
     /// A soldier that has started in `Walk`, and whose calls so far are forgotten.
     pub fn with_soldier(outer: FsmPlugin<Mv>) -> (Self, Entity) {
-        let mut game = Self::new((outer.with_region::<Gun>(Armed), gun()));
+        let mut game = Self::new((outer.with_submachine::<Gun>(Armed), gun()));
         let soldier = game.soldier();
         game.frame();
         game.calls(soldier);

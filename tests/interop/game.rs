@@ -125,7 +125,7 @@ impl Game {
             .with_scoped_entities()
             .with_state_component(Guard::Idle, Resting)
             .with_state_component(Guard::Attack, Swing(0))
-            .with_region::<Sword>(Guard::Attack);
+            .with_submachine::<Sword>(Guard::Attack);
         let mut app = App::new();
         app.add_plugins((TaskPoolPlugin::default(), TimePlugin, AssetPlugin::default()))
             .add_plugins((guards, FsmPlugin::default().with_table(&SWORD)))

@@ -71,7 +71,7 @@ fn a_states_own_component_goes_before_that_of_its_tag() {
 }
 
 #[test]
-fn a_machine_that_is_a_region_of_a_tag_runs_for_as_long_as_that_lasts() {
+fn a_machine_that_is_a_submachine_of_a_tag_runs_for_as_long_as_that_lasts() {
     states! { enum Trail { Glowing } }
     impl Fsm for Trail {
         type Data = Ecs;
@@ -79,7 +79,8 @@ fn a_machine_that_is_a_region_of_a_tag_runs_for_as_long_as_that_lasts() {
     }
     table! { static TRAIL: Table<Trail> { Glowing {} } }
 
-    let mut game = Game::new((plugin().with_region::<Trail>(TAG), FsmPlugin::<Trail>::default()));
+    let mut game =
+        Game::new((plugin().with_submachine::<Trail>(TAG), FsmPlugin::<Trail>::default()));
     let hero = game.spawn((StateMachine::new(&HERO), StateMachine::new(&TRAIL), Body::default()));
     game.frame();
     let clocks = [(); 3].map(|()| {

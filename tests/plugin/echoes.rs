@@ -98,9 +98,9 @@ fn mirrors() -> FsmPlugin<Mirror> {
 }
 
 #[test]
-fn a_region_that_keeps_restarting_its_parent_is_cut_off() {
+fn a_submachine_that_keeps_restarting_its_parent_is_cut_off() {
     let (mut game, npc) =
-        Game::new((plugin().with_region::<Mirror>(Run), mirrors())).with_npc(flat());
+        Game::new((plugin().with_submachine::<Mirror>(Run), mirrors())).with_npc(flat());
     game.entity(npc).insert(StateMachine::new(&MIRROR));
     game.add_observer(move |_: On<StateEntered<Mirror>>, mut commands: Commands| {
         commands.entity(npc).restart::<Npc>();

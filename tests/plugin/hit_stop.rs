@@ -53,11 +53,11 @@ impl Fsm for Cape {
 table! { static CAPE: Table<Cape> { Flutter {} } }
 
 #[test]
-fn a_region_loses_as_many_updates_whichever_type_is_updated_first() {
+fn a_submachine_loses_as_many_updates_whichever_type_is_updated_first() {
     let (npcs, capes) = (FsmSystems::update_of::<Npc>, FsmSystems::update_of::<Cape>);
     for order in [npcs().before(capes()), capes().before(npcs())] {
         let mut game =
-            Game::new((plugin().with_region::<Cape>(Idle), FsmPlugin::<Cape>::default()));
+            Game::new((plugin().with_submachine::<Cape>(Idle), FsmPlugin::<Cape>::default()));
         game.configure_sets(Update, order);
         let npc = game.spawn((flat(), StateMachine::new(&CAPE), Trace::default()));
         game.on(npc, "update Idle", |ctx| {

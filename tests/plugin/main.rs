@@ -23,7 +23,6 @@ mod observers;
 mod prelude;
 #[cfg(feature = "bevy_reflect")]
 mod reflection;
-mod regions;
 mod requests;
 mod rig;
 mod rollback;
@@ -34,6 +33,7 @@ mod scoped_entities;
 mod shuffled_saves;
 mod starting;
 mod state_components;
+mod submachines;
 mod tasks;
 mod threads;
 mod time;

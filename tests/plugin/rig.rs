@@ -9,7 +9,7 @@ use crate::npc::*;
 #[test]
 fn it_starts_with_no_update_and_advances_by_exactly_the_time_given() {
     let mut npc = TestRig::new(&FLAT, Trace::default()).with_frame_ms(400);
-    assert_eq!(npc.trace(), ["0 ms  start in Idle"]);
+    assert_eq!(npc.recording(), ["0 ms  start in Idle"]);
     npc.advance_ms(1000).advance_frames(1);
     assert_eq!(npc.time_in_state_ms(), 1400);
     let calls = &npc.get::<Trace>().unwrap().calls;

@@ -44,7 +44,7 @@ pub enum ErrorKind {
     UnknownVersion,
     /// The entity has no such machine, lacks the data that its callbacks need, or is disabled.
     NoMachine,
-    /// The machine waits for its chart file or, as a region, for its state to be entered.
+    /// The machine waits for its chart file or, as a submachine, for its state to be entered.
     Waiting,
     /// A resource that the callbacks read does not exist.
     MissingResource,
@@ -122,7 +122,8 @@ impl ErrorKind {
             ),
             Self::Waiting => (
                 "the machine is waiting",
-                "ask again when its chart has loaded or, for a region, while its state is active",
+                "ask again when its chart has loaded or, if `with_submachine` or `with_region` \
+                 binds it to a state, while that is active",
             ),
             Self::NoPlugin => ("no plugin", "add `FsmPlugin` for this machine type to the app"),
             Self::UnknownTable => (

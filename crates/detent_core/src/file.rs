@@ -63,8 +63,6 @@ pub use registry::{Loaded, Registry};
 pub use rust::{BuildError, RustTable};
 pub use schema::schema;
 
-pub use crate::paths::{is_chart_path, normalize_path};
-
 /// The size of the largest chart file, with all that it includes: 1 MiB.
 pub const MAX_BYTES: usize = 1 << 20;
 

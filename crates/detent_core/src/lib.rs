@@ -107,6 +107,8 @@ pub mod host {
         };
     }
 
+    #[cfg(feature = "file")]
+    pub use crate::paths::{is_chart_path, normalize_path};
     #[cfg(feature = "studio")]
     pub use crate::trace::studio;
     pub use crate::{

@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 /// The one spelling of a path: with `/` between its parts, and no empty part, `.` or needless `..`.
 ///
 /// ```
-/// use detent_core::file::normalize_path;
+/// use detent_core::host::normalize_path;
 ///
 /// assert_eq!(normalize_path(r"ai\\old\..\.\guard.fsm.ron"), "ai/guard.fsm.ron");
 /// assert_eq!(normalize_path("mods://ai//guard.fsm.ron"), "mods://ai/guard.fsm.ron");

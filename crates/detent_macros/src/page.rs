@@ -59,6 +59,9 @@ mod tests {
         ] {
             assert_eq!(target(is_in_docs, link, "source/"), expected);
         }
-        assert_eq!(replace_between("[a](b), [c](d)", "](", ')', str::to_uppercase), "[a](B), [c](D)");
+        assert_eq!(
+            replace_between("[a](b), [c](d)", "](", ')', str::to_uppercase),
+            "[a](B), [c](D)"
+        );
     }
 }

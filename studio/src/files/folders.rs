@@ -6,7 +6,10 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use detent_core::file::{MAX_BYTES, is_chart_path, normalize_path};
+use detent_core::{
+    file::MAX_BYTES,
+    host::{is_chart_path, normalize_path},
+};
 use walkdir::{DirEntry, WalkDir};
 
 /// The files and folders that a search for charts looks at.

@@ -27,7 +27,7 @@ pub fn all(world: &mut World) -> usize {
             active::<Body>(entity).into_iter().chain(active::<Hand>(entity)).collect();
         if !std::mem::take(&mut ledger.is_late) {
             components(entity, ledger);
-            region(entity);
+            submachine(entity);
             let own = scoped.iter().filter(|it| it.0 == id).map(|it| &it.1);
             scoped_entities(id, own.collect(), &active, ledger);
         }
@@ -68,10 +68,10 @@ fn components(entity: EntityRef, ledger: &mut Ledger) {
     }
 }
 
-fn region(entity: EntityRef) {
+fn submachine(entity: EntityRef) {
     if entity.contains::<Holster>() && !entity.contains::<Disabled>() {
         let runs = entity.get::<StateMachine<Hand>>().unwrap().is_running();
-        assert_eq!(runs, is_in(entity, Body::Armed), "the region of {}", entity.id());
+        assert_eq!(runs, is_in(entity, Body::Armed), "the submachine of {}", entity.id());
     }
 }
 

@@ -57,7 +57,7 @@ pub fn plugins() -> (FsmPlugin<Hand>, FsmPlugin<Body>) {
         .callback("out", exit_body)
         .callback("act", act);
     let body = FsmPlugin::default()
-        .with_region::<Hand>(Body::Armed)
+        .with_submachine::<Hand>(Body::Armed)
         .with_state_component(Body::Armed, Ammo)
         .with_state_component("low", Low)
         .with_state_component(Body::Stare, Noise("Stare"))

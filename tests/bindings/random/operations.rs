@@ -64,7 +64,7 @@ type Operation = fn(&mut EntityWorldMut, &Book);
 const CALLS: &[(&str, Operation)] = &[
     ("request", |it, book| _ = it.request(book.state())),
     ("request both", |it, _| _ = it.request(Body::Armed).request(Hand::Fire)),
-    ("request of the region", |it, _| _ = it.request(Hand::Ready)),
+    ("request of the submachine", |it, _| _ = it.request(Hand::Ready)),
     ("send", |it, book| _ = it.send::<Body>(book.order())),
     ("push", |it, book| _ = it.push(book.state())),
     ("pop", |it, _| _ = it.pop::<Body>()),
@@ -76,7 +76,7 @@ const CALLS: &[(&str, Operation)] = &[
     ("defer_event", |it, book| {
         with(it, |body: &mut StateMachine<Body>| body.defer_event(book.order()));
     }),
-    ("call the region at once", |it, _| {
+    ("call the submachine at once", |it, _| {
         let entity = it.id();
         let call = move |mut hands: Machines<Hand>| _ = hands.request(entity, Hand::Fire);
         it.world_scope(|world| world.run_system_once(call).unwrap());
@@ -102,14 +102,14 @@ const JUMPS: &[(&str, Operation)] = &[
     ("reset", |it, _| _ = it.reset::<Body>()),
     ("remove", |it, _| _ = it.remove::<StateMachine<Body>>()),
     ("insert", |it, _| _ = it.insert(new_body(it.world()))),
-    ("insert the region", |it, _| _ = it.insert(StateMachine::new(&HAND))),
+    ("insert the submachine", |it, _| _ = it.insert(StateMachine::new(&HAND))),
     ("assign", |it, _| {
         let new = new_body(it.world());
         with(it, |body| *body = new);
     }),
-    ("assign the region", |it, _| with(it, |hand| *hand = StateMachine::new(&HAND))),
+    ("assign the submachine", |it, _| with(it, |hand| *hand = StateMachine::new(&HAND))),
     ("restore", |it, book| restore(it, book, true, false)),
-    ("restore the region", |it, book| restore(it, book, false, true)),
+    ("restore the submachine", |it, book| restore(it, book, false, true)),
     ("restore both", |it, book| restore(it, book, true, true)),
     ("load another's save", |it, book| {
         let other = any_entity(book).and_then(|other| it.world().get::<StateMachine<Body>>(other));

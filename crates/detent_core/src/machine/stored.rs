@@ -83,7 +83,7 @@ where
     /// Resumes from a checkpoint, whose table may have changed since. No callback runs. If it is in
     /// a state that the table no longer has, that is an error and nothing changes.
     #[cfg(feature = "checkpoint")]
-    pub fn resume(&mut self, checkpoint: &crate::Checkpoint<'_>) -> Result<(), Error> {
+    pub fn load_checkpoint(&mut self, checkpoint: &crate::Checkpoint<'_>) -> Result<(), Error> {
         let draft = checkpoint.draft(&self.view(), M::Event::HAS_DATA)?;
         self.put(&draft)
     }

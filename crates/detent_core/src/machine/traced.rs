@@ -11,8 +11,8 @@ use crate::{LiveTrace, TraceSink};
 /// These take the place of a recorder. Unless the closure is `Copy`, add the other parts first.
 impl<M: Fsm, S: Copy, Q: MaybeQueue<M::Event>> Machine<M, S, (), Q> {
     /// Calls `hook` with each transition and refusal as it happens, and with its number from 0 on:
-    /// `.with_hook(|number, record| info!("{number} {record}"))`.
-    pub const fn with_hook<F: FnMut(u32, Record<'_>)>(
+    /// `.with_record_hook(|number, record| info!("{number} {record}"))`.
+    pub const fn with_record_hook<F: FnMut(u32, Record<'_>)>(
         self,
         hook: F,
     ) -> Machine<M, S, RecordHook<F>, Q> {

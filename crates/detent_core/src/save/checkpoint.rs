@@ -30,7 +30,7 @@ static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
 /// It has what a `Snapshot` has, but by name, so it still loads when states have been added,
 /// reordered or nested differently. One checksum covers all of it. Write one with
 /// [`Machine::checkpoint`](crate::Machine::checkpoint), and go on from one with
-/// [`Machine::resume`](crate::Machine::resume).
+/// [`Machine::load_checkpoint`](crate::Machine::load_checkpoint).
 #[derive(Clone, Copy, Debug)]
 pub struct Checkpoint<'a> {
     bytes: &'a [u8],

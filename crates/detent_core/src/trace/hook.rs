@@ -5,7 +5,7 @@ use core::fmt;
 use super::Record;
 use crate::engine::{Trace, Tracer, View};
 
-/// A function that is given each record. See [`Machine::with_hook`](crate::Machine::with_hook).
+/// A function that is given each record. See [`Machine::with_record_hook`](crate::Machine::with_record_hook).
 #[derive(Clone, Copy)]
 pub struct RecordHook<F> {
     hook: F,

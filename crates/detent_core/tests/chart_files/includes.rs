@@ -3,7 +3,8 @@
 use std::fs;
 
 use detent_core::{
-    file::{Files, Loaded, MAX_BYTES, normalize_path},
+    file::{Files, Loaded, MAX_BYTES},
+    host::normalize_path,
     prelude::*,
 };
 

@@ -78,7 +78,7 @@ fn written(machine: &Device, number: u32) -> Vec<u8> {
 
 fn resumed(table: &'static Table<Pump>, bytes: &[u8]) -> Result<Device, Error> {
     let mut machine = device(table);
-    machine.resume(&Checkpoint::read(bytes)?)?;
+    machine.load_checkpoint(&Checkpoint::read(bytes)?)?;
     Ok(machine)
 }
 
@@ -106,7 +106,7 @@ fn it_brings_back_the_machine_and_the_users_bytes_with_no_heap() {
         let read = Checkpoint::read(&page).unwrap();
         assert_eq!((read.number(), read.data()), (3, &b"calibration"[..]));
         assert_eq!((read.table_name(), read.current_name()), ("pump", Some("Slow")));
-        copy.resume(&read).unwrap();
+        copy.load_checkpoint(&read).unwrap();
     });
     assert_eq!((counted.count_total, copy.snapshot()), (0, machine.snapshot()));
 }
@@ -171,7 +171,10 @@ fn what_cannot_be_loaded_says_why() {
     assert_eq!(kind(&WITHOUT_RUNNING, &bytes), ErrorKind::UnknownState);
     assert_eq!(kind(&OTHER, &bytes), ErrorKind::WrongTable);
     let checkpoint = Checkpoint::read(&bytes).unwrap();
-    assert_eq!(Machine::new(&OLD).resume(&checkpoint).unwrap_err().kind(), ErrorKind::NeedsMemory);
+    assert_eq!(
+        Machine::new(&OLD).load_checkpoint(&checkpoint).unwrap_err().kind(),
+        ErrorKind::NeedsMemory
+    );
 
     let later = sealed([b"DTC\x02", &bytes[4..]].concat());
     let newest = Checkpoint::newest([&[0; 64][..], &later, &[]]);

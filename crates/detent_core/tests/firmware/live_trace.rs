@@ -147,7 +147,7 @@ fn a_capture_prints_as_the_recorder_does() {
 fn a_hook_gets_each_record_in_order_with_its_number() {
     let mut transitions = Vec::new();
     let mut next = 0;
-    let mut machine = bare().with_hook(|number, record| {
+    let mut machine = bare().with_record_hook(|number, record| {
         assert_eq!(number, std::mem::replace(&mut next, number + 1));
         transitions.extend(record.cause().map(|_| record.to_string()));
     });

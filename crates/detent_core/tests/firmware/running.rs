@@ -136,7 +136,7 @@ impl World {
 fn machine(world: &World) -> Machine<Job, Memory, impl detent_core::MaybeRecorder> {
     let note =
         |_, record: detent_core::Record| record.to().into_iter().for_each(|to| world.note(to));
-    Machine::new(&JOBS).with_memory().with_hook(note)
+    Machine::new(&JOBS).with_memory().with_record_hook(note)
 }
 
 #[test]

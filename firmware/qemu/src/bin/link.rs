@@ -49,7 +49,7 @@ async fn main(spawner: Spawner) {
     // As before a reset, and after it.
     let (mut page, mut next) = ([0xFF; 128], link::machine(0));
     machine.checkpoint(1, b"mine", &mut page).unwrap();
-    next.resume(&Checkpoint::read(&page).unwrap()).unwrap();
+    next.load_checkpoint(&Checkpoint::read(&page).unwrap()).unwrap();
     assert!(next.is_in(Link::Idle) && next.time_in_state_ms() == machine.time_in_state_ms());
     assert!(next.time_in_state_ms() > 0 && TRACE.is_empty());
     process::exit(0)

@@ -11,7 +11,9 @@ fn write(machine: &Chart, number: u32, data: &[u8], page: &mut [u8]) -> bool {
 }
 
 fn resume(machine: &mut Chart, pages: [&[u8]; 2]) -> bool {
-    Checkpoint::newest(pages).and_then(|(_, checkpoint)| machine.resume(&checkpoint)).is_ok()
+    Checkpoint::newest(pages)
+        .and_then(|(_, checkpoint)| machine.load_checkpoint(&checkpoint))
+        .is_ok()
 }
 
 sizes::chart!(TABLE {});

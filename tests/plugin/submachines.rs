@@ -29,9 +29,9 @@ fn lowered(trace: &mut Me<Gun>, ctx: &mut Ctx<Gun>) {
 #[derive(Component, Clone)]
 struct Aiming;
 
-/// The gun is a region of `Attack`. There is a game for each order of the two plugins.
+/// The gun is a submachine of `Attack`. There is a game for each order of the two plugins.
 fn games() -> [Game; 2] {
-    let parent = || plugin().with_region::<Gun>(Attack).with_table(&FLAT);
+    let parent = || plugin().with_submachine::<Gun>(Attack).with_table(&FLAT);
     let gun = || FsmPlugin::default().with_state_component(Gun::Aim, Aiming).with_table(&GUN);
     [Game::new((parent(), gun())), Game::new((gun(), parent()))]
 }
@@ -53,7 +53,7 @@ fn gun(game: &Game, npc: Entity) -> Option<(Gun, u32)> {
 }
 
 #[test]
-fn a_region_starts_with_its_state_and_stops_with_it() {
+fn a_submachine_starts_with_its_state_and_stops_with_it() {
     for (mut game, npc) in armed(Idle) {
         game.step(1000);
         assert_eq!(gun(&game, npc), None);
@@ -75,7 +75,7 @@ fn a_region_starts_with_its_state_and_stops_with_it() {
 }
 
 #[test]
-fn a_region_of_the_first_state_starts_once_and_after_it() {
+fn a_submachine_of_the_first_state_starts_once_and_after_it() {
     for mut game in games() {
         let npc = game.spawn((StateMachine::new(&GUN), Trace::default()));
         game.entity(npc).insert(flat().starting_in(Attack));
@@ -85,7 +85,7 @@ fn a_region_of_the_first_state_starts_once_and_after_it() {
 }
 
 #[test]
-fn a_region_added_later_runs_only_in_its_state() {
+fn a_submachine_added_later_runs_only_in_its_state() {
     for (state, calls) in [(Attack, "enter Aim"), (Idle, "")] {
         for game in games() {
             let (mut game, npc) = game.with_npc(flat().starting_in(state));
@@ -97,7 +97,7 @@ fn a_region_added_later_runs_only_in_its_state() {
 }
 
 #[test]
-fn a_region_refuses_requests_by_every_route_while_its_state_is_not_active() {
+fn a_submachine_refuses_requests_by_every_route_while_its_state_is_not_active() {
     for (mut game, npc) in armed(Idle) {
         let now = game.now(|guns| guns.request(npc, Gun::Fire));
         let deferred = game.machine_mut(npc).defer(Gun::Fire);
@@ -105,12 +105,12 @@ fn a_region_refuses_requests_by_every_route_while_its_state_is_not_active() {
         game.frame();
         assert_eq!([now, deferred].map(|it| it.unwrap_err().kind()), [ErrorKind::Waiting; 2]);
         assert_eq!(gun(&game, npc), Some((Gun::Aim, 0)));
-        logs::assert_one(&[&npc.to_string(), "region"]);
+        logs::assert_one(&[&npc.to_string(), "with_submachine"]);
     }
 }
 
 #[test]
-fn a_region_starts_once_for_each_visit() {
+fn a_submachine_starts_once_for_each_visit() {
     for (mut game, npc) in armed(Attack) {
         game.entity(npc).restart::<Npc>();
         assert_eq!(game.calls(npc), "exit Attack, enter Attack, exit Aim, enter Aim");
@@ -120,7 +120,7 @@ fn a_region_starts_once_for_each_visit() {
 }
 
 #[test]
-fn a_region_ends_with_its_parent_machine_and_only_stop_runs_callbacks() {
+fn a_submachine_ends_with_its_parent_machine_and_only_stop_runs_callbacks() {
     let endings: [(fn(&mut EntityWorldMut), &str); 4] = [
         (|npc| _ = npc.stop::<Npc>(), "exit Attack, exit Aim"),
         (|npc| _ = npc.reset::<Npc>(), ""),
@@ -137,7 +137,7 @@ fn a_region_ends_with_its_parent_machine_and_only_stop_runs_callbacks() {
 }
 
 #[test]
-fn a_region_is_exited_when_its_parent_was_also_changed_in_place() {
+fn a_submachine_is_exited_when_its_parent_was_also_changed_in_place() {
     for (mut game, npc) in armed(Attack) {
         let leave = |mut machine: Single<&mut StateMachine<Npc>>| machine.defer(Idle).unwrap();
         game.add_systems(Update, leave.after(FsmSystems::Prepare).before(FsmSystems::Update));
@@ -147,7 +147,7 @@ fn a_region_is_exited_when_its_parent_was_also_changed_in_place() {
 }
 
 #[test]
-fn restoring_brings_a_region_back_or_takes_it_away_with_no_callback() {
+fn restoring_brings_a_submachine_back_or_takes_it_away_with_no_callback() {
     for (mut game, npc) in armed(Idle) {
         let idle = game.machine::<Npc>(npc).snapshot();
         game.request(npc, Attack);
@@ -171,7 +171,7 @@ fn saved<M: Fsm>(game: &Game, npc: Entity) -> StateMachine<M> {
 }
 
 #[test]
-fn a_saved_region_resumes_whichever_machine_is_loaded_first_and_over_whatever() {
+fn a_saved_submachine_resumes_whichever_machine_is_loaded_first_and_over_whatever() {
     for (saved_in, expected) in [(Attack, Some((Gun::Aim, 150))), (Idle, None)] {
         let [(mut old, npc), _] = armed(saved_in);
         old.step(100);

@@ -1,4 +1,4 @@
-//! A machine as a region of another machine's state. The bindings decide when it may run, and leave
+//! A machine as a submachine of another machine's state. The bindings decide when it may run, and leave
 //! their decision here, for the machine to act on as soon as its callbacks can run.
 
 use detent_core::{Fsm, Status, host::Key};
@@ -37,12 +37,12 @@ impl<M: Fsm> StateMachine<M> {
         });
     }
 
-    /// Whether the bindings have made it a region.
-    pub(crate) fn is_region(&self) -> bool {
+    /// Whether the bindings have made it a submachine.
+    pub(crate) fn is_submachine(&self) -> bool {
         self.gate().is_some()
     }
 
-    /// Whether it is a region whose state is not active.
+    /// Whether it is a submachine whose state is not active.
     #[inline]
     pub(crate) fn is_closed(&self) -> bool {
         self.gate().is_some_and(|gate| gate.is_closed)
@@ -58,7 +58,7 @@ impl<M: Fsm> StateMachine<M> {
         self.gate().is_some_and(|gate| gate.owes_exit)
     }
 
-    /// Whether it is paused, or a machine that it is a region of is.
+    /// Whether it is paused, or a machine that it is a submachine of is.
     #[inline]
     pub(crate) fn is_held_still(&self) -> bool {
         self.is_paused() || self.gate().is_some_and(|gate| gate.is_paused)
@@ -105,10 +105,10 @@ impl<M: Fsm> StateMachine<M> {
         ends_run
     }
 
-    /// A region that is restored to running takes calls at once: the outer machine is likely to have
+    /// A submachine that is restored to running takes calls at once: the outer machine is likely to have
     /// been restored with it. If not, the bindings close it again before its next update.
-    pub(super) fn trust_restored_region(&mut self) {
-        if self.is_region() {
+    pub(super) fn trust_restored_submachine(&mut self) {
+        if self.is_submachine() {
             let is_running = self.is_running();
             self.change_gate(|gate| {
                 (gate.is_closed, gate.owes_exit) = (gate.is_closed && !is_running, false);
@@ -116,7 +116,7 @@ impl<M: Fsm> StateMachine<M> {
         }
     }
 
-    /// What a save of a region is to say of its start. An empty name is the initial state of the day.
+    /// What a save of a submachine is to say of its start. An empty name is the initial state of the day.
     pub(super) fn start_of_each_visit(&self) -> Option<&str> {
         match self.gate()?.starts_in.as_deref() {
             state if self.0.waits_to_start() => Some(state.unwrap_or("")),
@@ -126,7 +126,7 @@ impl<M: Fsm> StateMachine<M> {
 
     /// The reverse of [`start_of_each_visit`](Self::start_of_each_visit).
     pub(super) fn keep_start_of_each_visit(&mut self, state: Option<&str>) {
-        if state.is_some() && (self.is_region() || self.is_running()) {
+        if state.is_some() && (self.is_submachine() || self.is_running()) {
             self.change_gate(|gate| gate.starts_in = state.map(Box::from));
         }
     }

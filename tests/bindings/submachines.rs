@@ -1,4 +1,4 @@
-//! A region runs exactly while its state is active.
+//! A submachine runs exactly while its state is active.
 
 use bevy_detent::{ErrorKind, prelude::*};
 use bevy_ecs::prelude::*;
@@ -6,10 +6,10 @@ use bevy_ecs::prelude::*;
 use crate::{game::Game, logs, soldier::*};
 
 #[test]
-fn a_region_whose_data_is_a_state_component_starts_and_stops_in_any_order_of_declaration() {
+fn a_submachine_whose_data_is_a_state_component_starts_and_stops_in_any_order_of_declaration() {
     let outers: [fn() -> FsmPlugin<Mv>; 2] = [
-        || mv().with_region::<Gun>(Armed).with_state_component(Armed, Holster),
-        || mv().with_state_component(Armed, Holster).with_region::<Gun>(Armed),
+        || mv().with_submachine::<Gun>(Armed).with_state_component(Armed, Holster),
+        || mv().with_state_component(Armed, Holster).with_submachine::<Gun>(Armed),
     ];
     for mut game in
         outers.iter().flat_map(|it| [Game::new((it(), gun())), Game::new((gun(), it()))])
@@ -25,7 +25,7 @@ fn a_region_whose_data_is_a_state_component_starts_and_stops_in_any_order_of_dec
 }
 
 #[test]
-fn a_region_starts_as_soon_as_its_data_is_there() {
+fn a_submachine_starts_as_soon_as_its_data_is_there() {
     let (mut game, soldier) = Game::with_soldier(mv());
     game.entity(soldier).remove::<Holster>().request(Armed);
     game.frame();
@@ -56,8 +56,8 @@ table! {
 }
 
 #[test]
-fn a_region_that_could_not_exit_never_runs_outside_its_state_and_exits_as_soon_as_it_can() {
-    let mut game = Game::new((mv().with_region::<Scope>(Armed), FsmPlugin::<Scope>::default()));
+fn a_submachine_that_could_not_exit_never_runs_outside_its_state_and_exits_as_soon_as_it_can() {
+    let mut game = Game::new((mv().with_submachine::<Scope>(Armed), FsmPlugin::<Scope>::default()));
     let target = game.spawn(Target);
     let machines = (StateMachine::new(&MV).starting_in(Armed), StateMachine::new(&SCOPE));
     let soldier = game.spawn((machines, Diary::default()));
@@ -76,7 +76,7 @@ fn a_region_that_could_not_exit_never_runs_outside_its_state_and_exits_as_soon_a
 }
 
 #[test]
-fn a_region_that_is_loaded_or_assigned_outside_its_state_waits_for_it() {
+fn a_submachine_that_is_loaded_or_assigned_outside_its_state_waits_for_it() {
     let changes: [fn(&mut StateMachine<Gun>, &StateMachine<Gun>); 5] = [
         |gun, firing| gun.load(&firing.save()).unwrap(),
         |gun, firing| gun.restore(&firing.snapshot()).unwrap(),
@@ -100,7 +100,7 @@ fn a_region_that_is_loaded_or_assigned_outside_its_state_waits_for_it() {
 }
 
 #[test]
-fn a_pause_reaches_regions_and_speed_does_not() {
+fn a_pause_reaches_submachines_and_speed_does_not() {
     let (mut game, soldier) = Game::with_soldier(mv());
     let clocks = |game: &Game| {
         (
@@ -121,7 +121,7 @@ fn a_pause_reaches_regions_and_speed_does_not() {
 }
 
 #[test]
-fn every_visit_starts_a_region_in_the_state_that_it_was_given() {
+fn every_visit_starts_a_submachine_in_the_state_that_it_was_given() {
     let (mut game, soldier) = Game::with_soldier(mv());
     game.entity(soldier).insert(StateMachine::new(&GUN).starting_in(Fire));
     for _ in 0..3 {
@@ -132,7 +132,7 @@ fn every_visit_starts_a_region_in_the_state_that_it_was_given() {
 }
 
 #[test]
-fn a_region_that_is_restored_with_its_state_takes_a_request_at_once() {
+fn a_submachine_that_is_restored_with_its_state_takes_a_request_at_once() {
     let requests: [fn(&mut Game, Entity); 2] = [
         |game, soldier| _ = game.entity(soldier).request(Fire),
         |game, soldier| game.now(|guns| guns.request(soldier, Fire)).unwrap(),
