@@ -176,11 +176,6 @@ impl Save {
     }
 
     #[doc(hidden)]
-    pub fn rename_table(&mut self, name: &str) {
-        self.0.table = name.into();
-    }
-
-    #[doc(hidden)]
     pub fn pace(&self) -> Pace {
         Pace {
             paused: self.0.paused,

@@ -189,3 +189,25 @@ fn the_builder_can_say_all_of_it() {
     });
     assert_eq!(from_macro, from_builder);
 }
+
+#[test]
+fn the_builder_runs_each_list_of_callbacks_in_order() {
+    fn scare(is_afraid: &mut bool, _: &mut Ctx<Knight>) {
+        *is_afraid = true;
+    }
+    fn turn_around(is_afraid: &mut bool, _: &mut Ctx<Knight>) {
+        *is_afraid = !*is_afraid;
+    }
+    let rest = StateDef::new(Rest).update_all(&[turn_around, scare]);
+    let rest = rest.exit_all(&[scare, turn_around]).rule(RuleDef::to(Dead).on("Damage"));
+    let table = Table::builder("LISTS").state(rest).state(StateDef::new(Dead)).build().unwrap();
+
+    let (mut knight, mut is_afraid) = (Machine::new(table), false);
+    knight.start(&mut is_afraid).unwrap();
+    for _ in 0..2 {
+        knight.update(&mut is_afraid, 1);
+        assert!(is_afraid);
+    }
+    knight.send(&mut is_afraid, Input::Damage);
+    assert_eq!((knight.current(), is_afraid), (Some(Dead), false));
+}
