@@ -103,7 +103,9 @@ fn a_rule_names_the_one_that_won_instead() {
     board.send(Input::Both).wait(5).send(Input::Clash);
     assert_eq!(
         lines(&first_machine(&board.take(), 5), "rivals"),
-        ["on Clash → Menu: Dropped for Up's rule `on Clash → Idle`, of an earlier region"]
+        [
+            "on Clash → Menu: Dropped for Up's rule `on Clash → Idle`, of an earlier region (at 0:00.005)"
+        ]
     );
 }
 
