@@ -134,6 +134,10 @@ fn compare(report: &Report) {
         let [bare, ours] = scaling::spawning(USUAL, &StateMachine::new(&crowd::RING));
         println!("  spawn {USUAL} and run a frame, no machine {bare:>8.1}");
         println!("  spawn {USUAL} and run a frame, Detent     {ours:>8.1}");
+        for count in [16_000, 160_000] {
+            let each = scaling::leaving_a_scope(count);
+            println!("  leave a state with {count:>6} scoped entities {each:>8.1}");
+        }
         for states in [4, 200] {
             println!(
                 "  request in a table of {states:>3} states        {:>8.1}",

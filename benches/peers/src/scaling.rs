@@ -1,4 +1,4 @@
-//! What grows with what: spawning, and a request in a small and a large table.
+//! What grows with what: spawning, scoped entities, and a request in a small and a large table.
 
 use std::{hint::black_box, time::Instant};
 
@@ -25,6 +25,40 @@ pub fn spawning(count: usize, machine: &StateMachine<crowd::Ring>) -> [f64; 2] {
     };
     let (bare, ours) = (0..9).map(|_| (once(None), once(Some(machine)))).unzip();
     [median(bare), median(ours)]
+}
+
+states! { enum Scope { Parent, Child, Sibling } }
+
+impl Fsm for Scope {
+    type Data = Ecs<()>;
+    type Event = ();
+}
+
+table! {
+    static SCOPES: Table<Scope> {
+        Parent { initial Child; Child {} Sibling {} }
+    }
+}
+
+/// Nanoseconds for each of a state's `count` scoped entities to leave that state, while as many
+/// of its parent's, which were spawned later, stay.
+pub fn leaving_a_scope(count: usize) -> f64 {
+    let once = || {
+        let mut app = workloads::app();
+        app.add_plugins(FsmPlugin::<Scope>::default().with_scoped_entities());
+        let owner = app.world_mut().spawn(StateMachine::new(&SCOPES)).id();
+        app.update();
+        let world = app.world_mut();
+        for state in [Scope::Child, Scope::Parent] {
+            drop(world.spawn_batch(vec![DespawnOnStateExit::new(owner, state); count]));
+        }
+        let start = Instant::now();
+        world.entity_mut(owner).request(Scope::Sibling);
+        let elapsed = start.elapsed();
+        assert_eq!(world.query::<&DespawnOnStateExit>().iter(world).count(), count);
+        elapsed.as_secs_f64() * 1e9 / count as f64
+    };
+    median((0..9).map(|_| once()).collect())
 }
 
 states! { enum Ends { First, Last } }
