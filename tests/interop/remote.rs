@@ -82,7 +82,7 @@ fn a_wrong_request_or_edit_leaves_the_machine_as_it_was() {
     tool.request(guard, "Nowhere");
     tool.request(gone, "Attack");
     let mut newer = before.clone();
-    newer["version"] = json!(2);
+    newer["version"] = json!(99);
     for (path, value) in [(".0", json!(7)), (".active", json!([])), ("", json!(7)), ("", newer)] {
         assert!(tool.mutate(guard, path, value).is_err(), "{path:?} was taken");
     }
