@@ -10,6 +10,7 @@ mod debugging;
 mod despawning;
 mod echoes;
 mod game;
+mod handovers;
 mod hit_stop;
 mod inputs;
 mod kernels;

@@ -168,3 +168,20 @@ fn a_machine_is_due_only_while_a_draw_could_move_it() {
     log.ready = true;
     assert_eq!(machine.due_in_ms(&mut log), None);
 }
+
+#[test]
+fn a_machine_is_due_by_a_later_branch_only_if_the_draw_before_it_can_come_up_empty() {
+    table! {
+        static TABLE: Table<State> {
+            A { choose { when |_, _| true => random { patience => A; }; else => B; } }
+            B { choose { when |_, _| true => random { 1 => random { patience => B; }; 1 => B; }; else => A; } }
+        }
+    }
+    for state in [A, B] {
+        let (mut machine, mut log) = started(&TABLE);
+        machine.request(&mut log, state).unwrap();
+        assert_eq!(machine.due_in_ms(&mut log), Some(0), "{state:?}");
+        log.patience_ms = 1;
+        assert_eq!(machine.due_in_ms(&mut log), None, "{state:?}");
+    }
+}

@@ -182,3 +182,37 @@ fn sixteen_leaves_can_be_active() {
     machine.send(&mut count, Input::Go);
     assert_eq!((count, machine.leaves().count()), (16, 16));
 }
+
+#[test]
+fn regions_that_are_all_entered_final_make_their_parent_done_once() {
+    table! {
+        static TABLE: Table<State> {
+            C { on Go => X; }
+            X {
+                parallel;
+                done do first;
+                A { initial A1; A1 { final; } }
+                B { initial B1; B1 { final; } }
+            }
+        }
+    }
+    let (mut machine, mut log) = started(&TABLE);
+    machine.send(&mut log, Input::Go);
+    assert_eq!(log.take(), "first X");
+}
+
+#[test]
+fn two_regions_can_move_each_other_by_one_event() {
+    table! {
+        static TABLE: Table<State> {
+            X {
+                parallel;
+                A { initial A1; A1 { on Go => B2; } A2 {} }
+                B { initial B1; B1 { on Go => A2; } B2 {} }
+            }
+        }
+    }
+    let (mut machine, mut log) = started(&TABLE);
+    machine.send(&mut log, Input::Go);
+    assert_eq!(leaves(&machine), "A2 B2");
+}

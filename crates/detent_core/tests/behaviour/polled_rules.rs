@@ -172,3 +172,19 @@ fn a_thousand_carried_blinks_do_not_drift() {
     assert_eq!(frames_of_a_blink(&CARRIED), 505 * 60);
     assert_eq!(frames_of_a_blink(&DRIFTING), 31_000);
 }
+
+#[test]
+fn the_guard_of_a_rule_whose_target_is_active_is_not_asked() {
+    fn unasked(_: &Log, _: &Ctx<State>) -> bool {
+        panic!("the guard was asked")
+    }
+    table! {
+        static PLAIN: Table<State> { any { when unasked => A; } A { update update; } }
+        static ACTING: Table<State> { any { when unasked do first => A; } A { update update; } }
+    }
+    for table in [&PLAIN, &ACTING] {
+        let (mut machine, mut log) = started(table);
+        machine.update(&mut log, 1);
+        assert_eq!(log.take(), "update A");
+    }
+}

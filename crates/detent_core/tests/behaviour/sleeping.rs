@@ -65,6 +65,7 @@ fn a_state_idles_until_the_first_thing_that_time_can_cause() {
             B { initial B1; on Go => C; after (u32::MAX) ms => C; B1 {} }
             C { after patience => A; }
             D { update update; }
+            X { after 200..400 ms => C; }
         }
     }
     let idle_ms = |state| {
@@ -72,7 +73,7 @@ fn a_state_idles_until_the_first_thing_that_time_can_cause() {
         machine.start_in(&mut Log::default(), state).unwrap();
         detent_core::host::Plan::new(&machine.view()).idle_ms
     };
-    assert_eq!([A1, A2, B1, C, D].map(idle_ms), [300, 900, 0, 0, 0]);
+    assert_eq!([A1, A2, B1, C, D, X].map(idle_ms), [300, 900, 0, 0, 0, 200]);
 }
 
 #[test]

@@ -167,3 +167,30 @@ fn a_chip_sleeps_until_a_rule_that_stays_or_a_window() {
     }
     assert_eq!((&*sleeps, &*log.take()), (&[30, 20][..], "first A"));
 }
+
+#[test]
+fn a_machine_sleeps_in_a_window_of_ticks_that_never_closes() {
+    table! { static TABLE: Table<State> { A { on Go during 2.. ticks do first; } } }
+    let (mut machine, mut log) = started(&TABLE);
+    let due = [(); 2].map(|()| {
+        machine.update(&mut log, 1);
+        machine.due_in_ms(&mut log)
+    });
+    assert_eq!(due, [Some(0), None]);
+}
+
+#[test]
+fn a_machine_wakes_for_each_period_before_a_window_opens() {
+    table! { static TABLE: Table<State> { A { every 20 ms during 50..90 ms do first; } } }
+    let (machine, mut log) = started(&TABLE);
+    assert_eq!(machine.due_in_ms(&mut log), Some(20));
+}
+
+#[test]
+fn a_timeout_that_has_fired_and_stayed_is_not_due_again_when_its_delay_grows() {
+    table! { static TABLE: Table<State> { A { after patience do first; } } }
+    let (mut machine, mut log) = started(&TABLE);
+    machine.update(&mut log, 10);
+    log.patience_ms = 50;
+    assert_eq!((machine.due_in_ms(&mut log), &*log.take()), (None, "first A"));
+}
