@@ -52,9 +52,10 @@ fn a_callbacks_mistake_is_logged_with_the_state_that_it_was_made_in() {
     table! {
         static DOOR: Table<Door> {
             Shut { after 10 ms => Jammed; }
-            Jammed { enter |_, ctx| _ = ctx.request(Door::Missing); }
+            Jammed { enter |_, ctx| _ = ctx.request(Door::Missing), |_, ctx| _ = ctx.request(Door::Open); }
+            Open {}
         }
     }
-    assert_eq!(states_of(&DOOR), [Door::Jammed; 3]);
+    assert_eq!(states_of(&DOOR), [Door::Open; 3]);
     logs::assert_one(&["in state \"Jammed\"", "`Missing`"]);
 }
