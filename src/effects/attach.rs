@@ -209,7 +209,7 @@ impl<M: Fsm> MachineType for Of<M> {
         let runtime = world.get_resource_mut::<Runtime<M>>()?.into_inner();
         let last_update = runtime.last_update;
         if runtime.queue.has_transitions_of(entity) {
-            // The queue is too deep to apply them now, and they came first.
+            // They came first, and are under way or too deep in the queue to apply now.
             runtime.push(entity, Effect::Look);
             return None;
         }

@@ -144,7 +144,8 @@ impl<M: Fsm> Queue<M> {
         let Some(first) = self.first_of(entity) else { return false };
         let turns = self.turns[first..].iter().filter(|turn| turn.entity == entity);
         let mut left = turns.flat_map(|turn| &self.effects[turn.next_effect..turn.effects.end]);
-        left.any(Effect::is_for_bindings)
+        // What an `enter` has scoped to its state is not there until its `Entered` is next.
+        left.any(|effect| effect.is_for_bindings() || matches!(effect, Effect::Entered(..)))
     }
 
     #[inline]

@@ -153,3 +153,21 @@ fn a_submachine_that_is_restored_with_its_state_takes_a_request_at_once() {
     }
     logs::assert_none();
 }
+
+#[test]
+fn both_machines_replaced_during_a_transition_keep_none_of_its_scoped_entities() {
+    let (mut game, soldier) = Game::with_soldier(mv().with_scoped_entities().with_observers());
+    game.on(soldier, "+Armed", |ctx| _ = ctx.spawn_scoped(Glow));
+    type Both = (&'static mut StateMachine<Mv>, &'static mut StateMachine<Gun>);
+    game.add_observer(|_: On<StateExited<Mv>>, both: Single<Both>| {
+        let (mut outer, mut inner) = both.into_inner();
+        *outer = StateMachine::new(&MV).starting_in(Armed);
+        *inner = StateMachine::new(&GUN);
+    });
+    game.add_observer(move |_: On<StateEntered<Mv>>, mut machines: Machines<Mv>| {
+        machines.request(soldier, Armed).unwrap();
+    });
+    game.commands(|commands| _ = commands.entity(soldier).request(Armed));
+    game.frame();
+    assert_eq!((game.state(soldier), game.all::<Glow>().len()), (Some(Armed), 1));
+}

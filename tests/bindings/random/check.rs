@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bevy_detent::prelude::*;
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 
-use super::machines::{Ammo, Body, Book, Hand, Ledger, Low, Noise, SPEEDS, Scoped};
+use super::machines::{Ammo, Body, Book, Boots, Hand, Ledger, Low, Noise, SPEEDS, Scoped};
 use crate::soldier::{Holster, Speed};
 
 /// Returns for how many entities the callbacks could be checked too.
@@ -30,6 +30,11 @@ pub fn all(world: &mut World) -> usize {
             submachine(entity);
             let own = scoped.iter().filter(|it| it.0 == id).map(|it| &it.1);
             scoped_entities(id, own.collect(), &active, ledger);
+        }
+        ledger.reset_may_wait &= !entity.contains::<Boots>() || entity.contains::<Disabled>();
+        if ledger.reset_may_wait {
+            // This frame, the one that mends it, and the next if that is late.
+            ledger.unknown_for = ledger.unknown_for.max(3);
         }
         if ledger.unknown_for == 0 {
             assert_eq!(ledger.active, active, "the callbacks of {id} do not balance");

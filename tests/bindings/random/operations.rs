@@ -99,7 +99,10 @@ const CALLS: &[(&str, Operation)] = &[
 
 /// Each may change states with no callback.
 const JUMPS: &[(&str, Operation)] = &[
-    ("reset", |it, _| _ = it.reset::<Body>()),
+    ("reset", |it, book| {
+        book.pages().ledgers.get_mut(&it.id()).unwrap().reset_may_wait = true;
+        it.reset::<Body>();
+    }),
     ("remove", |it, _| _ = it.remove::<StateMachine<Body>>()),
     ("insert", |it, _| _ = it.insert(new_body(it.world()))),
     ("insert the submachine", |it, _| _ = it.insert(StateMachine::new(&HAND))),
