@@ -25,7 +25,12 @@ pub fn all(world: &mut World) -> usize {
         let entity = world.entity(id);
         let active: BTreeSet<_> =
             active::<Body>(entity).into_iter().chain(active::<Hand>(entity)).collect();
-        if !std::mem::take(&mut ledger.is_late) {
+        // Its save names a state that a reload has taken away, so what is bound is left as it was.
+        let is_refused = entity.get::<StateMachine<Body>>().is_some_and(StateMachine::is_waiting);
+        if is_refused {
+            ledger.unknown_for = ledger.unknown_for.max(2);
+        }
+        if !std::mem::take(&mut ledger.is_late) && !is_refused {
             components(entity, ledger);
             submachine(entity);
             let own = scoped.iter().filter(|it| it.0 == id).map(|it| &it.1);
