@@ -183,5 +183,6 @@ test("each rule says why it has not fired, and the timeline goes back to any mom
   await isIn(page, "Shut", "Rattling");
   await button(page, "Back to now").click();
   await page.locator(".chip.past").waitFor({ state: "detached" });
-  assert.ok(!(await activeStates(page)).includes("Rattling"));
+  // The chip goes at once, and the picture only when the server has answered.
+  await until(async () => assert.ok(!(await activeStates(page)).includes("Rattling")));
 });

@@ -46,7 +46,7 @@ test("a board is shown from its serial port, through noise, a reset and unpluggi
   await shot(page, "undescribed");
   await first.stop();
 
-  boot(0);
+  const second = boot(0);
   await isIn(page, "On", "Heater", "Heating", "Lamp", "Lit");
   await shows(section(page, "Why it has not left"), /after 2000 ms → Resting.* left of 2\.0 s/);
   await shows(section(page, "Why it has not left"), /Guard is_boiling said no to Idle/);
@@ -61,6 +61,8 @@ test("a board is shown from its serial port, through noise, a reset and unpluggi
   await page.keyboard.press("c");
   await shows(section(page, "Never reached"), /8 of 8 states/);
 
+  // The board goes first, or it would write to a closed pipe.
+  await second.stop();
   await terminal.stop();
   await shows(status(page), /Disconnected/);
 });
