@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 import {
   answer,
   arrangement,
@@ -204,4 +205,28 @@ test("a timeout is changed in a running game, whose names are offered and checke
   await rule(page, "after 250 ms").waitFor();
   await drawn(page);
   await shows(section(page, "History"), /Toad → \w+: .*250 ms/);
+});
+
+test("a simulation takes a speed, and restarts in its initial state", async (t) => {
+  const chart = '(states: [(name: "Shut", rules: [(after: "120 s", to: "Open")]), (name: "Open")])';
+  const { page } = await openEditor(t, { "door.fsm.ron": chart });
+  await button(page, "Simulate").click();
+  await isIn(page, "Shut");
+  // At the usual speed, the door would outlast the check's patience.
+  await page.getByLabel("Speed").selectOption("20");
+  await button(page, "Run").click();
+  await isIn(page, "Open");
+  await button(section(page, "Time"), "Pause").click();
+  await button(page, "Restart").click();
+  await isIn(page, "Shut");
+});
+
+test("with no game, a chart is checked against a manifest", async (t) => {
+  const manifest = fileURLToPath(new URL("../../../tests/golden/manifest-v1.json", import.meta.url));
+  const chart = '(states: [(name: "A", rules: [(when: "sees_foe", to: "B")]), (name: "B", enter: "note")])';
+  const { page } = await openEditor(t, { "knight.fsm.ron": chart }, ["--manifest", manifest]);
+  assert.equal(await page.getByLabel("Check the names against").inputValue(), "Knight");
+  await rule(page, "when sees_foe").click();
+  await fill(page, "when", "sees_fo");
+  await shows(problems(page), /no guard sees_fo.*did you mean sees_foe/);
 });

@@ -61,6 +61,23 @@ test("small edits move nothing else, and dragged positions are kept", async (t) 
   assert.deepEqual([await arrangement(page), await wires(page)], [arranged, routes]);
 });
 
+test("laying out afresh forgets a dragged position, also after a reload", async (t) => {
+  const { page, folder } = await openEditor(t, { [FILE]: KNIGHT });
+  const stored = () => readFileSync(join(folder, `.${FILE}.positions.json`), "utf8");
+  const automatic = await arrangement(page);
+  const from = await middle(title(page, "Toad"));
+  await drag(page, from, { x: from.x - 90, y: from.y + 12 });
+  const dragged = await until(stored);
+  assert.notDeepEqual(await arrangement(page), automatic);
+
+  page.once("dialog", (dialog) => dialog.accept());
+  await button(page, "Lay out afresh").click();
+  await until(async () => assert.deepEqual(await arrangement(page), automatic));
+  await until(() => assert.notEqual(stored(), dragged));
+  await page.reload();
+  assert.deepEqual(await arrangement(page), automatic);
+});
+
 test("text and picture select each other, and a broken text keeps its picture", async (t) => {
   const stored = (it) => `\ufeff${it.replaceAll("\n", "\r\n")}`;
   const { page, folder } = await openEditor(t, { [FILE]: stored(KNIGHT) });
