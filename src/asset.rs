@@ -9,10 +9,8 @@ use std::sync::Arc;
 
 use bevy_asset::{Asset, AssetPath, AssetServer, Handle, UntypedAssetId, VisitAssetDependencies};
 use bevy_reflect::TypePath;
-use detent_core::{
-    Fsm, Save, Table,
-    file::{Files, Registry},
-};
+use detent_chart::{Files, Registry};
+use detent_core::{Fsm, Save, Table};
 
 use crate::{EcsFsm, FsmPlugin, StateMachine, type_path::impl_type_path};
 

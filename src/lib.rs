@@ -53,7 +53,12 @@ pub use bindings::{DespawnOnStateExit, ScopedEntities};
 pub use commands::{Broadcast, MachineCommands};
 pub use conditions::{MachineQuery, any_in_state, entity_in_state};
 pub use debug::{LogTransitions, RecordTransitions};
+#[cfg(feature = "bevy_asset")]
+#[doc(inline)]
+pub use detent_chart as file;
 pub use detent_core::*;
+#[cfg(feature = "studio")]
+pub use detent_trace::{TraceLine, TraceReader};
 #[cfg(feature = "bevy_diagnostic")]
 pub use diagnostics::{machine_count_path, transition_count_path};
 pub use events::{MachineFinished, StateEntered, StateExited, Transitioned, for_state};

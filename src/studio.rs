@@ -17,7 +17,8 @@ use std::path::PathBuf;
 
 use bevy_app::{App, Last, Plugin};
 use bevy_ecs::prelude::*;
-use detent_core::{Fsm, host::studio::PORT};
+use detent_core::Fsm;
+use detent_trace::studio::PORT;
 
 use self::{
     link::Link,

@@ -1,5 +1,5 @@
 //! Turns the chart into Rust.
 
-fn main() -> Result<(), detent_core::file::BuildError> {
-    detent_core::file::RustTable::default().build("kettle.fsm.ron")
+fn main() -> Result<(), detent_chart::BuildError> {
+    detent_chart::RustTable::default().build("kettle.fsm.ron")
 }

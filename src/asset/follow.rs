@@ -8,9 +8,9 @@ use bevy_ecs::{
     archetype::{Archetype, ArchetypeEntity},
     prelude::*,
 };
+use detent_chart::{Files, Registry};
 use detent_core::{
     Fsm, Table,
-    file::{Files, Registry},
     host::{OneLine, is_chart_path, normalize_path},
 };
 

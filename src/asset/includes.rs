@@ -18,7 +18,7 @@ use std::{
 use bevy_asset::{AssetPath, AssetServer, AssetServerMode, AsyncReadExt, io::Reader};
 use bevy_ecs::prelude::*;
 use bevy_tasks::IoTaskPool;
-use detent_core::file::{Files, MAX_BYTES};
+use detent_chart::{Files, MAX_BYTES};
 
 use super::{loaders::Loaders, paths};
 

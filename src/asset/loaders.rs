@@ -14,10 +14,8 @@ use bevy_app::{App, PreUpdate};
 use bevy_asset::{AssetApp, AssetLoader, AssetServer, AssetServerMode, LoadContext, io::Reader};
 use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
-use detent_core::{
-    Fsm, Table,
-    file::{Diagnostics, Files, Registry},
-};
+use detent_chart::{Diagnostics, Files, Registry};
+use detent_core::{Fsm, Table};
 
 use super::{
     Chart, ChartFile,

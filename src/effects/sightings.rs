@@ -1,10 +1,8 @@
 //! What machines have done, kept for Studio until the end of the frame.
 
 use bevy_ecs::entity::Entity;
-use detent_core::host::{
-    Resume, Trace, View,
-    studio::{NONE, Sight, What, table_key},
-};
+use detent_core::host::{Resume, Trace, View};
+use detent_trace::studio::{NONE, Sight, What, table_key};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Sighting {

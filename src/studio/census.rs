@@ -3,10 +3,8 @@
 use std::{collections::BinaryHeap, fmt::Write, mem};
 
 use bevy_ecs::prelude::*;
-use detent_core::{
-    Fsm, Status,
-    host::studio::{Census, Limits, List, Listed, Note, Writer, leaves},
-};
+use detent_core::{Fsm, Status};
+use detent_trace::studio::{Census, Limits, List, Listed, Note, Writer, leaves};
 
 use super::{
     entities::{name_of, number_of},

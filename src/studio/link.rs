@@ -14,7 +14,7 @@ use std::{
     time::Duration,
 };
 
-use detent_core::host::studio::{MAX_FILE_BYTES, Order, Piece, Splitter};
+use detent_trace::studio::{MAX_FILE_BYTES, Order, Piece, Splitter};
 
 const RETRY: Duration = Duration::from_millis(400);
 /// Studio pings twice a second. After this long with no word it counts as gone.

@@ -3,11 +3,9 @@
 use std::{marker::PhantomData, mem};
 
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
-use detent_core::{
-    Cause, Fsm, Status,
-    host::studio::{
-        Breakpoint, Follower, Limits, Note, Order, Place, Sight, What, Writer, table_key,
-    },
+use detent_core::{Cause, Fsm, Status};
+use detent_trace::studio::{
+    Breakpoint, Follower, Limits, Note, Order, Place, Sight, What, Writer, table_key,
 };
 
 use super::{

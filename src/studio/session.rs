@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use bevy_time::{Real, Time};
-use detent_core::host::studio::{GAME, Note, Order, Writer};
+use detent_trace::studio::{GAME, Note, Order, Writer};
 
 use super::{
     entities::shortened,

@@ -2,10 +2,8 @@
 
 use std::collections::HashMap;
 
-use detent_core::{
-    Cause, Events, Fsm, StateInfo, Status,
-    host::studio::{Counted, Description, NONE, Note, Sight, What, Writer, table_key},
-};
+use detent_core::{Cause, Events, Fsm, StateInfo, Status};
+use detent_trace::studio::{Counted, Description, NONE, Note, Sight, What, Writer, table_key};
 
 use crate::machine::StateMachine;
 

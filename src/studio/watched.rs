@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
-use detent_core::host::studio::{Follower, Writer};
+use detent_trace::studio::{Follower, Writer};
 
 use super::tables::Tables;
 

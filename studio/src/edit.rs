@@ -11,7 +11,7 @@ mod write;
 
 use std::{collections::BTreeMap, fmt};
 
-use detent_core::file::Files;
+use detent_chart::Files;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

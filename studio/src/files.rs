@@ -18,7 +18,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use detent_core::file::{Files, Manifest};
+use detent_chart::{Files, Manifest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -26,10 +26,9 @@ use std::{
 };
 
 use clap::Parser;
-use detent_core::{
-    file::Manifest,
-    host::{is_chart_path, studio::PORT},
-};
+use detent_chart::Manifest;
+use detent_core::host::is_chart_path;
+use detent_trace::studio::PORT;
 
 use crate::{
     files::{Editor, Folders},

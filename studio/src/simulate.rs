@@ -5,7 +5,8 @@ mod stand_ins;
 
 use std::time::{Duration, Instant};
 
-use detent_core::{file::Checked, host::studio::Order};
+use detent_chart::Checked;
+use detent_trace::studio::Order;
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 

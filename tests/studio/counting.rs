@@ -1,12 +1,9 @@
 //! What a recording holds.
 
 use bevy_app::App;
-use bevy_detent::{
-    StudioPlugin, TraceReader,
-    host::studio::{Counted, List, Note, Wait},
-    prelude::*,
-};
+use bevy_detent::{StudioPlugin, TraceReader, prelude::*};
 use bevy_ecs::prelude::*;
+use detent_trace::studio::{Counted, List, Note, Wait};
 
 use crate::{game::*, stand_in::Heard};
 

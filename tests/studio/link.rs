@@ -1,9 +1,7 @@
 //! A Studio that is slow, or goes away.
 
-use bevy_detent::{
-    host::studio::{Counted, Order},
-    prelude::*,
-};
+use bevy_detent::prelude::*;
+use detent_trace::studio::{Counted, Order};
 
 use crate::{game::*, stand_in::Attached};
 

@@ -1,11 +1,9 @@
 //! What Studio can ask of a game.
 
-use bevy_detent::{
-    host::studio::{Breakpoint, List, Note, Order, Place, Search},
-    prelude::*,
-};
+use bevy_detent::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_time::{Time, Virtual};
+use detent_trace::studio::{Breakpoint, List, Note, Order, Place, Search};
 
 use crate::{game::*, stand_in::Attached};
 

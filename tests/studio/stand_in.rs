@@ -7,9 +7,9 @@ use std::{
 };
 
 use bevy_app::App;
-use bevy_detent::{
-    StudioPlugin,
-    host::studio::{Census, Counted, List, Listed, Note, Order, Piece, Source, Splitter, Writer},
+use bevy_detent::StudioPlugin;
+use detent_trace::studio::{
+    Census, Counted, List, Listed, Note, Order, Piece, Source, Splitter, Writer,
 };
 
 use crate::game::game;

@@ -14,11 +14,9 @@ use std::{
     time::Duration,
 };
 
-use bevy_detent::{
-    StudioPlugin,
-    host::studio::{Census, Note, Order, Piece, Splitter, Writer},
-};
+use bevy_detent::StudioPlugin;
 use bevy_time::Time;
+use detent_trace::studio::{Census, Note, Order, Piece, Splitter, Writer};
 use workloads::{WARM_UP_FRAMES, assert_agree, race, skirmish};
 
 const ENTITIES: usize = 100_000;

@@ -7,10 +7,8 @@ use std::{
 };
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use detent_core::{
-    file::{Checked, Diagnostic, Files, Manifest, Severity},
-    host::OneLine,
-};
+use detent_chart::{Checked, Diagnostic, Files, Manifest, Severity};
+use detent_core::host::OneLine;
 
 /// Checks charts, and prints their errors and warnings to the standard error.
 #[derive(Default)]

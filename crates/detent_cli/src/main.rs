@@ -14,7 +14,7 @@ use std::{
 };
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use detent_core::file::{self, Files, Manifest};
+use detent_chart::{Files, Manifest};
 
 use chart::{Checker, complain};
 
@@ -113,9 +113,10 @@ fn run(command: Command) -> Option<(String, bool)> {
                 Format::Dot => (diagram.dot(), true),
             }
         }
-        Command::Schema { manifest } => {
-            (file::schema(Game { manifest, assets: None }.checker()?.manifest.as_ref()), true)
-        }
+        Command::Schema { manifest } => (
+            detent_chart::schema(Game { manifest, assets: None }.checker()?.manifest.as_ref()),
+            true,
+        ),
         Command::Rust(rust) => (rust.source()?, true),
         Command::Trace(trace) => (String::new(), trace.print()),
     })

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use detent_core::file::RustTable;
+use detent_chart::RustTable;
 
 use crate::Game;
 

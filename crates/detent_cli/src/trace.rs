@@ -7,7 +7,7 @@ use std::{
 };
 
 use clap::Args;
-use detent_core::{TraceLine, TraceReader};
+use detent_trace::{TraceLine, TraceReader};
 
 use crate::chart::complain;
 

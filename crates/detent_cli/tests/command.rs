@@ -84,7 +84,7 @@ fn a_source_line_is_cut_short_and_cannot_command_the_terminal() {
 
 #[test]
 fn a_diagram_is_mermaid_unless_dot_is_asked_for() {
-    let chart = detent_core::file::check("a.fsm.ron", RON.as_bytes()).unwrap();
+    let chart = detent_chart::check("a.fsm.ron", RON.as_bytes()).unwrap();
     let files = [("a.fsm.ron", RON.as_bytes())];
     assert_eq!(detent("diagram a.fsm.ron", &files), (0, chart.diagram().mermaid(), String::new()));
     assert_eq!(detent("diagram a.fsm.ron --format dot", &files).1, chart.diagram().dot());

@@ -47,7 +47,8 @@ pub struct Diagram<'a> {
 }
 
 impl<'a> Diagram<'a> {
-    pub(crate) fn new(view: View<'a>) -> Self {
+    #[doc(hidden)]
+    pub fn new(view: View<'a>) -> Self {
         Self { view, seen: BTreeSet::new() }
     }
 

@@ -18,7 +18,7 @@ mod label;
 #[cfg(feature = "alloc")]
 mod plan;
 mod position;
-pub(crate) mod random;
+pub mod random;
 mod regions;
 mod request;
 mod select;
@@ -41,12 +41,12 @@ pub(crate) use instance::{Instance, Op};
 pub use label::StateLabel;
 #[cfg(feature = "alloc")]
 pub use plan::{Handover, Next, Plan, Step, Work};
-pub(crate) use position::Position;
+pub use position::Position;
 pub(crate) use request::Pending;
-pub(crate) use slots::Slots;
+pub use slots::Slots;
 pub use trace::{Change, Subject, Trace, Tracer};
 #[cfg(feature = "alloc")]
-pub(crate) use update::Place;
+pub use update::Place;
 #[cfg(feature = "alloc")]
 pub use update::Resume;
 pub(crate) use update::add_to_clocks;

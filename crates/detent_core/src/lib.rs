@@ -4,8 +4,6 @@
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
-#[cfg(feature = "file")]
-extern crate std;
 
 // Each group imports only from those above it.
 
@@ -16,7 +14,7 @@ pub mod limits;
 #[cfg(feature = "alloc")]
 mod nearest;
 mod pace;
-#[cfg(feature = "file")]
+#[cfg(feature = "alloc")]
 mod paths;
 mod states;
 mod text;
@@ -24,8 +22,10 @@ mod ticks;
 
 mod definition;
 
+#[allow(missing_docs, reason = "only `host` exports it")]
 mod table;
 
+#[allow(missing_docs, reason = "only `host` exports it")]
 mod engine;
 
 mod info;
@@ -42,8 +42,6 @@ mod typed;
 
 mod visits;
 
-#[cfg(feature = "file")]
-pub mod file;
 mod machine;
 
 pub mod run;
@@ -71,8 +69,6 @@ pub use ticks::TickClock;
 #[cfg(feature = "trace")]
 pub use trace::{LiveTrace, TraceSink};
 pub use trace::{Record, RecordHook, Recorder, Recording};
-#[cfg(all(feature = "trace", feature = "alloc"))]
-pub use trace::{TraceLine, TraceReader};
 pub use typed::{
     Access, Answer, Borrowed, Callback, Ctx, Delay, Fsm, Guard, LocalData, Me, Owner, Part, Plain,
     Table,
@@ -90,7 +86,7 @@ pub mod prelude {
     pub use crate::{NamedMachine, NamedState};
 }
 
-/// What the macros and `bevy_detent` build on. It may change in any release.
+/// What Detent's other crates build on. It may change in any release.
 #[doc(hidden)]
 pub mod host {
     /// What the macros' output names.
@@ -107,10 +103,35 @@ pub mod host {
         };
     }
 
-    #[cfg(feature = "file")]
+    /// What `detent_chart` checks and compiles a file with.
+    #[cfg(feature = "alloc")]
+    pub mod chart {
+        pub use crate::{
+            definition::{
+                Condition, Definition, Fault, Faults, Hook, Item, Length, NONE, RuleItem, RuleKind,
+                Target, Timer, Unit, Weight, Window,
+            },
+            nearest::{edits, is_near, nearest},
+            paths::{SEPARATORS, split_source},
+            table::{check, leak},
+        };
+    }
+
+    /// What `detent_trace` reads and extends a live trace with.
+    #[cfg(feature = "trace")]
+    pub mod trace {
+        pub use crate::{
+            definition::{Length, NONE, Unit},
+            engine::{Position, Slots, random},
+            table::{Effect, StateKind, Test, TimerSlots, Trigger},
+            trace::{
+                COUNT_MS, Entry, Phrase, Short, What, Words, describe, messages, wire, write_line,
+            },
+        };
+    }
+
+    #[cfg(feature = "alloc")]
     pub use crate::paths::{is_chart_path, normalize_path};
-    #[cfg(feature = "studio")]
-    pub use crate::trace::studio;
     pub use crate::{
         engine::{Change, Outcome, Trace, Tracer, View},
         pace::Pace,
@@ -121,7 +142,7 @@ pub mod host {
     };
     #[cfg(feature = "alloc")]
     pub use crate::{
-        engine::{Handover, Next, Plan, Resume, StateLabel, Step, Work},
+        engine::{Handover, Next, Place, Plan, Resume, StateLabel, Step, Work},
         machine::{Listener, Resident, Tenant, is_group},
         save::Missing,
         typed::{FromFn, Objects, SharedState},

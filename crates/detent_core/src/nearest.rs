@@ -18,7 +18,7 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<
 
 /// Whether `known` is worth suggesting for `name`: a third of it differs at most, or one is a good
 /// part of the other.
-pub(crate) fn is_near(name: &str, known: &str) -> bool {
+pub fn is_near(name: &str, known: &str) -> bool {
     let (mut short, mut long) = (folded(name), folded(known));
     if short.len() > long.len() {
         core::mem::swap(&mut short, &mut long);
@@ -28,8 +28,7 @@ pub(crate) fn is_near(name: &str, known: &str) -> bool {
 }
 
 /// How many characters must change to make one name the other, whatever their letter case.
-#[cfg(feature = "file")]
-pub(crate) fn edits(a: &str, b: &str) -> usize {
+pub fn edits(a: &str, b: &str) -> usize {
     distance(&folded(a), &folded(b))
 }
 

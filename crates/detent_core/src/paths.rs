@@ -1,4 +1,6 @@
 //! The paths of chart files, which are text with `/` on every platform.
+//!
+//! A loaded table is named after its file, so a save may spell that name in another way.
 
 use alloc::{format, string::String, vec::Vec};
 
@@ -27,7 +29,8 @@ pub fn normalize_path(path: &str) -> String {
 
 /// Whether a path ends as a chart file's does, in any letter case.
 pub fn is_chart_path(path: &str) -> bool {
-    Format::of(path).is_some()
+    let path = path.to_ascii_lowercase();
+    path.ends_with(".fsm.ron") || path.ends_with(".fsm.json")
 }
 
 /// Whether two names of tables are spellings of one chart file's path.
@@ -35,23 +38,10 @@ pub(crate) fn is_same_chart(a: &str, b: &str) -> bool {
     is_chart_path(a) && normalize_path(a) == normalize_path(b)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Format {
-    Ron,
-    Json,
-}
-
-impl Format {
-    pub(crate) fn of(path: &str) -> Option<Self> {
-        let path = path.to_ascii_lowercase();
-        let endings = [(".fsm.ron", Self::Ron), (".fsm.json", Self::Json)];
-        endings.into_iter().find_map(|(ending, format)| path.ends_with(ending).then_some(format))
-    }
-}
-
-pub(crate) const SEPARATORS: [char; 2] = ['/', '\\'];
+/// What may stand between the parts of a path.
+pub const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// `mods://`, if the path begins with such a name, and the rest.
-pub(crate) fn split_source(path: &str) -> (&str, &str) {
+pub fn split_source(path: &str) -> (&str, &str) {
     path.split_at(path.find("://").map_or(0, |at| at + "://".len()))
 }

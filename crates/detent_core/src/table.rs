@@ -12,7 +12,7 @@ mod sizes;
 pub use chart::{Chart, Details, Label, NO_SLOT, Node, StateKind, Tag, Uses};
 pub use compile::Compiled;
 #[cfg(feature = "alloc")]
-pub(crate) use compile::leak;
+pub use compile::leak;
 pub(crate) use compile::{Buffers, compile};
 pub use layout::MemoryLayout;
 pub(crate) use layout::{V1_BYTES, V1_HISTORY, V1_STACK};

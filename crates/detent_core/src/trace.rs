@@ -1,30 +1,23 @@
 //! Keeping and printing what a machine tells of itself.
 
-#[cfg(all(feature = "trace", feature = "alloc"))]
-mod described;
-#[cfg(all(feature = "trace", feature = "alloc"))]
-mod frames;
 mod hook;
 #[cfg(feature = "trace")]
 mod live;
 #[cfg(feature = "trace")]
-mod messages;
-#[cfg(all(feature = "trace", feature = "alloc"))]
-mod reader;
+pub mod messages;
 mod record;
 mod recorder;
-#[cfg(all(feature = "trace", feature = "alloc"))]
-mod source;
-#[cfg(feature = "studio")]
-pub mod studio;
 #[cfg(feature = "trace")]
-mod wire;
+#[allow(missing_docs, reason = "only `host` exports it")]
+pub mod wire;
 mod words;
 
-pub use hook::RecordHook;
 #[cfg(feature = "trace")]
-pub use live::{LiveTrace, TraceSink};
-#[cfg(all(feature = "trace", feature = "alloc"))]
-pub use reader::{TraceLine, TraceReader};
+pub use self::{
+    live::{COUNT_MS, LiveTrace, TraceSink},
+    recorder::{Entry, Short, What},
+    words::{Phrase, Words, describe, write_line},
+};
+pub use hook::RecordHook;
 pub use record::{Record, Recording};
 pub use recorder::{Recorder, Ring, Slot};

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeSet, ops::Range};
 
-use detent_core::file::tools::{self, Entry, Node, Shape};
+use detent_chart::tools::{self, Entry, Node, Shape};
 use serde_json::Value;
 
 use super::{

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use detent_core::file::tools::{Node, Shape};
+use detent_chart::tools::{Node, Shape};
 
 use super::{document::Splice, entries, write::Style};
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use detent_core::file::tools::{self, Outline, Reference};
+use detent_chart::tools::{self, Outline, Reference};
 
 use super::{Document, Refusal, Step, Texts, join, states::checked_name, text_of};
 

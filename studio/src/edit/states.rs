@@ -1,6 +1,6 @@
 //! Adding, moving and deleting states, so that each parent still has its `initial`.
 
-use detent_core::file::tools::{self, Node, Outline, Position};
+use detent_chart::tools::{self, Node, Outline, Position};
 use serde_json::{Value, json};
 
 use super::{Document, Path, Refusal, Step, Texts, entries, get, is_on, join, text_of};

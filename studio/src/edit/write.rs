@@ -1,6 +1,6 @@
 //! New values, written as the file writes its own.
 
-use detent_core::file::tools::Node;
+use detent_chart::tools::Node;
 use serde_json::Value;
 
 use super::{

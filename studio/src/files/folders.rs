@@ -6,10 +6,8 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use detent_core::{
-    file::MAX_BYTES,
-    host::{is_chart_path, normalize_path},
-};
+use detent_chart::MAX_BYTES;
+use detent_core::host::{is_chart_path, normalize_path};
 use walkdir::{DirEntry, WalkDir};
 
 /// The files and folders that a search for charts looks at.

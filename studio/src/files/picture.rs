@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use detent_core::{
-    History,
-    file::{
-        Files,
-        tools::{Node, Outline, OutlineRule, Position, Shape},
-    },
+use detent_chart::{
+    Files,
+    tools::{Node, Outline, OutlineRule, Position, Shape},
 };
+use detent_core::History;
 use serde::Serialize;
 
 use super::shown::Shown;

@@ -6,7 +6,7 @@ use std::{
     hash::{Hash, Hasher},
 };
 
-use detent_core::file::{Files, MAX_BYTES};
+use detent_chart::{Files, MAX_BYTES};
 
 use super::{
     FileError, Folders, Positions,

@@ -1,6 +1,6 @@
 use std::{fs, path::PathBuf};
 
-use detent_core::file::Manifest;
+use detent_chart::Manifest;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -322,7 +322,7 @@ fn a_chart_is_checked_against_the_machine_type_whose_names_it_uses() {
 
 #[test]
 fn a_simulation_is_a_source_that_obeys_switches_and_follows_edits() {
-    use detent_core::host::studio::Order;
+    use detent_trace::studio::Order;
     let mut desk = Desk::new(DOOR);
     let control = |desk: &mut Desk, control: Value| {
         desk.ask(json!({ "do": "simulate", "control": control }))["simulation"].take()
@@ -335,7 +335,7 @@ fn a_simulation_is_a_source_that_obeys_switches_and_follows_edits() {
     };
     let told = |desk: &Desk| {
         let (recording, mut reader) =
-            (desk.hub.lock().all[0].tape.recording(), detent_core::TraceReader::new());
+            (desk.hub.lock().all[0].tape.recording(), detent_trace::TraceReader::new());
         let lines = reader.read(&recording).into_iter().chain(reader.finish());
         lines
             .map(|line| line.to_string().split_whitespace().skip(1).collect::<Vec<_>>().join(" "))

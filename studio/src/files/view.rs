@@ -1,6 +1,6 @@
 //! All that the page shows of one chart.
 
-use detent_core::file::{
+use detent_chart::{
     Checked, Files, Manifest, Severity,
     tools::{self, FunctionKind, Key},
 };

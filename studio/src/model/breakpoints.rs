@@ -1,6 +1,6 @@
 //! Breakpoints. They go by names, so that they outlast a reload of the chart and a restart of the game.
 
-use detent_core::host::studio::Place;
+use detent_trace::studio::Place;
 use serde::{Deserialize, Serialize};
 
 use super::{Chart, history::Entity};

@@ -7,9 +7,9 @@ use std::{
 
 use detent_core::{
     History,
-    host::studio::{Described, DescribedRule, Effect, NONE, Phrase, StateKind, Trigger},
     limits::{CHOICE_DEPTH, DEPTH, RULES},
 };
+use detent_trace::studio::{Described, DescribedRule, Effect, NONE, Phrase, StateKind, Trigger};
 use serde::Serialize;
 
 /// States are named by row, rules by index and events by kind.

@@ -1,6 +1,6 @@
 //! What Studio asks of a game.
 
-use detent_core::host::studio::{self, Limits, Order, Search};
+use detent_trace::studio::{self, Limits, Order, Search};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::{MachineId, Session, Spot, breakpoints::Breakpoint, history::Entity};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use detent_core::host::studio::{Census, Counted, List, Listed, NONE, What};
+use detent_trace::studio::{Census, Counted, List, Listed, NONE, What};
 
 use super::{Entry, Happening};
 

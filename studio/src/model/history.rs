@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, fmt, str::FromStr, sync::Arc};
 
-use detent_core::host::studio::{Position, What};
+use detent_trace::studio::{Position, What};
 use serde::{Deserialize, Serialize};
 
 use super::{Chart, Pose};

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, mem, sync::Arc, time::Instant};
 
-use detent_core::host::studio::{Frame, GAME, News, Note, Piece, Source, Splitter};
+use detent_trace::studio::{Frame, GAME, News, Note, Piece, Source, Splitter};
 
 use super::{
     Chart, Crowd, Happening, History, Kind, MachineId, Session, Table, history::Entity,

@@ -1,6 +1,6 @@
 //! What a game has said that its chart files may name.
 
-use detent_core::file::{MAX_BYTES, Manifest};
+use detent_chart::{MAX_BYTES, Manifest};
 
 /// The most that wait for the editor.
 const MOST: usize = 64;

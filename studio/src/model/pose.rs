@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use detent_core::{
     Cause,
-    host::{
-        Change, Pace,
-        studio::{Position, Timer, Wait},
-    },
+    host::{Change, Pace},
 };
+use detent_trace::studio::{Position, Timer, Wait};
 
 use super::Chart;
 

@@ -2,11 +2,8 @@
 
 use std::{cell::RefCell, rc::Rc};
 
-use detent_core::{
-    LiveTrace, Memory, Queue,
-    host::studio::{Description, Follower, GAME, Note, Writer},
-    prelude::*,
-};
+use detent_core::{LiveTrace, Memory, Queue, prelude::*};
+use detent_trace::studio::{Description, Follower, GAME, Note, Writer};
 
 use super::{Kind, Session};
 

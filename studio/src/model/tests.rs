@@ -76,6 +76,6 @@ fn a_breakpoint_on_a_choice_waits_for_each_branch() {
     let (choice, _) = chart.indexed_rules().find(|(_, rule)| rule.is_choice()).unwrap();
     let breakpoint = Breakpoint::new(1, chart, Spot::Rule(choice), None).unwrap();
     assert_eq!(breakpoint.text, "Work: after 900 ms → choose");
-    let branches = [choice + 1, choice + 2].map(detent_core::host::studio::Place::Rule);
+    let branches = [choice + 1, choice + 2].map(detent_trace::studio::Place::Rule);
     assert_eq!(breakpoint.places(chart), branches);
 }

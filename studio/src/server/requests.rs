@@ -1,6 +1,6 @@
 //! What a page can ask for. `page/src/protocol.ts` has the same types.
 
-use detent_core::host::studio::{Limits, Order};
+use detent_trace::studio::{Limits, Order};
 use serde::Deserialize;
 
 use crate::{

@@ -7,15 +7,13 @@ use std::{
 
 use detent_core::{
     Cause, MaybeRecorder, Memory,
-    host::{
-        Pace, Trace, Tracer, View,
-        studio::{
-            Breakpoint, Census, Counted, Description, Follower, GAME, List, Listed, Note, Order,
-            Place, Sight, What, Writer, leaves,
-        },
-    },
+    host::{Pace, Trace, Tracer, View},
     limits::MEMORY,
     prelude::*,
+};
+use detent_trace::studio::{
+    Breakpoint, Census, Counted, Description, Follower, GAME, List, Listed, Note, Order, Place,
+    Sight, What, Writer, leaves,
 };
 
 use super::stand_ins::{Simulated, Switches};

@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use detent_core::{
-    file::{
-        Checked, Registry,
-        tools::{self, FunctionKind},
-    },
-    prelude::*,
+use detent_chart::{
+    Checked, Registry,
+    tools::{self, FunctionKind},
 };
+use detent_core::prelude::*;
 use serde::Serialize;
 
 /// What a delay or a weight gives until it is set.

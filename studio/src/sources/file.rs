@@ -7,7 +7,7 @@ use std::{
     thread,
 };
 
-use detent_core::host::studio::MAX_FILE_BYTES;
+use detent_trace::studio::MAX_FILE_BYTES;
 
 use crate::{hub::Hub, model::Kind};
 

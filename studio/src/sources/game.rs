@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use detent_core::host::studio::{Order, Writer};
+use detent_trace::studio::{Order, Writer};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,

@@ -1,6 +1,6 @@
 //! All the machines of one table, at one moment.
 
-use detent_core::host::studio::{Counted, Effect, Listed, Trigger};
+use detent_trace::studio::{Counted, Effect, Listed, Trigger};
 use serde::Serialize;
 
 use super::list::Row;

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use detent_core::host::studio::{Listed, Search};
+use detent_trace::studio::{Listed, Search};
 use serde::Serialize;
 
 use super::Focus;

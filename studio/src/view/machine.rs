@@ -2,10 +2,8 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use detent_core::{
-    Cause,
-    host::studio::{NONE, What},
-};
+use detent_core::Cause;
+use detent_trace::studio::{NONE, What};
 use serde::Serialize;
 
 use super::{

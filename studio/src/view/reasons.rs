@@ -5,10 +5,8 @@
 
 use std::sync::Arc;
 
-use detent_core::{
-    ErrorKind,
-    host::studio::{Effect, Phrase, Timer, Trigger, Wait, What},
-};
+use detent_core::ErrorKind;
+use detent_trace::studio::{Effect, Phrase, Timer, Trigger, Wait, What};
 use serde::Serialize;
 
 use super::words::{capitalized, clock, count, duration};

@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use detent_core::{ErrorKind, host::studio::What};
+use detent_core::ErrorKind;
+use detent_trace::studio::What;
 use serde::Serialize;
 
 use super::{Focus, machine::sentence, reasons::event_of};

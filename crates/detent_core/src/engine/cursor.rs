@@ -9,7 +9,7 @@ pub struct Cursor {
     /// The clock of the current state.
     pub(crate) time_ms: u32,
     /// The current state: the leaf in lane 0.
-    pub(crate) current: u8,
+    pub current: u8,
     /// One more than the deferred row, so that none is 0: see [`Self::row_unless_deferred`].
     deferred: u8,
     /// While running, the state last left. Before that, the state that its owner is to start in.
@@ -34,7 +34,7 @@ impl Cursor {
     }
 
     #[inline]
-    pub(crate) const fn previous(&self) -> u8 {
+    pub const fn previous(&self) -> u8 {
         if self.is_running() { self.previous_or_start } else { NONE }
     }
 

@@ -21,15 +21,15 @@ pub(super) static HOLDS: Holds = Holds { keep, offer_next, update };
 
 /// An event in the queue.
 #[derive(Clone, Copy)]
-pub(crate) struct HeldEvent {
-    pub(crate) kind: u8,
+pub struct HeldEvent {
+    pub kind: u8,
     /// How long it may still wait, if it is held for a time.
     pub(crate) left_ms: Option<u32>,
 }
 
 impl<'a> View<'a> {
     /// The held events, oldest first.
-    pub(crate) fn held(self) -> impl Iterator<Item = HeldEvent> + use<'a> {
+    pub fn held(self) -> impl Iterator<Item = HeldEvent> + use<'a> {
         (0..self.chart.memory.queue).map_while(move |at| self.held_at(at))
     }
 

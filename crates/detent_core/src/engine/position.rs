@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Where a machine is: a [`View`](super::View) of it, or the [`Instance`] itself.
-pub(crate) trait Position {
+pub trait Position {
     /// Whether the chart may have regions and final states. If not, nothing looks for them.
     const IS_FULL: bool = true;
 

@@ -34,6 +34,6 @@ pub(crate) fn draw(memory: &mut [u8]) -> u32 {
 }
 
 /// A drawn number as one of `start..end`. For an empty range, `start`.
-pub(crate) fn scale(drawn: u32, start: u32, end: u32) -> u32 {
+pub fn scale(drawn: u32, start: u32, end: u32) -> u32 {
     start + ((u64::from(drawn) * u64::from(end.saturating_sub(start))) >> 32) as u32
 }

@@ -8,7 +8,7 @@ use crate::{Cause, Error, ErrorKind, States, definition::NONE, states::Key, tabl
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Pending {
-    pub(crate) cause: Cause,
+    pub cause: Cause,
     pub(crate) target: u8,
 }
 

@@ -269,7 +269,7 @@ impl Instance<'_> {
     #[inline(always)]
     pub(super) fn read_length<H: Engine>(&mut self, host: &mut H, function: u16) -> u32 {
         let length = host.call(self, function);
-        #[cfg(feature = "studio")]
+        #[cfg(feature = "details")]
         self.trace(host, Trace::Read(function, length));
         length
     }

@@ -45,7 +45,7 @@ impl Chart {
 
 impl View<'_> {
     /// A state's clock, or its count of ticks.
-    pub(crate) fn elapsed(&self, row: u8, unit: Unit) -> u32 {
+    pub fn elapsed(&self, row: u8, unit: Unit) -> u32 {
         match unit {
             Unit::Ms => self.clock(row),
             Unit::Ticks => self.memory.word(self.chart.node(row).ticks),

@@ -39,7 +39,7 @@ pub enum Trace<'a> {
     /// This held event was dropped, because its time ran out.
     Expired(u8),
     /// This function has given the length of a timer.
-    #[cfg(feature = "studio")]
+    #[cfg(feature = "details")]
     Read(u16, u32),
     /// The engine refused or dropped something.
     Dropped(ErrorKind, Subject),

@@ -101,12 +101,12 @@ impl Instance<'_> {
 #[derive(Clone, Copy)]
 pub struct Resume {
     pub(crate) dt_ms: u32,
-    pub(crate) place: Place,
+    pub place: Place,
 }
 
 #[cfg(feature = "alloc")]
 #[derive(Clone, Copy)]
-pub(crate) enum Place {
+pub enum Place {
     /// This transition has been asked for, and moves the machine.
     Asked(Pending),
     /// This state's `update` has run, and has made no request.

@@ -10,14 +10,14 @@ use crate::{Error, ErrorKind, States, definition::NONE, states::Key, table::Char
 /// Where a machine is, with the means to name it.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub(crate) cursor: Cursor,
-    pub(crate) chart: &'static Chart,
-    pub(crate) memory: &'a [u8],
+    pub cursor: Cursor,
+    pub chart: &'static Chart,
+    pub memory: &'a [u8],
     /// Time that has passed and is not yet in the clocks in `memory`.
     pub(crate) lag_ms: u32,
     /// The states of a named machine.
     #[cfg(feature = "alloc")]
-    pub(crate) names: Option<&'a Names>,
+    pub names: Option<&'a Names>,
 }
 
 /// # The active states
@@ -35,7 +35,7 @@ impl<'a> View<'a> {
     }
 
     /// A machine of this chart that is not running.
-    pub(crate) fn stopped(chart: &'static Chart) -> Self {
+    pub fn stopped(chart: &'static Chart) -> Self {
         Self::new(Cursor::STOPPED, chart, &[])
     }
 
@@ -71,7 +71,7 @@ impl<'a> View<'a> {
     }
 
     /// The active leaves in written order.
-    pub(crate) fn leaves(self) -> impl Iterator<Item = u8> + use<'a> {
+    pub fn leaves(self) -> impl Iterator<Item = u8> + use<'a> {
         (0..self.chart.root.lanes).map(move |lane| self.leaf(lane)).filter(|&leaf| leaf != NONE)
     }
 

@@ -44,7 +44,7 @@ impl<'a, S: Saved> Loader<'a, S> {
     ) -> Result<Self, Error> {
         let table = save.head().table;
         let is_its_own = table == machine.table_name();
-        #[cfg(feature = "file")]
+        #[cfg(feature = "alloc")]
         let is_its_own = is_its_own || crate::paths::is_same_chart(table, machine.table_name());
         if !is_its_own {
             return Err(Error::naming(ErrorKind::WrongTable, table, []));

@@ -336,13 +336,13 @@ impl Chart {
     }
 
     #[inline]
-    pub(crate) fn rule(&self, index: u16) -> Option<&'static Rule> {
+    pub fn rule(&self, index: u16) -> Option<&'static Rule> {
         self.rules.get(usize::from(index))
     }
 
     /// The rules that a state declares, with their indices. [`NONE`] declares the any-state rules.
     #[inline]
-    pub(crate) fn rules_of(&self, row: u8) -> impl Iterator<Item = (u16, &'static Rule)> + use<> {
+    pub fn rules_of(&self, row: u8) -> impl Iterator<Item = (u16, &'static Rule)> + use<> {
         siblings(self.rules, self.node(row).rules)
     }
 
@@ -358,7 +358,7 @@ impl Chart {
 
     /// A rule's clauses.
     #[inline]
-    pub(crate) fn clauses_of(&self, rule: &Rule) -> &'static [Clause] {
+    pub fn clauses_of(&self, rule: &Rule) -> &'static [Clause] {
         let Span { start, end } = rule.clauses;
         self.clauses.get(start.into()..end.into()).unwrap_or(&[])
     }

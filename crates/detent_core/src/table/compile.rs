@@ -112,7 +112,7 @@ pub(crate) const fn compile(
 
 /// The chart of a definition, which is never freed, and the position of each function's item.
 #[cfg(feature = "alloc")]
-pub(crate) fn leak(
+pub fn leak(
     definition: Definition<'_, 'static>,
 ) -> Result<(Chart, alloc::vec::Vec<u16>), Fault<'static>> {
     use alloc::vec;

@@ -70,9 +70,9 @@ pub struct Rule {
     pub(crate) trigger: Trigger,
     pub(crate) effect: Effect,
     /// What its transition tells callbacks.
-    pub(crate) cause: Cause,
+    pub cause: Cause,
     /// The state that declares it. [`NONE`] for an any-state rule.
-    pub(crate) state: u8,
+    pub state: u8,
     pub(crate) target: u8,
     pub(crate) reenter: bool,
     pub(crate) carry: bool,
@@ -108,7 +108,7 @@ impl Rule {
 /// them, and fails if it jumps to [`NO_INDEX`]. So `!`, `&&` and `||` are lazy, and need no stack.
 #[derive(Clone, Copy, Debug)]
 pub struct Clause {
-    pub(crate) test: Test,
+    pub test: Test,
     pub(crate) if_true: u16,
     pub(crate) if_false: u16,
 }
@@ -155,11 +155,11 @@ pub enum Test {
 /// A timer, with its places in memory. One that it does not need is [`NO_SLOT`](super::NO_SLOT).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TimerSlots {
-    pub(crate) length: Length<u16>,
-    pub(crate) unit: Unit,
-    pub(crate) repeats: bool,
+    pub length: Length<u16>,
+    pub unit: Unit,
+    pub repeats: bool,
     /// What was drawn or read for this visit. 0 until then.
-    pub(crate) value: u8,
+    pub value: u8,
     /// For `every`, the time since its last period. For an `after` that stays, whether it has fired.
-    pub(crate) progress: u8,
+    pub progress: u8,
 }

@@ -39,7 +39,7 @@ const KEPT_FREE: usize = 64;
 /// How many polled guards have their refusals counted, and not sent one by one.
 const COUNTED: usize = 8;
 /// How often those counts are sent.
-pub(super) const COUNT_MS: u32 = 1000;
+pub const COUNT_MS: u32 = 1000;
 
 /// Sends each record of a machine to a [`TraceSink`], for `detent trace` to print. See
 /// [`Machine::with_trace`](crate::Machine::with_trace).

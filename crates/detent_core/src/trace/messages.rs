@@ -16,12 +16,14 @@ use crate::{
     table::{Chart, Effect, NO_INDEX, Rule, Test, TimerSlots},
 };
 
-pub(super) fn moment(time_ms: u32, current: u8) -> Moment {
+/// A time and a state, as a record carries them.
+pub fn moment(time_ms: u32, current: u8) -> Moment {
     let [time @ .., _] = time_ms.to_le_bytes();
     (time, current)
 }
 
-pub(super) fn record(time_ms: u32, current: u8, what: &What, times: u16) -> Message<'_> {
+/// That `what` happened this many `times` in the state `current`.
+pub fn record(time_ms: u32, current: u8, what: &What, times: u16) -> Message<'_> {
     let (at, kind) = (moment(time_ms, current), |it: Option<u8>| it.unwrap_or(NONE));
     match *what {
         What::Transition(change, None, _) => {
@@ -46,7 +48,7 @@ pub(super) fn record(time_ms: u32, current: u8, what: &What, times: u16) -> Mess
 }
 
 /// All that a reader needs to know of a table. The texts are yet to be [filled](fill) in.
-pub(super) fn description(view: View<'_>, time_ms: u32) -> impl Iterator<Item = Message<'static>> {
+pub fn description(view: View<'_>, time_ms: u32) -> impl Iterator<Item = Message<'static>> {
     let chart = view.chart;
     let states = StateInfo::all(view).flat_map(move |state| {
         let (row, node) = (state.row, chart.node(state.row));
@@ -135,7 +137,7 @@ fn rule(
 
 /// A part of a description as it is sent: of a text, the piece from byte `at` on. The `bool` is
 /// whether another piece follows.
-pub(super) fn fill<'a>(
+pub fn fill<'a>(
     view: &View<'_>,
     part: Message<'a>,
     at: u16,

@@ -34,13 +34,16 @@ impl<const N: usize> Tracer for Recorder<N> {
 #[derive(Clone, Copy, Default)]
 pub struct Slot(pub(super) Option<Entry>);
 
+/// One thing that happened, and how often.
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub struct Entry {
     pub(super) time_ms: u32,
     /// What the rows refer to. After a reload, it is not the chart that the machine runs.
     pub(super) chart: &'static Chart,
-    pub(super) what: What,
-    pub(super) current: u8,
+    /// What happened.
+    pub what: What,
+    /// The state that it happened in.
+    pub current: u8,
     pub(super) times: u16,
 }
 
@@ -67,7 +70,8 @@ pub struct Short {
 impl Short {
     const LEN: usize = 15;
 
-    pub(super) fn new(name: &str) -> Self {
+    /// As much of `name` as fits.
+    pub fn new(name: &str) -> Self {
         let fits = name.len() <= Self::LEN;
         let (room, mark) = if fits { (Self::LEN, "") } else { (Self::LEN - 1, "~") };
         let kept = name.bytes().take(name.floor_char_boundary(room)).chain(mark.bytes());
@@ -157,7 +161,8 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>> Ring<S> {
 }
 
 impl Entry {
-    pub(super) fn new(time_ms: u32, view: &View<'_>, trace: Trace<'_>) -> Option<Self> {
+    /// `None` if a recording has no use for `trace`.
+    pub fn new(time_ms: u32, view: &View<'_>, trace: Trace<'_>) -> Option<Self> {
         let what = match trace {
             Trace::Transition(change, rule, event) => What::Transition(change, rule, event),
             Trace::Stayed(rule, event) => What::Stayed(rule, event),

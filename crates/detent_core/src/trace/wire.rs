@@ -12,28 +12,28 @@ use crate::{
     table::{Effect, StateKind, Trigger},
 };
 
-pub(super) const VERSION: u8 = 1;
+pub const VERSION: u8 = 1;
 /// The bytes of a phrase that one frame carries.
-pub(super) const PIECE: usize = 32;
+pub const PIECE: usize = 32;
 /// Room for the longest frame of a [`Message`].
-pub(super) const FRAME: usize = 64;
+pub const FRAME: usize = 64;
 
 static CRC: Crc<u16, NoTable> = Crc::<u16, NoTable>::new(&CRC_16_IBM_3740);
 
 /// What every frame begins with.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Header {
-    pub(super) source: u32,
+pub struct Header {
+    pub source: u32,
     #[serde(with = "postcard::fixint::le")]
-    pub(super) sequence: u16,
+    pub sequence: u16,
 }
 
 /// The low 24 bits of the time, and the current state.
-pub(super) type Moment = ([u8; 3], u8);
+pub type Moment = ([u8; 3], u8);
 
 /// States are rows and events are kinds, with 255 for none. Rules and clauses are indices.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) enum Message<'a> {
+pub enum Message<'a> {
     /// A description of the table begins. Every version begins with these two fields.
     Hello {
         version: u8,
@@ -140,30 +140,21 @@ pub(super) enum Message<'a> {
     },
 }
 
-/// What stands in the place of a [`Message`]'s number when a game tells Studio of something.
-#[cfg(feature = "alloc")]
-pub(super) const NOTE: u8 = 64;
-/// The same when Studio asks something of a game.
-#[cfg(feature = "studio")]
-pub(super) const ORDER: u8 = 65;
+pub const KINDS: [StateKind; 3] = [StateKind::Ordinary, StateKind::Final, StateKind::Parallel];
 
-pub(super) const KINDS: [StateKind; 3] =
-    [StateKind::Ordinary, StateKind::Final, StateKind::Parallel];
+pub const HISTORIES: [Option<History>; 3] = [None, Some(History::Shallow), Some(History::Deep)];
 
-pub(super) const HISTORIES: [Option<History>; 3] =
-    [None, Some(History::Shallow), Some(History::Deep)];
-
-pub(super) const TRIGGERS: [Trigger; 6] = {
+pub const TRIGGERS: [Trigger; 6] = {
     use Trigger::*;
     [Event, Poll, Always, Done, Initial, Branch]
 };
 
-pub(super) const EFFECTS: [Effect; 7] = {
+pub const EFFECTS: [Effect; 7] = {
     use Effect::*;
     [Stay, Go, Push, Pop, Choose, Random, Hold]
 };
 
-pub(super) const CAUSES: [Cause; 14] = {
+pub const CAUSES: [Cause; 14] = {
     use Cause::*;
     [
         Start, Request, Deferred, Chain, Event, Guard, Timeout, Push, Pop, Restart, Stop, Reload,
@@ -172,7 +163,7 @@ pub(super) const CAUSES: [Cause; 14] = {
 };
 
 /// What a call or a callback of a [`Machine`](crate::Machine) can be refused.
-pub(super) const REFUSALS: [ErrorKind; 16] = {
+pub const REFUSALS: [ErrorKind; 16] = {
     use ErrorKind::*;
     [
         UnknownState,
@@ -195,12 +186,12 @@ pub(super) const REFUSALS: [ErrorKind; 16] = {
 };
 
 /// The place of `value` in one of those lists, or 255.
-pub(super) fn code<T: PartialEq>(list: &[T], value: T) -> u8 {
+pub fn code<T: PartialEq>(list: &[T], value: T) -> u8 {
     list.iter().position(|known| *known == value).map_or(u8::MAX, |at| at as u8)
 }
 
 /// Writes a frame, with a zero on each side so that text between frames spoils neither.
-pub(super) fn encode<'b, const N: usize>(
+pub fn encode<'b, const N: usize>(
     header: Header,
     message: &impl Serialize,
     frame: &'b mut [u8; N],
@@ -216,8 +207,7 @@ pub(super) fn encode<'b, const N: usize>(
 
 /// Reads what lay between two zeros, in place, as a header and a message's bytes. `None` if that is
 /// no frame.
-#[cfg(feature = "alloc")]
-pub(super) fn decode(between: &mut [u8]) -> Option<(Header, &[u8])> {
+pub fn decode(between: &mut [u8]) -> Option<(Header, &[u8])> {
     let len = cobs::decode_in_place(between).ok()?;
     let (covered, checksum) = between.get(..len)?.split_last_chunk()?;
     (CRC.checksum(covered) == u16::from_le_bytes(*checksum)).then_some(())?;

@@ -41,20 +41,22 @@ pub enum Phrase {
 }
 
 /// A table, or what a live trace has said of one.
-pub(super) trait Words {
+pub trait Words {
+    /// Writes a phrase.
     fn write(&self, f: &mut fmt::Formatter<'_>, phrase: Phrase) -> fmt::Result;
     /// The state that a rule leads to, or [`NONE`].
     fn target(&self, rule: u16) -> u8;
     /// Whether a machine in this state has finished.
     fn is_the_end(&self, row: u8) -> bool;
 
+    /// A phrase, to be printed.
     fn phrase(&self, phrase: Phrase) -> impl Display {
         fmt::from_fn(move |f| self.write(f, phrase))
     }
 }
 
 /// One line of a recording.
-pub(super) fn write_line(
+pub fn write_line(
     f: &mut fmt::Formatter<'_>,
     time_ms: u32,
     times: u16,
@@ -65,7 +67,7 @@ pub(super) fn write_line(
 }
 
 /// Says `what` happened in the state `current`.
-pub(super) fn describe(
+pub fn describe(
     f: &mut fmt::Formatter<'_>,
     words: &impl Words,
     current: u8,

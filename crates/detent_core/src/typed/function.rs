@@ -89,14 +89,14 @@ impl<M: Fsm> Function<M> {
     }
 
     /// A function that captures. It is never freed.
-    pub(crate) fn leak<R: Returned>(
+    pub fn leak<R: Returned>(
         function: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Sync + 'static,
     ) -> Self {
         Self::Object(alloc::boxed::Box::leak(alloc::boxed::Box::new(function)))
     }
 
     /// Several callbacks as one. A list of `update` callbacks stops at one that makes a request.
-    pub(crate) fn list(list: alloc::vec::Vec<Self>, stops_at_request: bool) -> Self {
+    pub fn list(list: alloc::vec::Vec<Self>, stops_at_request: bool) -> Self {
         match list[..] {
             [] => Self::Absent,
             [only] => only,

@@ -90,7 +90,8 @@ impl<M: Fsm> Table<M> {
 
     /// A table that is never freed. `functions` has an entry for each item of `definition`.
     #[cfg(feature = "alloc")]
-    pub(crate) fn leak(
+    #[doc(hidden)]
+    pub fn leak(
         definition: crate::definition::Definition<'_, 'static>,
         functions: &[Function<M>],
     ) -> Result<&'static Self, crate::definition::Fault<'static>> {

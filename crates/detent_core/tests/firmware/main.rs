@@ -6,12 +6,8 @@ mod checkpoints;
 #[cfg(feature = "embassy")]
 mod embassy;
 mod executor;
-#[cfg(feature = "file")]
-mod generated;
-#[cfg(all(feature = "trace", feature = "alloc"))]
-mod live_trace;
 mod owners;
 mod running;
-#[cfg(any(feature = "checkpoint", all(feature = "trace", feature = "alloc")))]
+#[cfg(feature = "checkpoint")]
 mod support;
 mod timing;

@@ -1,0 +1,160 @@
+//! The text of a function with arguments: `play("run", 1.5)`.
+
+use std::ops::Range;
+
+use crate::{
+    Files,
+    arguments::{Parameter, Value},
+    chart::{Call, Name},
+    diagnostics::{Report, Span},
+    names::tidy,
+};
+
+/// What stands between two parentheses.
+pub(crate) struct Parenthesized {
+    /// The parts between commas, without the spaces around them.
+    pub(crate) arguments: Vec<Range<usize>>,
+    /// The position after the `)`.
+    pub(crate) end: usize,
+}
+
+/// Reads from the `(` at `open` to the `)` that closes it. An argument in quotes may hold anything.
+pub(crate) fn parenthesized(text: &str, open: usize) -> Result<Parenthesized, &'static str> {
+    let (mut arguments, mut depth) = (Vec::new(), 0_usize);
+    let (mut start, mut at) = (open + 1, open + 1);
+    loop {
+        if at == start {
+            start = text.len() - text[start..].trim_start().len();
+            at = start + quoted_length(&text[start..])?;
+        }
+        at += text[at..].find(['(', ')', ',']).ok_or("a `)` is missing")?;
+        let (symbol, end) = (text.as_bytes()[at], start + text[start..at].trim_end().len());
+        at += 1;
+        match (symbol, depth) {
+            (b',', 0) => {
+                arguments.push(start..end);
+                start = at;
+            }
+            (b')', 0) => {
+                arguments.extend((start < end).then_some(start..end));
+                return Ok(Parenthesized { arguments, end: at });
+            }
+            (b'(', _) => depth += 1,
+            (b')', _) => depth -= 1,
+            _ => {}
+        }
+    }
+}
+
+/// The length of the text in quotes that `text` begins with, or 0 if it begins with none.
+fn quoted_length(text: &str) -> Result<usize, &'static str> {
+    let Some(quote @ (b'"' | b'\'')) = text.bytes().next() else { return Ok(0) };
+    let mut is_escaped = false;
+    let inner = text.bytes().skip(1).position(|byte| {
+        let closes = byte == quote && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        closes
+    });
+    inner.map(|length| length + 2).ok_or("a closing quote is missing")
+}
+
+/// What stands between the quotes, if `written` is in quotes. A backslash escapes only a quote or
+/// itself, since the file's own escapes have already been read, and so that paths keep theirs.
+pub fn unquote(written: &str) -> Option<String> {
+    quoted_length(written).ok().filter(|&length| length > 0 && length == written.len())?;
+    let mut inner = written[1..written.len() - 1].chars().peekable();
+    let mut text = String::new();
+    while let Some(c) = inner.next() {
+        text.push(
+            inner.next_if(|next| c == '\\' && matches!(next, '\\' | '"' | '\'')).unwrap_or(c),
+        );
+    }
+    Some(text)
+}
+
+/// How a file might call a function.
+pub(crate) fn example(function: &str, parameters: &[Parameter]) -> String {
+    let arguments: Vec<_> = parameters.iter().map(Parameter::example).collect();
+    if arguments.is_empty() {
+        function.into()
+    } else {
+        format!("{function}({})", arguments.join(", "))
+    }
+}
+
+impl Name {
+    /// Makes it a call of `function` in its one spelling, or reports why it is none. Its arguments
+    /// follow the `(` at `open`.
+    pub(crate) fn read_call(
+        &mut self,
+        function: &str,
+        parameters: &[Parameter],
+        open: Option<usize>,
+        files: &Files,
+        report: &mut Report,
+    ) {
+        let written = match open.map(|open| parenthesized(&self.text, open)) {
+            None => Vec::new(),
+            Some(Ok(Parenthesized { arguments, end })) if end == self.text.len() => arguments,
+            Some(Ok(Parenthesized { end, .. })) => {
+                let message = "nothing may follow a function's `)`: write several as a list";
+                return report.error(&self.part(end..self.text.len(), files).span, message);
+            }
+            Some(Err(cause)) => {
+                return report.error(&self.span, format_args!("in `{:.60}`, {cause}", self.text));
+            }
+        };
+        if written.len() != parameters.len() {
+            let (example, given) = (example(function, parameters), written.len());
+            let takes = match parameters.len() {
+                0 => "no arguments".into(),
+                1 => "1 argument".into(),
+                count => format!("{count} arguments"),
+            };
+            let message =
+                format_args!("`{function}` takes {takes}, not {given}: write it as `{example}`");
+            return report.error(&self.span, message);
+        }
+
+        let mut values: Vec<Value> = Vec::new();
+        for ((range, parameter), number) in written.into_iter().zip(parameters).zip(1..) {
+            let text = &self.text[range.clone()];
+            values.extend(parameter.read(text).or_else(|| {
+                let expected = parameter.expected();
+                let message = format_args!(
+                    "argument {number} of `{function}` takes {expected}, not `{text:.60}`"
+                );
+                report.error(&self.part(range, files).span, message);
+                None
+            }));
+        }
+        let spelt: Vec<_> = values.iter().map(|value| format!("{value}")).collect();
+        self.text = if spelt.is_empty() {
+            function.into()
+        } else {
+            format!("{function}({})", spelt.join(", "))
+        };
+        self.call = Some(Call { function: function.into(), values }.into());
+    }
+
+    /// A part of its text. That has its own place in the file, unless escapes hide it.
+    pub(crate) fn part(&self, range: Range<usize>, files: &Files) -> Self {
+        let text = &self.text;
+        let range = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
+        let span = self.span_of(&range, files).unwrap_or(self.span.clone());
+        Self::new(tidy(&text[range]), span)
+    }
+
+    fn span_of(&self, range: &Range<usize>, files: &Files) -> Option<Span> {
+        // The text is what was written, less the quotes and the backslashes.
+        let mut written = files.written(&self.span)?.char_indices();
+        let mut span: Option<Span> = None;
+        for (at, c) in self.text[..range.end].char_indices() {
+            let found = self.span.start + written.find(|&(_, other)| other == c)?.0;
+            if at >= range.start {
+                span.get_or_insert(found..found).end = found + c.len_utf8();
+            }
+        }
+        span
+    }
+}

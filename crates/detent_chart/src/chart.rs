@@ -1,0 +1,273 @@
+//! A chart as it was written: by name, with positions.
+
+use std::{fmt, ops::Range};
+
+use detent_core::{
+    History,
+    host::chart::{Hook, Length, RuleKind, Unit, Window},
+};
+
+use crate::{arguments::Value, diagnostics::Span};
+
+/// A name or other text, and where it stands.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Name {
+    pub(crate) text: String,
+    pub(crate) span: Span,
+    /// What it means, once it is known to name a registered function.
+    pub(crate) call: Option<Box<Call>>,
+    /// Of the state in an `in(...)`, its place in the text of the guard.
+    pub(crate) in_guard: Option<Range<usize>>,
+}
+
+impl Name {
+    pub(crate) fn new(text: String, span: Span) -> Self {
+        Self { text, span, call: None, in_guard: None }
+    }
+}
+
+/// A registered function, with its arguments.
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub(crate) function: String,
+    pub(crate) values: Vec<Value>,
+}
+
+/// What a function is registered as.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FunctionKind {
+    /// For `enter`, `update`, `exit` and `do`.
+    Callback,
+    /// For `when`.
+    Guard,
+    /// A time or a weight.
+    Delay,
+}
+
+impl FunctionKind {
+    pub(crate) const ALL: [Self; 3] = [Self::Callback, Self::Guard, Self::Delay];
+}
+
+impl fmt::Display for FunctionKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["callback", "guard", "delay"][*self as usize])
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Chart {
+    pub(crate) span: Span,
+    /// Whether it says that it is in version 1, whose guards are only names.
+    pub(crate) is_version_1: bool,
+    /// Whether it says that it is in version 2, or has a key that needs that.
+    pub(crate) is_version_2: bool,
+    pub(crate) stack: Option<(usize, Span)>,
+    pub(crate) queue: Option<(usize, Span)>,
+    pub(crate) seed: bool,
+    /// The events that it declares.
+    pub(crate) events: Vec<Name>,
+    /// The keys that are given as RON's `None`, which leaves them out.
+    pub(crate) nones: Vec<(&'static str, Span)>,
+    /// Its `initial`, and its any-state rules.
+    pub(crate) body: Body,
+    /// In written order, each parent before its children.
+    pub(crate) states: Vec<State>,
+}
+
+/// What both a chart and a state can have.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Body {
+    pub(crate) description: Option<String>,
+    pub(crate) initial: Option<Name>,
+    /// Its `initial` choice, if it has one, and then its rules.
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) holds: Vec<(Name, Option<u32>)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct State {
+    pub(crate) name: Name,
+    /// Whether the name is made up, in place of one that has been reported.
+    pub(crate) stands_in: bool,
+    /// Whether it comes from an included file.
+    pub(crate) is_included: bool,
+    pub(crate) parent: Option<usize>,
+    /// The path of the file that has its contents, until they are in their place.
+    pub(crate) include: Option<Name>,
+    pub(crate) history: Option<(History, Span)>,
+    pub(crate) is_final: Option<Span>,
+    pub(crate) is_parallel: Option<Span>,
+    pub(crate) tags: Vec<Name>,
+    pub(crate) callbacks: [Callbacks; Hook::COUNT],
+    /// Whether code asks for it, so that it needs no rule that leads to it.
+    pub(crate) requested: bool,
+    pub(crate) body: Body,
+}
+
+/// A list of callbacks or actions.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Callbacks {
+    pub(crate) names: Vec<Name>,
+    /// They as one name. See [`Chart::join_callbacks`].
+    pub(crate) joined: String,
+}
+
+/// A rule, or a branch of a choice.
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub(crate) span: Span,
+    pub(crate) kind: RuleKind,
+    pub(crate) description: Option<String>,
+    pub(crate) on: Vec<Name>,
+    /// Its `after` and its `every`, of which a correct rule has one at most.
+    pub(crate) timers: Vec<Timer>,
+    pub(crate) during: Option<(Window, Span)>,
+    /// Each operator before its operands.
+    pub(crate) guard: Vec<Condition>,
+    pub(crate) weight: Option<Weight>,
+    pub(crate) actions: Callbacks,
+    pub(crate) target: Target,
+    pub(crate) branches: Vec<Self>,
+    pub(crate) reenter: bool,
+    pub(crate) carry: bool,
+    /// Whether a part could not be read, so that what seems to be missing may not be.
+    pub(crate) flawed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Target {
+    Stay,
+    State(Name),
+    Push(Name),
+    Pop,
+    Choose,
+    Random,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Timer {
+    pub(crate) length: Length<Name>,
+    pub(crate) unit: Unit,
+    pub(crate) repeats: bool,
+    pub(crate) span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Condition {
+    Not,
+    And,
+    Or,
+    Function(Name),
+    In(Name),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Weight {
+    Fixed(u32),
+    Read(Name),
+}
+
+impl Target {
+    pub(crate) fn state(&self) -> Option<&Name> {
+        if let Self::State(name) | Self::Push(name) = self { Some(name) } else { None }
+    }
+}
+
+impl Rule {
+    /// It and all the branches inside it.
+    pub(crate) fn with_branches(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.branches.iter().flat_map(Self::with_branches)).collect()
+    }
+
+    fn visit(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        self.branches.iter_mut().for_each(|branch| branch.visit(visit));
+    }
+}
+
+impl Chart {
+    /// The chart's own, with no row, and then each state's.
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = (Option<usize>, &Body)> {
+        let states = self.states.iter().enumerate().map(|(row, state)| (Some(row), &state.body));
+        [(None, &self.body)].into_iter().chain(states)
+    }
+
+    pub(crate) fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Body> {
+        [&mut self.body].into_iter().chain(self.states.iter_mut().map(|state| &mut state.body))
+    }
+
+    /// Calls `visit` with every rule and branch.
+    pub(crate) fn each_rule(&mut self, mut visit: impl FnMut(&mut Rule)) {
+        self.bodies_mut().flat_map(|body| &mut body.rules).for_each(|rule| rule.visit(&mut visit));
+    }
+
+    /// Calls `visit` with every name of an event.
+    pub(crate) fn each_event(&mut self, mut visit: impl FnMut(&mut Name)) {
+        self.each_rule(|rule| rule.on.iter_mut().for_each(&mut visit));
+        self.bodies_mut().flat_map(|body| &mut body.holds).for_each(|(event, _)| visit(event));
+    }
+
+    /// Calls `visit` with every reference to a state, and whether that may mean a tag.
+    pub(crate) fn each_reference(&mut self, mut visit: impl FnMut(&mut Name, bool)) {
+        self.bodies_mut().flat_map(|body| &mut body.initial).for_each(|name| visit(name, false));
+        self.each_rule(|rule| {
+            if let Target::State(name) | Target::Push(name) = &mut rule.target {
+                visit(name, false);
+            }
+            for condition in &mut rule.guard {
+                if let Condition::In(name) = condition {
+                    visit(name, true);
+                }
+            }
+        });
+    }
+
+    /// Calls `visit` with every name of a function.
+    pub(crate) fn each_function(&mut self, mut visit: impl FnMut(FunctionKind, &mut Name)) {
+        let lists = self.states.iter_mut().flat_map(|state| &mut state.callbacks);
+        lists.flat_map(|list| &mut list.names).for_each(|name| visit(FunctionKind::Callback, name));
+        self.each_rule(|rule| {
+            for timer in &mut rule.timers {
+                if let Length::Read(name) | Length::ReadOnce(name) = &mut timer.length {
+                    visit(FunctionKind::Delay, name);
+                }
+            }
+            for condition in &mut rule.guard {
+                if let Condition::Function(name) = condition {
+                    visit(FunctionKind::Guard, name);
+                }
+            }
+            if let Some(Weight::Read(name)) = &mut rule.weight {
+                visit(FunctionKind::Delay, name);
+            }
+            rule.actions.names.iter_mut().for_each(|name| visit(FunctionKind::Callback, name));
+        });
+    }
+
+    /// Gives each list of callbacks its one name.
+    pub(crate) fn join_callbacks(&mut self) {
+        let join = |list: &mut Callbacks| {
+            list.joined =
+                list.names.iter().map(|name| name.text.as_str()).collect::<Vec<_>>().join(", ");
+        };
+        self.states.iter_mut().flat_map(|state| &mut state.callbacks).for_each(join);
+        self.each_rule(|rule| join(&mut rule.actions));
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.states.iter().map(|state| state.name.text.as_str())
+    }
+
+    pub(crate) fn row_of(&self, name: &Name) -> Option<usize> {
+        self.names().position(|known| known == name.text)
+    }
+
+    /// `row`, its parent, and so on outwards.
+    pub(crate) fn outwards(&self, row: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(row), |&row| self.states[row].parent)
+    }
+
+    pub(crate) fn children(&self, row: usize) -> impl Iterator<Item = usize> {
+        (row + 1..self.states.len()).filter(move |&child| self.states[child].parent == Some(row))
+    }
+}

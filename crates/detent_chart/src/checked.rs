@@ -1,0 +1,107 @@
+//! Takes a chart through every check, with or without knowing the program that will run it.
+
+use detent_core::{
+    Diagram,
+    host::{
+        View,
+        chart::{Definition, leak},
+    },
+};
+
+use crate::{
+    Diagnostics, Files, Manifest,
+    chart::{Chart, FunctionKind},
+    diagnostics::Report,
+    events, include, intern, lint, structure,
+};
+
+/// Checks the content of a chart file without the program that will run it.
+///
+/// It finds all that [`Registry::load`](crate::Registry::load) does, but for the names of
+/// callbacks, guards, delays and events, which only the program knows. For a chart that includes
+/// others, use [`Files::check`].
+pub fn check(path: &str, bytes: &[u8]) -> Result<Checked, Diagnostics> {
+    Files::new(path, bytes).check()
+}
+
+impl Files {
+    /// Finds the chart's mistakes, but accepts any name for a callback, guard, delay or event.
+    pub fn check(&self) -> Result<Checked, Diagnostics> {
+        self.check_against(None)
+    }
+
+    /// Finds all the mistakes that the program of this manifest would.
+    pub fn check_with(&self, manifest: &Manifest) -> Result<Checked, Diagnostics> {
+        self.check_against(Some(manifest))
+    }
+
+    fn check_against(&self, manifest: Option<&Manifest>) -> Result<Checked, Diagnostics> {
+        let mut report = self.report.clone();
+        let chart = self.whole_chart(manifest, &mut report).map(|mut chart| {
+            chart.join_callbacks();
+            let events = events::gather(&mut chart, manifest, &mut report);
+            let names: Vec<&str> = events.iter().map(String::as_str).collect();
+            structure::check(&mut chart, self.path(), &names, &mut report);
+            lint::warn_of_bare_none(&chart, &names, &mut report);
+            if let Some(manifest) = manifest {
+                manifest.warn_of_near_variants(&chart, &mut report);
+            }
+            (chart, events)
+        });
+        let ((chart, events), warnings) = report.finish(self, chart)?;
+        Ok(Checked { chart, events, warnings })
+    }
+
+    /// The chart with its parts in their places, and its guards and arguments read.
+    pub(crate) fn whole_chart(
+        &self,
+        manifest: Option<&Manifest>,
+        report: &mut Report,
+    ) -> Option<Chart> {
+        if let Some((_, include)) = self.wanted.front() {
+            let message = "the included file has not been read: gather the chart's files with \
+                           `Files`, and give those to `load_files`";
+            report.error(include, message);
+            return None;
+        }
+        let charts = self.files.iter().map(|file| file.chart.clone());
+        let mut charts: Vec<Chart> = charts.collect::<Option<_>>()?;
+        let guards = manifest.map(|manifest| manifest.known(FunctionKind::Guard));
+        for chart in &mut charts {
+            chart.parse_guards(guards.as_ref(), self, report);
+            if let Some(manifest) = manifest {
+                manifest.read_calls(chart, self, report);
+            }
+        }
+        if let Some(manifest) = manifest {
+            manifest.adopt_variants(&mut charts[0]);
+        }
+        include::expand(self, &charts, report)
+    }
+}
+
+/// A chart file that [`check`] accepted.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    pub(crate) chart: Chart,
+    /// The names of its events, by kind.
+    pub(crate) events: Vec<String>,
+    pub(crate) warnings: Diagnostics,
+}
+
+impl Checked {
+    /// What looks like a mistake, such as a state that nothing leads to.
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.warnings
+    }
+
+    /// A picture of the chart. Like a loaded table, each distinct chart drawn is kept for good.
+    pub fn diagram(&self) -> Diagram<'static> {
+        let items = self.chart.lower(&intern::name, |_| None).items;
+        let chart = intern::chart("", &self.events, items, Vec::new(), |events, items| {
+            let compiled = leak(Definition { name: "", events, event_has_data: &[], items });
+            Box::leak(Box::new(compiled.expect("the chart has passed the same checks").0))
+        });
+        Diagram::new(View::stopped(chart))
+    }
+}

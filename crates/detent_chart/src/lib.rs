@@ -1,0 +1,79 @@
+//! Chart files: tables written in RON or JSON, and read at run time.
+//!
+//! A file refers by name to the functions in a [`Registry`], and to the variants of the machine
+//! type's states and events. What comes out is an ordinary [`Table`](detent_core::Table).
+//!
+//! ```
+//! use detent_chart::Registry;
+//! use detent_core::prelude::*;
+//!
+//! states! { enum Door { Closed, Open } }
+//! events! { enum Input { Knock } }
+//! impl Fsm for Door {
+//!     type Data = Plain<u32>;
+//!     type Event = Input;
+//! }
+//!
+//! let text = r#"(states: [
+//!     (name: "Closed", rules: [(on: "Knock", to: "Open")]),
+//!     (name: "Open", enter: "count", rules: [(after: 3000, to: "Closed")]),
+//! ])"#;
+//! let registry = Registry::<Door>::new().callback("count", |visitors, _| *visitors += 1);
+//! let mut door = Machine::new(registry.load("door.fsm.ron", text.as_bytes())?.table());
+//!
+//! let mut visitors = 0;
+//! door.start(&mut visitors)?;
+//! door.send(&mut visitors, Input::Knock);
+//! assert_eq!((door.current(), visitors), (Some(Door::Open), 1));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod arguments;
+mod calls;
+mod chart;
+mod checked;
+mod diagnostics;
+mod events;
+mod fields;
+mod files;
+mod guards;
+mod include;
+mod intern;
+mod keys;
+mod lint;
+mod lower;
+mod manifest;
+mod names;
+mod place;
+mod read;
+mod registry;
+mod rust;
+mod schema;
+mod structure;
+mod syntax;
+mod times;
+#[doc(hidden)]
+pub mod tools;
+
+pub use arguments::{Argument, Arguments, Word};
+pub use checked::{Checked, check};
+pub use diagnostics::{Diagnostic, Diagnostics, Severity};
+pub use files::Files;
+pub use manifest::{Manifest, ManifestError};
+pub use registry::{Loaded, Registry};
+pub use rust::{BuildError, RustTable};
+pub use schema::schema;
+
+/// The size of the largest chart file, with all that it includes: 1 MiB.
+pub const MAX_BYTES: usize = 1 << 20;
+
+/// The newest version of the format that this release reads.
+const VERSION: u32 = 2;
+
+/// Characters in a name.
+const MAX_NAME: usize = 255;
+
+/// Errors reported for one file.
+const MAX_ERRORS: usize = 200;

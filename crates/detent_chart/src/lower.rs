@@ -1,0 +1,163 @@
+//! From a chart as it was written to the items of a definition.
+
+use detent_core::host::chart::{
+    Condition, Hook, Item, Length, NONE, RuleItem, Target, Timer, Weight,
+};
+
+use crate::{
+    chart::{self, Body, Chart, Name, Rule},
+    diagnostics::Span,
+};
+
+/// The items of a chart, and where each came from.
+pub(crate) struct Lowered<'c, 'a> {
+    pub(crate) items: Vec<Item<'a>>,
+    pub(crate) origins: Vec<Origin<'c>>,
+}
+
+/// Where an item was written.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin<'c> {
+    pub(crate) span: &'c Span,
+    /// The rule that it is, or is part of.
+    pub(crate) rule: Option<&'c Rule>,
+    /// The functions that it names.
+    pub(crate) functions: &'c [Name],
+}
+
+impl Chart {
+    /// Every text goes through `keep`, and `id` gives the discriminant of a state's variant.
+    pub(crate) fn lower<'c, 'a>(
+        &'c self,
+        keep: &dyn Fn(&'c str) -> &'a str,
+        id: fn(&str) -> Option<u8>,
+    ) -> Lowered<'c, 'a> {
+        let mut writer =
+            Writer { out: Lowered { items: Vec::new(), origins: Vec::new() }, keep, rule: None };
+        for (setting, item) in
+            [(&self.stack, Item::Stack as fn(usize) -> Item<'a>), (&self.queue, Item::Queue)]
+        {
+            setting.iter().for_each(|(number, span)| writer.push(item(*number), span));
+        }
+        if self.seed {
+            writer.push(Item::Seed, &self.span);
+        }
+        writer.body(&self.body, &self.span);
+        for state in &self.states {
+            let Name { text, span, .. } = &state.name;
+            let parent = state.parent.map(|row| keep(&self.states[row].name.text));
+            writer
+                .push(Item::State { id: id(text).unwrap_or(NONE), name: keep(text), parent }, span);
+            state
+                .history
+                .iter()
+                .for_each(|(history, span)| writer.push(Item::History(*history), span));
+            state.is_final.iter().for_each(|span| writer.push(Item::Final, span));
+            state.is_parallel.iter().for_each(|span| writer.push(Item::Parallel, span));
+            state.tags.iter().for_each(|tag| writer.push(Item::Tag(keep(&tag.text)), &tag.span));
+            for (hook, list) in
+                [Hook::Enter, Hook::Update, Hook::Exit].into_iter().zip(&state.callbacks)
+            {
+                writer.push_functions(Item::Callback(hook, keep(&list.joined)), &list.names);
+            }
+            writer.body(&state.body, span);
+        }
+        writer.out
+    }
+}
+
+struct Writer<'k, 'c, 'a> {
+    out: Lowered<'c, 'a>,
+    keep: &'k dyn Fn(&'c str) -> &'a str,
+    rule: Option<&'c Rule>,
+}
+
+impl<'c, 'a> Writer<'_, 'c, 'a> {
+    fn push(&mut self, item: Item<'a>, span: &'c Span) {
+        self.out.items.push(item);
+        self.out.origins.push(Origin { span, rule: self.rule, functions: &[] });
+    }
+
+    /// Adds an item that has `functions`, unless those are none.
+    fn push_functions(&mut self, item: Item<'a>, functions: &'c [Name]) {
+        if let [first, ..] = functions {
+            self.out.items.push(item);
+            self.out.origins.push(Origin { span: &first.span, rule: self.rule, functions });
+        }
+    }
+
+    fn push_function(&mut self, name: &'c Name, item: impl FnOnce(&'a str) -> Item<'a>) {
+        self.push_functions(item((self.keep)(&name.text)), std::slice::from_ref(name));
+    }
+
+    fn body(&mut self, body: &'c Body, span: &'c Span) {
+        let keep = self.keep;
+        body.description.iter().for_each(|text| self.push(Item::Description(keep(text)), span));
+        body.initial.iter().for_each(|name| self.push(Item::Initial(keep(&name.text)), &name.span));
+        body.rules.iter().for_each(|rule| self.rule(rule));
+        self.rule = None;
+        body.holds
+            .iter()
+            .for_each(|(event, ms)| self.push(Item::Hold(keep(&event.text), *ms), &event.span));
+    }
+
+    fn rule(&mut self, rule: &'c Rule) {
+        let (keep, span) = (self.keep, &rule.span);
+        let target = match &rule.target {
+            chart::Target::Stay => Target::Stay,
+            chart::Target::State(name) => Target::State(keep(&name.text)),
+            chart::Target::Push(name) => Target::Push(keep(&name.text)),
+            chart::Target::Pop => Target::Pop,
+            chart::Target::Choose => Target::Choose,
+            chart::Target::Random => Target::Random,
+        };
+        self.rule = Some(rule);
+        self.push(
+            Item::Rule(RuleItem {
+                kind: rule.kind,
+                target,
+                reenter: rule.reenter,
+                carry: rule.carry,
+            }),
+            span,
+        );
+        rule.on.iter().for_each(|event| self.push(Item::On(keep(&event.text)), &event.span));
+        for chart::Timer { length, unit, repeats, span } in &rule.timers {
+            let item = |length| Item::Timer(Timer { length, unit: *unit, repeats: *repeats });
+            match length {
+                Length::Fixed(length) => self.push(item(Length::Fixed(*length)), span),
+                Length::Drawn(start, end) => self.push(item(Length::Drawn(*start, *end)), span),
+                Length::Read(name) => self.push_function(name, |name| item(Length::Read(name))),
+                Length::ReadOnce(name) => {
+                    self.push_function(name, |name| item(Length::ReadOnce(name)));
+                }
+            }
+        }
+        rule.during.iter().for_each(|(window, span)| self.push(Item::During(*window), span));
+        for condition in &rule.guard {
+            match condition {
+                chart::Condition::Not => self.push(Item::Guard(Condition::Not), span),
+                chart::Condition::And => self.push(Item::Guard(Condition::And), span),
+                chart::Condition::Or => self.push(Item::Guard(Condition::Or), span),
+                chart::Condition::In(name) => {
+                    self.push(Item::Guard(Condition::In(keep(&name.text))), &name.span);
+                }
+                chart::Condition::Function(name) => {
+                    self.push_function(name, |it| Item::Guard(Condition::Function(it)));
+                }
+            }
+        }
+        match &rule.weight {
+            Some(chart::Weight::Fixed(weight)) => {
+                self.push(Item::Weight(Weight::Fixed(*weight)), span);
+            }
+            Some(chart::Weight::Read(name)) => {
+                self.push_function(name, |name| Item::Weight(Weight::Read(name)));
+            }
+            None => {}
+        }
+        self.push_functions(Item::Action(keep(&rule.actions.joined)), &rule.actions.names);
+        rule.description.iter().for_each(|text| self.push(Item::Description(keep(text)), span));
+        rule.branches.iter().for_each(|branch| self.rule(branch));
+    }
+}

@@ -1,0 +1,174 @@
+//! All that chart files may name in a program, without the program.
+
+use std::{collections::BTreeMap, fmt};
+
+use detent_core::host::OneLine;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Files,
+    arguments::Parameter,
+    chart::{Chart, FunctionKind, Name},
+    diagnostics::{BYTE_ORDER_MARK, Report},
+    names::Known,
+};
+
+/// The version of the manifest's own format.
+const VERSION: u32 = 1;
+
+/// What a game has registered: its states, its events, and its functions with the types of their
+/// arguments.
+///
+/// Get one from [`Registry::manifest`](crate::Registry::manifest), and store it with
+/// [`to_json`](Self::to_json). With it, `detent check --manifest` finds all that the game would.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Manifest(pub(crate) Contents);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Contents {
+    version: u32,
+    pub(crate) machine: String,
+    pub(crate) states: Vec<String>,
+    pub(crate) events: Vec<String>,
+    callbacks: Signatures,
+    guards: Signatures,
+    delays: Signatures,
+}
+
+pub(crate) type Signatures = BTreeMap<String, Vec<Parameter>>;
+
+/// Why text is not a [`Manifest`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ManifestError {
+    /// It is in this version of the format, which is newer than this release.
+    NewerVersion(u32),
+    /// It is not what [`Manifest::to_json`] writes, for this reason.
+    Malformed(String),
+}
+
+impl fmt::Display for ManifestError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NewerVersion(version) => write!(
+                f,
+                "the manifest is in version {version}, and this release reads up to version \
+                 {VERSION}: update Detent"
+            ),
+            Self::Malformed(cause) => write!(
+                f,
+                "this is not a manifest ({}): write one with `registry.manifest().to_json()`",
+                OneLine(cause)
+            ),
+        }
+    }
+}
+
+impl std::error::Error for ManifestError {}
+
+impl Manifest {
+    pub(crate) fn new(
+        machine: &str,
+        states: Vec<String>,
+        events: Vec<String>,
+        [callbacks, guards, delays]: [Signatures; FunctionKind::ALL.len()],
+    ) -> Self {
+        let machine = machine.into();
+        Self(Contents { version: VERSION, machine, states, events, callbacks, guards, delays })
+    }
+
+    /// It as the text of a file.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(&self.0).expect("every key is text") + "\n"
+    }
+
+    /// Reads what [`to_json`](Self::to_json) wrote.
+    pub fn from_json(text: &str) -> Result<Self, ManifestError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+        let malformed = |error| ManifestError::Malformed(format!("{error}"));
+        match serde_json::from_str(text).map_err(malformed)? {
+            Versioned { version } if version > VERSION => Err(ManifestError::NewerVersion(version)),
+            _ => serde_json::from_str(text).map(Self).map_err(malformed),
+        }
+    }
+
+    pub(crate) fn functions(&self, kind: FunctionKind) -> &Signatures {
+        match kind {
+            FunctionKind::Callback => &self.0.callbacks,
+            FunctionKind::Guard => &self.0.guards,
+            FunctionKind::Delay => &self.0.delays,
+        }
+    }
+
+    pub(crate) fn known(&self, kind: FunctionKind) -> Known<'_> {
+        Known::new(self.functions(kind).keys().map(String::as_str))
+    }
+
+    /// Spells each function as it was registered, reads its arguments, and reports what does not fit.
+    pub(crate) fn read_calls(&self, chart: &mut Chart, files: &Files, report: &mut Report) {
+        let (known, is_version_1) =
+            (FunctionKind::ALL.map(|it| self.known(it)), chart.is_version_1);
+        chart.each_function(|kind, name| {
+            let known = &known[kind as usize];
+            let whole = known.resolve(&name.text);
+            let open = name.text.find('(').filter(|_| whole.is_none());
+            let head = &name.text[..open.unwrap_or(name.text.len())];
+            match whole.or_else(|| known.resolve(head)) {
+                Some(_) if is_version_1 && open.is_some() => {
+                    report.error(
+                        &name.span,
+                        "arguments need version 2 of the format: raise `version`",
+                    );
+                }
+                Some(function) => {
+                    name.read_call(function, &self.functions(kind)[function], open, files, report);
+                }
+                None => {
+                    let (text, hint) = (&name.text, known.hint(head));
+                    let message =
+                        format_args!("there is no {kind} `{text}`: register it in code{hint}");
+                    report.error(&name.span, message);
+                }
+            }
+        });
+    }
+
+    /// Spells a state as its variant, if the two mean each other and nothing else.
+    pub(crate) fn adopt_variants(&self, chart: &mut Chart) {
+        let variants = Known::new(self.0.states.iter().map(String::as_str));
+        let states = Known::new(chart.names());
+        let adopted: Vec<_> = (chart.names().enumerate())
+            .filter_map(|(row, name)| Some((row, variants.resolve(name)?)))
+            .filter(|&(row, variant)| states.find(variant) == Some(row))
+            .collect();
+        for (row, variant) in adopted {
+            chart.states[row].name.text = variant.into();
+        }
+    }
+
+    /// A misspelt variant would be a state of the file's own, and code would never see it.
+    pub(crate) fn warn_of_near_variants(&self, chart: &Chart, report: &mut Report) {
+        let variants = self.0.states.iter().map(String::as_str);
+        let left_out: Vec<_> =
+            variants.filter(|&it| chart.names().all(|name| name != it)).collect();
+        let known = Known::new(left_out.iter().copied());
+        for state in chart.states.iter().filter(|state| !state.is_included) {
+            let Name { text, span, .. } = &state.name;
+            if !self.0.states.contains(text)
+                && let Some(index) = known.slip(text)
+            {
+                let (of, meant) = (&self.0.machine, left_out[index]);
+                let message = format_args!(
+                    "state `{text}` is no variant of `{of}`, so code can reach it only by name; \
+                     did you mean `{meant}`?"
+                );
+                report.warn(span, message);
+            }
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! From a file to a [`Chart`].
+
+use detent_core::{
+    History,
+    host::chart::RuleKind,
+    limits::{CHOICE_DEPTH, DEPTH, RULES, STATES},
+};
+
+use crate::{
+    VERSION,
+    chart::{Body, Callbacks, Chart, Condition, Name, Rule, State, Target, Weight},
+    diagnostics::Report,
+    fields::{Field, Fields, whole},
+    keys,
+    names::Known,
+    syntax::{Kind, Source, Value},
+};
+
+/// As much of the chart as can be read. It stops at the first state or rule past a limit, and
+/// leaves it to the checks of structure to say so.
+pub(crate) fn read<'s>(source: Source<'s>, root: Value<'s>, report: &mut Report) -> Option<Chart> {
+    let fields =
+        Fields { source, report, is_version_1: false, is_version_2: false, nones: Vec::new() };
+    Reader { fields, states: Vec::new(), rules: 0 }.chart(root)
+}
+
+struct Reader<'s, 'r> {
+    fields: Fields<'s, 'r>,
+    states: Vec<State>,
+    rules: usize,
+}
+
+impl<'s> Reader<'s, '_> {
+    fn chart(&mut self, root: Value<'s>) -> Option<Chart> {
+        self.read_version(&root)?;
+        let span = root.span.clone();
+        let [version, initial, stack, any, states, description, hold, queue, seed, events, schema] =
+            self.fields.record(root, "a chart", ("states", "[...]"), &keys::CHART)?;
+
+        self.fields.text(schema);
+        if let Some(version) = version
+            && self.fields.number(&version, "the number 1 or 2") == Some(0)
+        {
+            self.fields.report.error(&version.value.span, "there is no version 0: write 1 or 2");
+        }
+        let mut size = |field: Option<Field<'s>>, expected| {
+            field.map(|field| {
+                (self.fields.number(&field, expected).unwrap_or(1) as usize, field.value.span)
+            })
+        };
+        let (stack, queue) =
+            (size(stack, "a whole number from 0 to 8"), size(queue, "a whole number from 1 up"));
+        let errors = self.fields.report.errors();
+        self.states(states, None, 1);
+        if self.states.is_empty() && self.fields.report.errors() > errors {
+            return None;
+        }
+        Some(Chart {
+            span,
+            is_version_1: self.fields.is_version_1,
+            stack,
+            queue,
+            seed: self.fields.flag(seed).is_some(),
+            body: self.body(description, initial, any, hold),
+            events: self.fields.names(events),
+            nones: std::mem::take(&mut self.fields.nones),
+            is_version_2: self.fields.is_version_2,
+            states: std::mem::take(&mut self.states),
+        })
+    }
+
+    /// Comes before all else, since the keys of a newer version would only seem to be mistakes.
+    fn read_version(&mut self, root: &Value<'s>) -> Option<()> {
+        let Fields { source, report, is_version_1, is_version_2, .. } = &mut self.fields;
+        let known = Known::new(["version"]);
+        if let Kind::Record(entries) = &root.kind
+            && let Some((_, slice)) = entries.iter().find(|(key, _)| known.find(key).is_some())
+            && let value = source.parse(slice, report)?
+            && let Some(version) = whole(&value.kind, "")
+        {
+            (*is_version_1, *is_version_2) = (version == 1, version == 2);
+            if version > VERSION {
+                let message = format_args!(
+                    "the chart is written in version {version} of the format, and this release reads \
+                     up to version {VERSION}: update Detent"
+                );
+                report.error(&value.span, message);
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    /// The next item of a list, unless enough has been read to refuse the file.
+    fn item(&mut self, items: &mut impl Iterator<Item = &'s str>) -> Option<Value<'s>> {
+        let Fields { source, report, .. } = &mut self.fields;
+        while !report.is_full() && self.states.len() <= STATES && self.rules <= RULES {
+            if let Some(value) = source.parse(items.next()?, report) {
+                return Some(value);
+            }
+        }
+        None
+    }
+
+    fn states(&mut self, list: Option<Field<'s>>, parent: Option<usize>, level: usize) {
+        let mut items = self.fields.list(list).into_iter();
+        while let Some(value) = self.item(&mut items) {
+            self.state(value, parent, level);
+        }
+    }
+
+    fn state(&mut self, value: Value<'s>, parent: Option<usize>, level: usize) -> Option<()> {
+        let span = value.span.clone();
+        #[rustfmt::skip]
+        let [
+            name, enter, update, exit, initial, history, requested, rules, children,
+            description, is_final, is_parallel, tags, hold, include,
+        ] = self.fields.record(value, "a state", ("name", "\"Idle\""), &keys::STATE)?;
+
+        if name.is_none() {
+            self.fields.report.error(&span, "a state has no `name`: give it one");
+        }
+        let row = self.states.len();
+        let unnamed = || Name::new(format!("#{}", row + 1), span);
+        let name = self.fields.name(name);
+        let mut include = self.fields.name(include);
+        if let Some(include) = include.take_if(|_| children.is_some()) {
+            let message =
+                "a state takes only one of `include` and `states`: put the `include` in a child";
+            self.fields.report.error(&include.span, message);
+        }
+        let state = State {
+            stands_in: name.is_none(),
+            name: name.unwrap_or_else(unnamed),
+            is_included: false,
+            parent,
+            include,
+            history: history.and_then(|field| {
+                let words = [("shallow", History::Shallow), ("deep", History::Deep)];
+                Some((self.fields.word(&field, &words)?, field.value.span))
+            }),
+            is_final: self.fields.flag(is_final),
+            is_parallel: self.fields.flag(is_parallel),
+            tags: self.fields.names(tags),
+            callbacks: [enter, update, exit].map(|field| self.callbacks(field)),
+            requested: self.fields.flag(requested).is_some(),
+            body: self.body(description, initial, rules, hold),
+        };
+        self.states.push(state);
+        if level <= DEPTH {
+            self.states(children, Some(row), level + 1);
+        }
+        Some(())
+    }
+
+    fn callbacks(&mut self, field: Option<Field<'s>>) -> Callbacks {
+        Callbacks { names: self.fields.names(field), ..Callbacks::default() }
+    }
+
+    fn body(
+        &mut self,
+        description: Option<Field<'s>>,
+        initial: Option<Field<'s>>,
+        rules: Option<Field<'s>>,
+        hold: Option<Field<'s>>,
+    ) -> Body {
+        let mut body = Body { description: self.fields.text(description), ..Body::default() };
+        match initial {
+            Some(Field { value, .. }) if matches!(&value.kind, Kind::Record(keys) if !keys.is_empty()) =>
+            {
+                self.fields.needs_version_2(&value.span, "a choice as `initial`");
+                body.rules.extend(self.rule(value, RuleKind::Initial));
+            }
+            initial => body.initial = self.fields.name(initial),
+        }
+        body.rules.extend(self.rules(rules, RuleKind::Ordinary));
+        let mut holds = self.fields.one_or_many(hold).into_iter();
+        while let Some(field) = holds.next().filter(|_| self.rules <= RULES) {
+            self.rules += 1;
+            body.holds.extend(self.hold(field));
+        }
+        body
+    }
+
+    /// `"Job"` or `(event: "Jump", for: 100)`.
+    fn hold(&mut self, field: Field<'s>) -> Option<(Name, Option<u32>)> {
+        if !matches!(field.value.kind, Kind::Record(_)) {
+            return Some((self.fields.name(Some(field))?, None));
+        }
+        let span = field.value.span.clone();
+        let [event, limit] =
+            self.fields.record(field.value, "a held event", ("event", "\"Jump\""), &keys::HELD)?;
+        if event.is_none() {
+            self.fields.report.error(&span, "a held event has no `event`: name one");
+        }
+        let limit = limit.and_then(|limit| self.fields.milliseconds(&limit));
+        Some((self.fields.name(event)?, limit))
+    }
+
+    fn rules(&mut self, list: Option<Field<'s>>, kind: RuleKind) -> Vec<Rule> {
+        let (mut items, mut rules) = (self.fields.list(list).into_iter(), Vec::new());
+        while let Some(value) = self.item(&mut items) {
+            rules.extend(self.rule(value, kind));
+        }
+        rules
+    }
+
+    fn rule(&mut self, value: Value<'s>, mut kind: RuleKind) -> Option<Rule> {
+        let fields = &mut self.fields;
+        let (span, errors) = (value.span.clone(), fields.report.errors());
+        #[rustfmt::skip]
+        let [
+            on, when, after, to, push, pop, reenter, carry,
+            actions, always, done, every, once, during, choose, random, weight, description,
+        ] = fields.record(value, "a rule", ("after", "500, ..."), &keys::RULE)?;
+        self.rules += 1;
+
+        let (always, done) = (fields.flag(always), fields.flag(done));
+        match (always.as_ref().or(done.as_ref()), kind) {
+            (None, _) => {}
+            (Some(_), RuleKind::Ordinary) if always.is_none() => kind = RuleKind::Done,
+            (Some(_), RuleKind::Ordinary) if done.is_none() => kind = RuleKind::Always,
+            (Some(span), _) => fields
+                .report
+                .error(span, "only a whole rule can be `always` or `done`, and not both"),
+        }
+        let has_choice = choose.is_some() || random.is_some();
+        if kind == RuleKind::Initial && !(has_choice && when.is_none() && during.is_none()) {
+            fields
+                .report
+                .error(&span, "`initial` takes a child's name, or just `choose` or `random`");
+        }
+        let mut rule = Rule {
+            kind,
+            description: fields.text(description),
+            on: fields.names(on),
+            timers: fields.timers(after, every, once),
+            during: during.and_then(|during| Some((fields.window(&during)?, during.value.span))),
+            guard: fields.guard_text(when).map(Condition::Function).into_iter().collect(),
+            weight: weight.and_then(|weight| read_weight(fields, weight)),
+            actions: Callbacks { names: fields.names(actions), ..Callbacks::default() },
+            target: Target::Stay,
+            branches: Vec::new(),
+            reenter: fields.flag(reenter).is_some(),
+            carry: fields.flag(carry).is_some(),
+            flawed: false,
+            span,
+        };
+        let targets = [
+            fields.name(to).map(Target::State),
+            fields.name(push).map(Target::Push),
+            fields.flag(pop).map(|_| Target::Pop),
+            choose.as_ref().map(|_| Target::Choose),
+            random.as_ref().map(|_| Target::Random),
+        ];
+        let mut targets = targets.into_iter().flatten();
+        rule.target = targets.next().unwrap_or(Target::Stay);
+        let level = if let RuleKind::Branch(level) = kind { level } else { 0 };
+        if matches!(rule.target, Target::Choose | Target::Random)
+            && usize::from(level) <= CHOICE_DEPTH
+        {
+            rule.branches = self.rules(choose.or(random), RuleKind::Branch(level + 1));
+        }
+        if targets.next().is_some() {
+            self.fields.report.error(
+                &rule.span,
+                "a rule takes only one of `to`, `push`, `pop`, `choose` and `random`",
+            );
+        }
+        rule.flawed = self.fields.report.errors() > errors;
+        Some(rule)
+    }
+}
+
+fn read_weight<'s>(fields: &mut Fields<'s, '_>, field: Field<'s>) -> Option<Weight> {
+    if field.is_name() {
+        return fields.name(Some(field)).map(Weight::Read);
+    }
+    fields.number(&field, "a whole number, or the name of a function").map(Weight::Fixed)
+}

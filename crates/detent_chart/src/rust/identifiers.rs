@@ -1,0 +1,129 @@
+//! A file's names and arguments, as Rust spells them.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    arguments::Value,
+    calls::{Parenthesized, parenthesized, unquote},
+    chart::Name,
+    diagnostics::{Report, Span},
+};
+
+/// Rust's keywords, and the words that end a name in `table!` or that its closures use.
+const RESERVED: &str = "_ Self abstract as async await become box break const continue crate do dyn \
+    else enum extern false final fn for gen if impl in let loop macro match mod move mut override \
+    priv pub ref return self static struct super trait true try type typeof unsafe unsized use \
+    virtual where while yield after ctx during every me ms once ticks when";
+
+/// What `table!` would not read as a state.
+const NO_STATES: [&str; 5] = ["any", "choose", "pop", "push", "random"];
+
+/// `name` with `_` for each character that an identifier cannot have, and after a reserved word.
+pub(super) fn identifier(name: &str) -> String {
+    let kept = |c: char| if c.is_alphabetic() || c.is_ascii_digit() { c } else { '_' };
+    let mut text: String = name.chars().map(kept).collect();
+    if text.is_empty() || text.starts_with(|c: char| c.is_ascii_digit()) {
+        text.insert(0, '_');
+    }
+    if RESERVED.split(' ').any(|word| word == text) {
+        text.push('_');
+    }
+    text
+}
+
+/// The names of one kind may not share an identifier.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    StateOrTag,
+    Event,
+    Function,
+}
+
+pub(super) struct Identifiers<'r> {
+    /// The name that has each.
+    taken: BTreeMap<(Kind, String), String>,
+    report: &'r mut Report,
+}
+
+impl<'r> Identifiers<'r> {
+    pub(super) fn new(report: &'r mut Report) -> Self {
+        Self { taken: BTreeMap::new(), report }
+    }
+
+    fn take(&mut self, kind: Kind, name: &str, span: &Span) -> String {
+        let mut text = identifier(name);
+        if kind == Kind::StateOrTag && NO_STATES.contains(&text.as_str()) {
+            text.push('_');
+        }
+        let first = self.taken.entry((kind, text.clone())).or_insert_with(|| name.into());
+        if first != name {
+            let message =
+                format_args!("`{name}` and `{first}` would both be `{text}` in Rust: rename one");
+            self.report.error(span, message);
+        }
+        text
+    }
+
+    pub(super) fn state(&mut self, name: &Name) -> String {
+        self.take(Kind::StateOrTag, &name.text, &name.span)
+    }
+
+    pub(super) fn event(&mut self, name: &Name) -> String {
+        self.take(Kind::Event, &name.text, &name.span)
+    }
+
+    /// A function's identifier, or if it has arguments, a closure that passes them after `ctx`.
+    pub(super) fn function(&mut self, name: &Name) -> String {
+        let (function, arguments) = match (&name.call, name.text.find('(')) {
+            (Some(call), _) => (call.function.as_str(), call.values.iter().map(typed).collect()),
+            (None, Some(open)) => (name.text[..open].trim_end(), self.arguments(name, open)),
+            (None, None) => (name.text.as_str(), Vec::new()),
+        };
+        let function = self.take(Kind::Function, function, &name.span);
+        // As a weight, a name with no lower-case letter would be read as a constant.
+        if arguments.is_empty() && function.contains(char::is_lowercase) {
+            return function;
+        }
+        let arguments: String = arguments.iter().map(|it| format!(", {it}")).collect();
+        format!("(|me, ctx| {function}(me, ctx{arguments}))")
+    }
+
+    /// The arguments that follow the `(` at `open`, when no manifest gives their types.
+    fn arguments(&mut self, name: &Name, open: usize) -> Vec<String> {
+        let text = &name.text;
+        let arguments = match parenthesized(text, open) {
+            Ok(Parenthesized { arguments, end }) if end == text.len() => {
+                arguments.into_iter().map(|range| guessed(&text[range])).collect()
+            }
+            _ => None,
+        };
+        arguments.unwrap_or_else(|| {
+            let cure = "write a name, and in its parentheses numbers, words or text in quotes";
+            self.report.error(&name.span, format_args!("`{text:.60}` is no call in Rust: {cure}"));
+            Vec::new()
+        })
+    }
+}
+
+fn typed(value: &Value) -> String {
+    match value {
+        Value::Bool(_) | Value::Whole(_) => value.to_string(),
+        Value::F32(number) => format!("{number:?}"),
+        Value::F64(number) => format!("{number:?}"),
+        Value::Text(text) => format!("{text:?}"),
+        Value::Word(word) => identifier(word),
+    }
+}
+
+/// An argument, with the type that its spelling suggests.
+fn guessed(written: &str) -> Option<String> {
+    let digits = written.replace('_', "");
+    let is_word = written.starts_with(char::is_alphabetic)
+        && written.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let value = (unquote(written).map(Value::Text))
+        .or_else(|| written.to_ascii_lowercase().parse().ok().map(Value::Bool))
+        .or_else(|| is_word.then(|| Value::Word(written.into())))
+        .or_else(|| digits.parse().ok().map(Value::Whole))
+        .or_else(|| digits.parse().ok().filter(|it: &f64| it.is_finite()).map(Value::F64));
+    value.as_ref().map(typed)
+}

@@ -1,0 +1,241 @@
+//! Writing a chart in the language of `table!`.
+
+use detent_core::{
+    History,
+    host::{
+        chart::{Hook, Length, RuleKind, Window},
+        normalize_path,
+    },
+};
+
+use super::{
+    RustTable,
+    identifiers::{Identifiers, identifier},
+    stem,
+};
+use crate::{
+    chart::{Body, Chart, Condition, Name, Rule, Target, Weight},
+    diagnostics::Report,
+};
+
+pub(super) fn source(
+    options: &RustTable,
+    path: &str,
+    chart: &Chart,
+    report: &mut Report,
+) -> String {
+    let words = || stem(path).split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let capitalized = |word: &str| -> String {
+        let mut chars = word.chars();
+        chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
+    };
+    let machine =
+        identifier(&options.machine.clone().unwrap_or_else(|| words().map(capitalized).collect()));
+    let table = identifier(&words().collect::<Vec<_>>().join("_").to_uppercase());
+    let path = normalize_path(path);
+
+    let mut out = Writer { chart, names: Identifiers::new(report), text: String::new(), depth: 0 };
+    out.line(&format!(
+        "// Written by `detent rust` from {path:?}. Edit that file, and not this one."
+    ));
+    if !options.has_own_states {
+        out.line("");
+        out.block("detent_core::states!", "", |out| {
+            out.line("#[allow(missing_docs, non_camel_case_types, reason = \"the chart names the states\")]");
+            out.block(&format!("pub enum {machine}"), "", |out| {
+                for state in &chart.states {
+                    let variant = out.names.state(&state.name);
+                    out.line(&format!("{variant},"));
+                }
+            });
+        });
+    }
+    out.line("");
+    out.block("detent_core::table!", "", |out| {
+        out.description(&chart.body.description);
+        out.line("#[allow(missing_docs, unused_parens, clippy::redundant_closure, reason = \"it is generated\")]");
+        out.block(&format!("pub static {table}: Table<{machine}>"), "", |out| {
+            out.line(&format!("name {path:?};"));
+            out.table();
+        });
+    });
+    out.text
+}
+
+struct Writer<'a> {
+    chart: &'a Chart,
+    names: Identifiers<'a>,
+    text: String,
+    depth: usize,
+}
+
+impl Writer<'_> {
+    fn line(&mut self, line: &str) {
+        self.text += &format!("{:1$}{line}\n", "", 4 * self.depth);
+    }
+
+    fn block(&mut self, head: &str, tail: &str, inside: impl FnOnce(&mut Self)) {
+        self.line(&format!("{head} {{"));
+        let start = self.text.len();
+        self.depth += 1;
+        inside(self);
+        self.depth -= 1;
+        if self.text.len() == start {
+            self.text.insert(start - 1, '}');
+        } else {
+            self.line(&format!("}}{tail}"));
+        }
+    }
+
+    /// As a string, so that nothing in it can end a comment.
+    fn description(&mut self, description: &Option<String>) {
+        description.iter().for_each(|text| self.line(&format!("#[doc = {text:?}]")));
+    }
+
+    fn table(&mut self) {
+        let Chart { stack, queue, seed, body, states, .. } = self.chart;
+        stack.iter().for_each(|(depth, _)| self.line(&format!("stack {depth};")));
+        queue.iter().for_each(|(places, _)| self.line(&format!("queue {places};")));
+        if *seed {
+            self.line("seed;");
+        }
+        self.initial(body);
+        if !body.holds.is_empty() || body.rules.iter().any(|rule| rule.kind != RuleKind::Initial) {
+            self.block("any", "", |out| out.rules(body));
+        }
+        (0..states.len())
+            .filter(|&row| states[row].parent.is_none())
+            .for_each(|row| self.state(row));
+    }
+
+    fn state(&mut self, row: usize) {
+        let (chart, state) = (self.chart, &self.chart.states[row]);
+        self.description(&state.body.description);
+        let name = self.names.state(&state.name);
+        self.block(&name, "", |out| {
+            state.is_final.iter().for_each(|_| out.line("final;"));
+            state.is_parallel.iter().for_each(|_| out.line("parallel;"));
+            out.initial(&state.body);
+            match state.history {
+                Some((History::Shallow, _)) => out.line("history shallow;"),
+                Some((History::Deep, _)) => out.line("history deep;"),
+                None => {}
+            }
+            for tag in &state.tags {
+                let tag = out.names.state(tag);
+                out.line(&format!("tag {tag};"));
+            }
+            for (hook, list) in [Hook::Enter, Hook::Update, Hook::Exit].iter().zip(&state.callbacks)
+            {
+                if let Some(functions) = out.functions(&list.names) {
+                    out.line(&format!("{} {functions};", hook.as_str()));
+                }
+            }
+            out.rules(&state.body);
+            chart.children(row).for_each(|child| out.state(child));
+        });
+    }
+
+    fn initial(&mut self, body: &Body) {
+        if let Some(name) = &body.initial {
+            let name = self.names.state(name);
+            self.line(&format!("initial {name};"));
+        }
+        body.rules.iter().filter(|it| it.kind == RuleKind::Initial).for_each(|it| self.rule(it));
+    }
+
+    fn rules(&mut self, body: &Body) {
+        body.rules.iter().filter(|it| it.kind != RuleKind::Initial).for_each(|it| self.rule(it));
+        for (event, ms) in &body.holds {
+            let (event, time) = (self.names.event(event), ms.map(|ms| format!(" for {ms} ms")));
+            self.line(&format!("hold {event}{};", time.unwrap_or_default()));
+        }
+    }
+
+    fn rule(&mut self, rule: &Rule) {
+        self.description(&rule.description);
+        let mut parts = self.conditions(rule);
+        let target = match &rule.target {
+            Target::Stay => None,
+            Target::State(name) => Some(self.names.state(name)),
+            Target::Push(name) => Some(format!("push {}", self.names.state(name))),
+            Target::Pop => Some("pop".into()),
+            Target::Choose => Some("choose".into()),
+            Target::Random => Some("random".into()),
+        };
+        match target {
+            Some(target) if rule.kind == RuleKind::Initial => {
+                parts.extend(["initial".into(), target]);
+            }
+            Some(target) if parts.is_empty() => parts.push(target),
+            Some(target) => parts.extend(["=>".into(), target]),
+            None => {}
+        }
+        let option = |is_set, text| if is_set { text } else { "" };
+        let tail =
+            format!("{}{};", option(rule.reenter, ", reenter"), option(rule.carry, ", carry"));
+        if rule.branches.is_empty() {
+            self.line(&(parts.join(" ") + &tail));
+        } else {
+            self.block(&parts.join(" "), &tail, |out| {
+                rule.branches.iter().for_each(|it| out.rule(it));
+            });
+        }
+    }
+
+    /// All that comes before a rule's `=>`.
+    fn conditions(&mut self, rule: &Rule) -> Vec<String> {
+        let mut parts = Vec::new();
+        parts.extend(match (rule.kind, &rule.weight) {
+            (_, Some(Weight::Fixed(weight))) => Some(format!("{weight}")),
+            (_, Some(Weight::Read(name))) => Some(self.names.function(name)),
+            (RuleKind::Always, _) => Some("always".into()),
+            (RuleKind::Done, _) => Some("done".into()),
+            (RuleKind::Branch(_), _) if rule.guard.is_empty() => Some("else".into()),
+            _ => None,
+        });
+        if !rule.on.is_empty() {
+            let events: Vec<_> = rule.on.iter().map(|event| self.names.event(event)).collect();
+            parts.push(format!("on {}", events.join(" | ")));
+        }
+        for timer in &rule.timers {
+            let unit = timer.unit.as_str();
+            parts.push(if timer.repeats { "every" } else { "after" }.into());
+            parts.push(match &timer.length {
+                Length::Fixed(length) => format!("{length} {unit}"),
+                Length::Drawn(start, end) => format!("{start}..{end} {unit}"),
+                Length::Read(name) => self.names.function(name),
+                Length::ReadOnce(name) => format!("once {}", self.names.function(name)),
+            });
+        }
+        parts.extend(rule.during.as_ref().map(|(Window { first, last, unit }, _)| match last {
+            &u32::MAX => format!("during {first}.. {}", unit.as_str()),
+            _ => format!("during {first}..={last} {}", unit.as_str()),
+        }));
+        if !rule.guard.is_empty() {
+            parts.push(format!("when {}", self.guard(&mut rule.guard.iter(), 0)));
+        }
+        parts.extend(self.functions(&rule.actions.names).map(|actions| format!("do {actions}")));
+        parts
+    }
+
+    /// The next operand, in parentheses if it binds less tightly than the operator `around` it.
+    fn guard(&mut self, rest: &mut std::slice::Iter<'_, Condition>, around: u8) -> String {
+        let (operator, binding) = match rest.next() {
+            Some(Condition::Or) => ("||", 1),
+            Some(Condition::And) => ("&&", 2),
+            Some(Condition::Not) => return format!("!{}", self.guard(rest, 3)),
+            Some(Condition::In(name)) => return format!("in({})", self.names.state(name)),
+            Some(Condition::Function(name)) => return self.names.function(name),
+            None => return String::new(),
+        };
+        let text =
+            format!("{} {operator} {}", self.guard(rest, binding), self.guard(rest, binding));
+        if binding < around { format!("({text})") } else { text }
+    }
+
+    fn functions(&mut self, names: &[Name]) -> Option<String> {
+        let functions: Vec<_> = names.iter().map(|name| self.names.function(name)).collect();
+        (!functions.is_empty()).then(|| functions.join(", "))
+    }
+}

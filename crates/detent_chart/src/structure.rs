@@ -1,0 +1,127 @@
+//! Puts a chart through the checks that every table passes, and gives their faults positions.
+
+use detent_core::{
+    TableErrorKind::*,
+    host::chart::{Definition, Fault, Faults, NONE, check as check_definition},
+};
+
+use crate::{
+    MAX_ERRORS,
+    chart::{Chart, Name, State},
+    diagnostics::{Report, Span},
+    files::STRIDE,
+    lint,
+    lower::Origin,
+    names::Known,
+};
+
+/// Spells each reference to a state, a tag or an event as what it means, and reports all that is
+/// wrong.
+pub(crate) fn check(chart: &mut Chart, name: &str, events: &[&str], report: &mut Report) {
+    link(chart, events);
+    rename_namesakes(chart, report);
+    let lowered = chart.lower(&|text| text, |_| None);
+    let definition = Definition { name, events, event_has_data: &[], items: &lowered.items };
+    let mut faults = vec![None; MAX_ERRORS];
+    check_definition(definition, &mut Faults::new(&mut faults));
+    let mut faults: Vec<_> = faults.into_iter().flatten().collect();
+    // What lies too deep has not been read, so the rest would only seem to be wrong.
+    if faults.iter().any(|fault| fault.kind == TooDeep) {
+        faults.retain(|fault| fault.kind == TooDeep);
+    }
+    for fault in &faults {
+        explain(chart, fault, fault.item.map(|at| lowered.origins[at]), events, report);
+    }
+    if report.errors() == 0 {
+        lint::warn(chart, report);
+    }
+}
+
+pub(crate) fn link(chart: &mut Chart, events: &[&str]) {
+    let names: Vec<String> = chart.names().map(String::from).collect();
+    let tags: Vec<String> =
+        chart.states.iter().flat_map(|state| &state.tags).map(|tag| tag.text.clone()).collect();
+    let states = Known::new(names.iter().map(String::as_str));
+    let states_and_tags = Known::new(names.iter().chain(&tags).map(String::as_str));
+    let events = Known::new(events.iter().copied());
+    let respell = |name: &mut Name, known: &Known<'_>| {
+        if let Some(meant) = known.resolve(&name.text) {
+            name.text = meant.into();
+        }
+    };
+    chart.each_event(|name| respell(name, &events));
+    chart.each_reference(|name, may_be_tag| {
+        respell(name, if may_be_tag { &states_and_tags } else { &states });
+    });
+}
+
+/// Reports each state that has an earlier one's name. It gets a name of its own, since namesakes
+/// would confuse every other check.
+fn rename_namesakes(chart: &mut Chart, report: &mut Report) {
+    for row in 0..chart.states.len() {
+        let Name { text, span, .. } = chart.states[row].name.clone();
+        if chart.names().take(row).all(|name| name != text) {
+            continue;
+        }
+        report.error(
+            &span,
+            Fault { kind: DuplicateState, subject: &text, other: "", row: 0, item: None },
+        );
+        let renamed = format!("{text} #{}", row + 1);
+        if let Some(parent) = chart.states[row].parent
+            && let Some(initial) =
+                chart.states[parent].body.initial.as_mut().filter(|it| it.text == text)
+        {
+            initial.text.clone_from(&renamed);
+        }
+        (chart.states[row].stands_in, chart.states[row].name.text) = (true, renamed);
+    }
+}
+
+fn explain(
+    chart: &Chart,
+    fault: &Fault<'_>,
+    origin: Option<Origin<'_>>,
+    events: &[&str],
+    report: &mut Report,
+) {
+    let rule = origin.and_then(|origin| origin.rule);
+    let follows_from_a_flaw = matches!(
+        fault.kind,
+        NoTrigger | NoEffect | CarryWithoutTime | BadBranch | InitialCanBeEmpty
+    );
+    if report.is_full() || (follows_from_a_flaw && rule.is_some_and(|rule| rule.flawed)) {
+        return;
+    }
+    let is_of_target = matches!(fault.kind, UnknownStart | UnknownTarget | InitialNotChild);
+    let target = rule.and_then(|rule| rule.target.state()).filter(|_| is_of_target);
+    let span =
+        target.map(|name| &name.span).or(origin.map(|origin| origin.span)).unwrap_or(&chart.span);
+    let named = chart.states.iter().filter(|state| !state.stands_in);
+    let candidates = match fault.kind {
+        UnknownStart | UnknownTarget => Known::new(named.map(|state| as_written_at(span, state))),
+        UnknownStateOrTag => Known::new(named.flat_map(|state| {
+            state.tags.iter().map(|tag| tag.text.as_str()).chain([as_written_at(span, state)])
+        })),
+        UnknownEvent => Known::new(events.iter().copied()),
+        InitialNotChild => {
+            let children =
+                named.filter(|state| fault.row != NONE && state.parent == Some(fault.row.into()));
+            Known::new(children.map(|child| as_written_at(span, child)))
+        }
+        _ => Known::new([]),
+    };
+    let in_files = match fault.kind {
+        UnknownEvent => ", or list it in the chart's `events`",
+        InitialCanBeEmpty => " (in a file, `else` is a branch with no `when`)",
+        _ => "",
+    };
+    report.error(span, format_args!("{fault}{in_files}{}", candidates.hint(fault.other)));
+}
+
+/// A state's name, without the states that include it if `span` is in the state's own file.
+fn as_written_at<'c>(span: &Span, state: &'c State) -> &'c str {
+    let Name { text, span: declared, .. } = &state.name;
+    let is_local = state.is_included && declared.start / STRIDE == span.start / STRIDE;
+    text.rsplit('/').next().filter(|_| is_local).unwrap_or(text)
+}

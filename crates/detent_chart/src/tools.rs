@@ -1,0 +1,56 @@
+//! What Studio's editor builds on. It may change in any release.
+
+mod outline;
+mod tree;
+
+use std::collections::BTreeSet;
+
+use detent_core::{Fsm, Table};
+
+use crate::{Checked, Registry, chart::Call, intern};
+
+pub use outline::{Outline, OutlineRule, OutlineState, Position, Reference};
+pub use tree::{Entry, Node, Shape, parse};
+
+pub use crate::{
+    calls::unquote,
+    chart::FunctionKind,
+    files::with_line_feeds,
+    keys::{CHART, HELD, Key, RULE, STATE, Takes},
+    names::tidy,
+};
+
+/// The text of each function of this kind that a chart names, with its arguments.
+pub fn functions(checked: &Checked, kind: FunctionKind) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    checked.chart.clone().each_function(|its_kind, name| {
+        names.extend((its_kind == kind).then(|| name.text.clone()));
+    });
+    names
+}
+
+/// A table for a chart that was checked with no manifest, for a machine type with no events.
+///
+/// # Panics
+///
+/// If `registry` lacks one of its [`functions`], each of which takes no arguments.
+pub fn table<M: Fsm<Event = ()>>(
+    registry: &Registry<M>,
+    name: &str,
+    mut checked: Checked,
+) -> &'static Table<M> {
+    checked.chart.each_function(|_, name| {
+        name.call = Some(Call { function: name.text.clone(), values: Vec::new() }.into());
+    });
+    registry.build(intern::name(name), &checked)
+}
+
+/// How a file might call each function of this kind that a game has registered.
+pub fn examples(manifest: &crate::Manifest, kind: FunctionKind) -> Vec<String> {
+    manifest.functions(kind).iter().map(|(name, it)| crate::calls::example(name, it)).collect()
+}
+
+/// A manifest's machine type, and the variants of its states and of its events.
+pub fn variants(manifest: &crate::Manifest) -> (&str, &[String], &[String]) {
+    (&manifest.0.machine, &manifest.0.states, &manifest.0.events)
+}

@@ -1,0 +1,215 @@
+//! Tracing one machine of a game in full.
+
+use std::collections::BTreeMap;
+
+use detent_core::{
+    Cause,
+    host::{
+        Change, Place, Resume, Trace, View,
+        trace::{COUNT_MS, Entry, NONE, What, messages, wire::Message},
+    },
+};
+
+use super::{notes::Note, position::Position, writer::Writer};
+
+/// What Studio wants of a [`Trace`], as a value that can wait for the end of the frame.
+#[derive(Clone, Copy)]
+pub enum Sight {
+    /// This happened in this state.
+    Record(u8, What),
+    /// A visit of this state began.
+    Entered(u8),
+    /// This function gave this length of a timer.
+    Read(u16, u32),
+}
+
+impl Sight {
+    /// `None` if Studio has no use for it.
+    #[inline]
+    pub fn new(view: &View<'_>, trace: Trace<'_>) -> Option<Self> {
+        match trace {
+            Trace::Exited(..) | Trace::Entered(..) => None,
+            Trace::Entering(row, _) => Some(Self::Entered(row)),
+            Trace::Read(function, length) => Some(Self::Read(function, length)),
+            _ => Entry::new(0, view, trace).map(|entry| Self::Record(entry.current, entry.what)),
+        }
+    }
+
+    /// The transition that `move_once` has just made, untraced, for `resume`.
+    #[inline(always)]
+    pub fn of_move(view: &View<'_>, resume: Resume) -> Option<Self> {
+        let (cause, rule) = match resume.place {
+            Place::Asked(pending) => (pending.cause, None),
+            Place::AtRule(index, _) => (view.chart.rule(index)?.cause, Some(index)),
+            Place::AfterUpdate(_) | Place::Moved(_) => return None,
+        };
+        let from = if cause == Cause::Start { NONE } else { view.cursor.previous() };
+        let change = Change { from, to: view.cursor.current, cause };
+        Some(Self::Record(from, What::Transition(change, rule, None)))
+    }
+}
+
+/// A number that machines share if their rows mean the same: those of one table, and named machines
+/// that have the same states.
+#[inline]
+pub fn table_key(view: &View<'_>) -> u64 {
+    if view.names.is_none() {
+        return std::ptr::from_ref(view.chart).addr() as u64;
+    }
+    let names = (0..NONE).map_while(|row| view.name(row));
+    let bytes = names.flat_map(|name| name.bytes().chain([u8::MAX]));
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
+/// The source of one machine.
+pub struct Follower {
+    source: u32,
+    /// The source of its table.
+    table: u32,
+    name: String,
+    entity: u64,
+    /// The polled rules that have said no since the last transition.
+    refusals: Vec<Refusal>,
+    counted_since_ms: u32,
+    /// By function, the last length that it gave.
+    lengths: BTreeMap<u16, u32>,
+    /// What the reader was last told, unless something has happened since.
+    told: Option<Position>,
+}
+
+struct Refusal {
+    current: u8,
+    rule: u16,
+    clause: u16,
+    /// How often it has done so again, and the reader has not been told.
+    times: u16,
+}
+
+impl Follower {
+    /// Begins the `source` of a machine that runs the table of source `table`.
+    pub fn new(
+        writer: &mut Writer,
+        time_ms: u32,
+        (source, table): (u32, u32),
+        entity: u64,
+        name: &str,
+    ) -> Self {
+        writer.like(source, table, time_ms);
+        writer.note(source, &Note::Machine { entity, name: name.into() });
+        let (name, refusals, lengths) = (name.into(), Vec::new(), BTreeMap::new());
+        Self {
+            source,
+            table,
+            name,
+            entity,
+            refusals,
+            counted_since_ms: time_ms,
+            lengths,
+            told: None,
+        }
+    }
+
+    /// Its number.
+    pub fn source(&self) -> u32 {
+        self.source
+    }
+
+    /// The source of the table that it runs.
+    pub fn table(&self) -> u32 {
+        self.table
+    }
+
+    /// Says so if it now runs another table, as after a reload.
+    pub fn set_table(&mut self, writer: &mut Writer, time_ms: u32, table: u32) {
+        if table != self.table {
+            self.forget_refusals(writer, time_ms);
+            (self.table, self.told, self.lengths) = (table, None, BTreeMap::new());
+            writer.like(self.source, table, time_ms);
+        }
+    }
+
+    /// Says so if it now has another name.
+    pub fn set_name(&mut self, writer: &mut Writer, name: &str) {
+        if name != self.name && !writer.is_full {
+            self.name = name.into();
+            writer.note(self.source, &Note::Machine { entity: self.entity, name: name.into() });
+        }
+    }
+
+    /// Tells of something that it did. A polled rule that says no again is only counted.
+    pub fn see(&mut self, writer: &mut Writer, time_ms: u32, sight: Sight) {
+        let (current, what) = match sight {
+            Sight::Read(function, length) => {
+                self.lengths.insert(function, length);
+                return;
+            }
+            Sight::Entered(row) => {
+                let at = messages::moment(time_ms, row);
+                return writer.record(self.source, time_ms, &Message::Entered { at });
+            }
+            Sight::Record(current, what) => (current, what),
+        };
+        match what {
+            What::Transition(..) => {
+                self.forget_refusals(writer, time_ms);
+                self.told = None;
+            }
+            What::SaidNo(rule, None, clause) => {
+                match self.refusals.iter_mut().find(|it| it.rule == rule) {
+                    Some(it) if it.clause == clause => {
+                        return it.times = it.times.saturating_add(1);
+                    }
+                    Some(_) => self.forget_refusals(writer, time_ms),
+                    None => {}
+                }
+                if !writer.is_full {
+                    self.refusals.push(Refusal { current, rule, clause, times: 0 });
+                }
+            }
+            What::Stayed(rule, _) if self.refusals.iter().any(|it| it.rule == rule) => {
+                self.forget_refusals(writer, time_ms);
+            }
+            _ => {}
+        }
+        writer.record(self.source, time_ms, &messages::record(time_ms, current, &what, 1));
+    }
+
+    /// Tells where it now is, unless the reader can work that out. `speed` is as in [`Position`].
+    pub fn end_frame(&mut self, writer: &mut Writer, time_ms: u32, view: &View<'_>, speed: u32) {
+        if time_ms.wrapping_sub(self.counted_since_ms) >= COUNT_MS {
+            self.send_counts(writer, time_ms);
+        }
+        let now = Position::new(view, time_ms, speed, |it| self.lengths.get(&it).copied());
+        if !self.told.as_ref().is_some_and(|told| now.follows_from(told)) {
+            let is_told = writer.offer(self.source, time_ms, &Note::Position(now.clone()));
+            self.told = is_told.then_some(now);
+        }
+    }
+
+    /// Ends its source.
+    pub fn end(mut self, writer: &mut Writer, time_ms: u32, is_gone: bool) {
+        self.send_counts(writer, time_ms);
+        writer.note(self.source, &Note::Ended { time_ms, is_gone });
+        writer.close(self.source);
+    }
+
+    fn forget_refusals(&mut self, writer: &mut Writer, time_ms: u32) {
+        self.send_counts(writer, time_ms);
+        self.refusals.clear();
+    }
+
+    fn send_counts(&mut self, writer: &mut Writer, time_ms: u32) {
+        self.counted_since_ms = time_ms;
+        for it in self.refusals.iter_mut().filter(|it| it.times > 0) {
+            let (what, times) = (What::SaidNo(it.rule, None, it.clause), it.times);
+            writer.record(
+                self.source,
+                time_ms,
+                &messages::record(time_ms, it.current, &what, times),
+            );
+            it.times = 0;
+        }
+    }
+}
