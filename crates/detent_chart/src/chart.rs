@@ -57,10 +57,6 @@ impl fmt::Display for FunctionKind {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Chart {
     pub(crate) span: Span,
-    /// Whether it says that it is in version 1, whose guards are only names.
-    pub(crate) is_version_1: bool,
-    /// Whether it says that it is in version 2, or has a key that needs that.
-    pub(crate) is_version_2: bool,
     pub(crate) stack: Option<(usize, Span)>,
     pub(crate) queue: Option<(usize, Span)>,
     pub(crate) seed: bool,

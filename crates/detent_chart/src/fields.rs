@@ -29,10 +29,6 @@ impl Field<'_> {
 pub(crate) struct Fields<'s, 'r> {
     pub(crate) source: Source<'s>,
     pub(crate) report: &'r mut Report,
-    /// Whether the file says that it is in version 1.
-    pub(crate) is_version_1: bool,
-    /// Whether it says that it is in version 2, or has something that needs that.
-    pub(crate) is_version_2: bool,
     /// The keys that are given as RON's `None`.
     pub(crate) nones: Vec<(&'static str, Span)>,
 }
@@ -52,7 +48,7 @@ impl<'s> Fields<'s, '_> {
             self.report.error(&value.span, message);
             return None;
         };
-        let (since, keys) = (keys.map(|key| key.since), keys.map(|key| key.name));
+        let keys = keys.map(|key| key.name);
         let known = Known::new(keys);
         let (mut slices, mut slips) = ([None; N], [None; N]);
         for (key, slice) in entries {
@@ -64,9 +60,6 @@ impl<'s> Fields<'s, '_> {
                 if slices[index].is_some() {
                     let key = keys[index];
                     self.report.error(&span, format_args!("{what} has `{key}` twice: remove one"));
-                }
-                if since[index] > 1 {
-                    self.needs_version_2(&span, format_args!("`{}`", keys[index]));
                 }
                 slices[index].get_or_insert(slice);
             } else if let Some(index) = known.slip(&key) {
@@ -100,22 +93,11 @@ impl<'s> Fields<'s, '_> {
         }
     }
 
-    pub(crate) fn needs_version_2(&mut self, span: &Span, what: impl fmt::Display) {
-        self.is_version_2 = true;
-        if self.is_version_1 {
-            self.report
-                .error(span, format_args!("{what} needs version 2 of the format: raise `version`"));
-        }
-    }
-
     /// The items of a list, or a value that stands for a list of one.
     pub(crate) fn one_or_many(&mut self, field: Option<Field<'s>>) -> Vec<Field<'s>> {
         let Some(Field { key, value: Value { kind: Kind::List(items), span, .. } }) = field else {
             return field.into_iter().collect();
         };
-        if matches!(key, "enter" | "update" | "exit" | "on") {
-            self.needs_version_2(&span, format_args!("a list for `{key}`"));
-        }
         if items.is_empty() && key == "on" {
             self.report.error(&span, "`on` lists no event: name one");
         }
@@ -146,7 +128,7 @@ impl<'s> Fields<'s, '_> {
 
     /// The text of a guard, which may join many names.
     pub(crate) fn guard_text(&mut self, field: Option<Field<'s>>) -> Option<Name> {
-        self.name_of_length(field?, if self.is_version_1 { MAX_NAME } else { 16 * MAX_NAME })
+        self.name_of_length(field?, 16 * MAX_NAME)
     }
 
     fn name_of_length(&mut self, field: Field<'s>, most: usize) -> Option<Name> {

@@ -22,10 +22,6 @@ impl Chart {
         files: &Files,
         report: &mut Report,
     ) {
-        if self.is_version_1 {
-            return;
-        }
-        let is_version_2 = self.is_version_2;
         self.each_rule(|rule| {
             let [Condition::Function(whole)] = &rule.guard[..] else { return };
             if registered.is_some_and(|known| known.find(&whole.text).is_some()) {
@@ -42,7 +38,7 @@ impl Chart {
                         let message = format_args!("`{text:.60}` is neither a guard's name nor a combination of guards: {cause}");
                         report.error(&span, message);
                         (rule.guard, rule.flawed) = (Vec::new(), true);
-                    } else if is_version_2 {
+                    } else {
                         let message = format_args!("`{text:.60}` loads only if a guard has that very name: {cause}");
                         report.warn(&span, message);
                     }

@@ -132,7 +132,6 @@ impl Chart {
             *own = [own.take(), needed].into_iter().flatten().max_by_key(|&(size, _)| size);
         }
         self.seed |= part.seed;
-        self.is_version_2 = true;
         self.events.extend(part.events);
         self.nones.extend(part.nones);
     }

@@ -2,11 +2,10 @@
 
 #![allow(missing_docs, reason = "each key has its own help")]
 
-/// A key, the version that brought it, what it takes, and what it means.
+/// A key, what it takes, and what it means.
 #[derive(Clone, Copy, Debug)]
 pub struct Key {
     pub name: &'static str,
-    pub since: u32,
     pub takes: Takes,
     pub help: &'static str,
 }
@@ -35,70 +34,70 @@ pub enum Takes {
     Rules,
 }
 
-const fn key(name: &'static str, since: u32, takes: Takes, help: &'static str) -> Key {
-    Key { name, since, takes, help }
+const fn key(name: &'static str, takes: Takes, help: &'static str) -> Key {
+    Key { name, takes, help }
 }
 
-const DESCRIPTION: Key = key("description", 2, Takes::Text, "Words for people and tools.");
-const HOLD: Key = key("hold", 2, Takes::Holds, "Events to keep for later if no rule takes them.");
+const DESCRIPTION: Key = key("description", Takes::Text, "Words for people and tools.");
+const HOLD: Key = key("hold", Takes::Holds, "Events to keep for later if no rule takes them.");
 
 #[rustfmt::skip]
 pub const CHART: [Key; 11] = [
-    key("version", 1, Takes::Number { least: 1, most: crate::VERSION }, "The version of the format."),
-    key("initial", 1, Takes::Initial, "The state to start in, or a choice of it."),
-    key("stack", 1, Takes::Number { least: 0, most: 8 }, "The depth of the stack for `push` and `pop`."),
-    key("any", 1, Takes::Rules, "Rules that hold in every state."),
-    key("states", 1, Takes::States, "The states."),
+    key("version", Takes::Number { least: 1, most: crate::VERSION }, "The version of the format."),
+    key("initial", Takes::Initial, "The state to start in, or a choice of it."),
+    key("stack", Takes::Number { least: 0, most: 8 }, "The depth of the stack for `push` and `pop`."),
+    key("any", Takes::Rules, "Rules that hold in every state."),
+    key("states", Takes::States, "The states."),
     DESCRIPTION,
     HOLD,
-    key("queue", 2, Takes::Number { least: 1, most: 255 }, "How many events can be held."),
-    key("seed", 2, Takes::Flag, "Callbacks can draw random numbers."),
-    key("events", 2, Takes::Names, "The file's own events, which code sends by name."),
-    key("$schema", 1, Takes::Text, "Where an editor finds this schema."),
+    key("queue", Takes::Number { least: 1, most: 255 }, "How many events can be held."),
+    key("seed", Takes::Flag, "Callbacks can draw random numbers."),
+    key("events", Takes::Names, "The file's own events, which code sends by name."),
+    key("$schema", Takes::Text, "Where an editor finds this schema."),
 ];
 
 #[rustfmt::skip]
 pub const STATE: [Key; 15] = [
-    key("name", 1, Takes::State, "Its name, unique in the chart."),
-    key("enter", 1, Takes::Callbacks, "What runs as it is entered."),
-    key("update", 1, Takes::Callbacks, "What runs on each update while it is active."),
-    key("exit", 1, Takes::Callbacks, "What runs as it is left."),
-    key("initial", 1, Takes::Initial, "The child to enter first, or a choice of it."),
-    key("history", 1, Takes::History, "It goes back to the child, or the very leaf, that was last active."),
-    key("requested", 1, Takes::Flag, "Code asks for it, so it needs no rule that leads to it."),
-    key("rules", 1, Takes::Rules, "Its rules, tried in written order."),
-    key("states", 1, Takes::States, "The states inside it."),
+    key("name", Takes::State, "Its name, unique in the chart."),
+    key("enter", Takes::Callbacks, "What runs as it is entered."),
+    key("update", Takes::Callbacks, "What runs on each update while it is active."),
+    key("exit", Takes::Callbacks, "What runs as it is left."),
+    key("initial", Takes::Initial, "The child to enter first, or a choice of it."),
+    key("history", Takes::History, "It goes back to the child, or the very leaf, that was last active."),
+    key("requested", Takes::Flag, "Code asks for it, so it needs no rule that leads to it."),
+    key("rules", Takes::Rules, "Its rules, tried in written order."),
+    key("states", Takes::States, "The states inside it."),
     DESCRIPTION,
-    key("final", 2, Takes::Flag, "Its parent is done while it is active."),
-    key("parallel", 2, Takes::Flag, "All its children are active at once."),
-    key("tags", 2, Takes::Names, "Names that it shares with other states."),
+    key("final", Takes::Flag, "Its parent is done while it is active."),
+    key("parallel", Takes::Flag, "All its children are active at once."),
+    key("tags", Takes::Names, "Names that it shares with other states."),
     HOLD,
-    key("include", 2, Takes::Path, "The chart file that has its contents, relative to this one."),
+    key("include", Takes::Path, "The chart file that has its contents, relative to this one."),
 ];
 
 #[rustfmt::skip]
 pub const RULE: [Key; 18] = [
-    key("on", 1, Takes::Events, "The event that triggers it, or several."),
-    key("when", 1, Takes::Guard, "A guard, or guards joined by `!`, `&&`, `||` and `in(State)`."),
-    key("after", 1, Takes::Time, "How long its state must have been active."),
-    key("to", 1, Takes::State, "The state to go to."),
-    key("push", 1, Takes::State, "The state to go to, remembering the current one."),
-    key("pop", 1, Takes::Flag, "It goes back to the state last pushed."),
-    key("reenter", 1, Takes::Flag, "It exits and enters a target that is already active."),
-    key("carry", 1, Takes::Flag, "The target starts at the time by which `after` was overshot."),
-    key("do", 2, Takes::Callbacks, "Its actions. With no target, the machine stays where it is."),
-    key("always", 2, Takes::Flag, "It is tried after every transition and event, and on each update."),
-    key("done", 2, Takes::Flag, "It is tried when its state reaches a final child."),
-    key("every", 2, Takes::Time, "It fires each time that this much has passed."),
-    key("once", 2, Takes::Flag, "The delay is read once, as the visit begins."),
-    key("during", 2, Takes::Range, "It is tried only while its state's clock is in this range."),
-    key("choose", 2, Takes::Rules, "Branches, of which the first whose `when` passes is taken."),
-    key("random", 2, Takes::Rules, "Branches, of which one is drawn by `weight`."),
-    key("weight", 2, Takes::Weight, "How likely this branch of `random` is."),
+    key("on", Takes::Events, "The event that triggers it, or several."),
+    key("when", Takes::Guard, "A guard, or guards joined by `!`, `&&`, `||` and `in(State)`."),
+    key("after", Takes::Time, "How long its state must have been active."),
+    key("to", Takes::State, "The state to go to."),
+    key("push", Takes::State, "The state to go to, remembering the current one."),
+    key("pop", Takes::Flag, "It goes back to the state last pushed."),
+    key("reenter", Takes::Flag, "It exits and enters a target that is already active."),
+    key("carry", Takes::Flag, "The target starts at the time by which `after` was overshot."),
+    key("do", Takes::Callbacks, "Its actions. With no target, the machine stays where it is."),
+    key("always", Takes::Flag, "It is tried after every transition and event, and on each update."),
+    key("done", Takes::Flag, "It is tried when its state reaches a final child."),
+    key("every", Takes::Time, "It fires each time that this much has passed."),
+    key("once", Takes::Flag, "The delay is read once, as the visit begins."),
+    key("during", Takes::Range, "It is tried only while its state's clock is in this range."),
+    key("choose", Takes::Rules, "Branches, of which the first whose `when` passes is taken."),
+    key("random", Takes::Rules, "Branches, of which one is drawn by `weight`."),
+    key("weight", Takes::Weight, "How likely this branch of `random` is."),
     DESCRIPTION,
 ];
 
 pub const HELD: [Key; 2] = [
-    key("event", 1, Takes::Event, "The event to keep."),
-    key("for", 1, Takes::Milliseconds, "How long it is kept at most."),
+    key("event", Takes::Event, "The event to keep."),
+    key("for", Takes::Milliseconds, "How long it is kept at most."),
 ];

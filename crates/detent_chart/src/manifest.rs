@@ -111,20 +111,13 @@ impl Manifest {
 
     /// Spells each function as it was registered, reads its arguments, and reports what does not fit.
     pub(crate) fn read_calls(&self, chart: &mut Chart, files: &Files, report: &mut Report) {
-        let (known, is_version_1) =
-            (FunctionKind::ALL.map(|it| self.known(it)), chart.is_version_1);
+        let known = FunctionKind::ALL.map(|it| self.known(it));
         chart.each_function(|kind, name| {
             let known = &known[kind as usize];
             let whole = known.resolve(&name.text);
             let open = name.text.find('(').filter(|_| whole.is_none());
             let head = &name.text[..open.unwrap_or(name.text.len())];
             match whole.or_else(|| known.resolve(head)) {
-                Some(_) if is_version_1 && open.is_some() => {
-                    report.error(
-                        &name.span,
-                        "arguments need version 2 of the format: raise `version`",
-                    );
-                }
                 Some(function) => {
                     name.read_call(function, &self.functions(kind)[function], open, files, report);
                 }

@@ -19,8 +19,7 @@ use crate::{
 /// As much of the chart as can be read. It stops at the first state or rule past a limit, and
 /// leaves it to the checks of structure to say so.
 pub(crate) fn read<'s>(source: Source<'s>, root: Value<'s>, report: &mut Report) -> Option<Chart> {
-    let fields =
-        Fields { source, report, is_version_1: false, is_version_2: false, nones: Vec::new() };
+    let fields = Fields { source, report, nones: Vec::new() };
     Reader { fields, states: Vec::new(), rules: 0 }.chart(root)
 }
 
@@ -57,36 +56,32 @@ impl<'s> Reader<'s, '_> {
         }
         Some(Chart {
             span,
-            is_version_1: self.fields.is_version_1,
             stack,
             queue,
             seed: self.fields.flag(seed).is_some(),
             body: self.body(description, initial, any, hold),
             events: self.fields.names(events),
             nones: std::mem::take(&mut self.fields.nones),
-            is_version_2: self.fields.is_version_2,
             states: std::mem::take(&mut self.states),
         })
     }
 
     /// Comes before all else, since the keys of a newer version would only seem to be mistakes.
     fn read_version(&mut self, root: &Value<'s>) -> Option<()> {
-        let Fields { source, report, is_version_1, is_version_2, .. } = &mut self.fields;
+        let Fields { source, report, .. } = &mut self.fields;
         let known = Known::new(["version"]);
         if let Kind::Record(entries) = &root.kind
             && let Some((_, slice)) = entries.iter().find(|(key, _)| known.find(key).is_some())
             && let value = source.parse(slice, report)?
             && let Some(version) = whole(&value.kind, "")
+            && version > VERSION
         {
-            (*is_version_1, *is_version_2) = (version == 1, version == 2);
-            if version > VERSION {
-                let message = format_args!(
-                    "the chart is written in version {version} of the format, and this release reads \
-                     up to version {VERSION}: update Detent"
-                );
-                report.error(&value.span, message);
-                return None;
-            }
+            let message = format_args!(
+                "the chart is written in version {version} of the format, and this release reads \
+                 up to version {VERSION}: update Detent"
+            );
+            report.error(&value.span, message);
+            return None;
         }
         Some(())
     }
@@ -168,7 +163,6 @@ impl<'s> Reader<'s, '_> {
         match initial {
             Some(Field { value, .. }) if matches!(&value.kind, Kind::Record(keys) if !keys.is_empty()) =>
             {
-                self.fields.needs_version_2(&value.span, "a choice as `initial`");
                 body.rules.extend(self.rule(value, RuleKind::Initial));
             }
             initial => body.initial = self.fields.name(initial),

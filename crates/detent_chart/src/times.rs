@@ -97,9 +97,6 @@ impl<'s> Fields<'s, '_> {
                 return self.refuse(&field, expected);
             }
         };
-        if unit == Unit::Ticks || matches!(length, Length::Drawn(..)) {
-            self.needs_version_2(&span, "a range or a count of ticks");
-        }
         self.warn_of_thousands(&field, " ms");
         Some(Timer { length, unit, repeats, span })
     }

@@ -18,7 +18,7 @@ pub(super) fn warn_of_shadowed(chart: &Chart, report: &mut Report) {
             let leaves: Vec<_> = rules.iter().map(|rule| always_leaves(chart, row, rule)).collect();
             for (at, rule) in rules.iter().enumerate() {
                 let mut earlier = (rules[..at].iter().zip(&leaves))
-                    .filter(|&(earlier, &leaves)| wins_over(chart, earlier, leaves, rule))
+                    .filter(|&(earlier, &leaves)| wins_over(earlier, leaves, rule))
                     .map(|(earlier, _)| earlier);
                 let is_shadowed = match &rule.on[..] {
                     [] => earlier.next().is_some(),
@@ -43,7 +43,7 @@ fn always_leaves(chart: &Chart, row: Option<usize>, rule: &Rule) -> bool {
 }
 
 /// Whether `earlier` fires, and ends the search, whenever `later` could. Events are not compared.
-fn wins_over(chart: &Chart, earlier: &Rule, leaves: bool, later: &Rule) -> bool {
+fn wins_over(earlier: &Rule, leaves: bool, later: &Rule) -> bool {
     let is_alike = earlier.kind == later.kind && earlier.on.is_empty() == later.on.is_empty();
     if !is_alike
         || earlier.during.is_some()
@@ -60,11 +60,10 @@ fn wins_over(chart: &Chart, earlier: &Rule, leaves: bool, later: &Rule) -> bool 
     leaves
         && match (&earlier.timers[..], &later.timers[..]) {
             ([], _) => true,
-            // A longer timeout behind a shorter one has never been a warning in version 1.
             ([first], [second]) if !first.repeats && first.unit == second.unit => matches!(
                 (&first.length, &second.length),
                 (Length::Fixed(first), Length::Fixed(second) | Length::Drawn(second, _))
-                    if first == second || (first < second && chart.is_version_2)
+                    if first <= second
             ),
             _ => false,
         }

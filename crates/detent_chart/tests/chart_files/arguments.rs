@@ -100,13 +100,6 @@ fn a_column_is_right_behind_escapes_and_inside_a_guard() {
 }
 
 #[test]
-fn arguments_need_version_2() {
-    let text = br#"(version: 1, states: [(name: A, enter: "gait(Run)")])"#;
-    let errors = lines(&registry().load("a.fsm.ron", text).unwrap_err());
-    assert_lines(&errors, "error", &[("1:40", "raise `version`")]);
-}
-
-#[test]
 fn a_table_is_kept_once_for_each_value_of_an_argument() {
     let table = |call: &str| load("a.fsm.ron", &format!("(states: [(name: A, enter: {call:?})])"));
     assert!(ptr::eq(table("say(a, 1)"), table("SAY( 'a' , 1.0 )")));

@@ -185,9 +185,11 @@ fn descriptions_and_the_names_of_callbacks_reach_tools() {
 }
 
 #[test]
-fn a_file_that_gives_no_version_may_use_every_key() {
+fn a_file_may_use_every_key_whichever_version_it_gives() {
     let (path, text) = GOLDEN[0];
-    assert!(std::ptr::eq(load(path, text), load(path, &text.replace("version: 2,", ""))));
+    for version in ["", "version: 1,"] {
+        assert!(std::ptr::eq(load(path, text), load(path, &text.replace("version: 2,", version))));
+    }
 }
 
 #[test]
@@ -196,7 +198,8 @@ fn the_whole_text_of_a_guard_or_callback_is_first_a_name() {
         .guard("poisoned && sees_foe", |_, _| true)
         .guard("health_below(0.5)", |_, _| true)
         .callback("say(hi", |body, _| body.log.push("hello".into()));
-    let text = r#"(states: [
+    // Version 1 had only such names.
+    let text = r#"(version: 1, states: [
         (name: A, rules: [(when: "poisoned && sees_foe", to: B)]),
         (name: B, rules: [(when: "!poisoned && health_below(0.5)", to: C)]),
         (name: C, enter: "say(hi"),

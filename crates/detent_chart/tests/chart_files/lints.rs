@@ -13,7 +13,7 @@ fn assert_warnings(text: &str, expected: &[(&str, &str)]) {
 fn with_rules(rules: &[&str]) -> String {
     let rules: String = rules.iter().map(|rule| format!("\n({rule}),")).collect();
     format!(
-        "(version: 2, states: [(name: A, rules: [{rules}]), (name: B, requested: true), (name: C, requested: true)])"
+        "(states: [(name: A, rules: [{rules}]), (name: B, requested: true), (name: C, requested: true)])"
     )
 }
 
@@ -146,5 +146,4 @@ fn without_a_registry_a_guard_that_does_not_parse_is_a_name() {
         "warning",
         &[("2:11", "only if a guard has that very name: join guards with `&&`")],
     );
-    assert_eq!(warnings(&text.replace("version: 2,", "")), [""; 0]);
 }

@@ -131,7 +131,7 @@ fn reachability_follows_the_way_that_states_are_entered() {
         );
         warnings(&text).iter().map(|line| line.split('`').nth(1).unwrap().into()).collect()
     };
-    let (to_p, to_b2) = ("(after: 1, to: P),", "(after: 2, to: B2),");
+    let (to_p, to_b2) = ("(after: 1, to: P),", "(after: 0, to: B2),");
     assert_eq!(unreachable("", "None"), ["P", "Tail"]);
     assert_eq!(unreachable(to_p, "None"), ["B"]);
     assert_eq!(unreachable(to_b2, "None"), ["A", "B1", "Tail"]);

@@ -225,27 +225,6 @@ fn each_mistake_in_a_key_of_version_2_names_its_cure() {
 }
 
 #[test]
-fn a_file_that_says_version_1_has_nothing_of_version_2() {
-    for keys in [
-        "final: true",
-        "enter: [fall]",
-        "include: \"a.fsm.ron\"",
-        "rules: [(after: \"3 ticks\", to: A)]",
-        "rules: [(after: \"3..9\", to: A)]",
-        "rules: [(on: Hit, do: fall)]",
-        "initial: (choose: [(to: B)]), states: [(name: B)]",
-    ] {
-        let errors = errors("a.fsm.ron", format!("(version: 1, states: [(name: A, {keys})])"));
-        assert!(
-            errors[0].ends_with("needs version 2 of the format: raise `version`"),
-            "{errors:?}"
-        );
-    }
-    let text = "(version: 1, states: [(name: A, rules: [(when: \"!in_reach\", to: A)])])";
-    assert_errors("a.fsm.ron", text, &[("1:48", "no guard `!in_reach`")]);
-}
-
-#[test]
 fn only_a_name_that_is_near_is_suggested() {
     let errors =
         errors("a.fsm.ron", "(states: [(name: A, rules: [(on: WolfKilled, to: Banquet)])])");
