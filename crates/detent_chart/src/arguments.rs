@@ -4,7 +4,7 @@ use std::{fmt, ops::RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{calls::unquote, names::Known};
+use crate::names::{NameSet, unquote};
 
 /// What a registered function takes from a file: one [`Argument`], or a tuple of up to six.
 #[diagnostic::on_unimplemented(
@@ -105,7 +105,7 @@ impl Parameter {
             }
             Self::OneOf(words) => {
                 let word = unquote(written).unwrap_or_else(|| written.into());
-                let word = Known::new(words.iter().map(String::as_str)).resolve(&word)?;
+                let word = NameSet::new(words.iter().map(String::as_str)).resolve(&word)?;
                 Some(Value::Word(word.into()))
             }
             // "1.000" may be meant as a thousand.

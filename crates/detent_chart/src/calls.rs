@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use crate::{
-    Files,
     arguments::{Parameter, Value},
     chart::{Call, Name},
     diagnostics::{Report, Span},
-    names::tidy,
+    files::Files,
+    names::{quoted_length, tidy},
 };
 
 /// What stands between two parentheses.
@@ -44,32 +44,6 @@ pub(crate) fn parenthesized(text: &str, open: usize) -> Result<Parenthesized, &'
             _ => {}
         }
     }
-}
-
-/// The length of the text in quotes that `text` begins with, or 0 if it begins with none.
-fn quoted_length(text: &str) -> Result<usize, &'static str> {
-    let Some(quote @ (b'"' | b'\'')) = text.bytes().next() else { return Ok(0) };
-    let mut is_escaped = false;
-    let inner = text.bytes().skip(1).position(|byte| {
-        let closes = byte == quote && !is_escaped;
-        is_escaped = byte == b'\\' && !is_escaped;
-        closes
-    });
-    inner.map(|length| length + 2).ok_or("a closing quote is missing")
-}
-
-/// What stands between the quotes, if `written` is in quotes. A backslash escapes only a quote or
-/// itself, since the file's own escapes have already been read, and so that paths keep theirs.
-pub fn unquote(written: &str) -> Option<String> {
-    quoted_length(written).ok().filter(|&length| length > 0 && length == written.len())?;
-    let mut inner = written[1..written.len() - 1].chars().peekable();
-    let mut text = String::new();
-    while let Some(c) = inner.next() {
-        text.push(
-            inner.next_if(|next| c == '\\' && matches!(next, '\\' | '"' | '\'')).unwrap_or(c),
-        );
-    }
-    Some(text)
 }
 
 /// How a file might call a function.

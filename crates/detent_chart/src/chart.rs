@@ -7,7 +7,7 @@ use detent_core::{
     host::chart::{Hook, Length, RuleKind, Unit, Window},
 };
 
-use crate::{arguments::Value, diagnostics::Span};
+use crate::{arguments::Value, diagnostics::Span, names::NameSet};
 
 /// A name or other text, and where it stands.
 #[derive(Clone, Debug, Default)]
@@ -84,7 +84,7 @@ pub(crate) struct Body {
 pub(crate) struct State {
     pub(crate) name: Name,
     /// Whether the name is made up, in place of one that has been reported.
-    pub(crate) stands_in: bool,
+    pub(crate) is_placeholder: bool,
     /// Whether it comes from an included file.
     pub(crate) is_included: bool,
     pub(crate) parent: Option<usize>,
@@ -94,18 +94,10 @@ pub(crate) struct State {
     pub(crate) is_final: Option<Span>,
     pub(crate) is_parallel: Option<Span>,
     pub(crate) tags: Vec<Name>,
-    pub(crate) callbacks: [Callbacks; Hook::COUNT],
+    pub(crate) callbacks: [Vec<Name>; Hook::COUNT],
     /// Whether code asks for it, so that it needs no rule that leads to it.
     pub(crate) requested: bool,
     pub(crate) body: Body,
-}
-
-/// A list of callbacks or actions.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Callbacks {
-    pub(crate) names: Vec<Name>,
-    /// They as one name. See [`Chart::join_callbacks`].
-    pub(crate) joined: String,
 }
 
 /// A rule, or a branch of a choice.
@@ -121,13 +113,13 @@ pub(crate) struct Rule {
     /// Each operator before its operands.
     pub(crate) guard: Vec<Condition>,
     pub(crate) weight: Option<Weight>,
-    pub(crate) actions: Callbacks,
+    pub(crate) actions: Vec<Name>,
     pub(crate) target: Target,
     pub(crate) branches: Vec<Self>,
     pub(crate) reenter: bool,
     pub(crate) carry: bool,
     /// Whether a part could not be read, so that what seems to be missing may not be.
-    pub(crate) flawed: bool,
+    pub(crate) has_errors: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -218,10 +210,26 @@ impl Chart {
         });
     }
 
+    /// Spells each reference as the state or tag that it means. In a part, the names of states get
+    /// a `prefix`, and all other references are left for the chart around it.
+    pub(crate) fn resolve_references(&mut self, prefix: Option<&str>) {
+        let tags = self.states.iter().flat_map(|state| &state.tags).map(|tag| tag.text.as_str());
+        let names: Vec<String> = self.names().chain(tags).map(String::from).collect();
+        let count = self.states.len();
+        let [states, states_and_tags] =
+            [&names[..count], &names].map(|it| NameSet::new(it.iter().map(String::as_str)));
+        self.each_reference(|name, may_be_tag| {
+            let known = if may_be_tag { &states_and_tags } else { &states };
+            if let Some(at) = known.find(&name.text).filter(|&at| at < count || prefix.is_none()) {
+                name.text = format!("{}{}", prefix.unwrap_or(""), names[at]);
+            }
+        });
+    }
+
     /// Calls `visit` with every name of a function.
     pub(crate) fn each_function(&mut self, mut visit: impl FnMut(FunctionKind, &mut Name)) {
         let lists = self.states.iter_mut().flat_map(|state| &mut state.callbacks);
-        lists.flat_map(|list| &mut list.names).for_each(|name| visit(FunctionKind::Callback, name));
+        lists.flatten().for_each(|name| visit(FunctionKind::Callback, name));
         self.each_rule(|rule| {
             for timer in &mut rule.timers {
                 if let Length::Read(name) | Length::ReadOnce(name) = &mut timer.length {
@@ -236,18 +244,8 @@ impl Chart {
             if let Some(Weight::Read(name)) = &mut rule.weight {
                 visit(FunctionKind::Delay, name);
             }
-            rule.actions.names.iter_mut().for_each(|name| visit(FunctionKind::Callback, name));
+            rule.actions.iter_mut().for_each(|name| visit(FunctionKind::Callback, name));
         });
-    }
-
-    /// Gives each list of callbacks its one name.
-    pub(crate) fn join_callbacks(&mut self) {
-        let join = |list: &mut Callbacks| {
-            list.joined =
-                list.names.iter().map(|name| name.text.as_str()).collect::<Vec<_>>().join(", ");
-        };
-        self.states.iter_mut().flat_map(|state| &mut state.callbacks).for_each(join);
-        self.each_rule(|rule| join(&mut rule.actions));
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
@@ -265,5 +263,14 @@ impl Chart {
 
     pub(crate) fn children(&self, row: usize) -> impl Iterator<Item = usize> {
         (row + 1..self.states.len()).filter(move |&child| self.states[child].parent == Some(row))
+    }
+
+    /// Whether going to `target` always exits the state `from`: they cannot be active together.
+    pub(crate) fn excludes(&self, from: usize, target: usize) -> bool {
+        let around =
+            self.outwards(from).find(|&row| self.outwards(target).any(|other| other == row));
+        around.is_none_or(|row| {
+            row != from && row != target && self.states[row].is_parallel.is_none()
+        })
     }
 }

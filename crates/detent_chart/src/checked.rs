@@ -9,10 +9,13 @@ use detent_core::{
 };
 
 use crate::{
-    Diagnostics, Files, Manifest,
     chart::{Chart, FunctionKind},
-    diagnostics::Report,
-    events, include, intern, lint, structure,
+    diagnostics::{Diagnostics, Report},
+    events,
+    files::Files,
+    include, intern, lint,
+    manifest::Manifest,
+    structure,
 };
 
 /// Checks the content of a chart file without the program that will run it.
@@ -38,7 +41,6 @@ impl Files {
     fn check_against(&self, manifest: Option<&Manifest>) -> Result<Checked, Diagnostics> {
         let mut report = self.report.clone();
         let chart = self.whole_chart(manifest, &mut report).map(|mut chart| {
-            chart.join_callbacks();
             let events = events::gather(&mut chart, manifest, &mut report);
             let names: Vec<&str> = events.iter().map(String::as_str).collect();
             structure::check(&mut chart, self.path(), &names, &mut report);
@@ -48,7 +50,7 @@ impl Files {
             }
             (chart, events)
         });
-        let ((chart, events), warnings) = report.finish(self, chart)?;
+        let ((chart, events), warnings) = report.finish(self.iter(), chart)?;
         Ok(Checked { chart, events, warnings })
     }
 
@@ -97,7 +99,7 @@ impl Checked {
 
     /// A picture of the chart. Like a loaded table, each distinct chart drawn is kept for good.
     pub fn diagram(&self) -> Diagram<'static> {
-        let items = self.chart.lower(&intern::name, |_| None).items;
+        let items = self.chart.lower_to_keep(|_| None).items;
         let chart = intern::chart("", &self.events, items, Vec::new(), |events, items| {
             let compiled = leak(Definition { name: "", events, event_has_data: &[], items });
             Box::leak(Box::new(compiled.expect("the chart has passed the same checks").0))

@@ -4,10 +4,13 @@ use std::{fmt, ops::Range};
 
 use detent_core::host::OneLine;
 
-use crate::{Files, MAX_ERRORS, files::STRIDE};
+use crate::limits::{MAX_BYTES, MAX_ERRORS};
 
 /// A range of bytes. Those of an included file are counted from a multiple of [`STRIDE`].
 pub(crate) type Span = Range<usize>;
+
+/// The positions of each file begin this far after those of the one before.
+pub(crate) const STRIDE: usize = 2 * MAX_BYTES;
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -160,10 +163,11 @@ impl Report {
         self.errors >= MAX_ERRORS
     }
 
-    /// The value with the warnings, if there is a value and there are no errors.
-    pub(crate) fn finish<T>(
+    /// The value with the warnings, if there is a value and there are no errors. `files` has the path
+    /// and the content of each file.
+    pub(crate) fn finish<'f, T>(
         mut self,
-        files: &Files,
+        files: impl Iterator<Item = (&'f str, &'f [u8])>,
         value: Option<T>,
     ) -> Result<(T, Diagnostics), Diagnostics> {
         self.found.sort_by_key(|(_, span, _)| span.start);
@@ -176,7 +180,7 @@ impl Report {
 
         let mut diagnostics = Diagnostics::default();
         let mut found = self.found.into_iter().peekable();
-        for (index, (path, bytes)) in files.iter().enumerate() {
+        for (index, (path, bytes)) in files.enumerate() {
             let marked = bytes.starts_with(BYTE_ORDER_MARK.as_bytes());
             let (mut at, mut line, mut column) =
                 (if marked { BYTE_ORDER_MARK.len() } else { 0 }, 1, 1);

@@ -1,14 +1,12 @@
 //! The events of a chart: the machine type's, and then the file's own.
 
 use crate::{
-    Manifest,
     chart::{Chart, Name},
     diagnostics::Report,
-    names::Known,
+    limits::EVENTS,
+    manifest::Manifest,
+    names::NameSet,
 };
-
-/// Events in a machine type, with those of its chart.
-const EVENTS: usize = 255;
 
 /// The names of the events, by kind. Without a manifest, any name may be one of the program's.
 pub(crate) fn gather(
@@ -17,7 +15,7 @@ pub(crate) fn gather(
     report: &mut Report,
 ) -> Vec<String> {
     let mut events = manifest.map_or(Vec::new(), |manifest| manifest.0.events.clone());
-    let variants = Known::new(manifest.iter().flat_map(|it| &it.0.events).map(String::as_str));
+    let variants = NameSet::new(manifest.iter().flat_map(|it| &it.0.events).map(String::as_str));
     let mut is_refused = false;
     let mut add = |name: &mut Name| {
         // A file's event may have become a variant since.

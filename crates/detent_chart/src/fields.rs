@@ -3,11 +3,11 @@
 use std::fmt;
 
 use crate::{
-    MAX_NAME,
     chart::Name,
     diagnostics::{Report, Span},
     keys::Key,
-    names::{Known, tidy},
+    limits::MAX_NAME,
+    names::{NameSet, tidy},
     syntax::{Kind, Source, Value},
 };
 
@@ -49,8 +49,8 @@ impl<'s> Fields<'s, '_> {
             return None;
         };
         let keys = keys.map(|key| key.name);
-        let known = Known::new(keys);
-        let (mut slices, mut slips) = ([None; N], [None; N]);
+        let known = NameSet::new(keys);
+        let (mut slices, mut typos) = ([None; N], [None; N]);
         for (key, slice) in entries {
             if self.report.is_full() {
                 return None;
@@ -62,13 +62,13 @@ impl<'s> Fields<'s, '_> {
                     self.report.error(&span, format_args!("{what} has `{key}` twice: remove one"));
                 }
                 slices[index].get_or_insert(slice);
-            } else if let Some(index) = known.slip(&key) {
+            } else if let Some(index) = known.typo(&key) {
                 let meant = keys[index];
                 let message =
                     format_args!("{what} has no key `{key:.60}`; did you mean `{meant}`?");
                 self.report.error(&span, message);
-                // Read on as if it were spelt right, so that one slip gives one error.
-                slips[index] = Some(slice);
+                // Read on as if it were spelt right, so that one typo gives one error.
+                typos[index] = Some(slice);
             } else {
                 let all = fmt::from_fn(|f| write!(f, "`{}`", keys.join("`, `")));
                 let message = format_args!("{what} has no key `{key:.60}`: its keys are {all}");
@@ -76,7 +76,7 @@ impl<'s> Fields<'s, '_> {
             }
         }
         Some(std::array::from_fn(|index| {
-            let value = self.source.parse(slices[index].or(slips[index])?, self.report)?;
+            let value = self.source.parse(slices[index].or(typos[index])?, self.report)?;
             if self.source.slice(&value.span) == "None" {
                 self.nones.push((keys[index], value.span.clone()));
             }
@@ -150,7 +150,7 @@ impl<'s> Fields<'s, '_> {
     pub(crate) fn word<T: Copy>(&mut self, field: &Field<'s>, words: &[(&str, T)]) -> Option<T> {
         let names: Vec<&str> = words.iter().map(|(name, _)| *name).collect();
         if let Kind::Text(text) = &field.value.kind
-            && let Some(index) = Known::new(names.iter().copied()).find(text)
+            && let Some(index) = NameSet::new(names.iter().copied()).find(text)
         {
             return Some(words[index].1);
         }

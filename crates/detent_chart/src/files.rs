@@ -10,16 +10,13 @@ use std::{
 use detent_core::{host::normalize_path, limits::STATES};
 
 use crate::{
-    MAX_BYTES,
     chart::Chart,
-    diagnostics::{Report, Span},
+    diagnostics::{Report, STRIDE, Span},
+    limits::MAX_BYTES,
     place::Place,
     read::read,
     syntax::Source,
 };
-
-/// The positions of each file begin this far after those of the one before.
-pub(crate) const STRIDE: usize = 2 * MAX_BYTES;
 
 /// A chart file and the files that it includes, for [`Registry::load_files`](crate::Registry::load_files).
 ///
@@ -113,7 +110,7 @@ impl Files {
         if bytes > MAX_BYTES || self.files.len() > STATES {
             let limit =
                 if bytes > MAX_BYTES { "is larger than 1 MiB" } else { "has more than 255 states" };
-            self.report.error(&include, crate::include::past_limit(limit));
+            self.report.error(&include, past_limit(limit));
             self.wanted.clear();
             self.files[0].chart = None;
         }
@@ -190,4 +187,10 @@ pub fn with_line_feeds(bytes: &[u8]) -> Vec<u8> {
         .iter()
         .map(|&byte| if ends_lines_with_cr && byte == b'\r' { b'\n' } else { byte })
         .collect()
+}
+
+pub(crate) fn past_limit(limit: &str) -> String {
+    format!(
+        "with all that it includes, the chart {limit}: include less, or split it into several machines"
+    )
 }

@@ -3,11 +3,11 @@
 use detent_core::limits::GUARD_PARTS;
 
 use crate::{
-    Files,
-    calls::{parenthesized, unquote},
+    calls::parenthesized,
     chart::{Chart, Condition, Name},
     diagnostics::Report,
-    names::Known,
+    files::Files,
+    names::{NameSet, unquote},
 };
 
 /// Parentheses and `!`s inside one another.
@@ -18,7 +18,7 @@ impl Chart {
     /// not known, text that cannot be read stays a name.
     pub(crate) fn parse_guards(
         &mut self,
-        registered: Option<&Known<'_>>,
+        registered: Option<&NameSet<'_>>,
         files: &Files,
         report: &mut Report,
     ) {
@@ -37,7 +37,7 @@ impl Chart {
                     if registered.is_some() {
                         let message = format_args!("`{text:.60}` is neither a guard's name nor a combination of guards: {cause}");
                         report.error(&span, message);
-                        (rule.guard, rule.flawed) = (Vec::new(), true);
+                        (rule.guard, rule.has_errors) = (Vec::new(), true);
                     } else {
                         let message = format_args!("`{text:.60}` loads only if a guard has that very name: {cause}");
                         report.warn(&span, message);

@@ -6,17 +6,11 @@ use detent_core::{
 };
 
 use crate::{
-    Files, MAX_BYTES,
     chart::{Chart, Name, Rule},
     diagnostics::{Report, Span},
-    names::Known,
+    files::{Files, past_limit},
+    limits::MAX_BYTES,
 };
-
-pub(crate) fn past_limit(limit: &str) -> String {
-    format!(
-        "with all that it includes, the chart {limit}: include less, or split it into several machines"
-    )
-}
 
 /// The first of `charts`, which has one for each of `files`, with all its parts.
 pub(crate) fn expand(files: &Files, charts: &[Chart], report: &mut Report) -> Option<Chart> {
@@ -117,7 +111,8 @@ impl Chart {
         } else if owner.is_parallel.is_none() && !part.body.rules.iter_mut().any(is_initial) {
             part.body.initial.get_or_insert_with(|| part.states[0].name.clone());
         }
-        part.prefix_states(&owner.name.text);
+        let prefix = format!("{}/", owner.name.text);
+        part.resolve_references(Some(&prefix));
 
         owner.body.initial = part.body.initial;
         owner.body.description = owner.body.description.take().or(part.body.description);
@@ -125,6 +120,7 @@ impl Chart {
         owner.body.holds.extend(part.body.holds);
         for mut state in part.states {
             state.parent = Some(state.parent.map_or(row, |parent| row + 1 + parent));
+            state.name.text.insert_str(0, &prefix);
             state.is_included = true;
             self.states.push(state);
         }
@@ -134,24 +130,5 @@ impl Chart {
         self.seed |= part.seed;
         self.events.extend(part.events);
         self.nones.extend(part.nones);
-    }
-
-    /// Renames each state to `owner/name`, and each reference to one. Other references are left
-    /// for the chart around it.
-    fn prefix_states(&mut self, owner: &str) {
-        let mut names: Vec<String> = self.names().map(String::from).collect();
-        let count = names.len();
-        names.extend(self.states.iter().flat_map(|state| &state.tags).map(|tag| tag.text.clone()));
-        let known = [&names[..count], &names].map(|it| Known::new(it.iter().map(String::as_str)));
-        let [states, states_and_tags] = &known;
-        let rename = |name: &mut Name, known: &Known<'_>| {
-            if let Some(row) = known.find(&name.text).filter(|&row| row < count) {
-                name.text = format!("{owner}/{}", names[row]);
-            }
-        };
-        self.states.iter_mut().for_each(|state| rename(&mut state.name, states));
-        self.each_reference(|name, may_be_tag| {
-            rename(name, if may_be_tag { states_and_tags } else { states });
-        });
     }
 }

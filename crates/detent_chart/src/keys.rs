@@ -2,6 +2,8 @@
 
 #![allow(missing_docs, reason = "each key has its own help")]
 
+use crate::limits::VERSION;
+
 /// A key, what it takes, and what it means.
 #[derive(Clone, Copy, Debug)]
 pub struct Key {
@@ -43,7 +45,7 @@ const HOLD: Key = key("hold", Takes::Holds, "Events to keep for later if no rule
 
 #[rustfmt::skip]
 pub const CHART: [Key; 11] = [
-    key("version", Takes::Number { least: 1, most: crate::VERSION }, "The version of the format."),
+    key("version", Takes::Number { least: 1, most: VERSION }, "The version of the format."),
     key("initial", Takes::Initial, "The state to start in, or a choice of it."),
     key("stack", Takes::Number { least: 0, most: 8 }, "The depth of the stack for `push` and `pop`."),
     key("any", Takes::Rules, "Rules that hold in every state."),

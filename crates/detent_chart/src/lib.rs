@@ -42,6 +42,7 @@ mod guards;
 mod include;
 mod intern;
 mod keys;
+mod limits;
 mod lint;
 mod lower;
 mod manifest;
@@ -61,19 +62,8 @@ pub use arguments::{Argument, Arguments, Word};
 pub use checked::{Checked, check};
 pub use diagnostics::{Diagnostic, Diagnostics, Severity};
 pub use files::Files;
+pub use limits::MAX_BYTES;
 pub use manifest::{Manifest, ManifestError};
 pub use registry::{Loaded, Registry};
 pub use rust::{BuildError, RustTable};
 pub use schema::schema;
-
-/// The size of the largest chart file, with all that it includes: 1 MiB.
-pub const MAX_BYTES: usize = 1 << 20;
-
-/// The newest version of the format that this release reads.
-const VERSION: u32 = 2;
-
-/// Characters in a name.
-const MAX_NAME: usize = 255;
-
-/// Errors reported for one file.
-const MAX_ERRORS: usize = 200;

@@ -53,14 +53,3 @@ fn can_be_done(chart: &Chart, row: usize) -> bool {
         None => chart.children(row).any(|child| chart.states[child].is_final.is_some()),
     }
 }
-
-impl Chart {
-    /// Whether going to `target` always exits the state `from`: they cannot be active together.
-    fn excludes(&self, from: usize, target: usize) -> bool {
-        let around =
-            self.outwards(from).find(|&row| self.outwards(target).any(|other| other == row));
-        around.is_none_or(|row| {
-            row != from && row != target && self.states[row].is_parallel.is_none()
-        })
-    }
-}

@@ -7,6 +7,7 @@ use detent_core::host::chart::{
 use crate::{
     chart::{self, Body, Chart, Name, Rule},
     diagnostics::Span,
+    intern,
 };
 
 /// The items of a chart, and where each came from.
@@ -26,6 +27,18 @@ pub(crate) struct Origin<'c> {
 }
 
 impl Chart {
+    /// The items of a table that outlives the chart. A list of callbacks is named after all of them.
+    pub(crate) fn lower_to_keep(&self, id: fn(&str) -> Option<u8>) -> Lowered<'_, 'static> {
+        let mut lowered = self.lower(&intern::name, id);
+        for (item, origin) in lowered.items.iter_mut().zip(&lowered.origins) {
+            if let Item::Callback(_, name) | Item::Action(name) = item {
+                let names: Vec<_> = origin.functions.iter().map(|it| it.text.as_str()).collect();
+                *name = intern::name(&names.join(", "));
+            }
+        }
+        lowered
+    }
+
     /// Every text goes through `keep`, and `id` gives the discriminant of a state's variant.
     pub(crate) fn lower<'c, 'a>(
         &'c self,
@@ -58,7 +71,7 @@ impl Chart {
             for (hook, list) in
                 [Hook::Enter, Hook::Update, Hook::Exit].into_iter().zip(&state.callbacks)
             {
-                writer.push_functions(Item::Callback(hook, keep(&list.joined)), &list.names);
+                writer.push_functions(list, |name| Item::Callback(hook, name));
             }
             writer.body(&state.body, span);
         }
@@ -78,16 +91,16 @@ impl<'c, 'a> Writer<'_, 'c, 'a> {
         self.out.origins.push(Origin { span, rule: self.rule, functions: &[] });
     }
 
-    /// Adds an item that has `functions`, unless those are none.
-    fn push_functions(&mut self, item: Item<'a>, functions: &'c [Name]) {
+    /// Adds an item that is named after the first of `functions`, unless those are none.
+    fn push_functions(&mut self, functions: &'c [Name], item: impl FnOnce(&'a str) -> Item<'a>) {
         if let [first, ..] = functions {
-            self.out.items.push(item);
+            self.out.items.push(item((self.keep)(&first.text)));
             self.out.origins.push(Origin { span: &first.span, rule: self.rule, functions });
         }
     }
 
     fn push_function(&mut self, name: &'c Name, item: impl FnOnce(&'a str) -> Item<'a>) {
-        self.push_functions(item((self.keep)(&name.text)), std::slice::from_ref(name));
+        self.push_functions(std::slice::from_ref(name), item);
     }
 
     fn body(&mut self, body: &'c Body, span: &'c Span) {
@@ -156,7 +169,7 @@ impl<'c, 'a> Writer<'_, 'c, 'a> {
             }
             None => {}
         }
-        self.push_functions(Item::Action(keep(&rule.actions.joined)), &rule.actions.names);
+        self.push_functions(&rule.actions, Item::Action);
         rule.description.iter().for_each(|text| self.push(Item::Description(keep(text)), span));
         rule.branches.iter().for_each(|branch| self.rule(branch));
     }

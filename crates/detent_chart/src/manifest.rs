@@ -1,20 +1,21 @@
 //! All that chart files may name in a program, without the program.
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use detent_core::host::OneLine;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Files,
     arguments::Parameter,
+    calls::example,
     chart::{Chart, FunctionKind, Name},
     diagnostics::{BYTE_ORDER_MARK, Report},
-    names::Known,
+    files::Files,
+    names::NameSet,
 };
 
 /// The version of the manifest's own format.
-const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
 /// What a game has registered: its states, its events, and its functions with the types of their
 /// arguments.
@@ -27,57 +28,35 @@ pub struct Manifest(pub(crate) Contents);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Contents {
-    version: u32,
+    pub(crate) version: u32,
     pub(crate) machine: String,
     pub(crate) states: Vec<String>,
     pub(crate) events: Vec<String>,
-    callbacks: Signatures,
-    guards: Signatures,
-    delays: Signatures,
+    pub(crate) callbacks: Signatures,
+    pub(crate) guards: Signatures,
+    pub(crate) delays: Signatures,
 }
 
-pub(crate) type Signatures = BTreeMap<String, Vec<Parameter>>;
+type Signatures = BTreeMap<String, Vec<Parameter>>;
 
 /// Why text is not a [`Manifest`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ManifestError {
     /// It is in this version of the format, which is newer than this release.
+    #[error(
+        "the manifest is in version {0}, and this release reads up to version {VERSION}: update Detent"
+    )]
     NewerVersion(u32),
     /// It is not what [`Manifest::to_json`] writes, for this reason.
+    #[error(
+        "this is not a manifest ({}): write one with `registry.manifest().to_json()`",
+        OneLine(.0)
+    )]
     Malformed(String),
 }
 
-impl fmt::Display for ManifestError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NewerVersion(version) => write!(
-                f,
-                "the manifest is in version {version}, and this release reads up to version \
-                 {VERSION}: update Detent"
-            ),
-            Self::Malformed(cause) => write!(
-                f,
-                "this is not a manifest ({}): write one with `registry.manifest().to_json()`",
-                OneLine(cause)
-            ),
-        }
-    }
-}
-
-impl std::error::Error for ManifestError {}
-
 impl Manifest {
-    pub(crate) fn new(
-        machine: &str,
-        states: Vec<String>,
-        events: Vec<String>,
-        [callbacks, guards, delays]: [Signatures; FunctionKind::ALL.len()],
-    ) -> Self {
-        let machine = machine.into();
-        Self(Contents { version: VERSION, machine, states, events, callbacks, guards, delays })
-    }
-
     /// It as the text of a file.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(&self.0).expect("every key is text") + "\n"
@@ -105,8 +84,8 @@ impl Manifest {
         }
     }
 
-    pub(crate) fn known(&self, kind: FunctionKind) -> Known<'_> {
-        Known::new(self.functions(kind).keys().map(String::as_str))
+    pub(crate) fn known(&self, kind: FunctionKind) -> NameSet<'_> {
+        NameSet::new(self.functions(kind).keys().map(String::as_str))
     }
 
     /// Spells each function as it was registered, reads its arguments, and reports what does not fit.
@@ -133,8 +112,8 @@ impl Manifest {
 
     /// Spells a state as its variant, if the two mean each other and nothing else.
     pub(crate) fn adopt_variants(&self, chart: &mut Chart) {
-        let variants = Known::new(self.0.states.iter().map(String::as_str));
-        let states = Known::new(chart.names());
+        let variants = NameSet::new(self.0.states.iter().map(String::as_str));
+        let states = NameSet::new(chart.names());
         let adopted: Vec<_> = (chart.names().enumerate())
             .filter_map(|(row, name)| Some((row, variants.resolve(name)?)))
             .filter(|&(row, variant)| states.find(variant) == Some(row))
@@ -149,11 +128,11 @@ impl Manifest {
         let variants = self.0.states.iter().map(String::as_str);
         let left_out: Vec<_> =
             variants.filter(|&it| chart.names().all(|name| name != it)).collect();
-        let known = Known::new(left_out.iter().copied());
+        let known = NameSet::new(left_out.iter().copied());
         for state in chart.states.iter().filter(|state| !state.is_included) {
             let Name { text, span, .. } = &state.name;
             if !self.0.states.contains(text)
-                && let Some(index) = known.slip(text)
+                && let Some(index) = known.typo(text)
             {
                 let (of, meant) = (&self.0.machine, left_out[index]);
                 let message = format_args!(
@@ -164,4 +143,9 @@ impl Manifest {
             }
         }
     }
+}
+
+/// How a file might call each function of this kind that a game has registered.
+pub fn examples(manifest: &Manifest, kind: FunctionKind) -> Vec<String> {
+    manifest.functions(kind).iter().map(|(name, it)| example(name, it)).collect()
 }

@@ -7,12 +7,12 @@ use detent_core::{
 };
 
 use crate::{
-    VERSION,
-    chart::{Body, Callbacks, Chart, Condition, Name, Rule, State, Target, Weight},
+    chart::{Body, Chart, Condition, Name, Rule, State, Target, Weight},
     diagnostics::Report,
     fields::{Field, Fields, whole},
     keys,
-    names::Known,
+    limits::VERSION,
+    names::NameSet,
     syntax::{Kind, Source, Value},
 };
 
@@ -69,7 +69,7 @@ impl<'s> Reader<'s, '_> {
     /// Comes before all else, since the keys of a newer version would only seem to be mistakes.
     fn read_version(&mut self, root: &Value<'s>) -> Option<()> {
         let Fields { source, report, .. } = &mut self.fields;
-        let known = Known::new(["version"]);
+        let known = NameSet::new(["version"]);
         if let Kind::Record(entries) = &root.kind
             && let Some((_, slice)) = entries.iter().find(|(key, _)| known.find(key).is_some())
             && let value = source.parse(slice, report)?
@@ -125,7 +125,7 @@ impl<'s> Reader<'s, '_> {
             self.fields.report.error(&include.span, message);
         }
         let state = State {
-            stands_in: name.is_none(),
+            is_placeholder: name.is_none(),
             name: name.unwrap_or_else(unnamed),
             is_included: false,
             parent,
@@ -137,7 +137,7 @@ impl<'s> Reader<'s, '_> {
             is_final: self.fields.flag(is_final),
             is_parallel: self.fields.flag(is_parallel),
             tags: self.fields.names(tags),
-            callbacks: [enter, update, exit].map(|field| self.callbacks(field)),
+            callbacks: [enter, update, exit].map(|field| self.fields.names(field)),
             requested: self.fields.flag(requested).is_some(),
             body: self.body(description, initial, rules, hold),
         };
@@ -146,10 +146,6 @@ impl<'s> Reader<'s, '_> {
             self.states(children, Some(row), level + 1);
         }
         Some(())
-    }
-
-    fn callbacks(&mut self, field: Option<Field<'s>>) -> Callbacks {
-        Callbacks { names: self.fields.names(field), ..Callbacks::default() }
     }
 
     fn body(
@@ -232,12 +228,12 @@ impl<'s> Reader<'s, '_> {
             during: during.and_then(|during| Some((fields.window(&during)?, during.value.span))),
             guard: fields.guard_text(when).map(Condition::Function).into_iter().collect(),
             weight: weight.and_then(|weight| read_weight(fields, weight)),
-            actions: Callbacks { names: fields.names(actions), ..Callbacks::default() },
+            actions: fields.names(actions),
             target: Target::Stay,
             branches: Vec::new(),
             reenter: fields.flag(reenter).is_some(),
             carry: fields.flag(carry).is_some(),
-            flawed: false,
+            has_errors: false,
             span,
         };
         let targets = [
@@ -261,7 +257,7 @@ impl<'s> Reader<'s, '_> {
                 "a rule takes only one of `to`, `push`, `pop`, `choose` and `random`",
             );
         }
-        rule.flawed = self.fields.report.errors() > errors;
+        rule.has_errors = self.fields.report.errors() > errors;
         Some(rule)
     }
 }

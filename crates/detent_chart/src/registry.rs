@@ -19,10 +19,13 @@ use detent_core::{
 };
 
 use crate::{
-    Arguments, Checked, Diagnostics, Files, Manifest,
-    arguments::{Parameter, Value},
+    arguments::{Arguments, Parameter, Value},
     chart::FunctionKind,
+    checked::Checked,
+    diagnostics::Diagnostics,
+    files::Files,
     intern::{self, Identity},
+    manifest::{Contents, Manifest, VERSION},
 };
 
 /// The callbacks, guards and delays that chart files of machine type `M` may name.
@@ -32,6 +35,7 @@ use crate::{
 /// example.
 ///
 /// A function may be a closure that captures. Like the tables that use it, it is never freed.
+#[derive(Clone)]
 #[must_use]
 pub struct Registry<M: Fsm> {
     /// By [`FunctionKind`].
@@ -150,10 +154,11 @@ impl<M: Fsm> Registry<M> {
     pub fn manifest(&self) -> Manifest {
         let states = M::ALL.iter().map(|state| state.name().into()).collect();
         let events = M::Event::NAMES.iter().map(|&event| event.into()).collect();
-        let functions = self.functions.each_ref().map(|functions| {
+        let [callbacks, guards, delays] = self.functions.each_ref().map(|functions| {
             functions.iter().map(|(name, it)| (name.clone(), it.parameters.clone())).collect()
         });
-        Manifest::new(M::TYPE_NAME, states, events, functions)
+        let machine = M::TYPE_NAME.into();
+        Manifest(Contents { version: VERSION, machine, states, events, callbacks, guards, delays })
     }
 
     /// Reads the content of a chart file that includes no other. `path` ends in `.fsm.ron` or
@@ -174,7 +179,7 @@ impl<M: Fsm> Registry<M> {
 
     pub(crate) fn build(&self, name: &'static str, checked: &Checked) -> &'static Table<M> {
         const CHECKED: &str = "the chart has passed the same checks";
-        let lowered = checked.chart.lower(&intern::name, |name| M::from_name(name).map(M::id));
+        let lowered = checked.chart.lower_to_keep(|name| M::from_name(name).map(M::id));
         let lists = lowered.items.iter().zip(&lowered.origins).map(|(item, origin)| {
             let kind = match item {
                 Item::Callback(..) | Item::Action(_) => FunctionKind::Callback,
@@ -238,12 +243,6 @@ fn new_identity<F: Any>() -> Identity {
 impl<M: Fsm> Default for Registry<M> {
     fn default() -> Self {
         Self::new()
-    }
-}
-
-impl<M: Fsm> Clone for Registry<M> {
-    fn clone(&self) -> Self {
-        Self { functions: self.functions.clone() }
     }
 }
 

@@ -9,8 +9,13 @@ use std::{
 };
 
 use detent_core::host::OneLine;
+use identifiers::stem;
 
-use crate::{Checked, Diagnostics, Files, diagnostics::Report};
+use crate::{
+    checked::Checked,
+    diagnostics::{Diagnostics, Report},
+    files::Files,
+};
 
 /// Turns a chart file into a [`states!`](detent_core::states) and a [`table!`](detent_core::table!), as
 /// `detent rust` does. In `build.rs`:
@@ -52,9 +57,10 @@ impl RustTable {
     /// The source for `chart`, which is what checking `files` gave. It fails if two names would be
     /// one identifier, or an argument cannot be written in Rust.
     pub fn source(&self, files: &Files, chart: &Checked) -> Result<String, Diagnostics> {
-        let mut report = Report::default();
-        let source = write::source(self, files.path(), &chart.chart, &mut report);
-        report.finish(files, Some(source)).map(|(source, _)| source)
+        let (machine, mut report) = (self.machine.as_deref(), Report::default());
+        let source =
+            write::source(files.path(), &chart.chart, machine, self.has_own_states, &mut report);
+        report.finish(files.iter(), Some(source)).map(|(source, _)| source)
     }
 
     /// For a build script: writes the source to `OUT_DIR`, as `kettle.rs` for `kettle.fsm.ron`. It
@@ -65,48 +71,34 @@ impl RustTable {
         let files = Files::open(path, self.assets.as_deref().unwrap_or(Path::new(".")))
             .map_err(|cause| BuildError::Read(path.into(), cause))?;
         files.iter().for_each(|(path, _)| println!("cargo::rerun-if-changed={}", OneLine(path)));
-        let chart = files.check().map_err(BuildError::Chart)?;
+        let chart = files.check()?;
         chart.warnings().iter().for_each(|warning| println!("cargo::warning={}", OneLine(warning)));
-        let source = self.source(&files, &chart).map_err(BuildError::Chart)?;
+        let source = self.source(&files, &chart)?;
         let out = Path::new(&folder).join(format!("{}.rs", stem(files.path())));
         fs::write(&out, source).map_err(|cause| BuildError::Write(out, cause))
     }
 }
 
-/// `kettle` for `charts/kettle.fsm.ron`.
-fn stem(path: &str) -> &str {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    name.split('.').next().unwrap_or(name)
-}
-
 /// Why [`RustTable::build`] failed. `Debug` prints what `Display` does, so that `main` can return it.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum BuildError {
     /// Cargo has not set `OUT_DIR`.
+    #[error("`OUT_DIR` is not set: call this from `build.rs`")]
     NoBuildScript,
     /// The chart file cannot be read, or is outside the [asset folder](RustTable::assets).
+    #[error(
+        "cannot read {path}: {1}; give its path from the package's folder, and if it lies outside, \
+         set `assets`",
+        path = OneLine(.0.display())
+    )]
     Read(PathBuf, io::Error),
     /// The chart has mistakes.
-    Chart(Diagnostics),
+    #[error(transparent)]
+    Chart(#[from] Diagnostics),
     /// The source cannot be written.
+    #[error("cannot write {path}: {1}", path = OneLine(.0.display()))]
     Write(PathBuf, io::Error),
-}
-
-impl fmt::Display for BuildError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoBuildScript => f.write_str("`OUT_DIR` is not set: call this from `build.rs`"),
-            Self::Read(path, cause) => {
-                let cure =
-                    "give its path from the package's folder, and if it lies outside, set `assets`";
-                write!(f, "cannot read {}: {cause}; {cure}", OneLine(path.display()))
-            }
-            Self::Chart(diagnostics) => diagnostics.fmt(f),
-            Self::Write(path, cause) => {
-                write!(f, "cannot write {}: {cause}", OneLine(path.display()))
-            }
-        }
-    }
 }
 
 impl fmt::Debug for BuildError {
@@ -114,5 +106,3 @@ impl fmt::Debug for BuildError {
         fmt::Display::fmt(self, f)
     }
 }
-
-impl std::error::Error for BuildError {}

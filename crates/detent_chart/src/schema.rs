@@ -3,9 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Manifest, calls,
     chart::FunctionKind,
     keys::{self, Key, Takes},
+    manifest::{Manifest, examples},
 };
 
 /// A JSON Schema (draft 7) of `.fsm.json` files, with which an editor completes and checks them.
@@ -96,9 +96,7 @@ fn name() -> Value {
 /// The text that names a game's functions of one kind. The types of arguments are left to the reader.
 fn registered(manifest: &Manifest, kind: FunctionKind) -> Value {
     const ARGUMENTS: &str = r#"\s*\(([^()"']|"([^"\\]|\\.)*"|'([^'\\]|\\.)*')*\)"#;
-    let functions = manifest.functions(kind);
-    let examples: Vec<_> = functions.iter().map(|(name, it)| calls::example(name, it)).collect();
-    let mut options: Vec<_> = (functions.iter())
+    let mut options: Vec<_> = (manifest.functions(kind).iter())
         .map(|(name, it)| escape(name) + if it.is_empty() { "" } else { ARGUMENTS })
         .collect();
     if kind == FunctionKind::Guard {
@@ -111,7 +109,7 @@ fn registered(manifest: &Manifest, kind: FunctionKind) -> Value {
         FunctionKind::Guard => format!(r"^([\s!(]*{one}[\s)]*(&&|\|\||$))+$"),
         _ => format!("^{one}$"),
     };
-    json!({ "type": "string", "pattern": pattern, "examples": examples })
+    json!({ "type": "string", "pattern": pattern, "examples": examples(manifest, kind) })
 }
 
 /// A regular expression that matches just this name.

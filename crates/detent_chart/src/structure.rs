@@ -6,20 +6,21 @@ use detent_core::{
 };
 
 use crate::{
-    MAX_ERRORS,
     chart::{Chart, Name, State},
-    diagnostics::{Report, Span},
-    files::STRIDE,
+    diagnostics::{Report, STRIDE, Span},
+    limits::MAX_ERRORS,
     lint,
     lower::Origin,
-    names::Known,
+    names::NameSet,
 };
 
 /// Spells each reference to a state, a tag or an event as what it means, and reports all that is
 /// wrong.
 pub(crate) fn check(chart: &mut Chart, name: &str, events: &[&str], report: &mut Report) {
-    link(chart, events);
-    rename_namesakes(chart, report);
+    let known = NameSet::new(events.iter().copied());
+    chart.each_event(|name| name.text = known.resolve(&name.text).unwrap_or(&name.text).into());
+    chart.resolve_references(None);
+    rename_duplicates(chart, report);
     let lowered = chart.lower(&|text| text, |_| None);
     let definition = Definition { name, events, event_has_data: &[], items: &lowered.items };
     let mut faults = vec![None; MAX_ERRORS];
@@ -37,27 +38,9 @@ pub(crate) fn check(chart: &mut Chart, name: &str, events: &[&str], report: &mut
     }
 }
 
-pub(crate) fn link(chart: &mut Chart, events: &[&str]) {
-    let names: Vec<String> = chart.names().map(String::from).collect();
-    let tags: Vec<String> =
-        chart.states.iter().flat_map(|state| &state.tags).map(|tag| tag.text.clone()).collect();
-    let states = Known::new(names.iter().map(String::as_str));
-    let states_and_tags = Known::new(names.iter().chain(&tags).map(String::as_str));
-    let events = Known::new(events.iter().copied());
-    let respell = |name: &mut Name, known: &Known<'_>| {
-        if let Some(meant) = known.resolve(&name.text) {
-            name.text = meant.into();
-        }
-    };
-    chart.each_event(|name| respell(name, &events));
-    chart.each_reference(|name, may_be_tag| {
-        respell(name, if may_be_tag { &states_and_tags } else { &states });
-    });
-}
-
-/// Reports each state that has an earlier one's name. It gets a name of its own, since namesakes
+/// Reports each state that has an earlier one's name. It gets a name of its own, since duplicates
 /// would confuse every other check.
-fn rename_namesakes(chart: &mut Chart, report: &mut Report) {
+fn rename_duplicates(chart: &mut Chart, report: &mut Report) {
     for row in 0..chart.states.len() {
         let Name { text, span, .. } = chart.states[row].name.clone();
         if chart.names().take(row).all(|name| name != text) {
@@ -74,7 +57,7 @@ fn rename_namesakes(chart: &mut Chart, report: &mut Report) {
         {
             initial.text.clone_from(&renamed);
         }
-        (chart.states[row].stands_in, chart.states[row].name.text) = (true, renamed);
+        (chart.states[row].is_placeholder, chart.states[row].name.text) = (true, renamed);
     }
 }
 
@@ -86,30 +69,30 @@ fn explain(
     report: &mut Report,
 ) {
     let rule = origin.and_then(|origin| origin.rule);
-    let follows_from_a_flaw = matches!(
+    let follows_from_an_error = matches!(
         fault.kind,
         NoTrigger | NoEffect | CarryWithoutTime | BadBranch | InitialCanBeEmpty
     );
-    if report.is_full() || (follows_from_a_flaw && rule.is_some_and(|rule| rule.flawed)) {
+    if report.is_full() || (follows_from_an_error && rule.is_some_and(|rule| rule.has_errors)) {
         return;
     }
     let is_of_target = matches!(fault.kind, UnknownStart | UnknownTarget | InitialNotChild);
     let target = rule.and_then(|rule| rule.target.state()).filter(|_| is_of_target);
     let span =
         target.map(|name| &name.span).or(origin.map(|origin| origin.span)).unwrap_or(&chart.span);
-    let named = chart.states.iter().filter(|state| !state.stands_in);
+    let named = chart.states.iter().filter(|state| !state.is_placeholder);
     let candidates = match fault.kind {
-        UnknownStart | UnknownTarget => Known::new(named.map(|state| as_written_at(span, state))),
-        UnknownStateOrTag => Known::new(named.flat_map(|state| {
+        UnknownStart | UnknownTarget => NameSet::new(named.map(|state| as_written_at(span, state))),
+        UnknownStateOrTag => NameSet::new(named.flat_map(|state| {
             state.tags.iter().map(|tag| tag.text.as_str()).chain([as_written_at(span, state)])
         })),
-        UnknownEvent => Known::new(events.iter().copied()),
+        UnknownEvent => NameSet::new(events.iter().copied()),
         InitialNotChild => {
             let children =
                 named.filter(|state| fault.row != NONE && state.parent == Some(fault.row.into()));
-            Known::new(children.map(|child| as_written_at(span, child)))
+            NameSet::new(children.map(|child| as_written_at(span, child)))
         }
-        _ => Known::new([]),
+        _ => NameSet::new([]),
     };
     let in_files = match fault.kind {
         UnknownEvent => ", or list it in the chart's `events`",

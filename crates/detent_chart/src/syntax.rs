@@ -12,8 +12,8 @@ use serde::{
 };
 
 use crate::{
-    MAX_BYTES,
     diagnostics::{BYTE_ORDER_MARK, Report, Span},
+    limits::MAX_BYTES,
 };
 
 /// A value, and where it stands.

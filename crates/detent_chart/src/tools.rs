@@ -7,17 +7,17 @@ use std::collections::BTreeSet;
 
 use detent_core::{Fsm, Table};
 
-use crate::{Checked, Registry, chart::Call, intern};
+use crate::{chart::Call, checked::Checked, intern, manifest::Manifest, registry::Registry};
 
 pub use outline::{Outline, OutlineRule, OutlineState, Position, Reference};
 pub use tree::{Entry, Node, Shape, parse};
 
 pub use crate::{
-    calls::unquote,
     chart::FunctionKind,
     files::with_line_feeds,
     keys::{CHART, HELD, Key, RULE, STATE, Takes},
-    names::tidy,
+    manifest::examples,
+    names::{tidy, unquote},
 };
 
 /// The text of each function of this kind that a chart names, with its arguments.
@@ -45,12 +45,7 @@ pub fn table<M: Fsm<Event = ()>>(
     registry.build(intern::name(name), &checked)
 }
 
-/// How a file might call each function of this kind that a game has registered.
-pub fn examples(manifest: &crate::Manifest, kind: FunctionKind) -> Vec<String> {
-    manifest.functions(kind).iter().map(|(name, it)| crate::calls::example(name, it)).collect()
-}
-
 /// A manifest's machine type, and the variants of its states and of its events.
-pub fn variants(manifest: &crate::Manifest) -> (&str, &[String], &[String]) {
+pub fn variants(manifest: &Manifest) -> (&str, &[String], &[String]) {
     (&manifest.0.machine, &manifest.0.states, &manifest.0.events)
 }

@@ -1,4 +1,5 @@
 //! The core's modules import one way, and so do the plugin's: `lib.rs` lists them in groups, from the bottom layer up.
+//! In the crates of charts and traces, no files import each other in a circle.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -10,6 +11,8 @@ use proc_macro2::{TokenStream, TokenTree};
 
 const CORE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 const PLUGIN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../src");
+const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../detent_chart/src");
+const TRACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../detent_trace/src");
 
 /// By module, the other modules that it imports from.
 type Imports = BTreeMap<String, BTreeSet<String>>;
@@ -80,6 +83,22 @@ fn imports(source: &str) -> Imports {
     layers(source).into_keys().map(of_module).collect()
 }
 
+/// The imports among the files in a module's folder. They name each other, and nothing of the module.
+fn inner_imports(folder: &Path) -> Imports {
+    let of_file = |file: PathBuf| {
+        let code = fs::read_to_string(&file).unwrap().parse().unwrap();
+        let others = BTreeSet::from_iter(names_after("super", code));
+        for other in &others {
+            assert!(
+                folder.join(format!("{other}.rs")).exists(),
+                "{file:?} imports from its parent"
+            );
+        }
+        (file.file_stem().unwrap().to_str().unwrap().to_owned(), others)
+    };
+    files_in(folder).into_iter().map(of_file).collect()
+}
+
 #[test]
 fn no_module_imports_from_a_later_group() {
     for (source, (user, used)) in [(CORE, ("engine", "table")), (PLUGIN, ("update", "effects"))] {
@@ -96,7 +115,11 @@ fn no_module_imports_from_a_later_group() {
 
 #[test]
 fn no_modules_import_from_each_other() {
-    for mut left in [CORE, PLUGIN].map(imports) {
+    let folders = [CHART, TRACE].into_iter().flat_map(|source| {
+        layers(source).into_keys().map(move |module| Path::new(source).join(module))
+    });
+    let inner = folders.map(|folder| inner_imports(&folder));
+    for mut left in [CORE, PLUGIN, CHART, TRACE].map(imports).into_iter().chain(inner) {
         while let Some(free) =
             left.keys().find(|&module| left[module].iter().all(|other| !left.contains_key(other)))
         {

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The records of one source that may wait, for its description or to be counted.
-const WAITING: usize = 256;
+const MAX_PENDING: usize = 256;
 
 /// Something that a [`TraceReader`] has found. It prints as one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -121,28 +121,28 @@ impl TraceReader {
     fn take_frame(&mut self, frame: &Frame<'_>, lines: &mut Vec<TraceLine>) {
         let source = frame.source();
         let queue = self.queues.entry(source).or_default();
-        if Source::is_parted_by(frame) {
+        if Source::may_change_table(frame) {
             queue.release(queue.0.len(), source, &self.sources, lines);
         }
         let own = self.sources.entry(source).or_default();
-        let followed = own.follow(frame);
-        lines.extend(followed.has_restarted.then_some(TraceLine::Restarted { source }));
-        if followed.lost > 0 {
-            queue.0.push(Waiting::Note(TraceLine::Lost { source, frames: followed.lost }));
+        let received = own.follow(frame);
+        lines.extend(received.has_restarted.then_some(TraceLine::Restarted { source }));
+        if received.lost > 0 {
+            queue.0.push(Pending::Note(TraceLine::Lost { source, frames: received.lost }));
         }
-        match followed.news {
+        match received.news {
             News::Record { time_ms, current, what, times } => {
                 let start = if self.lists_repeats { queue.0.len() } else { queue.final_count() };
                 queue.add(start, time_ms, current, what, times);
             }
-            News::Unknown => queue.0.push(Waiting::Note(TraceLine::Unknown { source })),
+            News::Unknown => queue.0.push(Pending::Note(TraceLine::Unknown { source })),
             News::UnknownVersion(version) => {
                 lines.push(TraceLine::UnknownVersion { source, version });
             }
             _ => {}
         }
         let count = match queue.0.len() {
-            all @ WAITING.. => all,
+            all @ MAX_PENDING.. => all,
             _ if own.is_describing => 0,
             all if self.lists_repeats => all,
             _ => queue.final_count(),
@@ -165,9 +165,9 @@ impl fmt::Debug for TraceReader {
 
 /// What one source has sent that has not been given yet.
 #[derive(Default)]
-struct Queue(Vec<Waiting>);
+struct Queue(Vec<Pending>);
 
-enum Waiting {
+enum Pending {
     Record { time_ms: u32, current: u8, what: What, times: u16 },
     Note(TraceLine),
 }
@@ -176,20 +176,20 @@ impl Queue {
     /// Adds a record, or counts it if it repeats one from `start` on.
     fn add(&mut self, start: usize, time_ms: u32, current: u8, what: What, times: u16) {
         for old in &mut self.0[start..] {
-            if let Waiting::Record { current: state, what: same, times: count, .. } = old
+            if let Pending::Record { current: state, what: same, times: count, .. } = old
                 && (*state, *same) == (current, what)
             {
                 *count = count.saturating_add(times);
                 return;
             }
         }
-        self.0.push(Waiting::Record { time_ms, current, what, times });
+        self.0.push(Pending::Record { time_ms, current, what, times });
     }
 
     /// How many of those that wait can no longer be repeated: all up to the last transition or gap.
     fn final_count(&self) -> usize {
-        let ends_repeats = |it: &Waiting| {
-            matches!(it, Waiting::Note(_) | Waiting::Record { what: What::Transition(..), .. })
+        let ends_repeats = |it: &Pending| {
+            matches!(it, Pending::Note(_) | Pending::Record { what: What::Transition(..), .. })
         };
         self.0.iter().rposition(ends_repeats).map_or(0, |last| last + 1)
     }
@@ -205,8 +205,8 @@ impl Queue {
         let (like, blank) = (sources.get(&source).and_then(|own| own.like), Described::default());
         let table = sources.get(&like.unwrap_or(source)).map_or(&blank, |it| &it.table);
         lines.extend(self.0.drain(..count).map(|waiting| match waiting {
-            Waiting::Note(line) => line,
-            Waiting::Record { time_ms, current, what, times } => {
+            Pending::Note(line) => line,
+            Pending::Record { time_ms, current, what, times } => {
                 let sentence = table.sentence(current, what);
                 let text = fmt::from_fn(|f| write_line(f, time_ms, times, &sentence)).to_string();
                 TraceLine::Record { source, text }

@@ -32,7 +32,7 @@ pub struct Source {
 }
 
 /// What a frame has brought.
-pub struct Followed {
+pub struct Received {
     /// The source has begun afresh, as after a reset.
     pub has_restarted: bool,
     /// How many frames are missing before this one.
@@ -66,7 +66,7 @@ pub enum News {
 
 impl Source {
     /// Whether the records before `frame` and those after it may be of different tables.
-    pub(crate) fn is_parted_by(frame: &Frame<'_>) -> bool {
+    pub(crate) fn may_change_table(frame: &Frame<'_>) -> bool {
         matches!(frame.message(), Some(Message::Hello { .. } | Message::Like { .. }))
     }
 
@@ -76,7 +76,7 @@ impl Source {
     }
 
     /// Reads the source's next frame.
-    pub fn follow(&mut self, frame: &Frame<'_>) -> Followed {
+    pub fn follow(&mut self, frame: &Frame<'_>) -> Received {
         let (sequence, message) = (frame.header.sequence, frame.message());
         let (mut has_restarted, mut skipped) = (false, News::Skipped);
         if let Some(Message::Hello { version, .. }) = message {
@@ -90,7 +90,7 @@ impl Source {
         let mut lost = u32::from(sequence.wrapping_sub(self.sequence));
         self.sequence = sequence.wrapping_add(1);
         if self.has_unknown_version {
-            return Followed { has_restarted, lost: 0, news: skipped };
+            return Received { has_restarted, lost: 0, news: skipped };
         }
         if let Some(Message::Clock { dropped, .. }) = message {
             // The sequence numbers may have wrapped.
@@ -100,7 +100,7 @@ impl Source {
             None if frame.is_note() => Some(News::Note),
             _ => message.and_then(|message| self.take(message)),
         };
-        Followed { has_restarted, lost, news: news.unwrap_or(News::Unknown) }
+        Received { has_restarted, lost, news: news.unwrap_or(News::Unknown) }
     }
 
     /// `None` if it has a code that this release does not know.

@@ -20,7 +20,7 @@ pub use self::{
 pub use crate::{
     described::{Described, DescribedRule, DescribedState},
     frames::{Frame, Piece, Splitter},
-    source::{Followed, News, Source},
+    source::{News, Received, Source},
 };
 
 /// The port on loopback where Studio listens, unless it is told another.

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    arguments::Value,
-    calls::{Parenthesized, parenthesized, unquote},
+    arguments::{Parameter, Value},
+    calls::{Parenthesized, parenthesized},
     chart::Name,
     diagnostics::{Report, Span},
+    names::unquote,
 };
 
 /// Rust's keywords, and the words that end a name in `table!` or that its closures use.
@@ -117,13 +118,17 @@ fn typed(value: &Value) -> String {
 
 /// An argument, with the type that its spelling suggests.
 fn guessed(written: &str) -> Option<String> {
-    let digits = written.replace('_', "");
-    let is_word = written.starts_with(char::is_alphabetic)
-        && written.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let word = || Parameter::Text.read(written).map(|_| Value::Word(written.into()));
     let value = (unquote(written).map(Value::Text))
-        .or_else(|| written.to_ascii_lowercase().parse().ok().map(Value::Bool))
-        .or_else(|| is_word.then(|| Value::Word(written.into())))
-        .or_else(|| digits.parse().ok().map(Value::Whole))
-        .or_else(|| digits.parse().ok().filter(|it: &f64| it.is_finite()).map(Value::F64));
+        .or_else(|| Parameter::Bool.read(written))
+        .or_else(word)
+        .or_else(|| written.replace('_', "").parse().ok().map(Value::Whole))
+        .or_else(|| Parameter::F64.read(written));
     value.as_ref().map(typed)
+}
+
+/// `kettle` for `charts/kettle.fsm.ron`.
+pub(super) fn stem(path: &str) -> &str {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    name.split('.').next().unwrap_or(name)
 }

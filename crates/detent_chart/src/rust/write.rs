@@ -8,20 +8,17 @@ use detent_core::{
     },
 };
 
-use super::{
-    RustTable,
-    identifiers::{Identifiers, identifier},
-    stem,
-};
+use super::identifiers::{Identifiers, identifier, stem};
 use crate::{
     chart::{Body, Chart, Condition, Name, Rule, Target, Weight},
     diagnostics::Report,
 };
 
 pub(super) fn source(
-    options: &RustTable,
     path: &str,
     chart: &Chart,
+    machine: Option<&str>,
+    has_own_states: bool,
     report: &mut Report,
 ) -> String {
     let words = || stem(path).split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
@@ -30,7 +27,7 @@ pub(super) fn source(
         chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
     };
     let machine =
-        identifier(&options.machine.clone().unwrap_or_else(|| words().map(capitalized).collect()));
+        identifier(&machine.map_or_else(|| words().map(capitalized).collect(), String::from));
     let table = identifier(&words().collect::<Vec<_>>().join("_").to_uppercase());
     let path = normalize_path(path);
 
@@ -38,7 +35,7 @@ pub(super) fn source(
     out.line(&format!(
         "// Written by `detent rust` from {path:?}. Edit that file, and not this one."
     ));
-    if !options.has_own_states {
+    if !has_own_states {
         out.line("");
         out.block("detent_core::states!", "", |out| {
             out.line("#[allow(missing_docs, non_camel_case_types, reason = \"the chart names the states\")]");
@@ -127,7 +124,7 @@ impl Writer<'_> {
             }
             for (hook, list) in [Hook::Enter, Hook::Update, Hook::Exit].iter().zip(&state.callbacks)
             {
-                if let Some(functions) = out.functions(&list.names) {
+                if let Some(functions) = out.functions(list) {
                     out.line(&format!("{} {functions};", hook.as_str()));
                 }
             }
@@ -215,7 +212,7 @@ impl Writer<'_> {
         if !rule.guard.is_empty() {
             parts.push(format!("when {}", self.guard(&mut rule.guard.iter(), 0)));
         }
-        parts.extend(self.functions(&rule.actions.names).map(|actions| format!("do {actions}")));
+        parts.extend(self.functions(&rule.actions).map(|actions| format!("do {actions}")));
         parts
     }
 

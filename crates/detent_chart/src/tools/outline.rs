@@ -5,11 +5,9 @@ use std::ops::Range;
 use detent_core::{History, host::chart::RuleKind};
 
 use crate::{
-    Files,
     chart::{Body, Chart, Name, Rule},
-    diagnostics::Span,
-    files::STRIDE,
-    structure,
+    diagnostics::{STRIDE, Span},
+    files::Files,
 };
 
 /// A byte of one of a chart's files.
@@ -75,7 +73,7 @@ impl Outline {
     /// `None` if broken syntax, an `include` or a limit leaves no chart to read.
     pub fn new(files: &Files) -> Option<Self> {
         let mut chart = files.whole_chart(None, &mut files.report.clone())?;
-        structure::link(&mut chart, &[]);
+        chart.resolve_references(None);
         let mut names = Vec::new();
         chart.each_reference(|name, _| names.push(name.clone()));
         let reference = |name: Name| Reference {

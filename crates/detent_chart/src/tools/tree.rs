@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::{
     diagnostics::Report,
     keys::{CHART, HELD, RULE, STATE},
-    names::Known,
+    names::NameSet,
     syntax::{Kind, Source, Value},
 };
 
@@ -49,14 +49,15 @@ pub struct Entry {
 pub fn parse(path: &str, bytes: &[u8]) -> Option<Node> {
     let mut report = Report::default();
     let (source, root) = Source::open(path, bytes, 0, &mut report)?;
-    let keys = Known::new(CHART.iter().chain(&STATE).chain(&RULE).chain(&HELD).map(|key| key.name));
+    let keys =
+        NameSet::new(CHART.iter().chain(&STATE).chain(&RULE).chain(&HELD).map(|key| key.name));
     Parser { source, report, keys }.node(root, 0)
 }
 
 struct Parser<'s> {
     source: Source<'s>,
     report: Report,
-    keys: Known<'static>,
+    keys: NameSet<'static>,
 }
 
 impl<'s> Parser<'s> {

@@ -90,7 +90,7 @@ impl Writer {
 
     /// Writes a note of this time, unless the link is full. Returns whether it did.
     pub fn offer(&mut self, source: u32, time_ms: u32, note: &Note) -> bool {
-        let has_room = self.make_way(source, time_ms);
+        let has_room = self.prepare_frame(source, time_ms);
         if has_room {
             self.note(source, note);
         }
@@ -115,14 +115,14 @@ impl Writer {
 
     /// Writes a record of this time, unless the link is full.
     pub(super) fn record(&mut self, source: u32, time_ms: u32, message: &Message<'_>) {
-        if self.make_way(source, time_ms) {
+        if self.prepare_frame(source, time_ms) {
             self.write::<FRAME>(source, message);
         }
     }
 
     /// Tells the reader of dropped frames, and of the bits of the time that records leave out. If
     /// the link is full, it counts a dropped frame instead, and gives false.
-    fn make_way(&mut self, source: u32, time_ms: u32) -> bool {
+    fn prepare_frame(&mut self, source: u32, time_ms: u32) -> bool {
         let (is_full, sent) = (self.is_full, self.source(source));
         if is_full {
             sent.sequence = sent.sequence.wrapping_add(1);
