@@ -176,13 +176,12 @@ fn session() -> Vec<u8> {
 
 #[test]
 fn version_1_is_written_and_read_as_the_golden_files_have_it() {
-    let text =
-        String::from_utf8(include_bytes!("../../../tests/golden/trace_v1.txt").to_vec()).unwrap();
+    let text = include_str!("../../../tests/golden/trace_v1.txt");
     assert_eq!(
-        printed(&include_bytes!("../../../tests/golden/trace_v1.bin").to_vec()),
+        printed(include_bytes!("../../../tests/golden/trace_v1.bin")),
         text.lines().collect::<Vec<_>>()
     );
-    assert_eq!(session(), include_bytes!("../../../tests/golden/trace_v1.bin").to_vec());
+    assert_eq!(session(), include_bytes!("../../../tests/golden/trace_v1.bin"));
 }
 
 #[test]
