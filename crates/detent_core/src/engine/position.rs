@@ -9,7 +9,7 @@ use crate::{
     table::{Chart, NO_SLOT, StateKind},
 };
 
-/// Where a machine is: a [`View`](super::View) of it, or the [`Instance`] itself.
+/// Where a machine is: a [`View`](super::View) of it, or the `Instance` itself.
 pub trait Position {
     /// Whether the chart may have regions and final states. If not, nothing looks for them.
     const IS_FULL: bool = true;

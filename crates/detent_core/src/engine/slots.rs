@@ -3,7 +3,7 @@
 use crate::{definition::NONE, table::Chart};
 
 /// A machine's memory as the chart lays it out. A slot that is not there reads as empty, and
-/// writing to it does nothing, so [`NO_SLOT`](crate::table::NO_SLOT) needs no test.
+/// writing to it does nothing, so `NO_SLOT` needs no test.
 pub trait Slots {
     fn word(&self, slot: u8) -> u32;
     fn set_word(&mut self, slot: u8, value: u32);

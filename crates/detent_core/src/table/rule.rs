@@ -117,7 +117,7 @@ impl Clause {
     pub(crate) const BLANK: Self = Self { test: Test::And, if_true: 0, if_false: 0 };
 }
 
-/// What a [`Clause`] asks. A `u16` is the index of a function, unless said otherwise.
+/// What a `Clause` asks. A `u16` is the index of a function, unless said otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Test {
     /// Is the event of this kind?
@@ -152,7 +152,7 @@ pub enum Test {
     HoldFor(u32),
 }
 
-/// A timer, with its places in memory. One that it does not need is [`NO_SLOT`](super::NO_SLOT).
+/// A timer, with its places in memory. One that it does not need is `NO_SLOT`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TimerSlots {
     pub length: Length<u16>,
