@@ -1,5 +1,6 @@
 //! Times Detent beside a hand-written `match`, on one thread and on two. `peers/` has more.
 
+#[expect(dead_code, reason = "the other workloads are for `peers/`")]
 mod workloads;
 
 use workloads::{Contender, WARM_UP_FRAMES, assert_agree, crowd, dormant, race, skirmish};

@@ -35,6 +35,19 @@ pub fn checksum(world: &mut World) -> u64 {
     super::checksum(world, |it: &Enemy| [it.x as u32, it.period_ms, it.entered, it.exited])
 }
 
+/// The transitions so far, which contenders that write a resource count.
+#[derive(Resource, Default)]
+pub struct Moves(pub u64);
+
+impl Moves {
+    /// The crowd's checksum, if every transition was counted.
+    pub fn checksum(world: &mut World) -> u64 {
+        let exits: u64 = world.query::<&Enemy>().iter(world).map(|it| u64::from(it.exited)).sum();
+        assert_eq!(world.resource::<Self>().0, exits, "the resource missed transitions");
+        checksum(world)
+    }
+}
+
 states! { pub enum Ring { Idle, Chase, Attack, Flee, Alive, Calm, Hostile } }
 
 impl Fsm for Ring {

@@ -1,8 +1,11 @@
 //! The workloads, each by hand and with Detent, and the means to time them.
-//! `cargo bench` and the comparison in `peers/` both use this.
+//! `cargo bench` uses this, and so do the comparison and the speed gate in `peers/`.
 
+pub mod by_hand;
 pub mod crowd;
 pub mod dormant;
+pub mod features;
+pub mod regions;
 pub mod skirmish;
 
 use std::time::{Duration, Instant};
@@ -101,7 +104,7 @@ fn checksum<C: Component, const N: usize>(world: &mut World, words: fn(&C) -> [u
 }
 
 /// The plugin as a game would add it, on one thread or on all.
-fn plugin<M: bevy_detent::EcsFsm>(parallel: bool) -> bevy_detent::FsmPlugin<M> {
-    let plugin = bevy_detent::FsmPlugin::default();
+pub fn plugin<M: bevy_detent::EcsFsm>(parallel: bool) -> bevy_detent::FsmPlugin<M> {
+    let plugin = bevy_detent::FsmPlugin::default().with_messages();
     if parallel { plugin } else { plugin.serial() }
 }

@@ -1,23 +1,28 @@
 //! Times Detent beside a hand-written `match` and other crates, and beside itself with options on.
 //!
-//! With no arguments it runs everything. `only WORD...` runs the tables whose title has one of the
-//! words. `profile CONTENDER BASE FRAMES` runs one crowd contender, for `perf` or callgrind.
+//! With no arguments it runs everything. Otherwise:
+//!
+//! - `only WORD...` runs the tables whose title has one of the words.
+//! - `ratios [NAME...]` runs only the contenders that those ratios need, or that any does. All but
+//!   `growth` are taken at 100,000 entities, also `two_threads`, which is otherwise of 1,000,000.
+//! - `check` compares the checksums of all contenders on a few entities. Its figures mean nothing.
+//! - `profile CONTENDER BASE FRAMES` runs one crowd contender, for `perf` or callgrind.
 
-mod features;
 mod peers;
-mod regions;
+mod ratios;
 mod scaling;
 #[path = "../../workloads/mod.rs"]
 mod workloads;
 
-use std::{alloc::System, collections::HashMap};
+use std::alloc::System;
 
 use bevy_detent::StateMachine;
+use ratios::{Figures, RATIOS, Ratio, Results};
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 use workloads::{
-    Contender, WARM_UP_FRAMES, assert_agree,
+    Contender, WARM_UP_FRAMES, assert_agree, by_hand,
     crowd::{self, CALM, CHURN},
-    dormant, race, skirmish,
+    dormant, features, race, regions, skirmish,
 };
 
 #[global_allocator]
@@ -25,6 +30,10 @@ static HEAP: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 const USUAL: usize = 100_000;
 const MILLION: usize = 1_000_000;
+/// Enough for the update to take two threads.
+const CHECKED: usize = 2_500;
+/// Churn repeats itself every 48 frames, so this ends in the same phase as the whole warm-up.
+const SHORT_CHURN_WARM_UP_FRAMES: usize = 48 + WARM_UP_FRAMES % 48;
 
 /// Makes a contender from a number of entities and the crowd's base period.
 type Entry = (&'static str, fn(usize, u32) -> Contender);
@@ -40,18 +49,26 @@ const PEERS: [Entry; 6] = [
     ("bevy_fsm", peers::bevy_fsm),
     ("moonshine-behavior", peers::moonshine),
 ];
-const OPTIONS: [Entry; 12] = [
+const OPTIONS: [Entry; 20] = [
     DETENT,
     ("messages", features::messages),
+    ("loaded chart, messages", features::chart_messages),
+    ("messages by hand", by_hand::messages),
     ("observers", features::observers),
+    ("observers by hand", by_hand::observers),
     ("state components", features::state_components),
     ("sparse state components", features::sparse_state_components),
+    ("markers by hand", by_hand::markers),
     ("declared rules", features::rules),
     ("guards and choices", features::choices),
+    ("sent events", features::sends),
     ("three-level chart", features::chart),
     ("loaded chart", features::loaded_chart),
+    ("100 loaded charts", features::many_charts),
     ("named machine", features::named),
+    ("boxed states by hand", by_hand::boxed_states),
     ("EcsMut", features::writing),
+    ("ResMut by hand", by_hand::writing),
     ("bevy_fsm", peers::bevy_fsm),
 ];
 const REGIONS: [Entry; 2] =
@@ -64,41 +81,78 @@ const SKIRMISH: [Entry; 3] = [
 const DORMANT: [Entry; 2] =
     [("match", |count, _| dormant::by_hand(count)), ("Detent", |count, _| dormant::detent(count))];
 
-/// Nanoseconds by contender.
-type Times = HashMap<&'static str, f64>;
+/// What to run.
+enum Choice {
+    /// The tables whose title has one of these words, or all of them.
+    Tables(Vec<String>),
+    Ratios(Vec<&'static Ratio>),
+    Check,
+}
 
 struct Report {
-    only: Vec<String>,
+    choice: Choice,
+    results: Results,
 }
 
 impl Report {
-    fn wants(&self, title: &str) -> bool {
-        self.only.is_empty() || self.only.iter().any(|word| title.contains(word))
-    }
-
-    /// Runs and prints one table, with `count` entities for each contender.
-    fn table(&self, title: &str, base: u32, count: usize, entries: &[Entry]) -> Option<Times> {
-        let entries: Vec<_> = entries.iter().map(|&entry| (entry, count)).collect();
-        self.sized_table(&format!("{title}, {count} entities"), base, &entries)
-    }
-
-    fn sized_table(&self, title: &str, base: u32, entries: &[(Entry, usize)]) -> Option<Times> {
-        if !self.wants(title) {
-            return None;
+    /// Whether to run `contender` in `table`, which is printed under `title`.
+    fn wants(&self, table: &str, title: &str, contender: &str) -> bool {
+        match &self.choice {
+            Choice::Tables(words) => words.is_empty() || words.iter().any(|it| title.contains(it)),
+            Choice::Ratios(ratios) => ratios.iter().any(|ratio| ratio.needs(table, contender)),
+            Choice::Check => table != "growth, calm",
         }
+    }
+
+    /// Runs a table once for each of `counts`. Ratios are taken at [`USUAL`].
+    fn tables(&mut self, table: &'static str, base: u32, counts: &[usize], entries: &[Entry]) {
+        let counts = match self.choice {
+            Choice::Tables(_) => counts,
+            Choice::Ratios(_) => &[USUAL],
+            Choice::Check => &[CHECKED],
+        };
+        for &count in counts {
+            let entries: Vec<_> = entries.iter().map(|&entry| (entry, count)).collect();
+            let rows = self.table(table, &format!("{table}, {count} entities"), base, &entries);
+            if count == USUAL || count == CHECKED {
+                self.results.add(table, &rows);
+            }
+            if table == "skirmish" && count == counts[counts.len() - 1] {
+                self.results.add(ratios::LARGEST_SKIRMISH, &rows);
+            }
+        }
+    }
+
+    /// Runs and prints the wanted contenders of one table, each with its number of entities.
+    fn table(
+        &self,
+        table: &str,
+        title: &str,
+        base: u32,
+        entries: &[(Entry, usize)],
+    ) -> Vec<(&'static str, Figures)> {
+        let entries: Vec<_> =
+            entries.iter().filter(|((name, _), _)| self.wants(table, title, name)).collect();
+        let Some(largest) = entries.iter().map(|(_, count)| count).max() else { return Vec::new() };
+        let warm_up = match self.choice {
+            Choice::Ratios(_) | Choice::Check if base == CHURN => SHORT_CHURN_WARM_UP_FRAMES,
+            _ => WARM_UP_FRAMES,
+        };
         let (mut contenders, mut heaps) = (Vec::new(), Vec::new());
-        for &((_, make), count) in entries {
+        for &&((_, make), count) in &entries {
             let heap = Region::new(HEAP);
             let mut contender = make(count, base);
-            contender.run(WARM_UP_FRAMES);
+            contender.run(warm_up);
             let (held, frames) = (heap.change(), Region::new(HEAP));
             contender.run(10);
-            let bytes = (held.bytes_allocated - held.bytes_deallocated) / count;
+            let bytes = (held.bytes_allocated - held.bytes_deallocated) as f64 / count as f64;
             heaps.push((bytes, (frames.change().allocations + frames.change().reallocations) / 10));
             contenders.push(contender);
         }
-        let largest = entries.iter().map(|&(_, count)| count).max().unwrap_or(1);
-        let times = race(&mut contenders, 21, (MILLION / largest).clamp(5, 1000));
+        let times = match self.choice {
+            Choice::Check => race(&mut contenders, 1, 10),
+            _ => race(&mut contenders, 21, (MILLION / largest).clamp(5, 1000)),
+        };
         contenders.chunk_by_mut(|a, b| a.entities == b.entities).for_each(assert_agree);
 
         println!("\n{title}");
@@ -106,79 +160,95 @@ impl Report {
             "  {:<26}{:>16}{:>16}{:>19}",
             "", "ns/entity/frame", "bytes/entity", "allocations/frame"
         );
-        for ((((name, _), _), ns), (bytes, allocations)) in entries.iter().zip(&times).zip(heaps) {
-            println!("  {name:<26}{ns:>16.2}{bytes:>16}{allocations:>19}");
+        let mut rows = Vec::new();
+        for ((&((name, _), _), ns), (bytes, allocations)) in
+            entries.into_iter().zip(times).zip(heaps)
+        {
+            println!("  {name:<26}{ns:>16.2}{bytes:>16.0}{allocations:>19}");
+            rows.push((name, Figures { ns, bytes }));
         }
-        Some(entries.iter().map(|((name, _), _)| *name).zip(times).collect())
+        rows
+    }
+
+    fn scaling(&mut self) {
+        let [spawning, scopes, rest] =
+            ["Detent", "500 scoped", "the rest"].map(|row| self.wants("scaling", "scaling", row));
+        if spawning || scopes || rest {
+            println!("\nscaling, ns each");
+        }
+        let timed = |name, ns| (name, Figures { ns, bytes: 0.0 });
+        if spawning {
+            let [bare, ours] = scaling::spawning(USUAL, &StateMachine::new(&crowd::RING));
+            println!("  spawn {USUAL} and run a frame, no machine {bare:>8.1}");
+            println!("  spawn {USUAL} and run a frame, Detent     {ours:>8.1}");
+            self.results.add("scaling", &[timed("bare", bare), timed("Detent", ours)]);
+        }
+        if scopes {
+            let [few, many] = scaling::moving_within_a_scope([500, 5_000]);
+            println!("  move under a parent with  500 scoped     {few:>8.1}");
+            println!("  move under a parent with 5000 scoped     {many:>8.1}");
+            self.results.add("scaling", &[timed("500 scoped", few), timed("5,000 scoped", many)]);
+        }
+        if rest {
+            for count in [16_000, 160_000] {
+                let each = scaling::leaving_a_scope(count);
+                println!("  leave a state with {count:>6} scoped entities {each:>8.1}");
+            }
+            for states in [4, 200] {
+                let each = scaling::request(states);
+                println!("  request in a table of {states:>3} states        {each:>8.1}");
+            }
+        }
     }
 }
 
-fn compare(report: &Report) {
-    let [(calm, options), (churn, _)] = [("calm", CALM), ("churn", CHURN)].map(|(name, base)| {
-        report.table(&format!("crowd, {name}"), base, 10_000, &PEERS);
-        let usual = report.table(&format!("crowd, {name}"), base, USUAL, &PEERS);
-        report.table(&format!("crowd, {name}"), base, MILLION, &PEERS);
-        (usual, report.table(&format!("options, {name}"), base, USUAL, &OPTIONS))
-    });
-    let regions = report.table("regions, calm", CALM, USUAL, &REGIONS);
-    let [_, skirmish, threads] =
-        [10_000, USUAL, MILLION].map(|count| report.table("skirmish", 0, count, &SKIRMISH));
-    let [_, dormant, _] =
-        [10_000, USUAL, MILLION].map(|count| report.table("dormant", 0, count, &DORMANT));
-    report.table("few, calm", CALM, 100, &[DETENT, TWO_THREADS]);
+fn compare(choice: Choice) {
+    const SIZES: &[usize] = &[10_000, USUAL, MILLION];
+    let mut report = Report { choice, results: Results::default() };
+    report.tables("crowd, calm", CALM, SIZES, &PEERS);
+    report.tables("options, calm", CALM, &[USUAL], &OPTIONS);
+    report.tables("crowd, churn", CHURN, SIZES, &PEERS);
+    report.tables("options, churn", CHURN, &[USUAL], &OPTIONS);
+    report.tables("regions, calm", CALM, &[USUAL], &REGIONS);
+    report.tables("skirmish", 0, SIZES, &SKIRMISH);
+    report.tables("dormant", 0, SIZES, &DORMANT);
+    report.tables("few, calm", CALM, &[100], &[DETENT, TWO_THREADS]);
     let sizes = [(("100,000", DETENT.1), USUAL), (("1,000,000", DETENT.1), MILLION)];
-    let growth = report.sized_table("growth, calm", CALM, &sizes);
-
-    let spawning = report.wants("scaling").then(|| {
-        println!("\nscaling, ns each");
-        let [bare, ours] = scaling::spawning(USUAL, &StateMachine::new(&crowd::RING));
-        println!("  spawn {USUAL} and run a frame, no machine {bare:>8.1}");
-        println!("  spawn {USUAL} and run a frame, Detent     {ours:>8.1}");
-        for count in [16_000, 160_000] {
-            let each = scaling::leaving_a_scope(count);
-            println!("  leave a state with {count:>6} scoped entities {each:>8.1}");
-        }
-        for states in [4, 200] {
-            println!(
-                "  request in a table of {states:>3} states        {:>8.1}",
-                scaling::request(states)
-            );
-        }
-        Times::from([("bare", bare), ("Detent", ours)])
-    });
+    let growth = report.table("growth, calm", "growth, calm", CALM, &sizes);
+    report.results.add("growth, calm", &growth);
+    report.scaling();
 
     println!();
-    let ratio = |name, times: &Option<Times>, ours, others: &[&str]| {
-        let Some(times) = times else { return };
-        let best = others.iter().map(|&other| times[other]).fold(f64::INFINITY, f64::min);
-        println!("ratio {name} {:.3}", times[ours] / best);
+    let ratios = match report.choice {
+        Choice::Ratios(ratios) => ratios,
+        _ => RATIOS.iter().collect(),
     };
-    ratio("calm_vs_best_peer", &calm, "Detent", &["bevy_fsm", "moonshine-behavior", "statig"]);
-    ratio("churn_vs_best_plugin", &churn, "Detent", &["bevy_fsm", "moonshine-behavior"]);
-    ratio("calm_vs_branching_match", &calm, "Detent", &["match with branches"]);
-    ratio("skirmish_vs_match", &skirmish, "Detent", &["match"]);
-    ratio("dormant_vs_match", &dormant, "Detent", &["match"]);
-    ratio("rules_vs_callbacks", &options, "declared rules", &["Detent"]);
-    ratio("choices_vs_callbacks", &options, "guards and choices", &["Detent"]);
-    ratio("chart_vs_flat", &options, "loaded chart", &["Detent"]);
-    ratio("regions_vs_two_machines", &regions, "two regions", &["two flat machines"]);
-    ratio("spawn_vs_bare", &spawning, "Detent", &["bare"]);
-    ratio("two_threads", &threads, "Detent, two threads", &["Detent"]);
-    ratio("growth", &growth, "1,000,000", &["100,000"]);
+    for ratio in ratios {
+        if let Some(value) = ratio.of(&report.results) {
+            println!("ratio {} {value:.3}", ratio.name);
+        }
+    }
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     workloads::use_two_threads();
     let args: Vec<String> = std::env::args().skip(1).collect();
     match args.as_slice() {
-        [] => compare(&Report { only: Vec::new() }),
-        [command, words @ ..] if command == "only" => compare(&Report { only: words.to_vec() }),
+        [] => compare(Choice::Tables(Vec::new())),
+        [command, words @ ..] if command == "only" => compare(Choice::Tables(words.to_vec())),
+        [command, names @ ..] if command == "ratios" => {
+            compare(Choice::Ratios(ratios::named(names)?))
+        }
+        [command] if command == "check" => compare(Choice::Check),
         [command, name, base, frames] if command == "profile" => {
             let entry =
                 PEERS.iter().chain(&OPTIONS).chain(&REGIONS).find(|(known, _)| known == name);
             entry.ok_or("no such contender")?.1(USUAL, base.parse()?).run(frames.parse()?);
         }
-        _ => return Err("usage: run [only WORD... | profile CONTENDER BASE FRAMES]".into()),
+        _ => return Err(
+            "usage: run [only WORD... | ratios [NAME...] | check | profile CONTENDER BASE FRAMES]"
+                .into(),
+        ),
     }
     Ok(())
 }

@@ -2,7 +2,9 @@
 
 use std::{hint::black_box, time::Instant};
 
+use bevy_app::App;
 use bevy_detent::{Machine, StateDef, States, prelude::*};
+use bevy_ecs::entity::Entity;
 
 use crate::workloads::{self, crowd, median};
 
@@ -11,7 +13,7 @@ use crate::workloads::{self, crowd, median};
 pub fn spawning(count: usize, machine: &StateMachine<crowd::Ring>) -> [f64; 2] {
     let once = |machine: Option<&StateMachine<crowd::Ring>>| {
         let mut app = workloads::app();
-        app.add_plugins(FsmPlugin::<crowd::Ring>::default().serial()).update();
+        app.add_plugins(workloads::plugin::<crowd::Ring>(false)).update();
         let enemies = crowd::enemies(count, crowd::CALM, 0);
         let start = Instant::now();
         match machine {
@@ -40,18 +42,44 @@ table! {
     }
 }
 
+/// An app with one machine, its entity, and `count` entities scoped to each of `states`.
+fn with_scoped(states: &[Scope], count: usize) -> (App, Entity) {
+    let mut app = workloads::app();
+    app.add_plugins(workloads::plugin::<Scope>(false).with_scoped_entities());
+    let owner = app.world_mut().spawn(StateMachine::new(&SCOPES)).id();
+    app.update();
+    for &state in states {
+        drop(app.world_mut().spawn_batch(vec![DespawnOnStateExit::new(owner, state); count]));
+    }
+    (app, owner)
+}
+
+/// Nanoseconds for a transition between two children, for each number of entities that are scoped
+/// to their parent.
+pub fn moving_within_a_scope(counts: [usize; 2]) -> [f64; 2] {
+    const MOVES: usize = 200;
+    let mut runs = counts.map(|count| (with_scoped(&[Scope::Parent], count), count, Vec::new()));
+    for _ in 0..21 {
+        for ((app, owner), count, times) in &mut runs {
+            app.update();
+            let world = app.world_mut();
+            let start = Instant::now();
+            for state in [Scope::Sibling, Scope::Child].into_iter().cycle().take(MOVES) {
+                world.entity_mut(*owner).request(state);
+            }
+            times.push(start.elapsed().as_secs_f64() * 1e9 / MOVES as f64);
+            assert_eq!(world.query::<&DespawnOnStateExit>().iter(world).count(), *count);
+        }
+    }
+    runs.map(|(_, _, times)| median(times))
+}
+
 /// Nanoseconds for each of a state's `count` scoped entities to leave that state, while as many
 /// of its parent's, which were spawned later, stay.
 pub fn leaving_a_scope(count: usize) -> f64 {
     let once = || {
-        let mut app = workloads::app();
-        app.add_plugins(FsmPlugin::<Scope>::default().with_scoped_entities());
-        let owner = app.world_mut().spawn(StateMachine::new(&SCOPES)).id();
-        app.update();
+        let (mut app, owner) = with_scoped(&[Scope::Child, Scope::Parent], count);
         let world = app.world_mut();
-        for state in [Scope::Child, Scope::Parent] {
-            drop(world.spawn_batch(vec![DespawnOnStateExit::new(owner, state); count]));
-        }
         let start = Instant::now();
         world.entity_mut(owner).request(Scope::Sibling);
         let elapsed = start.elapsed();

@@ -1,23 +1,32 @@
-//! The crowd workload with the options that real games turn on.
+//! The crowd workload in each way that real games use a machine.
 
-use std::hint::black_box;
+use std::{collections::HashSet, hint::black_box, ptr};
 
 use bevy_app::Update;
 use bevy_detent::{file::Registry, prelude::*};
 use bevy_ecs::prelude::*;
+use bevy_time::Time;
 
-use crate::workloads::{
+use super::{
     Contender,
-    crowd::{self, RING, Ring, count_enter, count_exit, with_machine},
+    crowd::{self, Moves, RING, Ring, count_enter, count_exit, with_machine},
 };
 
 fn plugin() -> FsmPlugin<Ring> {
-    FsmPlugin::default().serial()
+    super::plugin(false)
 }
 
+/// Every contender writes messages. This one also reads them.
 pub fn messages(count: usize, base: u32) -> Contender {
-    let mut contender =
-        with_machine(count, base, plugin().with_messages(), &StateMachine::new(&RING));
+    with_reader(plain(count, base))
+}
+
+/// The same for the chart from a file.
+pub fn chart_messages(count: usize, base: u32) -> Contender {
+    with_reader(loaded_chart(count, base))
+}
+
+fn with_reader(mut contender: Contender) -> Contender {
     let read = |mut messages: MessageReader<Transitioned<Ring>>| {
         black_box(messages.read().filter(|message| message.to.is_some()).count());
     };
@@ -129,6 +138,15 @@ pub fn chart(count: usize, base: u32) -> Contender {
 
 /// The same chart from a file. A machine from an asset holds just this table once it has loaded.
 pub fn loaded_chart(count: usize, base: u32) -> Contender {
+    loaded_charts(count, base, 1)
+}
+
+/// Neighbouring entities run different tables, as in a game with many kinds of enemy.
+pub fn many_charts(count: usize, base: u32) -> Contender {
+    loaded_charts(count, base, 100)
+}
+
+fn loaded_charts(count: usize, base: u32, charts: usize) -> Contender {
     let registry = Registry::<Ring>::new()
         .callback("count_enter", count_enter)
         .callback("count_exit", count_exit)
@@ -136,8 +154,18 @@ pub fn loaded_chart(count: usize, base: u32) -> Contender {
         .callback("attack", stride::<1>)
         .callback("flee", stride::<-3>)
         .guard("is_due", is_due);
-    let loaded = registry.load("ring.fsm.ron", include_bytes!("ring.fsm.ron")).unwrap();
-    with_machine(count, base, plugin(), &StateMachine::new(loaded.table()))
+    let file = include_bytes!("ring.fsm.ron");
+    let load = |index| registry.load(&format!("ring{index}.fsm.ron"), file).unwrap().table();
+    let tables: Vec<_> = (0..charts).map(load).collect();
+    let distinct: HashSet<_> = tables.iter().map(|&table| ptr::from_ref(table)).collect();
+    assert_eq!(distinct.len(), charts, "each path must give a table of its own");
+
+    let mut app = super::app();
+    app.add_plugins(plugin());
+    let machines: Vec<_> = tables.into_iter().map(StateMachine::new).collect();
+    let enemies = crowd::enemies(count, base, 0).zip(machines.iter().cycle().cloned());
+    app.world_mut().spawn_batch(enemies);
+    Contender::new(app, count, crowd::checksum)
 }
 
 pub fn named(count: usize, base: u32) -> Contender {
@@ -176,7 +204,7 @@ pub fn plain(count: usize, base: u32) -> Contender {
 states! { enum InTurn { Idle, Chase, Attack, Flee } }
 
 impl Fsm for InTurn {
-    type Data = EcsMut<&'static mut crowd::Enemy>;
+    type Data = EcsMut<&'static mut crowd::Enemy, ResMut<'static, Moves>>;
     type Event = ();
 }
 
@@ -187,7 +215,10 @@ macro_rules! in_turn {
             static IN_TURN: Table<InTurn> {$(
                 $state {
                     enter |enemy, _| enemy.entered += 1;
-                    exit |enemy, _| enemy.exited += 1;
+                    exit |enemy, ctx| {
+                        enemy.exited += 1;
+                        ctx.param.0 += 1;
+                    };
                     update |enemy, ctx| {
                         enemy.x += $stride;
                         if ctx.time_in_state_ms() >= enemy.period_ms {
@@ -201,10 +232,64 @@ macro_rules! in_turn {
 }
 in_turn!(Idle 0 => Chase, Chase 2 => Attack, Attack 1 => Flee, Flee -3 => Idle,);
 
+/// Counts the transitions in a resource.
 pub fn writing(count: usize, base: u32) -> Contender {
-    let mut app = crate::workloads::app();
-    app.add_plugins(FsmPlugin::<InTurn>::default());
+    let mut app = super::app();
+    app.init_resource::<Moves>().add_plugins(super::plugin::<InTurn>(false));
     let enemies = crowd::enemies(count, base, 0);
     app.world_mut().spawn_batch(enemies.map(|enemy| (enemy, StateMachine::new(&IN_TURN))));
+    Contender::new(app, count, Moves::checksum)
+}
+
+states! { enum Driven { Idle, Chase, Attack, Flee } }
+events! { enum Alarm { Due } }
+
+impl Fsm for Driven {
+    type Data = Ecs<&'static mut crowd::Enemy>;
+    type Event = Alarm;
+}
+
+/// Writes the ring for a type whose machines move only when they are sent an event.
+macro_rules! driven {
+    ($($state:ident $stride:literal => $next:ident,)+) => {
+        table! {
+            static DRIVEN: Table<Driven> {$(
+                $state {
+                    enter |enemy, _| enemy.entered += 1;
+                    exit |enemy, _| enemy.exited += 1;
+                    update |enemy, _| enemy.x += $stride;
+                    on Due => $next;
+                }
+            )+}
+        }
+    };
+}
+driven!(Idle 0 => Chase, Chase 2 => Attack, Attack 1 => Flee, Flee -3 => Idle,);
+
+/// A system keeps the time, and sends each transition's event through `Machines`.
+pub fn sends(count: usize, base: u32) -> Contender {
+    #[derive(Component)]
+    struct Clock {
+        time_ms: u32,
+        period_ms: u32,
+    }
+
+    fn send(time: Res<Time>, mut clocks: Query<(Entity, &mut Clock)>, mut all: Machines<Driven>) {
+        let dt_ms = time.delta().as_millis() as u32;
+        clocks.iter_mut().for_each(|(entity, mut clock)| {
+            clock.time_ms += dt_ms;
+            if clock.time_ms >= clock.period_ms {
+                clock.time_ms = 0;
+                all.send(entity, Alarm::Due).unwrap();
+            }
+        });
+    }
+
+    let mut app = super::app();
+    app.add_plugins(super::plugin::<Driven>(false))
+        .add_systems(Update, send.after(FsmSystems::Update));
+    app.world_mut().spawn_batch(crowd::enemies(count, base, 0).map(|enemy| {
+        (Clock { time_ms: 0, period_ms: enemy.period_ms }, enemy, StateMachine::new(&DRIVEN))
+    }));
     Contender::new(app, count, crowd::checksum)
 }

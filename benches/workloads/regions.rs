@@ -2,8 +2,8 @@
 
 use bevy_detent::prelude::*;
 
-use crate::workloads::{
-    self, Contender,
+use super::{
+    Contender,
     crowd::{self, Enemy},
 };
 
@@ -74,16 +74,16 @@ table! {
 }
 
 pub fn two_regions(count: usize, base: u32) -> Contender {
-    let mut app = workloads::app();
-    app.add_plugins(FsmPlugin::<Both>::default().serial());
+    let mut app = super::app();
+    app.add_plugins(super::plugin::<Both>(false));
     let enemies = crowd::enemies(count, base, 0);
     app.world_mut().spawn_batch(enemies.map(|enemy| (enemy, StateMachine::new(&BOTH))));
     Contender::new(app, count, crowd::checksum)
 }
 
 pub fn two_machines(count: usize, base: u32) -> Contender {
-    let mut app = workloads::app();
-    app.add_plugins((FsmPlugin::<Legs>::default().serial(), FsmPlugin::<Arms>::default().serial()));
+    let mut app = super::app();
+    app.add_plugins((super::plugin::<Legs>(false), super::plugin::<Arms>(false)));
     let machines = |enemy| (enemy, StateMachine::new(&LEGS), StateMachine::new(&ARMS));
     app.world_mut().spawn_batch(crowd::enemies(count, base, 0).map(machines));
     Contender::new(app, count, crowd::checksum)
