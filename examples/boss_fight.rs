@@ -70,7 +70,7 @@ fn charge_ms(health: &Me<Boss>, _: &Ctx<Boss>) -> u32 {
 
 fn main() {
     let mut app = common::headless_app();
-    app.add_plugins(FsmPlugin::<Boss>::default().with_messages())
+    app.add_plugins(FsmPlugin::<Boss>::default())
         .add_systems(Update, common::narrate::<Boss>.after(FsmSystems::Update));
     let boss = (Name::new("boss"), Health(100), StateMachine::new(&BOSS));
     let boss = app.world_mut().spawn(boss).id();

@@ -60,7 +60,7 @@ fn hit_stop(_: &mut Me<Fighter>, ctx: &mut Ctx<Fighter>) {
 
 fn main() {
     let mut app = common::headless_app();
-    app.add_plugins(FsmPlugin::<Fighter>::default().with_messages())
+    app.add_plugins(FsmPlugin::<Fighter>::default())
         .add_systems(Update, common::narrate::<Fighter>.after(FsmSystems::Update));
     let fighter = (Name::new("fighter"), Health(100), StateMachine::new(&FIGHTER));
     let fighter = app.world_mut().spawn(fighter).id();

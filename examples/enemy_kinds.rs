@@ -67,7 +67,7 @@ fn main() -> Result {
         watch_for_changes_override: Some(true),
         ..AssetPlugin::default()
     })
-    .add_plugins(FsmPlugin::<Enemy>::default().with_charts(registry()).with_messages())
+    .add_plugins(FsmPlugin::<Enemy>::default().with_charts(registry()))
     .add_systems(Update, common::narrate::<Enemy>.after(FsmSystems::Update));
 
     let [_, _, troll] = ["wolf", "archer", "troll"].map(|kind| {

@@ -94,7 +94,7 @@ fn parry(mut transitions: MessageReader<Transitioned<Guard>>, mut guards: Query<
 
 fn main() {
     let mut app = common::headless_app();
-    app.add_plugins(FsmPlugin::<Guard>::default().with_messages())
+    app.add_plugins(FsmPlugin::<Guard>::default())
         .add_systems(Update, move_player.before(FsmSystems::Update))
         .add_systems(Update, (common::narrate::<Guard>, parry).after(FsmSystems::Update));
 

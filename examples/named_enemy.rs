@@ -79,7 +79,7 @@ impl NamedState<Enemy> for Attack {
 
 fn main() {
     let mut app = common::headless_app();
-    app.add_plugins(FsmPlugin::<Enemy>::default().with_messages())
+    app.add_plugins(FsmPlugin::<Enemy>::default())
         .add_systems(Update, common::narrate::<Enemy>.after(FsmSystems::Update));
 
     let machine = StateMachine::<Enemy>::named("enemy")

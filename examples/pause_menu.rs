@@ -65,12 +65,10 @@ fn report(screen: Single<&StateMachine<Screen>>, panels: Query<&Panel>, frames: 
 
 fn main() -> Result {
     let mut app = common::headless_app();
-    app.add_plugins(FsmPlugin::<Screen>::default().with_scoped_entities())
-        .init_resource::<FramesPlayed>()
-        .add_systems(
-            Update,
-            simulate.run_if(any_in_state(Screen::Playing)).after(FsmSystems::Update),
-        );
+    app.add_plugins(FsmPlugin::<Screen>::default()).init_resource::<FramesPlayed>().add_systems(
+        Update,
+        simulate.run_if(any_in_state(Screen::Playing)).after(FsmSystems::Update),
+    );
     let screen = app.world_mut().spawn(StateMachine::new(&SCREEN)).id();
 
     for key in [Key::Cast, Key::Escape, Key::OpenSettings, Key::Escape, Key::Escape] {

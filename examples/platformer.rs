@@ -56,7 +56,7 @@ fn has_footing(on_ground: &Me<Hero>, _: &Ctx<Hero>) -> bool {
 
 fn main() {
     let mut app = common::headless_app();
-    app.add_plugins(FsmPlugin::<Hero>::default().with_messages())
+    app.add_plugins(FsmPlugin::<Hero>::default())
         .add_systems(Update, common::narrate::<Hero>.after(FsmSystems::Update));
     let hero = (Name::new("hero"), OnGround(true), StateMachine::new(&HERO));
     let hero = app.world_mut().spawn(hero).id();

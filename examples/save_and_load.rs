@@ -41,7 +41,7 @@ fn new_game() -> App {
         file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/assets").into(),
         ..AssetPlugin::default()
     })
-    .add_plugins(FsmPlugin::<Miner>::default().with_charts(registry).with_messages())
+    .add_plugins(FsmPlugin::<Miner>::default().with_charts(registry))
     .add_systems(Update, common::narrate::<Miner>.after(FsmSystems::Update));
     app
 }

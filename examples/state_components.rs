@@ -62,9 +62,7 @@ fn main() -> Result {
     app.add_plugins(
         FsmPlugin::<Sheep>::default()
             .with_state_component(Sheep::Awake, Listening)
-            .with_state_component(Sheep::Grazing, Meal::default())
-            .with_observers()
-            .with_messages(),
+            .with_state_component(Sheep::Grazing, Meal::default()),
     )
     .add_observer(count_meal.run_if(for_state(Sheep::Grazing)))
     .add_systems(Update, (graze, common::narrate::<Sheep>).after(FsmSystems::Update));

@@ -18,10 +18,10 @@ use bevy_ecs::{
 use detent_core::{Access, Ctx, Fsm, Me, Plain, host::Function};
 
 pub(crate) use self::{
-    bridge::{Bridge, Lent},
+    bridge::{Bridge, ParamRef},
     ctx::{Caller, Frame},
     kernel::{Hit, Kernel, Progress},
-    rows::{BLOCK, Block, Blocks, Rows},
+    rows::{Block, Rows},
     task::StateTask,
 };
 pub use self::{
@@ -135,12 +135,12 @@ impl<D: IterQueryData + 'static, P: ReadOnlySystemParam + 'static> Bridge for Ec
 
     #[inline(always)]
     fn env<'a, 'w: 'a, 's: 'a>(
-        param: Lent<'a, SystemParamItem<'w, 's, P>>,
+        param: ParamRef<'a, SystemParamItem<'w, 's, P>>,
         caller: Caller<'a>,
     ) -> Self::Env<'a, 'w, 's> {
         match param {
-            Lent::ToRead(param) => EcsCtx::new(param, caller),
-            Lent::ToWrite(param) => EcsCtx::new(&*param, caller),
+            ParamRef::Shared(param) => EcsCtx::new(param, caller),
+            ParamRef::Exclusive(param) => EcsCtx::new(&*param, caller),
         }
     }
 
@@ -161,7 +161,7 @@ impl<T: Send + Sync + 'static> Bridge for Plain<T> {
 
     #[inline(always)]
     fn env<'a, 'w: 'a, 's: 'a>(
-        _: Lent<'a, SystemParamItem<'w, 's, ()>>,
+        _: ParamRef<'a, SystemParamItem<'w, 's, ()>>,
         _: Caller<'a>,
     ) -> Self::Env<'a, 'w, 's> {
     }

@@ -60,7 +60,9 @@ impl<M: Fsm> StateMachine<M> {
     /// It may be spawned before the file has loaded. It then waits, and so do commands to it.
     pub fn from_chart(chart: Handle<Chart<M>>) -> Self {
         let mut machine = Self::from_chart_path(chart.path().cloned().unwrap_or_default());
-        machine.change_waiting(|waiting| waiting.chart = Some(chart.untyped()));
+        if let Some(waiting) = machine.waiting_mut() {
+            waiting.chart = Some(chart.untyped());
+        }
         machine
     }
 

@@ -1,12 +1,16 @@
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
-use detent_core::{AsState, Fsm};
+use detent_core::{
+    AsState, Fsm,
+    host::{Command, Posted},
+};
 use smallvec::SmallVec;
 
 use crate::{
-    effects,
-    machine::{Call, StateMachine},
+    machine::{QueuedCommand, StateMachine},
+    machines::InOrder,
+    react,
     state_ref::OwnedKey,
 };
 
@@ -24,57 +28,57 @@ pub trait MachineCommands: Sized {
 
     /// Goes to `state`.
     fn request<M: Fsm>(&mut self, state: impl AsState<M>) -> &mut Self {
-        call(self, Call::<M>::Request(OwnedKey::new(state)))
+        call::<_, M>(self, Command::Request(OwnedKey::new(state)))
     }
 
     /// Offers `event` to the `on` rules.
     fn send<M: Fsm>(&mut self, event: M::Event) -> &mut Self {
-        call(self, Call::<M>::Send(event))
+        call::<_, M>(self, Command::Send(Posted::Variant(event)))
     }
 
     /// [`send`](Self::send) by name: one of a chart file's own events, or a variant with no data.
     fn send_named<M: Fsm>(&mut self, event: &str) -> &mut Self {
-        call(self, Call::<M>::SendNamed(event.into()))
+        call::<_, M>(self, Command::SendNamed(OwnedKey::new(event)))
     }
 
     /// Remembers the current state and goes to `state`.
     fn push<M: Fsm>(&mut self, state: impl AsState<M>) -> &mut Self {
-        call(self, Call::<M>::Push(OwnedKey::new(state)))
+        call::<_, M>(self, Command::Push(OwnedKey::new(state)))
     }
 
     /// Goes back to the state that the last push left.
     fn pop<M: Fsm>(&mut self) -> &mut Self {
-        call(self, Call::<M>::Pop)
+        call::<_, M>(self, Command::Pop)
     }
 
     /// Exits the current state and enters it again.
     fn restart<M: Fsm>(&mut self) -> &mut Self {
-        call(self, Call::<M>::Restart)
+        call::<_, M>(self, Command::Restart)
     }
 
     /// Exits an active state, such as an ancestor, and enters it again.
     fn reenter<M: Fsm>(&mut self, state: impl AsState<M>) -> &mut Self {
-        call(self, Call::<M>::Reenter(OwnedKey::new(state)))
+        call::<_, M>(self, Command::Reenter(OwnedKey::new(state)))
     }
 
     /// Exits the active states and leaves the machine not running.
     fn stop<M: Fsm>(&mut self) -> &mut Self {
-        call(self, Call::<M>::Stop)
+        call::<_, M>(self, Command::Stop)
     }
 
     /// Leaves the machine not running, with no callback.
     fn reset<M: Fsm>(&mut self) -> &mut Self {
-        call(self, Call::<M>::Reset)
+        call::<_, M>(self, Command::Reset)
     }
 
     /// Starts a machine that is not running, in its initial state.
     fn start<M: Fsm>(&mut self) -> &mut Self {
-        call(self, Call::<M>::Start(None))
+        call::<_, M>(self, Command::StartAsPlanned)
     }
 
     /// Starts a machine that is not running, in `state`.
     fn start_in<M: Fsm>(&mut self, state: impl AsState<M>) -> &mut Self {
-        call(self, Call::<M>::Start(Some(OwnedKey::new(state))))
+        call::<_, M>(self, Command::StartIn(OwnedKey::new(state)))
     }
 
     /// [`StateMachine::defer`]: goes to `state` at the start of the next update.
@@ -120,12 +124,13 @@ pub trait Broadcast {
     #[doc(hidden)]
     fn with_world(&mut self, command: impl FnOnce(&mut World) + Send + 'static);
 
-    /// Offers `event` to every machine of type `M`, in the order in which Bevy stores them.
+    /// Offers `event` to every machine of type `M`, oldest first.
     fn broadcast<M: Fsm>(&mut self, event: M::Event) {
         self.with_world(move |world| {
-            let mut all = world.query_filtered::<Entity, With<StateMachine<M>>>();
-            let entities: Vec<_> = all.iter(world).collect();
-            world.broadcast_to::<M>(entities, event);
+            let (mut all, mut order) =
+                (world.query::<(Entity, &StateMachine<M>)>(), InOrder::default());
+            order.fill(all.iter(world).map(|(entity, machine)| (entity, machine.birth())));
+            order.entities().for_each(|entity| react::offer::<M>(world, entity, event.clone()));
         });
     }
 
@@ -137,9 +142,7 @@ pub trait Broadcast {
     ) {
         let entities: SmallVec<[Entity; 4]> = entities.into_iter().collect();
         self.with_world(move |world| {
-            entities
-                .into_iter()
-                .for_each(|entity| effects::offer::<M>(world, entity, event.clone()));
+            entities.into_iter().for_each(|entity| react::offer::<M>(world, entity, event.clone()));
         });
     }
 }
@@ -160,11 +163,11 @@ fn change<T: MachineCommands, M: Fsm>(
     target: &mut T,
     change: impl FnOnce(&mut StateMachine<M>) + Send + 'static,
 ) -> &mut T {
-    target.submit(move |world, entity| effects::change(world, entity, change))
+    target.submit(move |world, entity| react::change(world, entity, change))
 }
 
-fn call<T: MachineCommands, M: Fsm>(target: &mut T, call: Call<M>) -> &mut T {
-    target.submit(move |world, entity| effects::submit(world, entity, call))
+fn call<T: MachineCommands, M: Fsm>(target: &mut T, command: QueuedCommand<M>) -> &mut T {
+    target.submit(move |world, entity| react::submit::<M>(world, entity, command))
 }
 
 impl MachineCommands for EntityCommands<'_> {

@@ -5,7 +5,7 @@ use bevy_diagnostic::{Diagnostic, DiagnosticPath, Diagnostics, RegisterDiagnosti
 use bevy_ecs::prelude::*;
 use detent_core::Fsm;
 
-use crate::{EcsFsm, FsmPlugin, StateMachine, effects::Runtime};
+use crate::{EcsFsm, FsmPlugin, StateMachine, react::Runtime};
 
 /// The diagnostic that counts the machines of type `M`: `detent/<type>/machines`.
 pub fn machine_count_path<M: Fsm>() -> DiagnosticPath {

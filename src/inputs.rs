@@ -6,9 +6,8 @@ use detent_core::Fsm;
 
 use crate::{
     access::StateTask,
-    bindings::{self, DespawnOnStateExit},
-    effects,
     machine::StateMachine,
+    react::{self, DespawnOnStateExit},
 };
 
 /// Makes a system that runs before a machine type's update.
@@ -40,9 +39,9 @@ pub(crate) fn collect_results<M: Fsm>(
         {
             commands.queue(move |world: &mut World| {
                 // The visit may have ended meanwhile, and its entity with it.
-                bindings::settle(world, owner);
+                react::look::<M>(world, owner);
                 if world.try_despawn(entity).is_ok() {
-                    effects::offer::<M>(world, owner, event);
+                    react::offer::<M>(world, owner, event);
                 }
             });
         }

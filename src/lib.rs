@@ -15,17 +15,21 @@ mod events;
 
 mod machine;
 
-mod bindings;
 mod conditions;
+mod transitions;
+
+mod react;
 
 mod access;
-mod effects;
+mod hooks;
 
-mod commands;
+mod call;
 mod inputs;
-mod update;
 
 mod machines;
+
+mod commands;
+mod update;
 
 #[cfg(feature = "bevy_reflect")]
 mod reflect;
@@ -49,24 +53,31 @@ mod testing;
 pub use access::{Ecs, EcsAccess, EcsCtx, EcsCtxExt, EcsFsm, EcsMut, EcsTasks, Others, PlainData};
 #[cfg(feature = "bevy_asset")]
 pub use asset::{Chart, ChartFile};
-pub use bindings::{DespawnOnStateExit, ScopedEntities};
 pub use commands::{Broadcast, MachineCommands};
 pub use conditions::{MachineQuery, any_in_state, entity_in_state};
 pub use debug::{LogTransitions, RecordTransitions};
 #[cfg(feature = "bevy_asset")]
 #[doc(inline)]
 pub use detent_chart as file;
+pub use detent_core::{
+    Answer, AsState, Cause, Ctx, Diagram, Error, ErrorKind, Events, Fsm, Me, NamedState, Part,
+    Plain, Record, Recording, RuleDef, RuleInfo, Save, SaveWithEvents, Snapshot, StateDef,
+    StateInfo, States, Status, Table, TableBuilder, TableError, events, limits, states, table,
+};
+// What firmware and generic code need is documented in `detent_core`.
+#[doc(hidden)]
 pub use detent_core::*;
 #[cfg(feature = "studio")]
 pub use detent_trace::{TraceLine, TraceReader};
 #[cfg(feature = "bevy_diagnostic")]
 pub use diagnostics::{machine_count_path, transition_count_path};
-pub use events::{MachineFinished, StateEntered, StateExited, Transitioned, for_state};
+pub use events::{MachineFinished, StateEntered, StateExited, Transitioned};
 #[cfg(feature = "bevy_reflect")]
 pub use inspector::{ActiveState, InspectedMachine, InspectedMachines};
 pub use machine::StateMachine;
 pub use machines::Machines;
 pub use plugin::{FsmPlugin, FsmSystems};
+pub use react::{DespawnOnStateExit, ScopedEntities, for_state};
 #[cfg(feature = "bevy_reflect")]
 pub use reflect::RequestState;
 pub use state_ref::StateRef;

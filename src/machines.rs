@@ -1,18 +1,30 @@
-use std::{cell::RefCell, fmt, mem, time::Duration};
+//! Calls that are made at once, and the order in which many machines get them.
+
+use std::{
+    fmt, mem,
+    panic::{AssertUnwindSafe, catch_unwind},
+    time::Duration,
+};
 
 use bevy_ecs::{
     entity::{Entities, EntityAllocator},
     prelude::*,
-    system::{StaticSystemParam, SystemParam, SystemParamValidationError, SystemState},
+    system::{
+        StaticSystemParam, SystemParam, SystemParamItem, SystemParamValidationError, SystemState,
+    },
 };
-use detent_core::{AsState, Error, ErrorKind, Status};
+use detent_core::{
+    AsState, Error, ErrorKind, Status,
+    host::{Command, Key, Posted},
+};
 
 use crate::{
-    access::{EcsFsm, Frame, Lent, ParamOf, QueryOf},
-    bindings::Bindings,
-    effects::{Drain, Runtime, Work, report},
-    machine::{CallNow, CallWith, StateMachine},
-    update::{Desk, Shared, Turn},
+    access::{EcsFsm, Frame, ParamOf, ParamRef, QueryOf},
+    call::{Call, Context},
+    machine::StateMachine,
+    react::{self, Bindings, CallKind, Drain, Runtime, Scopes, UserOrder, sort_by_birth},
+    state_ref::OwnedKey,
+    transitions::Place,
 };
 
 /// A system parameter that moves machines at once: the transition and its whole chain are done
@@ -30,13 +42,14 @@ pub struct Machines<'w, 's, M: EcsFsm> {
     param: Result<StaticSystemParam<'w, 's, ParamOf<M>>, SystemParamValidationError>,
     runtime: Option<ResMut<'w, Runtime<M>>>,
     bindings: Option<Res<'w, Bindings>>,
+    scopes: Option<Res<'w, Scopes>>,
     entities: &'w Entities,
     allocator: &'w EntityAllocator,
-    scratch: Local<'s, Vec<Entity>>,
+    order: Local<'s, InOrder>,
     _drain: Deferred<'s, Drain<M>>,
 }
 
-impl<M: EcsFsm> Machines<'_, '_, M> {
+impl<'w, 's, M: EcsFsm> Machines<'w, 's, M> {
     /// The machine of `entity`, if it has one and all the data that its callbacks need.
     pub fn get(&self, entity: Entity) -> Option<&StateMachine<M>> {
         self.query.get(entity).ok().map(|(_, machine, _)| machine)
@@ -50,22 +63,21 @@ impl<M: EcsFsm> Machines<'_, '_, M> {
     /// Goes to `state`. In a table an active state stays as it is, unlike with Bevy's
     /// `NextState::set`; a named machine re-enters it. A stopped machine starts there.
     pub fn request(&mut self, entity: Entity, state: impl AsState<M>) -> Result<(), Error> {
-        self.call(entity, CallWith::Request(state.key())).map(drop)
+        self.call(entity, Command::Request(state.key())).map(drop)
     }
 
     /// Offers `event` to the `on` rules: those of the current state, of each ancestor, and then
     /// the any-state rules. Returns whether one took it.
     pub fn send(&mut self, entity: Entity, event: M::Event) -> Result<bool, Error> {
-        self.call(entity, CallWith::Send(event))
+        self.call(entity, Command::Send(Posted::Variant(event)))
     }
 
-    /// Offers `event` to every machine, and returns how many took it. They come in the order in which
-    /// Bevy stores them.
+    /// Offers `event` to every machine, and returns how many took it. The oldest comes first.
     pub fn broadcast(&mut self, event: M::Event) -> usize {
-        let mut entities = mem::take(&mut *self.scratch);
-        entities.extend(self.query.iter().map(|(entity, ..)| entity));
-        let taken = self.broadcast_to(entities.drain(..), event);
-        *self.scratch = entities;
+        let mut order = mem::take(&mut *self.order);
+        order.fill(self.births());
+        let taken = self.broadcast_to(order.entities(), event);
+        *self.order = order;
         taken
     }
 
@@ -85,127 +97,193 @@ impl<M: EcsFsm> Machines<'_, '_, M> {
 
     /// [`send`](Self::send) by name: one of a chart file's own events, or a variant with no data.
     pub fn send_named(&mut self, entity: Entity, event: &str) -> Result<bool, Error> {
-        self.call(entity, CallWith::SendNamed(event))
+        self.call(entity, Command::SendNamed(Key::Name(event)))
     }
 
     /// Remembers the current state and goes to `state`, which is re-entered if it is active.
     pub fn push(&mut self, entity: Entity, state: impl AsState<M>) -> Result<(), Error> {
-        self.call(entity, CallWith::Push(state.key())).map(drop)
+        self.call(entity, Command::Push(state.key())).map(drop)
     }
 
     /// Goes back to the state that the last push left.
     pub fn pop(&mut self, entity: Entity) -> Result<(), Error> {
-        self.call(entity, CallWith::Pop).map(drop)
+        self.call(entity, Command::Pop).map(drop)
     }
 
     /// Exits the current state and enters it again.
     pub fn restart(&mut self, entity: Entity) -> Result<(), Error> {
-        self.call(entity, CallWith::Restart).map(drop)
+        self.call(entity, Command::Restart).map(drop)
     }
 
     /// Exits an active state, such as an ancestor, and enters it again.
     pub fn reenter(&mut self, entity: Entity, state: impl AsState<M>) -> Result<(), Error> {
-        self.call(entity, CallWith::Reenter(state.key())).map(drop)
+        self.call(entity, Command::Reenter(state.key())).map(drop)
     }
 
     /// Exits the active states and leaves the machine not running.
     pub fn stop(&mut self, entity: Entity) -> Result<(), Error> {
-        self.call(entity, CallWith::Stop).map(drop)
+        self.call(entity, Command::Stop).map(drop)
     }
 
     /// Leaves the machine not running, with no callback. One that had not started will not.
     pub fn reset(&mut self, entity: Entity) -> Result<(), Error> {
-        self.call(entity, CallWith::Reset).map(drop)
+        self.call(entity, Command::Reset).map(drop)
     }
 
     /// Starts a machine that is not running, in its initial state.
     pub fn start(&mut self, entity: Entity) -> Result<(), Error> {
-        self.call(entity, CallWith::Start(None)).map(drop)
+        self.call(entity, Command::StartAsPlanned).map(drop)
     }
 
     /// Starts a machine that is not running, in `state`.
     pub fn start_in(&mut self, entity: Entity, state: impl AsState<M>) -> Result<(), Error> {
-        self.call(entity, CallWith::Start(Some(state.key()))).map(drop)
+        self.call(entity, Command::StartIn(state.key())).map(drop)
     }
 
-    fn call(&mut self, entity: Entity, call: CallNow<'_, M>) -> Result<bool, Error> {
-        let runtime = self.runtime.as_mut().ok_or(ErrorKind::NoPlugin)?;
-        let is_allowed = runtime.feedback.allows_call_to(entity);
-        self.turn(entity, Duration::ZERO, |turn| {
-            if !is_allowed {
-                return turn.refuse(ErrorKind::Echo.into());
-            }
-            turn.make_queued_calls();
-            turn.call(call)
-        })?
-    }
-
-    fn turn<R>(
+    /// The `bool` is whether an event was taken.
+    fn call(
         &mut self,
         entity: Entity,
-        delta: Duration,
-        work: impl FnOnce(&mut Turn<'_, '_, '_, '_, '_, '_, M>) -> R,
-    ) -> Result<R, Error> {
-        let runtime = &mut **self.runtime.as_mut().ok_or(ErrorKind::NoPlugin)?;
-        let (mut machine, item, param) = match (self.query.get_mut(entity), &mut self.param) {
-            (Ok((_, machine, item)), Ok(param)) => (machine, item, Lent::ToWrite(&mut **param)),
-            (Err(_), _) => return Err(ErrorKind::NoMachine.into()),
-            (_, Err(_)) => return Err(ErrorKind::MissingResource.into()),
-        };
-        // No hook has seen a machine that was assigned in place.
-        if machine.0.lacks_seed() {
-            machine.bypass_change_detection().0.set_seed(runtime.next_seed());
+        command: Command<Key<'_, M>, M::Event>,
+    ) -> Result<bool, Error> {
+        let runtime = self.runtime.as_mut().ok_or(ErrorKind::NoPlugin)?;
+        let is_allowed = runtime.feedback.allows_call_to(entity);
+        let mut calls = self.calls(Duration::ZERO)?;
+        let mut call = calls.get_synced(entity)?;
+        if !is_allowed {
+            return Err(call.refuse(ErrorKind::FeedbackLoop.into()));
         }
-        if let (Some(index), Some(bindings)) = (runtime.settings.bound, &self.bindings)
-            && !(machine.is_settled_on(entity) || machine.is_running())
-            && bindings.is_closed(entity, index)
-        {
-            machine.bypass_change_detection().set_closed(true);
-        }
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            call.run_all_queued();
+            call.get_ready(&command)?;
+            Ok(call.run(command)?.taken)
+        }));
+        result.unwrap_or_else(|payload| Err(call.after_panic(payload)))
+    }
 
+    pub(crate) fn births(&self) -> impl Iterator<Item = (Entity, u32)> {
+        self.iter().map(|(entity, machine)| (entity, machine.birth()))
+    }
+
+    /// The means to make calls in which `delta` passes.
+    pub(crate) fn calls(&mut self, delta: Duration) -> Result<Calls<'_, 'w, 's, M>, Error> {
+        let (Some(runtime), Some(bindings), Some(scopes)) =
+            (&mut self.runtime, &self.bindings, &self.scopes)
+        else {
+            return Err(ErrorKind::NoPlugin.into());
+        };
         let frame = Frame { delta, entities: self.entities, allocator: self.allocator };
-        let shared = &Shared::new(&frame, runtime);
-        let output = RefCell::new(mem::take(&mut runtime.output));
-        let desk = &mut Desk::new(&output, &mut runtime.commands);
-        let mut turn = Turn { entity, machine, item, param, shared, desk };
-        if turn.is_unsettled() {
-            turn.tell_bindings();
+        let context = Context { frame, clock: runtime.clock, settings: runtime.settings, scopes };
+        let param = self.param.as_deref_mut().ok();
+        Ok(Calls { query: self.query.reborrow(), param, runtime, bindings, context })
+    }
+}
+
+/// [`Machines`], once all that its calls share has been found.
+pub(crate) struct Calls<'a, 'w, 's, M: EcsFsm> {
+    query: Query<'a, 'a, (Entity, &'static mut StateMachine<M>, QueryOf<M>)>,
+    param: Option<&'a mut SystemParamItem<'w, 's, ParamOf<M>>>,
+    runtime: &'a mut Runtime<M>,
+    bindings: &'a Bindings,
+    context: Context<'a>,
+}
+
+impl<'w, 's, M: EcsFsm> Calls<'_, 'w, 's, M> {
+    #[inline(always)]
+    pub(crate) fn get(&mut self, entity: Entity) -> Result<Call<'_, 'w, 's, M>, ErrorKind> {
+        let query: Query<'_, '_, _> = self.query.reborrow();
+        let (_, mut machine, item) = query.get_inner(entity).map_err(|_| ErrorKind::NoMachine)?;
+        let param = self.param.as_deref_mut().ok_or(ErrorKind::MissingResource)?;
+        let Runtime { identities, feedback, queue, buffers, .. } = &mut *self.runtime;
+        // No hook has seen a machine that was assigned in place.
+        if !machine.is_synced() {
+            let machine = machine.bypass_change_detection();
+            identities.complete(machine, self.context.clock.now_ms);
+            let is_closed = |index| self.bindings.is_closed(entity, index);
+            if !machine.is_running() && self.context.settings.bound.is_some_and(is_closed) {
+                machine.set_closed(true);
+            }
         }
-        let result = turn.guarded(work);
-        runtime.output = output.into_inner();
-        runtime.collect_calls();
-        result
+        let writer = queue.get().writer(entity, feedback.round());
+        Ok(Call::new((machine, item), ParamRef::Exclusive(param), buffers, writer, &self.context))
+    }
+
+    /// [`get`](Self::get), after the jump that the machine has made, if any.
+    fn get_synced(&mut self, entity: Entity) -> Result<Call<'_, 'w, 's, M>, ErrorKind> {
+        let mut call = self.get(entity)?;
+        if !call.machine.is_synced() {
+            call.log_jump();
+        }
+        Ok(call)
+    }
+
+    /// Whether the log has something for the world. A transition is that only if it `is_listened_to`.
+    #[inline(always)]
+    pub(crate) fn has_left_work(&mut self, is_listened_to: bool) -> bool {
+        let log = self.runtime.queue.get().log.get_mut();
+        log.has_work || (is_listened_to && !log.order.is_empty())
+    }
+}
+
+/// Entities, by the birth numbers of their machines.
+#[derive(Default)]
+#[doc(hidden)]
+pub struct InOrder {
+    entities: Vec<Entity>,
+    places: Vec<Place>,
+    scratch: Vec<Place>,
+}
+
+impl InOrder {
+    pub(crate) fn fill(&mut self, births: impl Iterator<Item = (Entity, u32)>) {
+        let Self { entities, places, scratch } = self;
+        entities.clear();
+        places.clear();
+        births.for_each(|(entity, birth)| {
+            places.push(Place { call: birth, entry: entities.len() as u32 });
+            entities.push(entity);
+        });
+        sort_by_birth(places, scratch, |entry| entities[entry as usize]);
+    }
+
+    pub(crate) fn sort_with(&mut self, world: &World, sort: UserOrder) {
+        sort(world, &mut self.places, &|entry| self.entities[entry as usize]);
+    }
+
+    pub(crate) fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.places.iter().map(|place| self.entities[place.entry as usize])
     }
 }
 
 /// Has a machine do something, from where the whole world is at hand.
-pub(crate) fn work<M: EcsFsm>(world: &mut World, entity: Entity, work: Work<M>) {
+pub(crate) fn call_in_world<M: EcsFsm>(world: &mut World, entity: Entity, kind: CallKind<M>) {
     let mut runtime = world.resource_mut::<Runtime<M>>();
-    let (kept, delta) = (runtime.worker_state.take(), runtime.clock.delta);
+    let (kept, delta) = (runtime.call_state.take(), runtime.clock.delta);
     let mut state = kept
         .and_then(|state| state.downcast().ok())
         .unwrap_or_else(|| Box::new(SystemState::<Machines<'static, 'static, M>>::new(world)));
-    // What is not a call cannot be refused: if the machine cannot run now, it still owes it.
-    let refusal = state.get_mut(world).ok().and_then(|mut machines| {
-        match &work {
-            Work::Call(call) => return machines.call(entity, call.now()).err(),
-            Work::QueuedCall => {
-                machines.turn(entity, Duration::ZERO, |turn| _ = turn.make_queued_call())
-            }
-            Work::CatchUp => machines.turn(entity, Duration::ZERO, |turn| _ = turn.catch_up()),
-            #[expect(
-                clippy::redundant_closure_for_method_calls,
-                reason = "the method's lifetimes are not general enough"
-            )]
-            Work::Update => machines.turn(entity, delta, |turn| turn.update()),
-            Work::FinishUpdate(dt_ms) => {
-                machines.turn(entity, delta, |turn| turn.finish_update(*dt_ms))
+    let mut refusal = None;
+    match (state.get_mut(world), &kind) {
+        (Ok(mut machines), CallKind::Command(command)) => {
+            refusal = machines.call(entity, command.map(OwnedKey::key)).err();
+        }
+        // The rest cannot be refused: if the machine cannot run now, it does them when it can.
+        (Ok(mut machines), _) => {
+            if let Ok(mut calls) = machines.calls(delta)
+                && let Ok(mut call) = calls.get_synced(entity)
+                && let Err(payload) = catch_unwind(AssertUnwindSafe(|| match kind {
+                    CallKind::Queued => _ = call.run_queued(),
+                    CallKind::Update => call.update(),
+                    CallKind::Resume(resume) => _ = call.resume(resume),
+                    CallKind::CatchUp | CallKind::Command(_) => _ = call.catch_up(),
+                }))
+            {
+                call.after_panic(payload);
             }
         }
-        .ok();
-        None
-    });
-    world.resource_mut::<Runtime<M>>().worker_state = Some(state);
+        (Err(_), _) => {}
+    }
+    world.resource_mut::<Runtime<M>>().call_state = Some(state);
 
     // The machine itself reports every other refusal, and a despawn is no mistake.
     if let Some(error) = refusal
@@ -213,9 +291,9 @@ pub(crate) fn work<M: EcsFsm>(world: &mut World, entity: Entity, work: Work<M>) 
         && world.get_entity(entity).is_ok()
     {
         if let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) {
-            machine.bypass_change_detection().0.record_refusal(&error);
+            machine.bypass_change_detection().record_refusal(&error, None);
         }
-        report::<M>(world, entity, None, &error);
+        react::report::<M>(world, entity, None, &error);
     }
 }
 

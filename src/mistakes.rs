@@ -14,7 +14,6 @@ pub(crate) struct Mistakes {
     /// The same mistake on many entities counts as one.
     told: Vec<(ErrorKind, String)>,
     pub(crate) told_of_data: bool,
-    told_of_events: bool,
     told_of_param: bool,
     told_of_time: bool,
 }
@@ -63,17 +62,6 @@ impl Mistakes {
             log::warn!(
                 "no time passes for {} machines, because there is no `Time`: add `TimePlugin`",
                 M::TYPE_NAME
-            );
-        }
-    }
-
-    pub(crate) fn missing_events<M: Fsm>(&mut self) {
-        if !mem::replace(&mut self.told_of_events, true) {
-            let name = M::TYPE_NAME;
-            log::warn!(
-                "observers of `StateEntered<{name}>`, `StateExited<{name}>` and \
-                 `MachineFinished<{name}>` will not run: add `.with_observers()` to \
-                 `FsmPlugin::<{name}>`"
             );
         }
     }

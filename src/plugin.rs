@@ -9,15 +9,18 @@ use bevy_ecs::{
 use detent_core::{AsState, Fsm, Table};
 
 use crate::{
-    access::{Bridge, EcsFsm},
-    bindings::{self, Binding, Bindings, ScopedTypes, TypeIndex},
+    access::EcsFsm,
     commands::Broadcast,
     debug::{LogTransitions, RecordTransitions},
-    effects::{self, EarlyCalls, Of, Order, Runtime, Settings, Tables},
-    events::{Announced, MachineFinished, StateEntered, StateExited, Transitioned},
+    events::Transitioned,
+    hooks,
     inputs::{self, Input},
-    machine::{Hooks, StateMachine},
+    machine::StateMachine,
     machines,
+    react::{
+        self, Binding, Bindings, EarlyCalls, Of, Runtime, ScopedEntities, Scopes, Settings, Tables,
+        TypeIndex,
+    },
     state_ref::OwnedKey,
     update::update,
 };
@@ -42,8 +45,6 @@ pub enum FsmSystems {
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 struct LastLook;
 
-const BY_ENTITY: Order = |_, turns| turns.sort_by_key(|turn| turn.entity.index_u32());
-
 /// The schedule that machine type `M` is updated in.
 #[derive(Resource)]
 struct RunsIn<M: Fsm>(InternedScheduleLabel, PhantomData<fn(M)>);
@@ -61,7 +62,8 @@ impl FsmSystems {
 
 /// Runs the machines of type `M`. Add one for each machine type.
 ///
-/// By default it updates them in `Update`, in parallel. Every `with_` option costs nothing when off.
+/// By default it updates them in `Update`, in parallel. Observers, messages, scoped entities and tasks
+/// need no option.
 #[must_use]
 pub struct FsmPlugin<M: Fsm> {
     schedule: InternedScheduleLabel,
@@ -108,35 +110,14 @@ impl<M: EcsFsm> FsmPlugin<M> {
         self
     }
 
-    /// Applies each update's commands, events and messages in the order of the entities' ids.
+    /// Applies each update's commands, events and messages in the order of a component, such as a network
+    /// id, for games whose peers spawn entities in different orders. Entities that lack it come first.
     ///
-    /// Without this they come in the order in which Bevy stores the entities. That changes when
-    /// components come and go, so a rollback does not bring it back.
-    pub fn ordered_by_entity(mut self) -> Self {
-        self.settings.order = Some(BY_ENTITY);
-        self
-    }
-
-    /// [`ordered_by_entity`](Self::ordered_by_entity), by a component such as a network id, for games
-    /// whose entity ids differ between peers. Entities that lack it come first.
+    /// Without this, the machine that came onto its entity first comes first.
     pub fn ordered_by<C: Component + Ord>(mut self) -> Self {
-        self.settings.order =
-            Some(|world, turns| turns.sort_by_cached_key(|turn| world.get::<C>(turn.entity)));
-        self
-    }
-
-    /// Triggers [`StateEntered`], [`StateExited`] and [`MachineFinished`] for observers.
-    ///
-    /// The events that you `send` to a machine's `on` rules need no option.
-    pub fn with_observers(mut self) -> Self {
-        self.settings.events = true;
-        self
-    }
-
-    /// Writes a [`Transitioned`] message for each transition. Without this, a system that reads
-    /// them fails with Bevy's "Message not initialized".
-    pub fn with_messages(mut self) -> Self {
-        self.settings.messages = true;
+        self.settings.user_order = Some(|world, places, entity| {
+            places.sort_by_cached_key(|place| world.get::<C>(entity(place.entry)));
+        });
         self
     }
 
@@ -168,13 +149,6 @@ impl<M: EcsFsm> FsmPlugin<M> {
         self
     }
 
-    /// Despawns entities with [`DespawnOnStateExit`](crate::DespawnOnStateExit) when their state is left.
-    /// Tasks need it too.
-    pub fn with_scoped_entities(mut self) -> Self {
-        self.settings.scoped = true;
-        self
-    }
-
     /// Makes an entity's machine of type `R` a submachine of `state`: it is started when
     /// `state` is entered, is stopped when `state` is left, and refuses requests in between.
     /// It stands still while this machine is paused.
@@ -187,12 +161,6 @@ impl<M: EcsFsm> FsmPlugin<M> {
             Binding::submachine(state.key(), TypeId::of::<StateMachine<R>>(), enrol::<R>(app))
         }));
         self
-    }
-
-    /// [`with_submachine`](Self::with_submachine) under its older name. A region is now a child of a
-    /// `parallel` state.
-    pub fn with_region<R: Fsm>(self, state: impl AsState<M>) -> Self {
-        self.with_submachine::<R>(state)
     }
 
     /// Sends a machine an event for each Bevy message that `route` gives an entity and an event for.
@@ -270,82 +238,60 @@ impl<M: Fsm> fmt::Debug for FsmPlugin<M> {
 
 impl<M: EcsFsm> Plugin for FsmPlugin<M> {
     fn build(&self, app: &mut App) {
-        let order = self.settings.order.or(M::Data::WRITES.then_some(BY_ENTITY));
-        let (settings, schedule) = (Settings { order, ..self.settings }, self.schedule);
-        let tables = Tables::new(&self.templates, self.fallback.clone());
+        let Self { settings, schedule, .. } = *self;
         if !app.world().contains_resource::<Bindings>() {
             app.init_resource::<Bindings>()
-                .init_resource::<ScopedTypes>()
+                .init_resource::<Scopes>()
                 .init_resource::<EarlyCalls>()
                 .init_resource::<OneAtATime>()
                 .allow_ambiguous_resource::<OneAtATime>()
-                .add_observer(bindings::warn_if_not_enabled);
+                .add_observer(react::scope_added)
+                .add_observer(react::scope_discarded);
         }
-        app.world_mut().resource_mut::<ScopedTypes>().add::<M>(settings.scoped);
-        app.insert_resource(Runtime::new(settings, tables, machines::work::<M>))
+        let tables = Tables::new(&self.templates, self.fallback.clone());
+        app.insert_resource(Runtime::new(settings, tables, machines::call_in_world::<M>))
             .insert_resource(RunsIn::<M>(schedule, PhantomData))
-            .insert_resource(Hooks::<M> {
-                inserted: effects::inserted::<M>,
-                sees_all: false,
-                discarded: None,
-                marker: PhantomData,
-            });
+            .add_message::<Transitioned<M>>();
 
-        // Whatever comes before or after a look, the result is the same: a call looks first too.
-        let prepare = (effects::open::<M>, effects::find_watched::<M>).ambiguous_with_all();
         let update = match settings.serial {
             true => (|_: ResMut<OneAtATime>| ()).pipe(update::<M>).into_configs(),
             false => update::<M>.into_configs(),
         };
-        let tasks = settings.scoped.then(|| inputs::collect_results::<M>.into_configs());
-        let inputs = self.inputs.iter().map(|input| input(app)).chain(tasks);
+        let tasks = inputs::collect_results::<M>.into_configs();
+        let inputs = self.inputs.iter().map(|input| input(app)).chain([tasks]);
         let update = inputs.rev().fold(update, |later, input| (input, later).chain());
         let update =
             update.in_set(FsmSystems::Update).in_set(FsmSystems::update_of::<M>()).after(LastLook);
         #[cfg(feature = "studio")]
         let update = update.run_if(crate::studio::enrol::<M>(app));
+        // Whatever comes before or after a look, the result is the same: a call looks first too.
+        let prepare = (
+            react::open::<M>,
+            react::find_watched::<M>,
+            react::find_changed::<M, With<ScopedEntities>>,
+        );
+        type Watchers = (RecordTransitions, LogTransitions);
         app.configure_sets(schedule, (FsmSystems::Prepare, FsmSystems::Update).chain())
-            .add_systems(PostStartup, effects::open::<M>.ambiguous_with_all())
-            .add_systems(schedule, (prepare.in_set(FsmSystems::Prepare), update))
-            .add_observer(
-                |it: On<Insert<(RecordTransitions, LogTransitions)>>, world: DeferredWorld| {
-                    effects::watch_soon::<M>(world, it.entity);
-                },
+            .add_systems(PostStartup, react::open::<M>.ambiguous_with_all())
+            .add_systems(
+                schedule,
+                (prepare.ambiguous_with_all().in_set(FsmSystems::Prepare), update),
             )
-            .add_observer(
-                |it: On<Remove<(RecordTransitions, LogTransitions)>>, world: DeferredWorld| {
-                    effects::watch_soon::<M>(world, it.entity);
-                },
-            );
+            .add_observer(|it: On<Insert<Watchers>>, world: DeferredWorld| {
+                hooks::watchers_changed::<M>(world, it.entity);
+            })
+            .add_observer(|it: On<Remove<Watchers>>, world: DeferredWorld| {
+                hooks::watchers_changed::<M>(world, it.entity);
+            });
 
         let is_submachine =
             app.world().resource::<Bindings>().index_of(TypeId::of::<M>()).is_some();
-        if is_submachine
-            || settings.scoped
-            || !self.components.is_empty()
-            || !self.submachines.is_empty()
-        {
+        if is_submachine || !self.components.is_empty() || !self.submachines.is_empty() {
             let own = enrol::<M>(app);
-            let submachines: Vec<_> =
-                self.submachines.iter().map(|submachine| submachine(app)).collect();
+            let submachines: Vec<_> = self.submachines.iter().map(|it| it(app)).collect();
             let mut bindings = app.world_mut().resource_mut::<Bindings>();
-            self.components
-                .iter()
-                .chain(&submachines)
-                .for_each(|binding| bindings.bind(own, binding));
+            self.components.iter().chain(&submachines).for_each(|it| bindings.bind(own, it));
         }
-        if settings.events {
-            app.insert_resource(Announced::<M>(None));
-        } else {
-            warn_if_observed::<M>(app.world_mut());
-            app.add_observer(|_: On<Add<Observer>>, mut commands: Commands| {
-                commands.queue(warn_if_observed::<M>);
-            });
-        }
-        if settings.messages {
-            app.add_message::<Transitioned<M>>();
-        }
-
         #[cfg(feature = "bevy_reflect")]
         crate::reflect::register::<M>(app);
         for extra in &self.extras {
@@ -359,34 +305,13 @@ fn enrol<M: Fsm>(app: &mut App) -> TypeIndex {
     let world = app.world_mut();
     let index = world.resource_mut::<Bindings>().enrol(Of::<M>::TYPE);
     if let Some(&RunsIn::<M>(schedule, _)) = world.get_resource()
-        && world.resource_mut::<Runtime<M>>().settings.bound.replace(index).is_none()
+        && let runtime = world.resource_mut::<Runtime<M>>().into_inner()
+        && runtime.settings.bound.replace(index).is_none()
     {
-        let mut hooks = world.resource_mut::<Hooks<M>>();
-        hooks.sees_all = true;
-        hooks.discarded = Some(effects::settle_soon);
-        let look = || effects::find_changed::<M>.ambiguous_with_all();
-        app.add_systems(
-            schedule,
-            (
-                look().in_set(FsmSystems::Prepare),
-                look().in_set(LastLook).in_set(FsmSystems::Update),
-            ),
-        );
+        runtime.attaches_all = true;
+        let look = || react::find_changed::<M, ()>.ambiguous_with_all();
+        let last = look().in_set(LastLook).in_set(FsmSystems::Update);
+        app.add_systems(schedule, (look().in_set(FsmSystems::Prepare), last));
     }
     index
-}
-
-/// For a plugin that triggers no events: logs it if something observes them.
-fn warn_if_observed<M: Fsm>(world: &mut World) {
-    // An event has a key once it has been observed or triggered.
-    let keys = [
-        world.event_key::<StateEntered<M>>(),
-        world.event_key::<StateExited<M>>(),
-        world.event_key::<MachineFinished<M>>(),
-    ];
-    if keys.iter().any(Option::is_some)
-        && let Some(mut runtime) = world.get_resource_mut::<Runtime<M>>()
-    {
-        runtime.mistakes.missing_events::<M>();
-    }
 }

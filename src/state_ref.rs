@@ -2,26 +2,89 @@ use std::{fmt, marker::PhantomData};
 
 use detent_core::{
     AsState, States,
-    host::{Key, StateLabel, View},
+    host::{Chart, Key, NONE, Names, View},
 };
+
+/// A state as something that outlives its machine, and costs next to nothing to keep.
+#[derive(Clone)]
+pub(crate) enum Label {
+    /// A row of a table.
+    Table(&'static Chart, u8),
+    /// A row of a named machine.
+    Named(Names, u8),
+}
+
+impl Label {
+    #[inline(always)]
+    pub(crate) fn new(view: &View<'_>, row: u8) -> Self {
+        view.names.map_or(Self::Table(view.chart, row), |names| Self::Named(names.clone(), row))
+    }
+
+    /// Another state of the same machine.
+    #[inline(always)]
+    pub(crate) fn at(&self, row: u8) -> Self {
+        Self::new(&self.view(), row)
+    }
+
+    /// A machine that has its states, and is not running.
+    #[inline(always)]
+    pub(crate) fn view(&self) -> View<'_> {
+        let names = if let Self::Named(names, _) = self { Some(names) } else { None };
+        View { names, ..View::stopped(self.chart()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn chart(&self) -> &'static Chart {
+        if let Self::Table(chart, _) = self { chart } else { &Chart::NAMED }
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self) -> u8 {
+        let (Self::Table(_, row) | Self::Named(_, row)) = *self;
+        row
+    }
+
+    #[inline]
+    pub(crate) fn name(&self) -> &str {
+        self.view().name(self.row()).unwrap_or("")
+    }
+
+    /// The discriminant of its variant, or 255.
+    #[inline]
+    pub(crate) fn id(&self) -> u8 {
+        self.view().id(self.row()).unwrap_or(NONE)
+    }
+
+    /// Its own tags.
+    #[inline]
+    pub(crate) fn tags(&self) -> impl Iterator<Item = &str> {
+        self.chart().tags_of(self.row()).map(|tag| tag as &str)
+    }
+
+    /// Whether this is its name, or one of its tags.
+    pub(crate) fn answers_to(&self, name: &str) -> bool {
+        self.name() == name || self.tags().any(|tag| tag == name)
+    }
+}
 
 /// A state of machine type `M`, as events and messages tell of it.
 ///
 /// It compares with a variant and with a name: `event.state == Guard::Chase`.
 #[derive(Clone)]
 pub struct StateRef<M> {
-    pub(crate) label: StateLabel,
+    label: Label,
     marker: PhantomData<fn() -> M>,
 }
 
 impl<M: States> StateRef<M> {
-    #[inline]
-    pub(crate) fn new(view: &View<'_>, row: u8) -> Option<Self> {
-        StateLabel::new(view, row).map(Self::of)
+    /// The state in `row`, if there is one, of the machine that has `states`.
+    #[inline(always)]
+    pub(crate) fn at(states: &Label, row: u8) -> Option<Self> {
+        (row != NONE).then(|| Self::of(states.at(row)))
     }
 
     #[inline]
-    pub(crate) fn of(label: StateLabel) -> Self {
+    pub(crate) fn of(label: Label) -> Self {
         Self { label, marker: PhantomData }
     }
 

@@ -54,7 +54,7 @@ impl<M: EcsFsm> TestRig<M> {
             app.add_plugins(TimePlugin);
         }
         if !app.is_plugin_added::<FsmPlugin<M>>() {
-            app.add_plugins(FsmPlugin::<M>::default().with_scoped_entities().with_observers());
+            app.add_plugins(FsmPlugin::<M>::default());
         }
         app.world_mut().resource_mut::<Time<Virtual>>().set_max_delta(Duration::MAX);
         app.finish();

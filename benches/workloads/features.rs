@@ -35,8 +35,7 @@ fn with_reader(mut contender: Contender) -> Contender {
 }
 
 pub fn observers(count: usize, base: u32) -> Contender {
-    let mut contender =
-        with_machine(count, base, plugin().with_observers(), &StateMachine::new(&RING));
+    let mut contender = with_machine(count, base, plugin(), &StateMachine::new(&RING));
     contender.app.add_observer(|entered: On<StateEntered<Ring>>| _ = black_box(entered.entity));
     contender.app.add_observer(|exited: On<StateExited<Ring>>| _ = black_box(exited.entity));
     contender

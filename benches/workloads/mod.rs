@@ -105,6 +105,6 @@ fn checksum<C: Component, const N: usize>(world: &mut World, words: fn(&C) -> [u
 
 /// The plugin as a game would add it, on one thread or on all.
 pub fn plugin<M: bevy_detent::EcsFsm>(parallel: bool) -> bevy_detent::FsmPlugin<M> {
-    let plugin = bevy_detent::FsmPlugin::default().with_messages();
+    let plugin = bevy_detent::FsmPlugin::default();
     if parallel { plugin } else { plugin.serial() }
 }

@@ -29,7 +29,7 @@ pub fn play(app: &mut App, ms: u64) {
     }
 }
 
-/// A system that prints each transition. The plugin needs `with_messages`.
+/// A system that prints each transition.
 pub fn narrate<M: Fsm>(
     time: Res<Time>,
     mut transitions: MessageReader<Transitioned<M>>,

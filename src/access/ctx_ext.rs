@@ -8,7 +8,7 @@ use bevy_ecs::{
 use detent_core::{Access, Ctx, Fsm, Status};
 
 use super::{Caller, Ecs, EcsMut, StateTask};
-use crate::bindings::DespawnOnStateExit;
+use crate::react::DespawnOnStateExit;
 
 /// More methods of a [`Ctx`] whose machine type works on the ECS.
 pub trait EcsCtxExt {
@@ -16,8 +16,6 @@ pub trait EcsCtxExt {
     fn time_in_state_secs(&self) -> f32;
 
     /// Spawns an entity that is despawned when the state that this callback belongs to is left.
-    ///
-    /// It needs [`FsmPlugin::with_scoped_entities`](crate::FsmPlugin::with_scoped_entities).
     fn spawn_scoped(&mut self, bundle: impl Bundle) -> Entity;
 }
 
@@ -26,7 +24,7 @@ pub trait EcsTasks<M: Fsm> {
     /// Runs `work` on Bevy's `AsyncComputeTaskPool`, and sends the machine the event that it returns.
     ///
     /// The task is cancelled when the state that this callback belongs to is left, so no later visit
-    /// gets its result. It needs [`FsmPlugin::with_scoped_entities`](crate::FsmPlugin::with_scoped_entities).
+    /// gets its result.
     fn spawn_task(&mut self, work: impl Future<Output = M::Event> + Send + 'static);
 }
 
@@ -61,7 +59,7 @@ impl<M: Fsm<Data: HasCaller>> EcsCtxExt for Ctx<'_, '_, '_, '_, M> {
         };
         let commands = M::Data::caller(self).commands();
         let entity = commands.spawn(bundle).id();
-        commands.queue(move |world: &mut World| scope.bind(world, entity));
+        commands.queue(move |world: &mut World| scope.bind::<M>(world, entity));
         entity
     }
 }

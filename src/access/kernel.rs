@@ -5,16 +5,16 @@ use std::hint::cold_path;
 
 use bevy_ecs::{prelude::*, system::SystemParamItem, world::CommandQueue};
 use detent_core::{
-    Ctx, Fsm, Me, Table,
-    host::{Mailbox, Pace, Port, Step, Tracer},
+    Ctx, Error, Fsm, Me,
+    host::{Chart, MachineCtx, Mailbox, Outbox, Pace, Reply, Step, Trace, Tracer, View},
 };
 
 use super::{
-    bridge::{Bridge, Lent},
+    bridge::{Bridge, ParamRef},
     ctx::{Caller, Frame},
-    rows::{BLOCK, Block},
+    rows::Block,
 };
-use crate::machine::StateMachine;
+use crate::machine::{FrameTime, StateMachine};
 
 /// A yes: its place in the selection, and the answer.
 #[derive(Clone, Copy, Default)]
@@ -31,23 +31,32 @@ pub(crate) struct Progress {
     pub(crate) hits: usize,
     /// The answer of the last machine begun, if the kernel stopped there because its callback sent an
     /// event, was refused or queued commands. It is not among the hits.
-    pub(crate) eventful: Option<u32>,
+    pub(crate) stopped_at: Option<u32>,
 }
 
 /// One step for a selection of a block's machines.
 pub struct Kernel<'b, 'w, 's, M: Fsm, A: Bridge> {
     pub(crate) block: Block<'b, (&'static mut StateMachine<M>, A::Query)>,
     pub(crate) selection: &'b [u16],
-    pub(crate) table: &'static Table<M>,
+    pub(crate) chart: &'static Chart,
     pub(crate) step: Step,
-    pub(crate) dt_ms: u32,
+    pub(crate) time: FrameTime,
     pub(crate) frame: &'b Frame<'b>,
     pub(crate) param: &'b SystemParamItem<'w, 's, A::Param>,
-    pub(crate) queue: &'b mut CommandQueue,
+    pub(crate) commands: &'b mut CommandQueue,
     pub(crate) mailbox: &'b mut Mailbox<M::Event>,
-    pub(crate) tracer: &'b mut dyn Tracer,
-    pub(crate) hits: &'b mut [Hit; BLOCK],
+    pub(crate) refusals: &'b mut Vec<Error>,
+    pub(crate) hits: &'b mut [Hit],
     pub(crate) progress: &'b mut Progress,
+}
+
+/// Keeps what a function is refused, until the kernel has stopped for it.
+struct Refusals<'a>(&'a mut Vec<Error>);
+
+impl Tracer for Refusals<'_> {
+    fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
+        self.0.extend(trace.error(view));
+    }
 }
 
 /// Progress that lives in registers, and is written back also if a callback panics.
@@ -61,15 +70,17 @@ impl Drop for Running<'_> {
 }
 
 impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
-    /// Goes on from `progress`, to the end of the selection or to an eventful machine.
+    /// Goes on from `progress`, to the end of the selection or to a machine that has left something.
     #[inline(always)]
     pub(crate) fn run(
         &mut self,
         function: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
     ) {
-        let Self { selection, table, step, dt_ms, frame, param, .. } = *self;
-        let (mut block, hits, queue) = (self.block.reborrow(), &mut *self.hits, &mut *self.queue);
-        let mut port = Port::new(self.mailbox, Some(&mut *self.tracer));
+        let Self { selection, chart, step, time, frame, param, .. } = *self;
+        let (mut block, hits, commands) =
+            (self.block.reborrow(), &mut *self.hits, &mut *self.commands);
+        let mut refusals = Refusals(self.refusals);
+        let mut outbox = Outbox::new(self.mailbox, Some(&mut refusals));
         let mut running = Running(*self.progress, self.progress);
         let progress = &mut running.0;
 
@@ -80,23 +91,26 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
             progress.begun += 1;
             let entity = block.entity(row);
             let Some((mut machine, mut item)) = block.get(row) else { continue };
-            let machine = &mut machine.bypass_change_detection().0;
-            let call = machine.kernel_call(table, &step, dt_ms, &mut port);
-            let caller = Caller::new(entity, frame, queue, Pace::UNIT);
-            let (reply, has_commands) = A::run(
-                call,
-                &mut item,
-                Lent::ToRead(param),
-                caller,
-                #[inline(always)]
-                |me, ctx| function(me, ctx),
+            let machine = machine.bypass_change_detection();
+            let dt_ms = machine.dt_ms(time);
+            let (cursor, memory) = machine.cursor_and_memory();
+            let time_ms = step.clock(cursor, memory);
+            let machine = MachineCtx::in_update(
+                (cursor, chart, memory),
+                &mut outbox,
+                (step.state, time_ms),
+                dt_ms,
             );
-            if reply.has_used_port || has_commands {
-                progress.eventful = Some(reply.answer);
+            let caller = Caller::new(entity, frame, commands, Pace::UNIT);
+            let mut ctx = machine.with_env(A::env(ParamRef::Shared(param), caller));
+            let reply = Reply::new(function(A::me(&mut item), &mut ctx), &ctx);
+            let answer = step.function_answer(reply.answer, reply.pending, time_ms);
+            if reply.has_used_outbox || A::has_commands(&ctx) {
+                progress.stopped_at = Some(answer);
                 return cold_path();
             }
-            if reply.answer != 0 {
-                hits[progress.hits % BLOCK] = Hit { place, answer: reply.answer };
+            if answer != 0 {
+                hits[progress.hits] = Hit { place, answer };
                 progress.hits += 1;
             }
         }

@@ -44,9 +44,6 @@ use bevy_ecs::{
 };
 use nonmax::NonMaxU32;
 
-/// The most rows in a block. Its machines and their data then still fit in a core's own cache.
-pub(crate) const BLOCK: usize = 1024;
-
 const UNSTEADY: &str = "the query data must ask for the same each time that its state is made";
 
 /// A system parameter with the access of `Query<Q>`.
@@ -67,7 +64,7 @@ pub(crate) struct State<Q: IterQueryData + 'static> {
     is_matched: Vec<bool>,
 }
 
-/// Up to [`BLOCK`] rows: of the archetype's table if `Q::IS_DENSE`, and otherwise of the archetype.
+/// The rows of one block: of the archetype's table if `Q::IS_DENSE`, and otherwise of the archetype.
 struct Span {
     archetype: ArchetypeId,
     rows: Range<u32>,
@@ -128,8 +125,8 @@ impl<Q: IterQueryData + 'static> Rows<'_, '_, Q> {
         }
     }
 
-    /// The rows in blocks, which any number of threads may take.
-    pub(crate) fn blocks(&mut self) -> Blocks<'_, Q> {
+    /// The rows in blocks of up to `len`, which any number of threads may take.
+    pub(crate) fn blocks(&mut self, len: u16) -> Blocks<'_, Q> {
         let State { query, fetch, spans, archetypes, is_matched } = &mut *self.state;
         let all = self.world.archetypes();
         archetypes.clear();
@@ -143,10 +140,10 @@ impl<Q: IterQueryData + 'static> Rows<'_, '_, Q> {
 
         spans.clear();
         let mut add = |archetype: ArchetypeId, rows: Range<u32>| {
-            let starts = rows.clone().step_by(BLOCK);
+            let starts = rows.clone().step_by(len.into());
             spans.extend(starts.map(|start| Span {
                 archetype,
-                rows: start..rows.end.min(start.saturating_add(BLOCK as u32)),
+                rows: start..rows.end.min(start.saturating_add(len.into())),
             }));
         };
         for of_table in archetypes.chunk_by(|a, b| a.0 == b.0) {
@@ -234,7 +231,7 @@ pub(crate) struct Block<'r, Q: IterQueryData> {
 }
 
 impl<Q: IterQueryData> Block<'_, Q> {
-    /// How many rows it has: at most [`BLOCK`].
+    /// How many rows it has.
     #[inline(always)]
     pub(crate) fn len(&self) -> u16 {
         (if Q::IS_DENSE { self.dense.len() } else { self.scattered.len() }) as u16

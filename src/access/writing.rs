@@ -8,14 +8,13 @@ use bevy_ecs::{
 };
 use detent_core::{Access, Fsm};
 
-use super::{Bridge, Caller, EcsAccess, EcsCtx, Lent};
+use super::{Bridge, Caller, EcsAccess, EcsCtx, ParamRef};
 
 /// [`Ecs`](crate::Ecs) with a system parameter that callbacks can write: `ResMut`, a `MessageWriter`,
 /// or a query of other entities. Guards still only read.
 ///
-/// The machines of such a type are updated one at a time on one thread, in the order of their
-/// entities' ids or as [`FsmPlugin::ordered_by`](crate::FsmPlugin::ordered_by) says. Each sees all that
-/// those before it did. That is much slower, so it suits hundreds of entities and not a crowd.
+/// The machines of such a type are updated one at a time on one thread, oldest first or as
+/// [`FsmPlugin::ordered_by`](crate::FsmPlugin::ordered_by) says. Each sees all that those before it did.
 ///
 /// ```
 /// # use bevy_detent::prelude::*;
@@ -62,20 +61,23 @@ impl<D: IterQueryData + 'static, P: SystemParam + 'static> Bridge for EcsMut<D, 
 
     const WRITES: bool = true;
 
+    #[inline(always)]
     fn me<'i, 'w, 's>(item: &'i mut QueryItem<'w, 's, D>) -> &'i mut Self::Me<'w, 's> {
         item
     }
 
+    #[inline(always)]
     fn env<'a, 'w: 'a, 's: 'a>(
-        param: Lent<'a, SystemParamItem<'w, 's, P>>,
+        param: ParamRef<'a, SystemParamItem<'w, 's, P>>,
         caller: Caller<'a>,
     ) -> Self::Env<'a, 'w, 's> {
-        let Lent::ToWrite(param) = param else {
-            unreachable!("a crowd leaves such a turn for later")
+        let ParamRef::Exclusive(param) = param else {
+            unreachable!("such a type is never updated in parallel")
         };
         EcsCtx::new(param, caller)
     }
 
+    #[inline(always)]
     fn has_commands<'a, 'w: 'a, 's: 'a>(env: &Self::Env<'a, 'w, 's>) -> bool {
         env.caller.has_commands()
     }

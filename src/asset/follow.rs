@@ -21,14 +21,13 @@ use super::{
 };
 use crate::{
     StateMachine,
-    effects::{Drain, Effect, Runtime},
-    machine::Hooks,
+    react::{self, Drain, Runtime},
 };
 
 pub(super) fn add<M: Fsm>(app: &mut App, registry: Arc<Registry<M>>) {
     app.world_mut().resource_mut::<Runtime<M>>().tables.find_chart = Some(find_chart::<M>);
     // A machine may come with a table that has been reloaded since.
-    app.world_mut().resource_mut::<Hooks<M>>().sees_all = true;
+    app.world_mut().resource_mut::<Runtime<M>>().attaches_all = true;
     app.insert_resource(UsedCharts { registry, by_name: HashMap::new() })
         .add_systems(PreUpdate, notice::<M>);
 }
@@ -167,5 +166,5 @@ fn follow<M: Fsm>(world: &mut World) {
         entities.filter(|&entity| world.get(entity).is_some_and(needs_table)).collect();
 
     let mut runtime = world.resource_mut::<Runtime<M>>();
-    outdated.into_iter().for_each(|entity| runtime.push(entity, Effect::Attach));
+    outdated.into_iter().for_each(|entity| runtime.push(entity, react::attach::<M>));
 }

@@ -4,10 +4,10 @@ use std::any::Any;
 
 use detent_core::{
     AsState, Ctx, Error, ErrorKind, Fsm, Me, NamedState,
-    host::{FromFn, Resident, SharedState},
+    host::{FromFn, SharedState},
 };
 
-use super::StateMachine;
+use super::storage::StateMachine;
 
 /// # Named machines
 impl<M: Fsm> StateMachine<M> {
@@ -40,7 +40,7 @@ impl<M: Fsm> StateMachine<M> {
     ///     .with_fn("Theme", |_, _| {});
     /// ```
     pub fn named(name: &str) -> Self {
-        Self(Resident::named(name))
+        Self::with_no_states(name)
     }
 
     /// [`add`](Self::add) as a builder. A refusal is logged on the first update.
@@ -98,12 +98,12 @@ impl<M: Fsm> StateMachine<M> {
 
     /// The object under `name`, if it is an `S`.
     pub fn state<S: NamedState<M>>(&self, name: impl AsState<M>) -> Option<&S> {
-        (self.0.objects()?.get(name)? as &dyn Any).downcast_ref()
+        (self.objects()?.get(name)? as &dyn Any).downcast_ref()
     }
 
     /// The object under `name`, if it is an `S`, to change.
     pub fn state_mut<S: NamedState<M>>(&mut self, name: impl AsState<M>) -> Option<&mut S> {
-        (self.0.objects_mut()?.get_mut(name)? as &mut dyn Any).downcast_mut()
+        (self.objects_mut()?.0.get_mut(name)? as &mut dyn Any).downcast_mut()
     }
 
     fn add_boxed(
@@ -112,12 +112,13 @@ impl<M: Fsm> StateMachine<M> {
         state: Box<dyn SharedState<M>>,
         make_current: bool,
     ) -> Result<(), Error> {
-        if self.is_waiting() {
+        let is_waiting = self.is_waiting();
+        let Some((objects, cursor)) = self.objects_mut().filter(|_| !is_waiting) else {
             return Err(Error::naming(ErrorKind::NotNamed, name.key().name(), []));
-        }
-        self.0.add(name, state, make_current)?;
+        };
+        objects.add(name, state, make_current.then_some(cursor))?;
         if make_current {
-            self.unsettle();
+            self.set_synced(false);
         }
         Ok(())
     }

@@ -1,11 +1,11 @@
 //! Snapshots and saves of the component.
 
 use detent_core::{
-    Error, ErrorKind, Fsm, Save, SaveWithEvents, Snapshot,
-    host::{Missing, OneLine},
+    Error, ErrorKind, Events, Fsm, Save, SaveWithEvents, Snapshot, Status,
+    host::{Draft, Missing, OneLine, Posted, random},
 };
 
-use super::StateMachine;
+use super::{extras::Waiting, storage::StateMachine};
 
 /// # Rollback and saves
 ///
@@ -16,12 +16,13 @@ impl<M: Fsm> StateMachine<M> {
     ///
     /// The fields of a named machine's states are not part of it: to roll those back, keep a clone.
     pub fn snapshot(&self) -> Snapshot {
-        self.0.snapshot()
+        let view = self.view();
+        Snapshot::new(Draft::of(&view, self.pace(), self.is_entering()), &view, M::Event::HAS_DATA)
     }
 
     /// Goes back to a snapshot of a machine with the same table. On an error, nothing changes.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        self.resume(|machine| machine.0.restore(snapshot))
+        self.resume(|machine| machine.put(&snapshot.draft(&machine.view())?, &[]))
     }
 
     /// Everything about where the machine is, by name. The component serializes as this.
@@ -43,7 +44,7 @@ impl<M: Fsm> StateMachine<M> {
 
     /// [`save`](Self::save), with the data of the events that are held or posted.
     pub fn save_with_events(&self) -> SaveWithEvents<M::Event> {
-        if self.has_queued_calls() {
+        if self.queued_commands() > 0 {
             log::warn!(
                 "a save of a {} machine leaves out the commands that wait for it to run: \
                  use `defer` or `post`, which are saved",
@@ -55,14 +56,23 @@ impl<M: Fsm> StateMachine<M> {
 
     pub(crate) fn save_quietly(&self) -> SaveWithEvents<M::Event> {
         let Some(waiting) = self.waiting() else {
-            let mut save = self.0.save();
+            let view = self.view();
+            let save = Save::of(&view, self.pace(), self.is_entering(), M::Event::HAS_DATA);
+            let held = self.extras().into_iter().flat_map(|extras| extras.held.iter().flatten());
+            let mut save = SaveWithEvents::new(save, held);
+            for event in self.extras().into_iter().flat_map(|extras| &extras.posted) {
+                match event {
+                    Posted::Variant(event) => save.post(event.clone()),
+                    Posted::Own(kind) => save.save_mut().post(view.chart.event_name(*kind), false),
+                }
+            }
             if let Some(state) = self.start_of_each_visit() {
                 save.save_mut().start_in(state);
             }
             return save;
         };
         let mut save = waiting.save.clone();
-        *save.save_mut() = save.save().clone().with_pace(self.0.pace());
+        *save.save_mut() = save.save().clone().with_pace(self.pace());
         if let Some(state) = &waiting.deferred {
             save.save_mut().defer(state.key().name());
         }
@@ -77,7 +87,7 @@ impl<M: Fsm> StateMachine<M> {
 
     /// [`load`](Self::load), for what [`save_with_events`](Self::save_with_events) gave.
     pub fn load_with_events(&mut self, save: &SaveWithEvents<M::Event>) -> Result<(), Error> {
-        self.resume(|machine| machine.0.load(save, Missing::Refuse))
+        self.resume(|machine| machine.put_save(save, Missing::Refuse))
     }
 
     /// A machine that resumes from a save once it is on an entity. The component deserializes as this.
@@ -91,7 +101,18 @@ impl<M: Fsm> StateMachine<M> {
 
     /// [`from_save`](Self::from_save), for what [`save_with_events`](Self::save_with_events) gave.
     pub fn from_save_with_events(save: SaveWithEvents<M::Event>) -> Self {
-        Self::waiting_for(save)
+        let mut machine = Self::with_no_states(save.save().table_name());
+        machine.inner().reset();
+        machine.set_pace(save.save().pace());
+        machine.extras_mut().waiting = Some(Box::new(Waiting {
+            save,
+            #[cfg(feature = "bevy_asset")]
+            chart: None,
+            deferred: None,
+            default_seed: None,
+            is_seen: false,
+        }));
+        machine
     }
 
     fn resume(&mut self, put: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
@@ -99,28 +120,72 @@ impl<M: Fsm> StateMachine<M> {
             return Err(ErrorKind::Waiting.into());
         }
         put(self)?;
-        self.unsettle();
+        self.set_synced(false);
         self.trust_restored_submachine();
+        Ok(())
+    }
+
+    fn put(&mut self, draft: &Draft, held: &[Option<M::Event>]) -> Result<(), Error> {
+        let own = random::state(self.view().memory);
+        let mut machine = self.inner();
+        machine.put(draft, held)?;
+        // What was stored before its table had chance has no random numbers.
+        if machine.cursor.is_running() && machine.view().lacks_seed() {
+            random::set_state(machine.memory, own);
+        }
+        self.forget_input();
+        if draft.is_entering {
+            self.extras_mut().is_entering = true;
+        }
+        self.set_pace(draft.pace);
+        Ok(())
+    }
+
+    fn put_save(
+        &mut self,
+        save: &SaveWithEvents<M::Event>,
+        missing: Missing<'_>,
+    ) -> Result<(), Error> {
+        let loaded = save.load(&self.view(), missing)?;
+        self.put(&loaded.draft, &loaded.held)?;
+        for (kind, data) in loaded.posted {
+            let event = data.map(Posted::Variant).or_else(|| Posted::from_kind(kind));
+            self.extras_mut().posted.extend(event);
+        }
         Ok(())
     }
 
     /// Puts its save on the states of `template`, keeping its recorder and the like. On an error,
     /// nothing changes.
-    pub(crate) fn rebind(&mut self, template: Self, missing: Missing<'_>) -> Result<(), Error> {
-        let deferred = self.change_waiting(|waiting| waiting.deferred.take()).flatten();
+    pub(crate) fn rebind(&mut self, mut template: Self, missing: Missing<'_>) -> Result<(), Error> {
+        let deferred = self.waiting_mut().and_then(|waiting| waiting.deferred.take());
         let save = self.save_quietly();
-        if let Err(error) = self.0.rebind(template.0, &save, missing) {
-            self.change_waiting(|waiting| waiting.deferred = deferred);
+        if let Err(error) = template.put_save(&save, missing) {
+            self.waiting_mut()
+                .into_iter()
+                .for_each(|waiting| waiting.deferred.clone_from(&deferred));
             return Err(error);
         }
-        if let Some(waiting) = self.stop_waiting() {
+        template.set_birth(self.birth());
+        let mut old = std::mem::replace(self, template);
+        let Some(old) = old.existing_extras() else { return Ok(()) };
+        let waiting = old.waiting.take();
+        old.posted.clear();
+        old.is_entering = false;
+        if old.needs_own_update() || old.submachine.is_some() {
+            let own = self.extras_mut();
+            own.commands = std::mem::take(&mut old.commands);
+            own.submachine = old.submachine.take();
+            own.mistake = old.mistake.take();
+            own.watchers = std::mem::take(&mut old.watchers);
+        }
+        if let Some(waiting) = waiting {
             self.keep_start_of_each_visit(save.save().starts_in());
-            if let Some(seed) = waiting.default_seed.filter(|_| self.0.lacks_seed()) {
-                self.0.set_seed(seed);
+            if let Some(seed) = waiting.default_seed.filter(|_| self.view().lacks_seed()) {
+                self.set_seed(seed);
             }
         }
-        self.unsettle();
-        let deferred = deferred.map_or(Ok(()), |state| self.0.defer(state.key()));
+        let deferred = deferred.map_or(Ok(()), |state| self.inner().defer(state.key()));
         self.report_later(deferred);
         Ok(())
     }

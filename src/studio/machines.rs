@@ -17,8 +17,8 @@ use super::{
 use crate::{
     commands::MachineCommands,
     debug::RecordTransitions,
-    effects::{Runtime, Sighting},
     machine::StateMachine,
+    react::{Runtime, Seen},
 };
 
 /// What the machine types share: the frames being written, and what Studio has asked for.
@@ -76,7 +76,7 @@ pub(super) struct Studied<M> {
     activity: Activity,
     watched: Watched,
     /// This frame's.
-    sightings: Vec<Sighting>,
+    seen: Vec<Seen>,
     marker: PhantomData<fn(M)>,
 }
 
@@ -87,7 +87,7 @@ impl<M> Default for Studied<M> {
             described: 0,
             activity: Activity::default(),
             watched: Watched::default(),
-            sightings: Vec::new(),
+            seen: Vec::new(),
             marker: PhantomData,
         }
     }
@@ -95,7 +95,7 @@ impl<M> Default for Studied<M> {
 
 impl<M: Fsm> MachineType for Studied<M> {
     fn open(&self, world: &mut World) {
-        world.resource_mut::<Runtime<M>>().settings.sightings = true;
+        world.resource_mut::<Runtime<M>>().settings.has_studio = true;
     }
 
     fn attach(&mut self) {
@@ -110,7 +110,7 @@ impl<M: Fsm> MachineType for Studied<M> {
         // Clones of watched machines are among them.
         let mut all = world.query_filtered::<&mut StateMachine<M>, Allow<Disabled>>();
         for mut machine in all.iter_mut(world) {
-            machine.bypass_change_detection().set_followed(false);
+            set_watched(machine.bypass_change_detection(), false);
         }
     }
 
@@ -134,11 +134,11 @@ impl<M: Fsm> MachineType for Studied<M> {
     }
 
     fn count(&mut self, world: &mut World, report: &mut Report) {
-        let mut sightings = mem::take(&mut self.sightings);
-        sightings.clear();
+        let mut seen = mem::take(&mut self.seen);
+        seen.clear();
         self.activity.advance(report.time_ms);
-        mem::swap(&mut sightings, &mut world.resource_mut::<Runtime<M>>().sightings);
-        for sighting @ &Sighting { entity, table, .. } in &sightings {
+        mem::swap(&mut seen, &mut world.resource_mut::<Runtime<M>>().seen);
+        for &Seen { entity, table, ref sight } in &seen {
             let Some(place) = self.tables.find(table).or_else(|| {
                 let machine = world.get::<StateMachine<M>>(entity);
                 let machine = machine.filter(|it| table_key(&it.view()) == table)?;
@@ -146,24 +146,20 @@ impl<M: Fsm> MachineType for Studied<M> {
             }) else {
                 continue;
             };
-            sighting.each(
-                #[inline(always)]
-                |sight| {
-                    self.tables.all[place].count(sight);
-                    if let Sight::Record(_, What::Transition(change, ..)) = sight {
-                        let is_start = change.cause == Cause::Start;
-                        self.activity.count(entity, is_start);
-                        if is_start && report.is_attached {
-                            self.watch_unasked(world, report, entity, place);
-                        }
-                    }
-                    if !report.breakpoints.is_empty() {
-                        self.try_breakpoints(world, report, entity, place, sight);
-                    }
-                },
-            );
+
+            self.tables.all[place].count(sight);
+            if let Sight::Record(_, What::Transition(change, ..)) = sight {
+                let is_start = change.cause == Cause::Start;
+                self.activity.count(entity, is_start);
+                if is_start && report.is_attached {
+                    self.watch_unasked(world, report, entity, place);
+                }
+            }
+            if !report.breakpoints.is_empty() {
+                self.try_breakpoints(world, report, entity, place, sight);
+            }
         }
-        self.sightings = sightings;
+        self.seen = seen;
     }
 
     fn take_census(&mut self, world: &mut World, report: &mut Report) -> u32 {
@@ -214,13 +210,13 @@ impl<M: Fsm> MachineType for Studied<M> {
     fn follow(&mut self, world: &mut World, report: &mut Report) {
         self.describe(report);
         let time_ms = report.time_ms;
-        for index in 0..self.sightings.len() {
-            let sighting @ Sighting { entity, table, .. } = self.sightings[index];
+        for index in 0..self.seen.len() {
+            let Seen { entity, table, sight } = self.seen[index];
             if self.watched.has(entity)
                 && let Some(place) = self.tables.find(table)
                 && let Some(follower) = self.follower(report, entity, place)
             {
-                sighting.each(|&sight| follower.see(&mut report.writer, time_ms, sight));
+                follower.see(&mut report.writer, time_ms, sight);
             }
         }
 
@@ -231,8 +227,8 @@ impl<M: Fsm> MachineType for Studied<M> {
             };
             let Some(place) = self.tables.meet(machine, &mut report.sources) else { continue };
             self.describe(report);
-            let is_still = machine.is_held_still() || world.entity(entity).contains::<Disabled>();
-            let speed = if is_still { 0 } else { machine.0.pace().speed };
+            let is_still = machine.stands_still() || world.entity(entity).contains::<Disabled>();
+            let speed = if is_still { 0 } else { machine.pace().speed };
             if let Some(follower) = self.follower(report, entity, place) {
                 follower.set_name(&mut report.writer, name_of(world, entity));
                 follower.end_frame(&mut report.writer, time_ms, &machine.view(), speed);
@@ -248,7 +244,13 @@ impl<M: Fsm> MachineType for Studied<M> {
 
 fn set_followed<M: Fsm>(world: &mut World, entity: Entity, is_followed: bool) {
     if let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) {
-        machine.bypass_change_detection().set_followed(is_followed);
+        set_watched(machine.bypass_change_detection(), is_followed);
+    }
+}
+
+fn set_watched<M: Fsm>(machine: &mut StateMachine<M>, is_watched: bool) {
+    if is_watched || machine.extras().is_some() {
+        machine.extras_mut().watchers.studio = is_watched;
     }
 }
 

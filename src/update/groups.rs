@@ -1,200 +1,217 @@
-//! Sorting a block's machines into selection vectors: one for each set of active states.
-
-use std::collections::HashMap;
+//! Sorting machines into groups: one for each chart and set of active states.
 
 use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashMap;
 use detent_core::{
     Fsm, Status, Table,
-    host::{Plan, is_group},
+    host::{Chart, Handover, NONE, Next, Pace, Plan, Resume, ResumeAt, Route},
+    limits::LEAVES,
 };
 
 use crate::{
-    access::{BLOCK, Block, EcsFsm, RowOf},
-    machine::StateMachine,
+    access::{Block, EcsFsm, RowOf},
+    call::Call,
+    machine::{FrameTime, StateMachine},
 };
 
-/// The most sets of active states that a table with regions gets groups for. Machines in others are
-/// updated one by one.
-const MOST_GROUPS: usize = 1024;
+/// The most groups, and the most nodes that lead to them. Machines in others are updated one by one.
+const MOST: usize = 1 << 14;
 
-/// The rows of a block that are in one group.
-#[derive(Clone)]
-#[repr(C)]
-pub(super) struct Selection {
-    len: u32,
-    /// A machine whose clock is below this has nothing to do, and is left out.
-    idle_ms: u32,
-    rows: [u16; BLOCK],
+pub(super) struct Group<M: Fsm> {
+    /// The rows of the block in hand that are in it, but for those that only wait.
+    pub(super) rows: Vec<u16>,
+    pub(super) plan: Plan,
+    pub(super) routes: Routes,
+    /// `None` for named machines.
+    pub(super) table: Option<&'static Table<M>>,
 }
 
-impl Selection {
-    const EMPTY: Self = Self { len: 0, idle_ms: 0, rows: [0; BLOCK] };
+/// The ways out of a set of active states that have been taken. `None` is one that only the engine can
+/// take.
+#[derive(Default)]
+pub(super) struct Routes(Vec<(u32, Option<Route>)>);
 
+impl Routes {
     #[inline(always)]
-    fn offer(&mut self, row: u16, time_ms: u32) {
-        if time_ms >= self.idle_ms {
-            self.rows[self.len as usize % BLOCK] = row;
-            self.len += 1;
+    fn get<M: EcsFsm>(
+        &mut self,
+        key: u32,
+        at: ResumeAt,
+        call: &mut Call<'_, '_, '_, M>,
+    ) -> Option<&Route> {
+        let known = self.0.iter().position(|(known, _)| *known == key);
+        let place = known.unwrap_or_else(|| self.add(key, at, call.machine()));
+        self.0[place].1.as_ref()
+    }
+
+    #[cold]
+    fn add<M: Fsm>(&mut self, key: u32, at: ResumeAt, machine: &mut StateMachine<M>) -> usize {
+        self.0.push((key, machine.inner().route(at)));
+        self.0.len() - 1
+    }
+
+    /// Does the rest of the update of a machine that its plan hands over with this `answer`.
+    #[inline(always)]
+    pub(super) fn take_over<M: EcsFsm>(
+        &mut self,
+        call: &mut Call<'_, '_, '_, M>,
+        handover: Handover,
+        answer: u32,
+    ) {
+        let resume = handover.resume(answer, call.dt_ms());
+        let key = match handover {
+            Handover::Asked(_) => answer,
+            Handover::Passed(rule) => !u32::from(rule),
+        };
+        match self.get(key, resume.at, call) {
+            Some(route) => call.follow(route, resume, Pace::UNIT),
+            None => _ = call.resume(resume),
         }
     }
 }
 
-/// What is known of one table's groups.
-#[derive(Default)]
-struct Known {
-    /// By group. Without regions, a group is a row of the table.
-    plans: Vec<Option<Plan>>,
-    /// With regions, the group of each set of leaves that has been met.
-    by_leaves: HashMap<Leaves, usize>,
+impl<M: EcsFsm> Group<M> {
+    /// Takes one machine, whose clocks have advanced, through the plan.
+    #[inline(always)]
+    pub(super) fn update_one(&mut self, call: &mut Call<'_, '_, '_, M>) {
+        let (mut next, mut kept) = (self.plan.first, 0);
+        while let Next::Step(at) = next {
+            let step = &self.plan.steps[at];
+            let answer = call.ask(step);
+            let is_yes = answer != 0 || call.has_mail();
+            if is_yes && step.keeps_answer {
+                kept = answer;
+            }
+            next = if is_yes { step.if_true } else { step.if_false };
+        }
+        if let Next::Engine(handover) = next {
+            self.routes.take_over(call, handover, kept);
+        }
+    }
 }
 
-/// The current state, and the leaves of the other regions.
-type Leaves = (usize, u128);
+/// Where the search for a group of one chart begins.
+#[derive(Clone, Copy, Default)]
+struct Root {
+    /// The chart's address. Tables are never freed.
+    chart: usize,
+    node: u16,
+    /// The slots of memory that are looked up after the current state.
+    slots: [u8; LEAVES],
+    slot_count: u8,
+}
 
 pub(super) struct Groups<M: Fsm> {
-    /// The table that `known`, `selections` and `recent` are of.
-    table: Option<&'static Table<M>>,
-    known: Known,
-    selections: Vec<Selection>,
-    /// A cache before `by_leaves`.
-    recent: Vec<Option<(Leaves, usize)>>,
-    /// By address. Tables are never freed.
-    other_tables: HashMap<usize, Known>,
+    pub(super) all: Vec<Group<M>>,
+    /// A trie, by the current state and then by each slot of the [`Root`]. The last step gives one more
+    /// than the group's index. 0 is unknown, and the node that has only that.
+    nodes: Vec<[u16; 256]>,
+    roots: HashMap<usize, Root>,
+    last: Root,
+    /// By chart, the routes of machines that start.
+    starts: HashMap<usize, Routes>,
 }
 
 impl<M: Fsm> Default for Groups<M> {
     fn default() -> Self {
-        Self {
-            table: None,
-            known: Known::default(),
-            selections: Vec::new(),
-            recent: Vec::new(),
-            other_tables: HashMap::new(),
-        }
+        let (all, roots, last, starts) = Default::default();
+        Self { all, nodes: vec![[0; 256]], roots, last, starts }
     }
 }
 
+fn address(chart: &Chart) -> usize {
+    std::ptr::from_ref(chart).addr()
+}
+
 impl<M: EcsFsm> Groups<M> {
-    /// Advances the clocks of those `rows` that run `table` and have only that to see to, and sorts
-    /// them. The others go to `rest`.
+    /// Advances the clocks of those `rows` that are in a group, and adds them to it unless they only wait.
+    /// The `others` are left as they are.
     #[inline(always)]
     pub(super) fn sort(
         &mut self,
         mut block: Block<'_, RowOf<M>>,
         rows: impl Iterator<Item = u16>,
-        table: &'static Table<M>,
-        dt_ms: u32,
-        rest: &mut Vec<u16>,
+        time: FrameTime,
+        others: &mut Vec<u16>,
     ) {
-        self.turn_to(table);
-        let is_of_table = |machine: &StateMachine<M>| {
-            machine.0.crowd_table().is_some_and(|own| std::ptr::eq(own, table))
-        };
-        if has_regions(table) {
-            let slots = table.leaf_slots();
-            for row in rows {
-                let Some((mut machine, _)) = block.get(row) else { continue };
-                let machine = machine.bypass_change_detection();
-                if is_of_table(machine)
-                    && let Some(group) =
-                        self.group_of((machine.0.group(), machine.0.other_leaves(slots.clone())))
-                    && let Some(time_ms) = machine.0.advance(dt_ms)
-                {
-                    self.selections[group].offer(row, time_ms);
-                } else {
-                    rest.push(row);
-                }
-            }
-            return;
-        }
-        let selections = &mut self.selections[..self.known.plans.len()];
         for row in rows {
             let Some((mut machine, _)) = block.get(row) else { continue };
             let machine = machine.bypass_change_detection();
-            if is_of_table(machine)
-                && let Some(selection) = selections.get_mut(machine.0.group())
-                && let Some(time_ms) = machine.0.advance(dt_ms)
-            {
-                selection.offer(row, time_ms);
-            } else {
-                std::hint::cold_path();
-                rest.push(row);
+            match self.find(machine) {
+                Some(group) if machine.advance(&group.plan, time) < group.plan.idle_ms => {}
+                Some(group) => group.rows.push(row),
+                None => {
+                    std::hint::cold_path();
+                    others.push(row);
+                }
             }
         }
     }
 
-    fn turn_to(&mut self, table: &'static Table<M>) {
-        let address = |table: &Table<M>| std::ptr::from_ref(table).addr();
-        if self.table.map(address) == Some(address(table)) {
-            return;
-        }
-        let known = self.other_tables.remove(&address(table)).unwrap_or_else(|| {
-            let count = if has_regions(table) { 0 } else { table.states().count() };
-            Known { plans: (0..count).map(|_| None).collect(), by_leaves: HashMap::new() }
-        });
-        let before = std::mem::replace(&mut self.known, known);
-        self.other_tables.extend(self.table.replace(table).map(|table| (address(table), before)));
-
-        if self.selections.len() < self.known.plans.len() {
-            self.selections.resize(self.known.plans.len(), Selection::EMPTY);
-        }
-        for (selection, plan) in self.selections.iter_mut().zip(&self.known.plans) {
-            selection.idle_ms = plan.as_ref().map_or(0, |plan| plan.idle_ms);
-        }
-        self.recent.clear();
-        self.recent.resize(if has_regions(table) { 256 } else { 0 }, None);
-    }
-
+    /// The machine's group. It has none unless it runs, and has nothing deferred, held or otherwise its own.
     #[inline(always)]
-    fn group_of(&mut self, leaves: Leaves) -> Option<usize> {
-        let mixed = ((leaves.1 as u64) << 8 ^ leaves.0 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        match self.recent.get((mixed >> 56) as usize) {
-            Some(&Some((known, group))) if known == leaves => Some(group),
-            _ => self.find_group(leaves, (mixed >> 56) as usize),
+    pub(super) fn find(&mut self, machine: &StateMachine<M>) -> Option<&mut Group<M>> {
+        let (chart, cursor, memory) = machine.as_group_member()?;
+        if self.last.chart != address(chart) {
+            self.turn_to(chart);
         }
+        let mut at = *self.nodes[usize::from(self.last.node)].get(cursor.row_unless_deferred())?;
+        for &slot in &self.last.slots[..usize::from(self.last.slot_count)] {
+            at = self.nodes[usize::from(at)][usize::from(memory[usize::from(slot)])];
+        }
+        let index = if at == 0 { self.add(machine)? } else { usize::from(at) - 1 };
+        self.all.get_mut(index)
     }
 
     #[inline(never)]
-    fn find_group(&mut self, leaves: Leaves, place: usize) -> Option<usize> {
-        let Known { plans, by_leaves } = &mut self.known;
-        let group = match by_leaves.get(&leaves) {
-            Some(&group) => group,
-            None if !is_group(leaves.0) || plans.len() == MOST_GROUPS => return None,
-            None => {
-                by_leaves.insert(leaves, plans.len());
-                plans.push(None);
-                match self.selections.get_mut(plans.len() - 1) {
-                    Some(selection) => selection.idle_ms = 0,
-                    None => self.selections.push(Selection::EMPTY),
-                }
-                plans.len() - 1
+    fn turn_to(&mut self, chart: &Chart) {
+        self.last = *self.roots.entry(address(chart)).or_insert_with(|| {
+            let mut root = Root { chart: address(chart), ..Root::default() };
+            for (place, slot) in root.slots.iter_mut().zip(chart.distinguishing_slots()) {
+                *place = slot;
+                root.slot_count += 1;
             }
-        };
-        self.recent[place] = Some((leaves, group));
-        Some(group)
+            if self.nodes.len() < MOST {
+                root.node = self.nodes.len() as u16;
+                self.nodes.push([0; 256]);
+            }
+            root
+        });
     }
 
-    /// Gives `visit` the plan and the rows of each group that has any, and empties them.
-    #[inline]
-    pub(super) fn drain(
-        &mut self,
-        block: &mut Block<'_, RowOf<M>>,
-        mut visit: impl FnMut(&mut Block<'_, RowOf<M>>, &Plan, &[u16]),
-    ) {
-        for (selection, plan) in self.selections.iter_mut().zip(&mut self.known.plans) {
-            let rows = &selection.rows[..std::mem::take(&mut selection.len) as usize];
-            if plan.is_none()
-                && let Some((machine, _)) = rows.first().and_then(|&row| block.get(row))
-            {
-                selection.idle_ms = plan.insert(Plan::new(&machine.view())).idle_ms;
+    #[cold]
+    fn add(&mut self, machine: &StateMachine<M>) -> Option<usize> {
+        let view = machine.view();
+        let is_full = self.all.len() == MOST || self.nodes.len() + LEAVES > MOST;
+        if view.cursor.current == NONE || view.held().next().is_some() || is_full {
+            return None;
+        }
+        let (mut node, mut byte) = (usize::from(self.last.node), view.cursor.current);
+        for &slot in &self.last.slots[..usize::from(self.last.slot_count)] {
+            if self.nodes[node][usize::from(byte)] == 0 {
+                self.nodes[node][usize::from(byte)] = self.nodes.len() as u16;
+                self.nodes.push([0; 256]);
             }
-            if let Some(plan) = plan.as_ref().filter(|_| !rows.is_empty()) {
-                visit(block, plan, rows);
+            node = self.nodes[node][usize::from(byte)].into();
+            byte = view.memory[usize::from(slot)];
+        }
+        let (plan, table) = (Plan::new(&view), machine.table());
+        self.all.push(Group { rows: Vec::new(), plan, routes: Routes::default(), table });
+        self.nodes[node][usize::from(byte)] = self.all.len() as u16;
+        Some(self.all.len() - 1)
+    }
+
+    /// Starts a machine that has nothing else to see to.
+    #[inline(always)]
+    pub(super) fn start(&mut self, call: &mut Call<'_, '_, '_, M>) {
+        let Some((chart, cursor, _)) = call.machine.as_group_member() else { return };
+        if call.machine.can_start() {
+            let (start, routes) = (cursor.start(), self.starts.entry(address(chart)).or_default());
+            let resume = Resume::start(start);
+            match routes.get(start.into(), resume.at, call) {
+                Some(route) => call.follow(route, resume, 0),
+                None => _ = call.catch_up(),
             }
         }
     }
-}
-
-fn has_regions<M: Fsm>(table: &Table<M>) -> bool {
-    !table.leaf_slots().is_empty()
 }

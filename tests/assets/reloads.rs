@@ -78,10 +78,7 @@ fn with_regions(regions: &[&str]) -> String {
 fn an_edit_that_adds_moves_or_removes_a_region_carries_machines_over() {
     const FILE: &str = "regions.fsm.ron";
     let mut game = Game::with(&[(FILE, &with_regions(&["Legs", "Gun"]))], |app, assets| {
-        app.add_plugins((
-            assets,
-            npcs().with_state_component("Gun2", Firing).with_scoped_entities(),
-        ));
+        app.add_plugins((assets, npcs().with_state_component("Gun2", Firing)));
     });
     let npc = game.running(FILE);
     game.step(100);

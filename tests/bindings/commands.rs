@@ -61,7 +61,7 @@ const ENDING: &str = "exit, its command, StateExited, despawn";
 #[test]
 fn stop_and_despawn_runs_the_exit_and_all_that_follows_it_first() {
     for place in PLACES {
-        let (mut game, soldier) = Game::with_soldier(mv().with_observers());
+        let (mut game, soldier) = Game::with_soldier(mv());
         let notes = watch_ending(&mut game, soldier, "-Walk");
         place(&mut game, soldier, |soldier| soldier.stop::<Mv>().despawn());
         assert_eq!((&*notes.take(), game.exists(soldier)), (ENDING, false));
@@ -71,7 +71,7 @@ fn stop_and_despawn_runs_the_exit_and_all_that_follows_it_first() {
 
 #[test]
 fn an_observer_can_stop_and_despawn_the_entity_that_it_is_told_of() {
-    let (mut game, soldier) = Game::with_soldier(mv().with_observers());
+    let (mut game, soldier) = Game::with_soldier(mv());
     let notes = watch_ending(&mut game, soldier, "-Armed");
     game.add_observer(|it: On<StateEntered<Mv>>, mut commands: Commands| {
         commands.entity(it.entity).stop::<Mv>().despawn();
@@ -85,7 +85,7 @@ fn an_observer_can_stop_and_despawn_the_entity_that_it_is_told_of() {
 #[test]
 fn a_request_to_a_submachine_can_follow_the_one_that_starts_it() {
     for place in PLACES {
-        let (mut game, soldier) = Game::with_soldier(mv().with_observers());
+        let (mut game, soldier) = Game::with_soldier(mv());
         place(&mut game, soldier, |soldier| _ = soldier.request(Armed).request(Fire));
         assert_eq!(game.calls(soldier), "-Walk +Armed +Ready -Ready +Fire");
     }

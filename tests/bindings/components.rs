@@ -155,7 +155,7 @@ table! {
 #[test]
 fn a_states_update_always_gets_its_own_component() {
     let routes: [fn(&mut StateMachine<Boxer>); 2] =
-        [|boxer| boxer.defer_event(Order::Draw), |boxer| boxer.defer(Boxer::Smash).unwrap()];
+        [|boxer| boxer.post(Order::Draw), |boxer| boxer.defer(Boxer::Smash).unwrap()];
     for route in routes {
         let plugin = FsmPlugin::default()
             .with_state_component(Boxer::Jab, Hitbox { size: 1, updates: 0 })
@@ -173,7 +173,7 @@ fn a_states_update_always_gets_its_own_component() {
 
 #[test]
 fn a_rollback_with_a_request_before_the_update_leaks_no_scoped_entity() {
-    let mut game = Game::new((mv().with_submachine::<Gun>(Armed).with_scoped_entities(), gun()));
+    let mut game = Game::new((mv().with_submachine::<Gun>(Armed), gun()));
     let soldier = game.soldier();
     game.on(soldier, "+Armed", |ctx| _ = ctx.spawn_scoped(Glow));
     #[derive(Resource)]
@@ -197,7 +197,7 @@ fn a_rollback_with_a_request_before_the_update_leaks_no_scoped_entity() {
 
 #[test]
 fn an_observer_that_goes_back_to_the_state_just_left_keeps_the_new_visits_entity() {
-    let (mut game, soldier) = Game::with_soldier(mv().with_scoped_entities().with_observers());
+    let (mut game, soldier) = Game::with_soldier(mv());
     game.on(soldier, "+Armed", |ctx| _ = ctx.spawn_scoped(Glow));
     let go_back = |it: On<StateExited<Mv>>, mut commands: Commands| {
         commands.entity(it.entity).request(Armed);
@@ -212,7 +212,7 @@ fn an_observer_that_goes_back_to_the_state_just_left_keeps_the_new_visits_entity
 
 #[test]
 fn leaving_a_child_takes_its_many_scoped_entities_and_leaves_its_parents_in_order() {
-    let mut game = Game::new(mv().with_scoped_entities());
+    let mut game = Game::new(mv());
     let soldier = game.spawn((StateMachine::new(&NESTED), Diary::default()));
     game.frame();
     let mut scope = |state: Mv| -> Vec<_> {

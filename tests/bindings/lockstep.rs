@@ -70,7 +70,7 @@ fn input<const ROUTE: u8>(
         let order = if inputs.0[index].is_multiple_of(2) { Order::Draw } else { Order::Halt };
         match inputs.0[index] / 2 {
             route if route != ROUTE => {}
-            1 => machines.p1().get_mut(entity).unwrap().defer_event(order),
+            1 => machines.p1().get_mut(entity).unwrap().post(order),
             2 | 4 => _ = commands.entity(entity).send::<Mv>(order).request(Armed).request(Fire),
             _ => _ = machines.p0().send(entity, order).unwrap(),
         }
@@ -99,13 +99,12 @@ fn app(
     order: fn(FsmPlugin<Mv>) -> FsmPlugin<Mv>,
     gun_order: fn(FsmPlugin<Gun>) -> FsmPlugin<Gun>,
 ) -> App {
-    let outer = order(mv().in_schedule(Simulation).serial().with_observers().with_messages())
-        .with_scoped_entities()
+    let outer = order(mv().in_schedule(Simulation).serial())
         .with_submachine::<Gun>(Armed)
         .with_state_component(Armed, Holster)
         .with_state_component(Walk, Speed(100))
         .with_state_component(Armed, Speed(900));
-    let inner = gun_order(gun().in_schedule(Simulation).serial().with_observers().with_messages());
+    let inner = gun_order(gun().in_schedule(Simulation).serial());
     let tire = |mut speeds: Query<&mut Speed>| speeds.iter_mut().for_each(|mut it| it.0 -= 1);
     let after_update = (input::<5>, tire, note_messages::<Mv>, note_messages::<Gun>).chain();
 
@@ -227,26 +226,18 @@ fn first_desync(seed: u64, make: fn() -> App) -> Option<(usize, Vec<String>, Vec
 #[test]
 fn a_replay_after_wrong_guesses_has_the_same_states_commands_and_messages_in_the_same_order() {
     let by_id = || app(FsmPlugin::ordered_by::<Player>, FsmPlugin::ordered_by::<Player>);
-    let by_entity = || app(FsmPlugin::ordered_by_entity, FsmPlugin::ordered_by_entity);
+    let by_birth = || app(|it| it, |it| it);
     for seed in 0..4 {
         assert_eq!(first_desync(seed, by_id), None);
-        assert_eq!(first_desync(seed, by_entity), None);
+        assert_eq!(first_desync(seed, by_birth), None);
     }
-}
-
-#[test]
-fn with_no_order_given_only_the_order_differs() {
-    let (_, mut expected, mut got) = first_desync(0, || app(|it| it, |it| it)).unwrap();
-    expected.sort();
-    got.sort();
-    assert_eq!(expected, got);
 }
 
 #[test]
 fn input_that_is_only_ordered_before_the_update_is_not_ambiguous() {
     let mut app = App::new();
     let plugin = mv().in_schedule(Simulation).with_state_component(Armed, Holster);
-    app.add_plugins(plugin.with_scoped_entities().with_observers().with_messages())
+    app.add_plugins(plugin)
         .init_resource::<Inputs>()
         .add_systems(Simulation, input::<3>.before(FsmSystems::Update));
     forbid_ambiguities(&mut app);

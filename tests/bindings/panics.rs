@@ -13,7 +13,7 @@ const UNLUCKY: usize = 3;
 /// Ten soldiers who are about to be armed by a timeout.
 fn squad() -> (Game, Vec<Entity>) {
     let plugin = mv().with_state_component(Walk, Speed(1)).with_state_component(Armed, Speed(9));
-    let mut game = Game::new((plugin.with_observers().with_submachine::<Gun>(Armed), gun()));
+    let mut game = Game::new((plugin.with_submachine::<Gun>(Armed), gun()));
     game.insert_resource(FallbackErrorHandler(ignore));
     let mut soldier = |_| {
         let soldier = game.soldier();

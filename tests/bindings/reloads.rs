@@ -109,7 +109,7 @@ fn a_parent_and_child_that_trade_places_keep_one_scoped_entity_each() {
         )
     };
     let texts = [&*nest("Walk", "Stand"), &*nest("Stand", "Walk")];
-    let mut game = Versions::<Mv>::game(mv_charts().with_scoped_entities(), &texts);
+    let mut game = Versions::<Mv>::game(mv_charts(), &texts);
     let machine = Versions::<Mv>::machine(game.world());
     let soldier = game.spawn((machine, Diary::default()));
     for call in ["+Walk", "+Stand"] {

@@ -38,7 +38,7 @@ fn calls_after_loading(machine: &StateMachine<Mv>) -> String {
 fn a_save_keeps_deferred_events() {
     let (mut game, soldier) = Game::with_soldier(mv());
     for order in [Order::Draw, Order::Halt] {
-        game.machine_mut::<Mv>(soldier).defer_event(order);
+        game.machine_mut::<Mv>(soldier).post(order);
     }
     assert_eq!(calls_after_loading(game.machine(soldier)), "-Walk +Armed -Armed +Walk");
     logs::assert_none();
@@ -50,7 +50,7 @@ fn a_save_of_a_machine_that_waits_for_its_table_keeps_what_was_deferred() {
     let waiting = || StateMachine::<Mv>::from_save(game.machine::<Mv>(soldier).save());
     let (mut with_request, mut with_event) = (waiting(), waiting());
     with_request.defer(Armed).unwrap();
-    with_event.defer_event(Order::Draw);
+    with_event.post(Order::Draw);
     assert_eq!(calls_after_loading(&with_request), "-Walk +Armed");
     assert_eq!(calls_after_loading(&with_event), "-Walk +Armed");
     logs::assert_none();
@@ -59,7 +59,7 @@ fn a_save_of_a_machine_that_waits_for_its_table_keeps_what_was_deferred() {
 #[test]
 fn a_save_that_leaves_out_an_events_data_says_so() {
     let (mut game, soldier) = Game::with_soldier(mv());
-    game.machine_mut::<Mv>(soldier).defer_event(Order::Shout(3));
+    game.machine_mut::<Mv>(soldier).post(Order::Shout(3));
     _ = game.machine::<Mv>(soldier).save_with_events();
     logs::assert_none();
     _ = game.machine::<Mv>(soldier).save();

@@ -156,7 +156,7 @@ fn a_submachine_that_is_restored_with_its_state_takes_a_request_at_once() {
 
 #[test]
 fn both_machines_replaced_during_a_transition_keep_none_of_its_scoped_entities() {
-    let (mut game, soldier) = Game::with_soldier(mv().with_scoped_entities().with_observers());
+    let (mut game, soldier) = Game::with_soldier(mv());
     game.on(soldier, "+Armed", |ctx| _ = ctx.spawn_scoped(Glow));
     type Both = (&'static mut StateMachine<Mv>, &'static mut StateMachine<Gun>);
     game.add_observer(|_: On<StateExited<Mv>>, both: Single<Both>| {

@@ -43,7 +43,7 @@ impl Host for Bevy {
             _ => StateMachine::new(table(scenario).build().unwrap()),
         };
         let actor = || (machine.clone(), Actor(Script::new(scenario)));
-        let watching = FsmPlugin::default().with_observers().with_messages();
+        let watching = FsmPlugin::default();
         vec![
             ("an app", Box::new(InApp::new(FsmPlugin::default(), actor()))),
             (

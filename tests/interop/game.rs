@@ -122,7 +122,6 @@ impl Game {
             .with_charts(
                 Registry::<Guard>::new().callback("entered", entered).callback("exited", exited),
             )
-            .with_scoped_entities()
             .with_state_component(Guard::Idle, Resting)
             .with_state_component(Guard::Attack, Swing(0))
             .with_submachine::<Sword>(Guard::Attack);

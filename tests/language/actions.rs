@@ -30,7 +30,7 @@ table! {
 #[test]
 fn a_rule_that_stays_is_no_change_and_is_not_announced() {
     for plugin in [plugin(), plugin().with_state_component(Alive, Mark(0))] {
-        let (mut game, hero) = Game::started(plugin.with_observers(), &HERO);
+        let (mut game, hero) = Game::started(plugin, &HERO);
         assert!(game.changes(hero, |game| game.send(hero, [Light])));
         let (seen, ..) = (game.observe(), game.calls(hero), game.moves());
         assert!(!game.changes(hero, |game| game.send(hero, [Hit, Light])));
@@ -42,7 +42,7 @@ fn a_rule_that_stays_is_no_change_and_is_not_announced() {
 
 #[test]
 fn an_actions_commands_come_between_the_exits_and_the_entries() {
-    let (mut game, hero) = Game::started(plugin().with_observers(), &HERO);
+    let (mut game, hero) = Game::started(plugin(), &HERO);
     let seen = game.observe();
     let notes = seen.clone();
     game.add_observer(move |_: On<Add<Mark>>| notes.add("spawned"));
@@ -71,7 +71,7 @@ fn every_way_to_reenter_an_ancestor_begins_a_new_visit() {
         |game, hero| game.now(|machines| machines.reenter(hero, Alive)).unwrap(),
     ];
     for reenter in ways {
-        let plugin = plugin().with_state_component(Alive, Mark(0)).with_scoped_entities();
+        let plugin = plugin().with_state_component(Alive, Mark(0));
         let (mut game, hero) = Game::started(plugin, &HERO);
         game.send(hero, [Light]);
         game.step(50);

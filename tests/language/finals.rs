@@ -25,7 +25,7 @@ table! {
 
 #[test]
 fn an_inner_final_state_lasts_no_frame_and_does_not_finish_the_machine() {
-    let plugin = plugin().with_observers().with_state_component(Spent, Mark(0));
+    let plugin = plugin().with_state_component(Spent, Mark(0));
     let (mut game, hero) = Game::started(plugin, &HERO);
     game.send(hero, [Light]);
     let (seen, _) = (game.observe(), game.moves());
@@ -47,7 +47,7 @@ fn a_machine_finishes_once_however_it_gets_there() {
         |game, hero| game.machine_mut(hero).defer(Dead).unwrap(),
     ];
     for finish in ways {
-        let (mut game, hero) = Game::started(plugin().with_observers(), &HERO);
+        let (mut game, hero) = Game::started(plugin(), &HERO);
         let seen = game.observe();
         finish(&mut game, hero);
         game.steps(2, 10);
@@ -70,7 +70,7 @@ fn only_a_request_moves_a_finished_machine() {
 
 #[test]
 fn a_start_in_a_final_state_finishes_and_a_load_of_one_does_not() {
-    let (mut game, _) = Game::started(plugin().with_observers(), &HERO);
+    let (mut game, _) = Game::started(plugin(), &HERO);
     let seen = game.observe();
     let dead = game.hero(StateMachine::new(&HERO).starting_in(Dead));
     game.frame();
@@ -83,7 +83,7 @@ fn a_start_in_a_final_state_finishes_and_a_load_of_one_does_not() {
 
 #[test]
 fn an_observer_of_one_final_state_can_despawn_the_entity() {
-    let (mut game, hero) = Game::started(plugin().with_observers(), &HERO);
+    let (mut game, hero) = Game::started(plugin(), &HERO);
     let (seen, notes) = Notes::pair();
     let bury = |it: On<MachineFinished<Hero>>, mut commands: Commands| {
         commands.entity(it.entity).despawn();
@@ -93,12 +93,4 @@ fn an_observer_of_one_final_state_can_despawn_the_entity() {
     game.step(1000);
     assert_eq!((game.exists(hero), &*seen.take()), (false, ""));
     logs::assert_none();
-}
-
-#[test]
-fn an_observer_that_the_plugin_does_not_serve_is_told_the_cure() {
-    let (mut game, _) = Game::started(plugin(), &HERO);
-    game.add_observer(|_: On<MachineFinished<Hero>>| {});
-    game.frame();
-    logs::assert_one(&["with_observers", "MachineFinished"]);
 }

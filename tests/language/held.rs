@@ -57,7 +57,7 @@ fn holding_is_no_change_and_an_update_offers_the_event_again() {
 fn events_come_back_in_order_with_their_data_however_they_were_sent() {
     let (mut game, hero) = holding([Job(1)]);
     assert!(game.now::<Hero, _>(|machines| machines.send(hero, Job(2))).unwrap());
-    game.machine_mut::<Hero>(hero).defer_event(Job(3));
+    game.machine_mut::<Hero>(hero).post(Job(3));
     game.steps(3, 1000);
     let clone = game.hero(game.machine(hero).clone());
     for hero in [hero, clone] {
@@ -110,7 +110,7 @@ fn a_snapshot_and_a_save_have_the_time_that_is_left_and_tell_what_they_leave_out
 #[test]
 fn a_save_with_events_brings_their_data_to_another_game() {
     let (mut game, hero) = holding([Job(1), Job(2)]);
-    game.machine_mut::<Hero>(hero).defer_event(Job(3));
+    game.machine_mut::<Hero>(hero).post(Job(3));
     let text = ron::to_string(&game.machine::<Hero>(hero).save_with_events()).unwrap();
 
     let (mut game, _) = holding([]);

@@ -57,7 +57,7 @@ pub fn stamina(body: &Me<Hero>, _: &Ctx<Hero>) -> u32 {
 }
 
 pub fn plugin() -> FsmPlugin<Hero> {
-    FsmPlugin::default().with_messages()
+    FsmPlugin::default()
 }
 
 pub fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {

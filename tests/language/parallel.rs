@@ -49,11 +49,7 @@ fn glow(_: &mut Me<Hero>, ctx: &mut Ctx<Hero>) {
 }
 
 fn bound() -> FsmPlugin<Hero> {
-    plugin()
-        .with_observers()
-        .with_scoped_entities()
-        .with_state_component(Crouch, Low)
-        .with_state_component(Reload, Mark(0))
+    plugin().with_state_component(Crouch, Low).with_state_component(Reload, Mark(0))
 }
 
 /// A hero who is in `Crouch` and `Reload`.
@@ -128,7 +124,7 @@ fn of_regions_that_supply_one_component_the_last_entered_wins() {
         .with_state_component(Alive, Mark(0))
         .with_state_component(Crouch, Mark(1))
         .with_state_component(Reload, Mark(2));
-    let (mut game, hero) = Game::started(plugin.with_scoped_entities(), &HERO);
+    let (mut game, hero) = Game::started(plugin, &HERO);
     let marks = [Reload, Crouch, Stand, Crouch, Ready, Stand, Idle].map(|state| {
         game.entity(hero).request(state);
         game.mark(hero)

@@ -45,11 +45,7 @@ impl Editor {
             .callback("roll", roll)
             .guard("is_hurt", is_hurt)
             .delay("stamina", stamina);
-        let plugin = plugin()
-            .with_observers()
-            .with_scoped_entities()
-            .with_state_component("Marked", Mark(0))
-            .with_charts(registry);
+        let plugin = plugin().with_state_component("Marked", Mark(0)).with_charts(registry);
         let mut game = Game::new((TaskPoolPlugin::default(), assets, plugin));
         let hero = game.hero(machine);
         let mut editor = Self { game, hero, text: text.into(), folder };

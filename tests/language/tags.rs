@@ -19,7 +19,7 @@ table! {
 }
 
 fn bound() -> FsmPlugin<Hero> {
-    plugin().with_state_component(TAG, Mark(0)).with_scoped_entities()
+    plugin().with_state_component(TAG, Mark(0))
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn a_machine_that_is_a_submachine_of_a_tag_runs_for_as_long_as_that_lasts() {
 
 #[test]
 fn an_observer_of_a_tag_hears_of_each_state_that_has_it() {
-    let (mut game, hero) = Game::started(plugin().with_observers(), &HERO);
+    let (mut game, hero) = Game::started(plugin(), &HERO);
     let (seen, entries) = Notes::pair();
     let exits = seen.clone();
     let entry = move |it: On<StateEntered<Hero>>| entries.add(format!("+{}", it.state));

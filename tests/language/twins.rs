@@ -183,6 +183,6 @@ fn a_crowd_does_what_lone_machines_do() {
 
 #[test]
 fn so_does_one_that_is_watched_and_bound() {
-    let plugin = FsmPlugin::default().with_messages().with_observers().with_scoped_entities();
+    let plugin = FsmPlugin::default();
     play(plugin.with_state_component("Busy", Mark(0)), RecordTransitions::default(), true);
 }

@@ -78,7 +78,7 @@ fn transitions_and_their_messages_allocate_nothing() {
     let named =
         StateMachine::<Unit>::named("unit").with_fn("Spin", |_, ctx| drop(ctx.request("Spin")));
     for machine in [StateMachine::new(&FLAT), StateMachine::new(&NESTED), named] {
-        let mut crowd = crowd_of(machine, FsmPlugin::default().with_messages());
+        let mut crowd = crowd_of(machine, FsmPlugin::default());
         crowd.app.add_systems(Update, count_messages.after(FsmSystems::Update));
         assert_steady(crowd);
     }
@@ -97,7 +97,7 @@ fn callbacks_commands_allocate_nothing() {
 #[test]
 fn events_and_state_components_allocate_nothing() {
     let _alone = alone();
-    let plugin = FsmPlugin::default().with_observers().with_state_component(Unit::Work, Working);
+    let plugin = FsmPlugin::default().with_state_component(Unit::Work, Working);
     let mut crowd = crowd_of(StateMachine::new(&NESTED), plugin);
     crowd.app.add_observer(|_: On<StateEntered<Unit>>, mut count: ResMut<Count>| count.0 += 1);
     assert_steady(crowd);
@@ -109,7 +109,7 @@ fn events_and_state_components_allocate_nothing() {
 fn the_recorder_allocates_nothing() {
     let _alone = alone();
     let unit = (StateMachine::new(&NESTED), RecordTransitions::last(4));
-    let mut crowd = crowd_of(unit, FsmPlugin::default().with_messages());
+    let mut crowd = crowd_of(unit, FsmPlugin::default());
     crowd.app.add_systems(Update, count_messages.after(FsmSystems::Update));
     assert_steady(crowd);
 }
@@ -123,10 +123,10 @@ fn requests_by_every_route_allocate_nothing() {
         }
     }
     fn post(mut machines: Query<&mut StateMachine<Unit>>) {
-        machines.iter_mut().for_each(|mut machine| machine.defer_event(Order::Go));
+        machines.iter_mut().for_each(|mut machine| machine.post(Order::Go));
     }
     let _alone = alone();
-    let plugin = FsmPlugin::default().with_messages().with_state_component(Unit::Work, Working);
+    let plugin = FsmPlugin::default().with_state_component(Unit::Work, Working);
     let mut crowd = crowd_of((StateMachine::new(&PASSIVE), Name::new("unit")), plugin);
     crowd.app.add_systems(Update, (ask, post, count_messages).chain().before(FsmSystems::Prepare));
     assert_steady(crowd);

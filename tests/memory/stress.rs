@@ -98,7 +98,7 @@ fn memory_stays_flat_through_spawns_despawns_requests_reloads_and_saves() {
     let size = std::env::var("STRESS").ok().map(|size| size.parse().expect("STRESS is a number"));
     let (size, frames) = size.map_or((2000, 80), |size| (size, 200));
 
-    let plugin = FsmPlugin::default().with_observers().with_messages().with_scoped_entities();
+    let plugin = FsmPlugin::default();
     let plugin = plugin.with_table(&FLAT).with_table(&NESTED).with_template(named());
     let mut crowd = Crowd::new(plugin.with_state_component(Unit::Work, Working));
     crowd.app.init_resource::<Entries>();

@@ -18,7 +18,7 @@ fn watch_changes<C: Component>(game: &mut Game) -> Notes {
 #[test]
 fn a_machine_is_changed_by_a_transition_and_not_by_time() {
     for machine in every_kind() {
-        let mut game = Game::new(plugin().with_observers().with_scoped_entities());
+        let mut game = Game::new(plugin());
         let npc = game.spawn((machine, Trace::default(), RecordTransitions::default()));
         let changes = watch_changes::<StateMachine<Npc>>(&mut game);
         game.steps(2, 10);

@@ -47,7 +47,7 @@ impl Studio {
         };
         let registry =
             Registry::<Npc>::new().callback("entered", entered).callback("exited", exited);
-        let npcs = with_components().with_scoped_entities().with_messages().with_charts(registry);
+        let npcs = with_components().with_charts(registry);
         let doors = FsmPlugin::<Door>::default().with_charts(Registry::new());
         let mut game = Game::new((TaskPoolPlugin::default(), assets, npcs, doors));
         game.frame();

@@ -92,7 +92,7 @@ type Outcome = (Vec<(Trail, Snapshot)>, Vec<String>);
 
 fn play(count: u64, table: fn(u64) -> &'static Table<Prop>, recorded: bool) -> Outcome {
     let mut app = App::new();
-    app.add_plugins((TimePlugin, FsmPlugin::<Prop>::default().with_messages()))
+    app.add_plugins((TimePlugin, FsmPlugin::<Prop>::default()))
         .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(100)));
     let spawn = |index| {
         let mut entity = app.world_mut().spawn((Trail(index), StateMachine::new(table(index))));

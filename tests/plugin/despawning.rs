@@ -5,8 +5,7 @@ use crate::{game::Game, logs, npc::*, state_components::with_components};
 
 /// Two machines with everything on, whose `Attack` times out in the next step of 500 ms.
 fn pair() -> (Game, [Entity; 2]) {
-    let mut game =
-        Game::new(with_components().with_observers().with_messages().with_scoped_entities());
+    let mut game = Game::new(with_components());
     let npcs = [(); 2].map(|()| game.npc(chart().starting_in(Attack)));
     for npc in npcs {
         game.spawn_hitbox_on(npc, "enter Attack");

@@ -29,7 +29,7 @@ fn assert_cut_off(mut game: Game, npc: Entity, entries: std::ops::RangeInclusive
 
 #[test]
 fn observers_that_answer_each_other_by_commands_are_cut_off() {
-    let (mut game, npc) = Game::started(plugin().with_observers(), flat());
+    let (mut game, npc) = Game::started(plugin(), flat());
     game.add_observer(|it: On<StateEntered<Npc>>, mut commands: Commands| {
         if let Some(state) = opposite(&it) {
             commands.entity(it.entity).request(state);
@@ -40,7 +40,7 @@ fn observers_that_answer_each_other_by_commands_are_cut_off() {
 
 #[test]
 fn observers_that_answer_each_other_at_once_are_cut_off() {
-    let (mut game, npc) = Game::started(plugin().with_observers(), flat());
+    let (mut game, npc) = Game::started(plugin(), flat());
     game.add_observer(|it: On<StateEntered<Npc>>, mut machines: Machines<Npc>| {
         if let Some(state) = opposite(&it) {
             let _ = machines.request(it.entity, state);
@@ -59,7 +59,7 @@ fn callbacks_that_answer_each_other_by_commands_are_cut_off() {
 
 #[test]
 fn answers_that_multiply_are_cut_off() {
-    let (mut game, npc) = Game::started(plugin().with_observers(), flat());
+    let (mut game, npc) = Game::started(plugin(), flat());
     let thirty_more = |it: On<StateEntered<Npc>>, mut commands: Commands| {
         (0..30).for_each(|_| _ = commands.entity(it.entity).restart::<Npc>());
     };
@@ -78,7 +78,7 @@ table! { static MIRROR: Table<Mirror> { Shine {} } }
 
 #[test]
 fn machines_of_two_types_that_answer_each_other_are_cut_off() {
-    let (mut game, npc) = Game::new((plugin().with_observers(), mirrors())).with_npc(flat());
+    let (mut game, npc) = Game::new((plugin(), mirrors())).with_npc(flat());
     let mirror = game.spawn(StateMachine::new(&MIRROR));
     game.frame();
     game.calls(npc);
@@ -94,7 +94,7 @@ fn machines_of_two_types_that_answer_each_other_are_cut_off() {
 }
 
 fn mirrors() -> FsmPlugin<Mirror> {
-    FsmPlugin::default().with_observers()
+    FsmPlugin::default()
 }
 
 #[test]
@@ -113,7 +113,7 @@ struct Neighbour(Entity);
 
 #[test]
 fn an_alarm_spreads_through_ten_thousand_entities_that_all_report_to_one() {
-    let (mut game, siren) = Game::started(plugin().with_observers(), flat());
+    let (mut game, siren) = Game::started(plugin(), flat());
     let guards: Vec<_> = (0..10_000).map(|_| game.npc(flat())).collect();
     for (&guard, &next) in guards.iter().zip(guards.iter().cycle().skip(1)) {
         game.entity(guard).insert(Neighbour(next));
@@ -133,7 +133,7 @@ fn an_alarm_spreads_through_ten_thousand_entities_that_all_report_to_one() {
 
 #[test]
 fn any_number_of_commands_from_outside_is_no_loop() {
-    let (mut game, npc) = Game::started(plugin().with_observers(), flat());
+    let (mut game, npc) = Game::started(plugin(), flat());
     game.on(npc, "enter Run", move |ctx| _ = ctx.commands().entity(npc).request(Idle));
     game.commands(|commands| (0..2000).for_each(|_| _ = commands.entity(npc).request(Run)));
     assert_eq!(game.calls(npc).matches("enter Run").count(), 2000);

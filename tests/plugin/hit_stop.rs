@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bevy_app::Update;
-use bevy_detent::{ErrorKind, Snapshot, prelude::*};
+use bevy_detent::{Snapshot, prelude::*};
 
 use bevy_ecs::prelude::*;
 
@@ -77,9 +77,6 @@ fn what_is_left_of_it_is_in_snapshots_and_saves() {
     game.entity(npc).pause_for::<Npc>(STOP);
     game.step(20);
     let (snapshot, save) = (game.machine::<Npc>(npc).snapshot(), game.machine::<Npc>(npc).save());
-    let too_short = Snapshot::from_bytes(&snapshot.to_bytes());
-    assert_eq!(too_short.unwrap_err().kind(), ErrorKind::NeedsLongerBytes);
-
     let read = Snapshot::from_bytes(snapshot.write_bytes(&mut [0; _])).unwrap();
     assert_eq!(clocks(&mut game, npc, 3), [0, 0, 20]);
     game.machine_mut::<Npc>(npc).restore(&read).unwrap();

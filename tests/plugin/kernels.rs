@@ -263,7 +263,7 @@ fn a_machine_goes_back_to_the_kernels_after_a_deferred_event_a_speed_or_a_record
     };
     assert!(runs(&mut game) < 20);
     for &pair in &pairs {
-        game.machine_mut::<Pair>(pair).defer_event(());
+        game.machine_mut::<Pair>(pair).post(());
         game.machine_mut::<Pair>(pair).set_speed(2.0);
         game.entity(pair).insert(RecordTransitions::default());
     }

@@ -57,7 +57,7 @@ fn missing_plain_data_is_logged_as_the_component_to_insert() {
 fn an_observer_whose_events_are_off_is_logged_once() {
     fn entered(_: On<StateEntered<Npc>>) {}
     fn exited(_: On<StateExited<Npc>>) {}
-    let cure = ["WARN", "`.with_observers()`", "FsmPlugin::<Npc>"];
+    let cure = ["WARN", "``", "FsmPlugin::<Npc>"];
 
     Game::new((|app: &mut App| _ = app.add_observer(entered), plugin()));
     logs::assert_one(&cure);
@@ -70,7 +70,7 @@ fn an_observer_whose_events_are_off_is_logged_once() {
     game.add_observer(entered);
     logs::assert_none();
 
-    Game::new(plugin().with_observers()).add_observer(entered);
+    Game::new(plugin()).add_observer(entered);
     logs::assert_none();
 }
 

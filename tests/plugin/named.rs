@@ -20,7 +20,7 @@ fn asking_for_the_current_state_enters_it_again_at_once_or_deferred() {
 
 #[test]
 fn a_state_added_while_it_runs_can_be_entered_and_observed() {
-    let (mut game, npc) = Game::started(plugin().with_observers(), named());
+    let (mut game, npc) = Game::started(plugin(), named());
     let events = game.watch_events();
     game.machine_mut::<Npc>(npc).add("идти", Visits(10)).unwrap();
     game.entity(npc).request::<Npc>("идти");

@@ -14,7 +14,7 @@ fn describe(messages: Vec<Transitioned<Npc>>) -> Vec<String> {
 
 #[test]
 fn events_tell_of_every_state_in_the_order_of_the_callbacks() {
-    let mut game = Game::new(plugin().with_observers());
+    let mut game = Game::new(plugin());
     let events = game.watch_events();
     let npc = game.npc(chart());
     game.redirect(npc, "enter Chase", Attack);
@@ -28,17 +28,8 @@ fn events_tell_of_every_state_in_the_order_of_the_callbacks() {
 }
 
 #[test]
-fn nothing_is_triggered_or_written_unless_asked_for() {
-    let (mut game, npc) = Game::started(plugin(), flat());
-    let events = game.watch_events();
-    game.request(npc, Run);
-    assert_eq!(events.take(), "");
-    assert!(!game.world().contains_resource::<Messages<Transitioned<Npc>>>());
-}
-
-#[test]
 fn an_observer_can_watch_one_entity_or_one_state_or_both() {
-    let (mut game, first) = Game::started(plugin().with_observers(), flat());
+    let (mut game, first) = Game::started(plugin(), flat());
     let second = game.npc(named());
     game.frame();
     let [of_entity, of_state, of_both] = [(); 3].map(|()| Notes::default());
@@ -66,7 +57,7 @@ fn an_enter_observer_that_asks_for_a_state_gets_it_entered_once() {
         machines.request(it.entity, Run).unwrap();
     };
     for immediate in [false, true] {
-        let mut game = Game::new(plugin().with_observers());
+        let mut game = Game::new(plugin());
         let events = game.watch_events();
         if immediate {
             game.add_observer(at_once.run_if(for_state(Idle)));
@@ -83,7 +74,7 @@ fn an_enter_observer_that_asks_for_a_state_gets_it_entered_once() {
 
 #[test]
 fn a_callbacks_commands_are_applied_before_the_event_of_its_state() {
-    let (mut game, npc) = Game::started(plugin().with_observers(), flat());
+    let (mut game, npc) = Game::started(plugin(), flat());
     let events = game.watch_events();
     for call in ["update Idle", "exit Idle", "enter Run"] {
         let events = events.clone();
@@ -99,7 +90,7 @@ fn a_callbacks_commands_are_applied_before_the_event_of_its_state() {
 
 #[test]
 fn messages_go_from_leaf_to_leaf_and_give_the_cause() {
-    let (mut game, npc) = Game::started(plugin().with_messages(), chart());
+    let (mut game, npc) = Game::started(plugin(), chart());
     game.step(1000);
     game.redirect(npc, "enter Chase", Attack);
     game.entity(npc).send::<Npc>(Hit).push(Menu).pop::<Npc>().restart::<Npc>();
@@ -130,7 +121,7 @@ fn a_system_after_the_update_sees_that_frames_messages() {
     let read = move |mut messages: MessageReader<Transitioned<Npc>>| {
         seen.add(messages.read().count());
     };
-    let mut game = Game::new(plugin().with_messages());
+    let mut game = Game::new(plugin());
     game.add_systems(Update, read.after(FsmSystems::Update));
     game.npc(chart());
     game.frame();
@@ -145,7 +136,7 @@ fn one_system_can_read_messages_and_move_machines() {
             machines.request(message.entity, Run).unwrap();
         }
     }
-    let mut game = Game::new(plugin().with_messages());
+    let mut game = Game::new(plugin());
     game.add_systems(Update, answer.after(FsmSystems::Update));
     game.npc(flat());
     game.frame();
@@ -157,7 +148,7 @@ fn one_system_can_read_messages_and_move_machines() {
 
 #[test]
 fn messages_keep_their_order_when_no_commands_are_applied_between_two_systems() {
-    let (mut game, npc) = Game::started(plugin().with_messages(), flat());
+    let (mut game, npc) = Game::started(plugin(), flat());
     game.redirect(npc, "update Run", Dead);
     let ask = move |mut machines: Machines<Npc>| machines.request(npc, Run).unwrap();
     game.add_systems(

@@ -54,7 +54,7 @@ fn an_events_data_reaches_its_own_transition_by_every_route_and_no_later_one() {
     let routes: [fn(&mut Game, Entity); 3] = [
         |game, npc| assert_eq!(game.now::<Npc, _>(|all| all.send(npc, Jump(7))), Ok(true)),
         |game, npc| game.commands(|commands| _ = commands.entity(npc).send::<Npc>(Jump(7))),
-        |game, npc| game.machine_mut::<Npc>(npc).defer_event(Jump(7)),
+        |game, npc| game.machine_mut::<Npc>(npc).post(Jump(7)),
     ];
     for route in routes {
         let (mut game, npc) = Game::started(plugin(), chart());
@@ -74,7 +74,7 @@ fn an_events_data_reaches_its_own_transition_by_every_route_and_no_later_one() {
 fn deferred_events_are_handled_in_order_and_once() {
     let (mut game, npc) = Game::started(plugin(), chart());
     for event in [Hit, Hit, Pause] {
-        game.machine_mut::<Npc>(npc).defer_event(event);
+        game.machine_mut::<Npc>(npc).post(event);
     }
     assert_eq!(game.state(npc), "Idle");
     game.steps(2, 10);

@@ -39,7 +39,7 @@ fn a_replay_from_a_snapshot_makes_the_same_calls() {
 #[test]
 fn restoring_fires_nothing_and_brings_bound_things_in_line() {
     for machine in [flat(), named()] {
-        let plugin = with_components().with_scoped_entities().with_observers().with_messages();
+        let plugin = with_components();
         let (mut game, npc) = Game::started(plugin, machine);
         let idle = game.machine::<Npc>(npc).snapshot();
         game.spawn_hitbox_on(npc, "enter Attack");
@@ -58,7 +58,7 @@ fn restoring_fires_nothing_and_brings_bound_things_in_line() {
 
 #[test]
 fn a_restore_just_before_a_transition_is_not_overlooked() {
-    let (mut game, npc) = Game::started(with_components().with_scoped_entities(), flat());
+    let (mut game, npc) = Game::started(with_components(), flat());
     let idle = game.machine::<Npc>(npc).snapshot();
     game.spawn_hitbox_on(npc, "enter Attack");
     game.redirect(npc, "update Idle", Run);
@@ -73,7 +73,7 @@ fn a_restore_just_before_a_transition_is_not_overlooked() {
 
 #[test]
 fn going_back_to_before_the_start_leaves_nothing_of_the_first_visit() {
-    let mut game = Game::new(plugin().with_scoped_entities());
+    let mut game = Game::new(plugin());
     let npc = game.npc(flat());
     game.spawn_hitbox_on(npc, "enter Idle");
     let unstarted = game.machine::<Npc>(npc).snapshot();
@@ -93,7 +93,7 @@ fn a_snapshot_of_another_table_is_refused_and_changes_nothing() {
 #[test]
 fn a_cloned_entity_resumes_its_machine_and_goes_its_own_way() {
     for machine in every_kind() {
-        let (mut game, npc) = Game::started(with_components().with_scoped_entities(), machine);
+        let (mut game, npc) = Game::started(with_components(), machine);
         game.spawn_hitbox_on(npc, "enter Attack");
         game.entity(npc).request(Attack).insert(Swing { hits: 2 });
         game.step(400);

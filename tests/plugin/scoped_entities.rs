@@ -18,7 +18,7 @@ impl Game {
 }
 
 fn attacking(machine: StateMachine<Npc>) -> (Game, Entity) {
-    let (mut game, npc) = Game::started(plugin().with_scoped_entities(), machine);
+    let (mut game, npc) = Game::started(plugin(), machine);
     game.spawn_hitbox_on(npc, "enter Attack");
     game.request(npc, Attack);
     assert_eq!(game.hitboxes(), 1);
@@ -93,17 +93,9 @@ fn each_owner_despawns_only_its_own() {
 
 #[test]
 fn an_entity_spawned_for_an_owner_that_is_gone_goes_too() {
-    let (mut game, npc) = Game::started(plugin().with_scoped_entities(), flat());
+    let (mut game, npc) = Game::started(plugin(), flat());
     game.on(npc, "enter Attack", move |ctx| ctx.commands().entity(npc).despawn());
     game.spawn_hitbox_on(npc, "enter Attack");
     game.commands(|commands| _ = commands.entity(npc).request(Attack));
     assert_eq!(game.hitboxes(), 0);
-}
-
-#[test]
-fn forgetting_to_turn_it_on_is_logged_once() {
-    let (mut game, npc) = Game::started(plugin(), flat());
-    game.spawn_hitbox_on(npc, "update Idle");
-    game.steps(3, 10);
-    logs::assert_one(&[&npc.to_string(), "Idle", "with_scoped_entities"]);
 }

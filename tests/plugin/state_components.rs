@@ -120,7 +120,7 @@ fn one_component_can_belong_to_several_states_with_a_value_for_each() {
 
 #[test]
 fn exit_observers_see_the_old_component_and_enter_observers_the_new() {
-    let (mut game, npc) = Game::started(with_components().with_observers(), flat());
+    let (mut game, npc) = Game::started(with_components(), flat());
     let (notes, exits) = Notes::pair();
     let enters = notes.clone();
     type Both<'w, 's> = Single<'w, 's, (Has<Resting>, Has<Swing>), With<Trace>>;

@@ -16,7 +16,7 @@ use crate::{game::Game, logs, npc::*};
 
 /// A machine in `Idle` whose task reports a hit once the flag is set. The task holds a clone of it.
 fn waiting() -> (Game, Entity, Arc<AtomicBool>) {
-    let mut game = Game::new(plugin().with_scoped_entities());
+    let mut game = Game::new(plugin());
     let (npc, flag) = (game.npc(chart()), Arc::new(AtomicBool::new(false)));
     let once = std::sync::Mutex::new(Some(flag.clone()));
     game.on(npc, "enter Idle", move |ctx| {

@@ -111,7 +111,7 @@ struct Outcome {
 }
 
 fn run(plugin: FsmPlugin<Job>, wanted: usize) -> Outcome {
-    let plugin = plugin.with_observers().with_messages().with_scoped_entities();
+    let plugin = plugin;
     let mut game = Game::new(plugin.with_state_component(Job::Carry, Loaded));
     game.insert_resource(Threads { seen: Mutex::default(), joined: Condvar::new(), wanted })
         .init_resource::<Story>()

@@ -43,8 +43,7 @@ table! {
 }
 
 fn started() -> (Game, Entity) {
-    let mut game =
-        Game::new(FsmPlugin::default().with_visit_data::<Dash>(Hero::Dashing).with_observers());
+    let mut game = Game::new(FsmPlugin::default().with_visit_data::<Dash>(Hero::Dashing));
     let hero = game.spawn((StateMachine::new(&HERO), Position(100)));
     game.frame();
     (game, hero)

@@ -39,7 +39,7 @@ table! {
 }
 
 fn fight(plugin: FsmPlugin<Enemy>, count: u32) -> (Game, Vec<Entity>, Entity) {
-    let mut game = Game::new(plugin.with_scoped_entities());
+    let mut game = Game::new(plugin);
     game.insert_resource(Tokens(2));
     let hero = game.spawn(Health(100));
     let mut enemies: Vec<_> = (0..count).map(|_| game.spawn(StateMachine::new(&ENEMY))).collect();

@@ -23,7 +23,7 @@ fn a_breakpoint_pauses_at_the_end_of_the_frame_and_names_its_entity() {
         game.until(|game| machine(&game.app, lamps[60]).is_in(Lamp::On));
 
         let mut machine = game.app.world_mut().get_mut::<StateMachine<Lamp>>(lamps[70]).unwrap();
-        machine.defer_event(Switch::Press);
+        machine.post(Switch::Press);
         let end_of_frame = now_ms(&game.app) + 10;
         game.until(|game| game.heard.is_paused());
         run(&mut game.app, 5);

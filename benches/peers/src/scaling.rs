@@ -45,7 +45,7 @@ table! {
 /// An app with one machine, its entity, and `count` entities scoped to each of `states`.
 fn with_scoped(states: &[Scope], count: usize) -> (App, Entity) {
     let mut app = workloads::app();
-    app.add_plugins(workloads::plugin::<Scope>(false).with_scoped_entities());
+    app.add_plugins(workloads::plugin::<Scope>(false));
     let owner = app.world_mut().spawn(StateMachine::new(&SCOPES)).id();
     app.update();
     for &state in states {

@@ -13,14 +13,15 @@ mod extensions;
 mod hold;
 mod host;
 mod instance;
-#[cfg(feature = "alloc")]
-mod label;
+mod moves;
 #[cfg(feature = "alloc")]
 mod plan;
 mod position;
 pub mod random;
 mod regions;
 mod request;
+#[cfg(feature = "alloc")]
+mod route;
 mod select;
 mod slots;
 mod timers;
@@ -29,25 +30,27 @@ mod transition;
 mod update;
 mod view;
 
-pub use cursor::Cursor;
-pub use extensions::Program;
 #[cfg(any(feature = "alloc", feature = "checkpoint"))]
-pub(crate) use hold::HeldEvent;
-pub(crate) use hold::HeldQueue;
-pub(crate) use host::{Basic, Engine, Full, HeldOp, Host, Shared};
-pub use instance::Outcome;
-pub(crate) use instance::{Instance, Op};
+pub(crate) use self::hold::HeldEvent;
+pub use self::{
+    cursor::Cursor,
+    extensions::Program,
+    instance::{Op, Outcome},
+    moves::{Change, Move, Stage},
+    position::Position,
+    request::Pending,
+    slots::Slots,
+    trace::{Subject, Trace, Tracer},
+    view::View,
+};
+pub(crate) use self::{
+    hold::HeldQueue,
+    host::{DynHost, Full, HeldOp, Host},
+    instance::Instance,
+};
 #[cfg(feature = "alloc")]
-pub use label::StateLabel;
-#[cfg(feature = "alloc")]
-pub use plan::{Handover, Next, Plan, Step, Work};
-pub use position::Position;
-pub(crate) use request::Pending;
-pub use slots::Slots;
-pub use trace::{Change, Subject, Trace, Tracer};
-#[cfg(feature = "alloc")]
-pub use update::Place;
-#[cfg(feature = "alloc")]
-pub use update::Resume;
-pub(crate) use update::add_to_clocks;
-pub use view::View;
+pub use self::{
+    plan::{Handover, Next, Plan, Question, Step},
+    route::Route,
+    update::{Resume, ResumeAt},
+};

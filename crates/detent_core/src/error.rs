@@ -53,7 +53,7 @@ pub enum ErrorKind {
     /// A save names a table that the plugin does not know.
     UnknownTable,
     /// Observers or commands keep answering the machine's transitions with more.
-    Echo,
+    FeedbackLoop,
     /// The table holds events that carry data, and the machine has too few places for them.
     NeedsQueue,
     /// An event was to be held, and the queue is full.
@@ -122,15 +122,14 @@ impl ErrorKind {
             ),
             Self::Waiting => (
                 "the machine is waiting",
-                "ask again when its chart has loaded or, if `with_submachine` or `with_region` \
-                 binds it to a state, while that is active",
+                "ask again when its chart has loaded or, if `with_submachine` binds it to a state, while that is active",
             ),
             Self::NoPlugin => ("no plugin", "add `FsmPlugin` for this machine type to the app"),
             Self::UnknownTable => (
                 "unknown table",
                 "give it to the plugin with `with_table`, `with_template` or `with_charts`",
             ),
-            Self::Echo => (
+            Self::FeedbackLoop => (
                 "transitions answer each other without end, so a request was dropped",
                 "look for observers or commands that request each other's states, or use `defer`",
             ),

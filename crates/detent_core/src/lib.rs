@@ -133,18 +133,28 @@ pub mod host {
     #[cfg(feature = "alloc")]
     pub use crate::paths::{is_chart_path, normalize_path};
     pub use crate::{
-        engine::{Change, Outcome, Trace, Tracer, View},
-        pace::Pace,
+        definition::NONE,
+        engine::{
+            Change, Cursor, Move, Op, Outcome, Pending, Position, Stage, Trace, Tracer, View,
+            random,
+        },
+        machine::MachineMut,
+        pace::{Lapse, Pace},
+        save::Draft,
         states::Key,
+        table::Chart,
         text::OneLine,
         trace::{Ring, Slot},
-        typed::{Call, Command, Data, Function, Mailbox, Port, Posted, Reply},
+        typed::{
+            Command, Data, Function, Functions, MachineCtx, Mailbox, Outbox, Posted, Reply,
+            Standalone,
+        },
     };
     #[cfg(feature = "alloc")]
     pub use crate::{
-        engine::{Handover, Next, Place, Plan, Resume, StateLabel, Step, Work},
-        machine::{Listener, Resident, Tenant, is_group},
+        engine::{Handover, Next, Plan, Question, Resume, ResumeAt, Route, Step},
         save::Missing,
+        table::Names,
         typed::{FromFn, Objects, SharedState},
     };
 }

@@ -1,47 +1,79 @@
-/// A machine's own pause and speed. Hosts apply it to the time that they pass on.
+//! How real time becomes a machine's milliseconds.
+
+use core::time::Duration;
+
+/// A length of time, in 64,000ths of a millisecond. Whole microseconds are exact in that, and so is
+/// Bevy's fixed step, and what is left of a millisecond fits in 16 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Lapse(pub u64);
+
+impl Lapse {
+    /// The units in a millisecond.
+    pub const PER_MS: u32 = 64_000;
+    /// The units in a microsecond.
+    pub const PER_US: u16 = 64;
+
+    /// That of whole milliseconds.
+    pub const fn from_ms(ms: u32) -> Self {
+        Self(ms as u64 * Self::PER_MS as u64)
+    }
+
+    /// Its whole milliseconds, which saturate, and the units that are left over.
+    #[inline]
+    pub fn split(self) -> (u32, u16) {
+        let per_ms = u64::from(Self::PER_MS);
+        (u32::try_from(self.0 / per_ms).unwrap_or(u32::MAX), (self.0 % per_ms) as u16)
+    }
+}
+
+impl From<Duration> for Lapse {
+    fn from(time: Duration) -> Self {
+        let units = (time.as_nanos() * u128::from(Self::PER_US) + 500) / 1000;
+        Self(u64::try_from(units).unwrap_or(u64::MAX))
+    }
+}
+
+/// A machine's own pause and speed, and its fraction of a millisecond.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pace {
     /// A paused machine gets no updates.
     pub paused: bool,
     /// What is left of a pause that ends by itself, or 0.
-    pub pause_left_ms: u32,
+    pub pause_left: Lapse,
     /// In thousandths of normal speed.
     pub speed: u32,
-    /// Thousandths of a millisecond that have not been passed on yet.
-    pub remainder: u16,
+    /// The units of a [`Lapse`] that have not made a millisecond yet.
+    pub fraction: u16,
 }
 
 impl Pace {
     /// Normal speed.
     pub const UNIT: u32 = 1000;
-
     /// Running at normal speed.
     pub const NORMAL: Self =
-        Self { paused: false, pause_left_ms: 0, speed: Self::UNIT, remainder: 0 };
+        Self { paused: false, pause_left: Lapse(0), speed: Self::UNIT, fraction: 0 };
 
-    /// Pauses for `ms`, unless a longer pause is under way.
-    pub fn pause_for(&mut self, ms: u32) {
-        if ms > self.pause_left_ms && (self.pause_left_ms > 0 || !self.paused) {
-            (self.paused, self.pause_left_ms) = (true, ms);
+    /// Pauses for `time`, unless a longer pause is under way.
+    pub fn pause_for(&mut self, time: Lapse) {
+        if time > self.pause_left && (self.pause_left.0 > 0 || !self.paused) {
+            self.paused = true;
+            self.pause_left = time;
         }
     }
 
     /// Counts an update that a pause has cost. True if that ends the pause.
-    pub fn sit_out(&mut self, dt_ms: u32) -> bool {
-        let ends = self.pause_left_ms > 0 && dt_ms >= self.pause_left_ms;
-        self.pause_left_ms = self.pause_left_ms.saturating_sub(dt_ms);
+    pub fn sit_out(&mut self, time: Lapse) -> bool {
+        let ends = self.pause_left.0 > 0 && time >= self.pause_left;
+        self.pause_left.0 = self.pause_left.0.saturating_sub(time.0);
         self.paused &= !ends;
         ends
     }
 
-    /// The milliseconds that the machine lives through while `dt_ms` pass. No fraction is lost.
-    #[inline]
-    pub fn scale(&mut self, dt_ms: u32) -> u32 {
-        if self.speed == Self::UNIT {
-            return dt_ms;
-        }
-        let total = u64::from(dt_ms) * u64::from(self.speed) + u64::from(self.remainder);
-        self.remainder = (total % u64::from(Self::UNIT)) as u16;
-        u32::try_from(total / u64::from(Self::UNIT)).unwrap_or(u32::MAX)
+    /// The milliseconds that the machine lives through while `time` passes. The fraction is kept.
+    pub fn scale(&mut self, time: Lapse) -> u32 {
+        let own = time.0.saturating_mul(self.speed.into()) / u64::from(Self::UNIT);
+        let (ms, fraction) = Lapse(own + u64::from(self.fraction)).split();
+        self.fraction = fraction;
+        ms
     }
 }

@@ -22,5 +22,5 @@ pub use self::{
 };
 #[cfg(feature = "checkpoint")]
 pub use checkpoint::Checkpoint;
-pub(crate) use draft::Draft;
+pub use draft::Draft;
 pub use snapshot::Snapshot;

@@ -15,8 +15,7 @@ pub use compile::Compiled;
 pub use compile::leak;
 pub(crate) use compile::{Buffers, compile};
 pub use layout::MemoryLayout;
-pub(crate) use layout::{V1_BYTES, V1_HISTORY, V1_STACK};
 #[cfg(feature = "alloc")]
-pub use names::{Names, SharedName};
+pub use names::Names;
 pub use rule::{Clause, Effect, NO_INDEX, Rule, Span, Test, TimerSlots, Trigger};
 pub use sizes::{Sizes, check};

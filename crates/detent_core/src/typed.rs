@@ -12,7 +12,6 @@ mod function;
 mod lines;
 mod macros;
 mod mailbox;
-mod memory;
 #[cfg(feature = "alloc")]
 mod objects;
 #[cfg(feature = "alloc")]
@@ -20,28 +19,21 @@ mod rule_builder;
 mod runner;
 mod table;
 
+pub use self::{
+    borrowed::{Borrowed, LocalData, Owner},
+    command::Command,
+    ctx::{Answer, Ctx, MachineCtx, Reply},
+    fsm::{Access, Callback, Delay, Fsm, Guard, Me, Plain},
+    function::Function,
+    lines::{Arrays, Line, Lines, Part},
+    mailbox::{Mailbox, Outbox, Posted},
+    runner::{Data, Functions, Standalone},
+    table::Table,
+};
 #[cfg(feature = "alloc")]
 pub use self::{
     builder::{StateDef, StaticState, TableBuilder, TableError},
+    objects::{AnyState, FromFn, Keeps, NamedState, ObjectList, Objects, SharedState},
     rule_builder::{GuardDef, RuleDef, TimeDef},
 };
-pub use borrowed::{Borrowed, LocalData, Owner};
-pub use command::Command;
-pub(crate) use ctx::Scope;
-pub use ctx::{Answer, Call, Ctx, Reply};
-pub use fsm::{Access, Callback, Delay, Fsm, Guard, Me, Plain};
-pub use function::Function;
-pub use lines::{Arrays, Line, Lines, Part};
-pub(crate) use mailbox::AnyMailbox;
-pub use mailbox::{Mailbox, Port, Posted};
-pub(crate) use memory::Reach;
-#[cfg(feature = "alloc")]
-pub(crate) use memory::Stored;
-#[cfg(feature = "alloc")]
-pub use objects::{AnyState, FromFn, Keeps, NamedState, Objects, SharedState};
-pub use runner::Data;
-#[cfg(feature = "alloc")]
-pub(crate) use runner::Parts;
-pub(crate) use runner::{Functions, Runner, Standalone};
-pub(crate) use table::Core;
-pub use table::Table;
+pub(crate) use self::{ctx::Scope, mailbox::AnyMailbox, runner::Runner, table::Core};

@@ -29,7 +29,7 @@ struct Sights(Sender<Sight>);
 
 impl Tracer for Sights {
     fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
-        Sight::new(view, trace).into_iter().for_each(|sight| _ = self.0.send(sight));
+        Sight::each(view, trace, |sight| _ = self.0.send(sight));
     }
 }
 

@@ -67,10 +67,7 @@ pub fn plugins() -> (FsmPlugin<Hand>, FsmPlugin<Body>) {
         SPEEDS.into_iter().fold(body, |it, (state, n)| it.with_state_component(state, Speed(n)));
     let hand =
         FsmPlugin::default().with_state_component(Hand::Fire, Noise("Fire")).with_table(&HAND);
-    (
-        hand.with_scoped_entities().with_observers().with_messages(),
-        body.with_scoped_entities().with_observers().with_messages(),
-    )
+    (hand, body)
 }
 
 table! {

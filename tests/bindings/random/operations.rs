@@ -73,8 +73,8 @@ const CALLS: &[(&str, Operation)] = &[
     ("stop", |it, _| _ = it.stop::<Body>()),
     ("start", |it, _| _ = it.start::<Body>()),
     ("defer", |it, book| with(it, |body: &mut StateMachine<Body>| _ = body.defer(book.state()))),
-    ("defer_event", |it, book| {
-        with(it, |body: &mut StateMachine<Body>| body.defer_event(book.order()));
+    ("post", |it, book| {
+        with(it, |body: &mut StateMachine<Body>| body.post(book.order()));
     }),
     ("call the submachine at once", |it, _| {
         let entity = it.id();

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::{Full, Host, Instance, Position, Trace, random};
+use super::{Full, Instance, Position, Trace, random};
 use crate::{
     definition::{Length, NONE},
     table::{Effect, Rule, Test, Trigger},

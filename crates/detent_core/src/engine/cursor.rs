@@ -23,7 +23,7 @@ impl Cursor {
     pub const STOPPED: Self = Self::waiting_to_start(NONE);
 
     /// A machine that its owner is to start in `row`.
-    pub(crate) const fn waiting_to_start(row: u8) -> Self {
+    pub const fn waiting_to_start(row: u8) -> Self {
         Self { time_ms: 0, current: NONE, deferred: 0, previous_or_start: row, overflows: 0 }
     }
 
@@ -40,13 +40,13 @@ impl Cursor {
 
     /// The state that its owner is to start it in.
     #[inline]
-    pub(crate) const fn start(&self) -> u8 {
+    pub const fn start(&self) -> u8 {
         if self.is_running() { NONE } else { self.previous_or_start }
     }
 
     /// Sets the state to start in. A running machine is left alone.
     #[cfg(any(feature = "alloc", feature = "checkpoint"))]
-    pub(crate) const fn set_start(&mut self, row: u8) {
+    pub const fn set_start(&mut self, row: u8) {
         if !self.is_running() {
             self.previous_or_start = row;
         }
@@ -54,7 +54,7 @@ impl Cursor {
 
     /// The state that a deferred request waits to go to.
     #[inline]
-    pub(crate) const fn deferred(&self) -> u8 {
+    pub const fn deferred(&self) -> u8 {
         self.deferred.wrapping_sub(1)
     }
 
@@ -68,7 +68,7 @@ impl Cursor {
     /// every row. One load and one bounds check then test for all three.
     #[cfg(any(feature = "alloc", not(optimize_for_size)))]
     #[inline(always)]
-    pub(crate) const fn row_unless_deferred(&self) -> usize {
+    pub const fn row_unless_deferred(&self) -> usize {
         u16::from_le_bytes([self.current, self.deferred]) as usize
     }
 

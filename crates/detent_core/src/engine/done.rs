@@ -1,6 +1,6 @@
 //! Final states, and the notices that let their parents' `done` rules fire.
 
-use super::{Full, Host, Instance, Position, Trace, View, select::Search, transition::Move};
+use super::{Full, Instance, Position, View, select::Search, transition::Timed};
 use crate::{
     definition::NONE,
     table::{StateKind, Trigger},
@@ -8,7 +8,7 @@ use crate::{
 
 pub(super) struct Finals {
     /// This final state's `enter` has run. The moves are those of the lanes after its own.
-    pub(super) entered: fn(&mut Instance<'_>, &mut Full<'_>, u8, &[Option<Move>]),
+    pub(super) entered: fn(&mut Instance<'_>, &mut Full<'_>, u8, &[Option<Timed>]),
     /// Deals with the next notice, if it is its turn. Otherwise an event is next, and it says no.
     pub(super) tell_next: fn(&mut Instance<'_>, &mut Full<'_>) -> bool,
 }
@@ -33,15 +33,15 @@ impl View<'_> {
     }
 }
 
-fn entered(instance: &mut Instance<'_>, host: &mut Full<'_>, leaf: u8, later: &[Option<Move>]) {
+fn entered(instance: &mut Instance<'_>, host: &mut Full<'_>, leaf: u8, later: &[Option<Timed>]) {
     let chart = instance.chart();
     let mut done = chart.parent(leaf);
     if done == NONE {
-        return instance.trace(host, Trace::Finished(leaf));
+        return;
     }
     // A parallel state hears from the last of its regions that this transition enters.
     let is_yet_to_enter =
-        |parallel| later.iter().flatten().any(|step| chart.contains(parallel, step.enter.to));
+        |parallel| later.iter().flatten().any(|(step, _)| chart.contains(parallel, step.enter.to));
     loop {
         post(instance, host, done);
         done = chart.parent(done);

@@ -1,7 +1,7 @@
 //! How long a machine can sleep.
 
 use super::{
-    Full, HeldOp, Host, Instance, Position,
+    Full, HeldOp, Instance, Position,
     select::{Search, Verdict},
     timers::Wait,
 };

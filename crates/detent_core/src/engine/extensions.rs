@@ -2,7 +2,7 @@
 //! leaves the others out.
 
 use super::{
-    Basic, Full, Host, Instance, Op, Outcome, Position, Shared, View,
+    DynHost, Full, Host, Instance, Op, Outcome, Position, View,
     choice::{CHOICES, Choices},
     done::{FINALS, Finals},
     hold::{HOLDS, Holds},
@@ -25,7 +25,7 @@ pub struct Program {
     /// `None` for a table that the flat shortcut runs.
     pub(crate) engine: Option<Perform>,
     /// Whether that is the basic one.
-    pub(crate) is_basic: bool,
+    is_basic: bool,
 }
 
 pub(crate) type Perform = fn(&mut Instance<'_>, &mut dyn Host, Op) -> Outcome;
@@ -84,26 +84,27 @@ impl Program {
         Self { engine: if has_shortcut { None } else { Some(engine) }, chart, extensions, is_basic }
     }
 
-    /// Makes a call for a machine that has a tracer.
+    /// The form of the engine for a machine that has a tracer.
     #[inline(always)]
-    pub(crate) fn perform_traced(
-        &self,
-        instance: &mut Instance<'_>,
-        host: &mut dyn Host,
-        op: Op,
-    ) -> Outcome {
-        self.engine.filter(|_| !self.is_basic).unwrap_or(full)(instance, host, op)
+    pub(crate) fn telling_engine(&self) -> Option<Perform> {
+        self.engine.filter(|_| !self.is_basic).or(Some(full))
     }
 }
 
 #[inline(never)]
 fn basic(instance: &mut Instance<'_>, host: &mut dyn Host, op: Op) -> Outcome {
-    instance.perform::<Basic<'_>>(&mut Shared(host), op)
+    let host = &mut DynHost::<false>(host);
+    instance.begin(host, op);
+    let taken = instance.run_to_completion(host);
+    instance.end(host, taken)
 }
 
 #[inline(never)]
 fn full(instance: &mut Instance<'_>, host: &mut dyn Host, op: Op) -> Outcome {
-    instance.perform::<Full<'_>>(&mut Shared(host), op)
+    let host = &mut DynHost::<true>(host);
+    instance.begin(host, op);
+    let taken = instance.run_to_completion(host);
+    instance.end(host, taken)
 }
 
 pub(super) fn is_in(view: &View<'_>, test: &Test) -> bool {
@@ -123,6 +124,7 @@ fn with_scratch<const BRANCHES: usize, const NOTICES: usize>(
     let (mut branches, mut notices) = ([0; BRANCHES], [Default::default(); NOTICES]);
     let mut scratch = super::instance::Scratch::new(&mut branches, &mut notices);
     let mut inner = Instance::new(instance.cursor, instance.program, instance.memory);
-    (inner.scratch, inner.is_traced) = (Some(&mut scratch), instance.is_traced);
+    inner.scratch = Some(&mut scratch);
+    inner.is_traced = instance.is_traced;
     full(&mut inner, host, op)
 }

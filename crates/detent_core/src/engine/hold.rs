@@ -1,6 +1,6 @@
 //! Held events: kept by a state that cannot use them yet, and offered again.
 
-use super::{Full, HeldOp, Host, Instance, Position, Slots, Subject, Trace, View};
+use super::{Full, HeldOp, Instance, Position, Slots, Subject, Trace, View};
 use crate::{
     ErrorKind,
     definition::NONE,

@@ -1,5 +1,7 @@
 //! What the engine needs from the typed side of a machine, and the forms in which it is compiled.
 
+use core::ops::{Deref, DerefMut};
+
 use super::{Instance, Trace};
 
 /// A machine's functions and events, and whoever listens to it.
@@ -28,68 +30,41 @@ pub(crate) enum HeldOp {
     Remove(u8),
 }
 
-/// A host as the engine is compiled for it. The source is one, and these are its forms:
+/// A host, and the form of the engine that is compiled for it. The source is one.
 ///
-/// | Host | Has extensions and tracing | Used by |
-/// |---|---|---|
-/// | [`Basic`] | No | All machine types, for tables that need neither |
-/// | [`Full`] | Yes | All machine types, for the rest |
-/// | A machine type's own | No | A crowd's transitions, which it makes with no dynamic call |
-pub(crate) trait Engine: Host {
-    /// If not, the compiler leaves out every look for an extension, and all tracing but that of what
-    /// is dropped.
-    const IS_FULL: bool;
+/// Unless `FULL`, the compiler leaves out every look for an extension, and the host is told nothing.
+/// That is the basic form, which keeps firmware small.
+pub(crate) struct DynHost<'h, const FULL: bool>(pub(crate) &'h mut dyn Host);
 
-    /// It as the extensions take it.
-    fn full(&mut self) -> Full<'_>;
-}
+/// A host as the extensions take it.
+pub(crate) type Full<'h> = DynHost<'h, true>;
 
-/// Any host, for a machine that has no tracer, of a table that uses no extension.
-pub(crate) type Basic<'h> = Shared<'h, false>;
-/// Any host.
-pub(crate) type Full<'h> = Shared<'h, true>;
-
-pub(crate) struct Shared<'h, const IS_FULL: bool>(pub(crate) &'h mut dyn Host);
-
-impl<const IS_FULL: bool> Engine for Shared<'_, IS_FULL> {
-    const IS_FULL: bool = IS_FULL;
-
+impl<const FULL: bool> DynHost<'_, FULL> {
     #[inline(always)]
-    fn full(&mut self) -> Full<'_> {
-        Shared(self.0)
-    }
-}
-
-impl<const IS_FULL: bool> Host for Shared<'_, IS_FULL> {
-    #[inline]
-    fn call(&mut self, instance: &mut Instance<'_>, function: u16) -> u32 {
-        self.0.call(instance, function)
-    }
-
-    #[inline]
-    fn open_event(&mut self) -> Option<u8> {
-        self.0.open_event()
-    }
-
-    #[inline]
-    fn close_event(&mut self) {
-        self.0.close_event();
-    }
-
-    #[inline]
-    fn waiting_events(&self) -> u8 {
-        self.0.waiting_events()
-    }
-
-    #[inline]
-    fn held(&mut self, op: HeldOp) {
-        self.0.held(op);
+    pub(super) fn full(&mut self) -> Full<'_> {
+        DynHost(self.0)
     }
 
     #[inline(always)]
-    fn trace(&mut self, instance: &Instance<'_>, trace: Trace<'_>) {
-        if IS_FULL {
+    pub(super) fn trace(&mut self, instance: &Instance<'_>, trace: Trace<'_>) {
+        if FULL {
             self.0.trace(instance, trace);
         }
+    }
+}
+
+impl<'h, const FULL: bool> Deref for DynHost<'h, FULL> {
+    type Target = dyn Host + 'h;
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        self.0
+    }
+}
+
+impl<const FULL: bool> DerefMut for DynHost<'_, FULL> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.0
     }
 }

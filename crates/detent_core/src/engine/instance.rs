@@ -1,7 +1,7 @@
 //! One machine during one call, and the loop that runs the call to completion.
 
 use super::{
-    Change, Cursor, Engine, Pending, Position, Program, Slots, Subject, Trace, View,
+    Change, Cursor, DynHost, Pending, Position, Program, Slots, Stage, Subject, Trace, View,
     done::Notice,
     extensions::Extensions,
     select::{Pick, Search},
@@ -14,7 +14,7 @@ use crate::{
 
 /// A call into a machine.
 #[derive(Clone, Copy)]
-pub(crate) enum Op {
+pub enum Op {
     Transition(Pending),
     /// Lets these milliseconds pass.
     Update(u32),
@@ -25,6 +25,13 @@ pub(crate) enum Op {
     Resume(super::Resume),
 }
 
+impl Op {
+    #[inline(always)]
+    pub(crate) fn is_stop(self) -> bool {
+        matches!(self, Self::Transition(Pending::STOP))
+    }
+}
+
 /// What came of a call.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Outcome {
@@ -32,6 +39,9 @@ pub struct Outcome {
     pub taken: bool,
     /// How many transitions moved the machine.
     pub moves: u8,
+    /// How many count towards the limit.
+    #[cfg(feature = "alloc")]
+    pub transitions: u8,
 }
 
 /// What some charts must remember during a call.
@@ -68,11 +78,13 @@ pub(crate) struct Instance<'a> {
     /// The state whose callback or rule runs. [`NONE`] for an any-state rule.
     pub(crate) state: u8,
 
+    /// The part of a transition that is under way. The basic engine does not keep it.
+    pub(crate) stage: Stage,
     /// What the last timer found: by how much `after` was overshot, or the periods of `every`.
     pub(crate) timer_value: u32,
     /// The kind of the event being handled.
     pub(super) event: Option<u8>,
-    /// Whether the host wants to be told of more than what is dropped.
+    /// Whether the host wants to be told why the machine did not move.
     pub(crate) is_traced: bool,
     /// Whether the host has been told why a rule did not take the event.
     pub(super) has_said_no: bool,
@@ -108,6 +120,7 @@ impl<'a> Instance<'a> {
             pending: None,
             change: None,
             state: 0,
+            stage: Stage::Between,
             event: None,
             is_traced: false,
             has_said_no: false,
@@ -127,43 +140,33 @@ impl<'a> Instance<'a> {
         View::new(*self.cursor, self.chart(), self.memory)
     }
 
-    /// False only if no state has a parent, whose clock would need memory. Where the compiler sees that
-    /// there is none, it leaves out the walks through the tree.
-    #[inline(always)]
-    pub(super) fn may_nest(&self) -> bool {
-        cfg!(optimize_for_size) || !self.memory.is_empty()
-    }
-
-    #[inline(always)]
-    pub(super) fn parent(&self, row: u8) -> u8 {
-        if self.may_nest() { self.chart().parent(row) } else { NONE }
-    }
-
     /// The clock of the state whose callback or rule runs.
     #[inline(always)]
     pub(crate) fn own_clock(&self) -> u32 {
-        if self.may_nest() { self.clock(self.state) } else { self.cursor.time_ms }
+        // With no memory there is no other clock, and the look at the state's node can be saved.
+        let is_flat = !cfg!(optimize_for_size) && self.memory.is_empty();
+        if is_flat { self.cursor.time_ms } else { self.clock(self.state) }
     }
 
     /// The optional parts of the engine that the chart uses. In the basic engine, none.
     #[inline(always)]
-    pub(super) fn extensions<H: Engine>(&self) -> &'static Extensions {
-        if H::IS_FULL { &self.program.extensions } else { &Extensions::NONE }
+    pub(super) fn extensions<const FULL: bool>(&self) -> &'static Extensions {
+        if FULL { &self.program.extensions } else { &Extensions::NONE }
     }
 
     #[inline(always)]
-    pub(super) fn has_always<H: Engine>(&self) -> bool {
-        H::IS_FULL && self.chart().uses.always
+    pub(super) fn has_always<const FULL: bool>(&self) -> bool {
+        FULL && self.chart().uses.always
     }
 
     #[inline(always)]
-    pub(super) fn is_traced<H: Engine>(&self) -> bool {
-        H::IS_FULL && self.is_traced
+    pub(super) fn is_traced<const FULL: bool>(&self) -> bool {
+        FULL && self.is_traced
     }
 
-    /// Makes a call, with all that follows from it.
+    /// The first thing that a call does. [`Self::run_to_completion`] and [`Self::end`] follow.
     #[inline(always)]
-    pub(crate) fn perform<H: Engine>(&mut self, host: &mut H, op: Op) -> Outcome {
+    pub(super) fn begin<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>, op: Op) {
         match op {
             Op::Transition(pending) => self.pending = Some(pending),
             Op::Update(dt_ms) => self.update(host, dt_ms),
@@ -172,23 +175,39 @@ impl<'a> Instance<'a> {
             #[cfg(feature = "alloc")]
             Op::Resume(resume) => self.go_on(host, resume),
         }
-        let taken = self.run_to_completion(host);
+    }
+
+    /// Drops the events that an overflow has left.
+    #[inline(always)]
+    pub(super) fn end<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        taken: bool,
+    ) -> Outcome {
         if self.has_overflowed {
             while let Some(event) = host.open_event() {
                 host.trace(self, Trace::Dropped(ErrorKind::EventDropped, Subject::Event(event)));
             }
             host.close_event();
         }
-        Outcome { taken, moves: self.moves }
+        Outcome {
+            taken,
+            moves: self.moves,
+            #[cfg(feature = "alloc")]
+            transitions: self.transitions,
+        }
     }
 
     /// Does all that waits, the most urgent first, until nothing does or a transition is dropped.
     /// Returns whether the first event that it handled was taken.
-    pub(super) fn run_to_completion<H: Engine>(&mut self, host: &mut H) -> bool {
-        let (extensions, mut first_was_taken) = (self.extensions::<H>(), None);
+    pub(super) fn run_to_completion<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+    ) -> bool {
+        let (extensions, mut first_was_taken) = (self.extensions::<FULL>(), None);
         while !self.has_overflowed {
             if let Some(pending) = self.pending.take() {
-                if pending.moves(&self.position::<H>()) {
+                if pending.moves(&self.position::<FULL>()) {
                     self.take(host, Search::ENDED, &Pick::requested(pending));
                 }
                 if pending.cause == Cause::Stop {
@@ -197,8 +216,8 @@ impl<'a> Instance<'a> {
                     self.memory.reset(self.chart());
                     break;
                 }
-            } else if H::IS_FULL && core::mem::take(&mut self.always_is_due) {
-                self.offer(host, Search::new(&self.position::<H>(), Trigger::Always));
+            } else if FULL && core::mem::take(&mut self.always_is_due) {
+                self.offer(host, Search::new(&self.position::<FULL>(), Trigger::Always));
             } else if extensions
                 .holds
                 .is_some_and(|holds| (holds.offer_next)(self, &mut host.full()))
@@ -209,7 +228,7 @@ impl<'a> Instance<'a> {
                 // Either has done one thing, after which something more urgent may wait.
             } else if let Some(event) = host.open_event() {
                 first_was_taken = first_was_taken.or(Some(self.handle_event(host, event)));
-                self.always_is_due = self.has_always::<H>();
+                self.always_is_due = self.has_always::<FULL>();
             } else {
                 break;
             }
@@ -218,9 +237,16 @@ impl<'a> Instance<'a> {
     }
 
     /// Offers the event that the host has opened to the rules.
-    pub(super) fn handle_event<H: Engine>(&mut self, host: &mut H, event: u8) -> bool {
-        (self.event, self.has_said_no) = (Some(event), false);
-        let taken = self.offer(host, Search::new(&self.position::<H>(), Trigger::Event));
+    pub(super) fn handle_event<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        event: u8,
+    ) -> bool {
+        self.event = Some(event);
+        self.has_said_no = false;
+        let mut search = Search::new(&self.position::<FULL>(), Trigger::Event);
+        let pick = self.next_pick(host, &mut search);
+        let taken = pick.as_ref().map(|pick| self.take(host, search, pick));
         if taken.is_none() && !self.has_said_no {
             let kind =
                 if self.cursor.current == NONE { ErrorKind::NotRunning } else { ErrorKind::NoRule };
@@ -232,8 +258,8 @@ impl<'a> Instance<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn trace<H: Engine>(&self, host: &mut H, trace: Trace<'_>) {
-        if self.is_traced::<H>() {
+    pub(super) fn trace<const FULL: bool>(&self, host: &mut DynHost<'_, FULL>, trace: Trace<'_>) {
+        if self.is_traced::<FULL>() {
             host.trace(self, trace);
         }
     }

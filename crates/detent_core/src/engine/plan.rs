@@ -5,7 +5,10 @@
 
 use alloc::vec::Vec;
 
-use super::{Pending, Resume, View, extensions::is_in, select::Search, update::Place};
+use super::{
+    Cursor, DynHost, Host, Instance, Pending, Resume, ResumeAt, Slots, View, extensions::is_in,
+    select::Search,
+};
 use crate::{
     Cause,
     definition::{Hook, Length, NONE, Unit},
@@ -21,6 +24,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// Until the current state's clock reaches this, an update only adds time.
     pub idle_ms: u32,
+    /// The slots of the clocks that are in memory.
+    clocks: Vec<u8>,
 }
 
 /// One question, and where each answer leads.
@@ -29,7 +34,7 @@ pub struct Plan {
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
     /// The question.
-    pub work: Work,
+    pub question: Question,
     /// Where a yes leads.
     pub if_true: Next,
     /// Where a no leads.
@@ -37,16 +42,18 @@ pub struct Step {
     /// Whether the answer is to be kept until the machine reaches the engine.
     pub keeps_answer: bool,
     /// The state whose callback or rule it is.
-    pub(crate) state: u8,
+    pub state: u8,
     /// The slot of that state's clock. [`NO_SLOT`] if it is the one in the cursor.
-    pub(crate) clock: u8,
+    clock: u8,
 }
 
-/// What a [`Step`] does.
+/// What a [`Step`] asks.
 #[derive(Clone, Copy, Debug)]
-pub enum Work {
-    /// Runs a function as a kernel: an `update` callback, a guard or a delay.
+pub enum Question {
+    /// Does this `update` callback ask for a transition, or this guard say yes?
     Function(u16),
+    /// Has the state's clock reached what this function returns?
+    Delay(u16),
     /// Has the state's clock reached this?
     After(u32),
     /// Has the engine count ticks and periods. The answer is no.
@@ -81,21 +88,58 @@ impl Handover {
     /// Where the engine is to go on, for a machine whose kept answer is this.
     #[inline(always)]
     pub fn resume(self, answer: u32, dt_ms: u32) -> Resume {
-        let place = match self {
+        let at = match self {
             Self::Asked(state) => {
-                Pending::from_answer(answer).map_or(Place::AfterUpdate(state), Place::Asked)
+                Pending::from_answer(answer).map_or(ResumeAt::AfterUpdate(state), ResumeAt::Asked)
             }
-            Self::Passed(rule) => Place::AtRule(rule, answer.wrapping_sub(1)),
+            Self::Passed(rule) => ResumeAt::Rule(rule, answer.wrapping_sub(1)),
         };
-        Resume { dt_ms, place }
+        Resume { dt_ms, at }
     }
 }
 
 impl Step {
-    /// The answer of a timer that may have run out.
+    /// The clock of its state.
     #[inline(always)]
-    pub(crate) fn timer_answer(value: Option<u32>) -> u32 {
-        value.map_or(0, |value| value.saturating_add(1))
+    pub fn clock(&self, cursor: &Cursor, memory: &[u8]) -> u32 {
+        if self.clock == NO_SLOT { cursor.time_ms } else { memory.word(self.clock) }
+    }
+
+    /// The answer of a timer of `length`, when its state's clock reads `time_ms`.
+    #[inline(always)]
+    pub fn timer_answer(time_ms: u32, length: u32) -> u32 {
+        time_ms.checked_sub(length).map_or(0, |overshoot| overshoot.saturating_add(1))
+    }
+
+    /// The answer of its function, which has `returned` a number and left a request `pending`.
+    #[inline(always)]
+    pub fn function_answer(&self, returned: u32, pending: Option<Pending>, time_ms: u32) -> u32 {
+        match self.question {
+            Question::Delay(_) => Self::timer_answer(time_ms, returned),
+            _ => returned | Pending::answer(pending),
+        }
+    }
+}
+
+impl Instance<'_> {
+    /// This machine's answer to a step.
+    #[inline(always)]
+    pub(crate) fn ask(&mut self, host: &mut impl Host, step: &Step) -> u32 {
+        self.state = step.state;
+        let time_ms = step.clock(self.cursor, self.memory);
+        match step.question {
+            Question::Function(function) | Question::Delay(function) => {
+                let returned = host.call(self, function);
+                step.function_answer(returned, self.pending, time_ms)
+            }
+            Question::After(ms) => Step::timer_answer(time_ms, ms),
+            Question::Count => {
+                self.count_time::<true>();
+                0
+            }
+            Question::Clause(test) if !self.test(&mut DynHost::<true>(host), test) => 0,
+            Question::Clause(_) | Question::Jump => self.timer_value.saturating_add(1),
+        }
     }
 }
 
@@ -119,11 +163,11 @@ impl Plan {
     pub fn new(view: &View<'_>) -> Self {
         let mut planner = Planner { view, steps: Vec::new(), labels: Vec::new() };
         if [NONE].into_iter().chain(view.active_rows()).any(|row| counts(view.chart, row)) {
-            planner.push_in_line(NONE, Work::Count, None);
+            planner.push_in_line(NONE, Question::Count, None);
         }
         for row in view.active_rows().filter(|&row| view.chart.has_update(row)) {
-            let work = Work::Function(Chart::callback(row, Hook::Update));
-            planner.push_in_line(row, work, Some(Next::Engine(Handover::Asked(row))));
+            let question = Question::Function(Chart::callback(row, Hook::Update));
+            planner.push_in_line(row, question, Some(Next::Engine(Handover::Asked(row))));
         }
         for trigger in [Trigger::Always, Trigger::Poll] {
             let mut search = Search::new(view, trigger);
@@ -140,6 +184,16 @@ impl Plan {
             }
         }
         planner.finish()
+    }
+
+    /// Adds time to the clocks of a machine that has this plan, and returns that of its current state.
+    #[inline(always)]
+    pub fn advance(&self, cursor: &mut Cursor, memory: &mut [u8], dt_ms: u32) -> u32 {
+        for &slot in &self.clocks {
+            memory.add(slot, dt_ms);
+        }
+        cursor.advance(dt_ms);
+        cursor.time_ms
     }
 }
 
@@ -168,20 +222,27 @@ impl Planner<'_> {
         }
     }
 
-    fn push(&mut self, state: u8, work: Work, if_true: Next, if_false: Next, keeps_answer: bool) {
+    fn push(
+        &mut self,
+        state: u8,
+        question: Question,
+        if_true: Next,
+        if_false: Next,
+        keeps_answer: bool,
+    ) {
         let clock = self.view.chart.node(state).clock;
-        self.steps.push(Step { work, if_true, if_false, keeps_answer, state, clock });
+        self.steps.push(Step { question, if_true, if_false, keeps_answer, state, clock });
     }
 
     /// Adds a step whose no leads to the next one.
-    fn push_in_line(&mut self, state: u8, work: Work, if_true: Option<Next>) {
+    fn push_in_line(&mut self, state: u8, question: Question, if_true: Option<Next>) {
         let next = self.label();
-        self.push(state, work, if_true.unwrap_or(next), next, true);
+        self.push(state, question, if_true.unwrap_or(next), next, true);
         self.bind(next);
     }
 
     fn jump(&mut self, to: Next) {
-        self.push(NONE, Work::Jump, to, to, false);
+        self.push(NONE, Question::Jump, to, to, false);
     }
 
     /// Adds a rule or a branch, which goes to `fails` if it does not pass.
@@ -212,9 +273,10 @@ impl Planner<'_> {
     }
 
     fn clause(&mut self, state: u8, test: &'static Test, if_true: Next, if_false: Next) {
-        let work = match *test {
-            Test::Guard(function) | Test::AfterRead(function) => Work::Function(function),
-            Test::After(ms) => Work::After(ms),
+        let question = match *test {
+            Test::Guard(function) => Question::Function(function),
+            Test::AfterRead(function) => Question::Delay(function),
+            Test::After(ms) => Question::After(ms),
             Test::Timer(TimerSlots {
                 length: Length::Fixed(least) | Length::Drawn(least, _),
                 unit: Unit::Ms,
@@ -223,16 +285,16 @@ impl Planner<'_> {
             }) => {
                 // So that the machine can idle until then.
                 let next = self.label();
-                self.push(state, Work::After(least), next, if_false, false);
+                self.push(state, Question::After(least), next, if_false, false);
                 self.bind(next);
-                Work::Clause(test)
+                Question::Clause(test)
             }
-            Test::Timer(_) | Test::During(_) => Work::Clause(test),
+            Test::Timer(_) | Test::During(_) => Question::Clause(test),
             Test::In(_) | Test::HasTag(_) if !is_in(self.view, test) => return self.jump(if_false),
             _ => return self.jump(if_true),
         };
         let is_timer = matches!(test, Test::After(_) | Test::AfterRead(_) | Test::Timer(_));
-        self.push(state, work, if_true, if_false, is_timer);
+        self.push(state, question, if_true, if_false, is_timer);
     }
 
     /// Turns labels into steps, and follows the jumps.
@@ -245,16 +307,19 @@ impl Planner<'_> {
                 }
             }
             landings[at] =
-                if matches!(step.work, Work::Jump) { step.if_true } else { Next::Step(at) };
+                if matches!(step.question, Question::Jump) { step.if_true } else { Next::Step(at) };
         }
 
         let (mut next, mut idle_ms) = (landings[0], u32::MAX);
         while let Next::Step(at) = next
-            && let Step { work: Work::After(ms), clock: NO_SLOT, if_false, .. } = self.steps[at]
+            && let Step { question: Question::After(ms), clock: NO_SLOT, if_false, .. } =
+                self.steps[at]
         {
             (next, idle_ms) = (if_false, idle_ms.min(ms));
         }
+        let clocks = self.view.active_rows().map(|row| self.view.chart.node(row).clock);
         Plan {
+            clocks: clocks.filter(|&slot| slot != NO_SLOT).collect(),
             first: landings[0],
             steps: self.steps,
             idle_ms: if next == Next::Done { idle_ms } else { 0 },

@@ -1,12 +1,10 @@
 //! Which states are active, and for how long they have been.
 
-use core::marker::PhantomData;
-
-use super::{Cursor, Engine, Instance, Pending, Slots};
+use super::{Cursor, Instance, Pending, Slots};
 use crate::{
     Cause, ErrorKind,
     definition::NONE,
-    table::{Chart, NO_SLOT, StateKind},
+    table::{Chart, NO_SLOT},
 };
 
 /// Where a machine is: a [`View`](super::View) of it, or the `Instance` itself.
@@ -17,12 +15,6 @@ pub trait Position {
     fn cursor(&self) -> &Cursor;
     fn chart(&self) -> &'static Chart;
     fn memory(&self) -> &[u8];
-
-    /// Time that has passed and is not yet in the clocks in memory.
-    #[inline(always)]
-    fn lag_ms(&self) -> u32 {
-        0
-    }
 
     /// The leaf that is active in a lane, if any is.
     #[inline]
@@ -48,8 +40,7 @@ pub trait Position {
     /// Whether the machine is in a final state at the top level.
     #[inline]
     fn is_finished(&self) -> bool {
-        let node = self.chart().node(self.cursor().current);
-        Self::IS_FULL && node.kind == StateKind::Final && node.parent == NONE
+        Self::IS_FULL && self.chart().finishes(self.cursor().current)
     }
 
     /// The clock of an active state. That of [`NONE`] is the current state's.
@@ -57,7 +48,7 @@ pub trait Position {
     fn clock(&self, row: u8) -> u32 {
         match self.chart().node(row).clock {
             NO_SLOT => self.cursor().time_ms,
-            slot => self.memory().word(slot).saturating_add(self.lag_ms()),
+            slot => self.memory().word(slot),
         }
     }
 
@@ -110,19 +101,19 @@ pub trait Position {
     }
 }
 
-/// An instance's position, as the engine `H` reads it.
-pub(super) struct InForm<'i, 'a, H>(&'i Instance<'a>, PhantomData<H>);
+/// An instance's position, as one form of the engine reads it.
+pub(super) struct InForm<'i, 'a, const FULL: bool>(&'i Instance<'a>);
 
 impl<'a> Instance<'a> {
     /// Where it is. In the basic engine, that is found with no code for regions or final states.
     #[inline(always)]
-    pub(super) fn position<H: Engine>(&self) -> InForm<'_, 'a, H> {
-        InForm(self, PhantomData)
+    pub(super) fn position<const FULL: bool>(&self) -> InForm<'_, 'a, FULL> {
+        InForm(self)
     }
 }
 
-impl<H: Engine> Position for InForm<'_, '_, H> {
-    const IS_FULL: bool = H::IS_FULL;
+impl<const FULL: bool> Position for InForm<'_, '_, FULL> {
+    const IS_FULL: bool = FULL;
 
     #[inline(always)]
     fn cursor(&self) -> &Cursor {

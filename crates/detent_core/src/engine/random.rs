@@ -3,11 +3,11 @@
 //! Snapshots and saves hold the state, so what it gives must never change.
 
 /// The state. 0 is that of a machine that has been given no seed, and has not drawn yet.
-pub(crate) fn state(memory: &[u8]) -> u64 {
+pub fn state(memory: &[u8]) -> u64 {
     memory.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
 }
 
-pub(crate) fn set_state(memory: &mut [u8], state: u64) {
+pub fn set_state(memory: &mut [u8], state: u64) {
     if let Some(bytes) = memory.first_chunk_mut() {
         *bytes = state.to_le_bytes();
     }

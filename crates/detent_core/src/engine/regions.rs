@@ -3,9 +3,9 @@
 use core::ops::Range;
 
 use super::{
-    Change, Full, Instance, Pending, Position, Slots, Trace,
+    Change, Full, Instance, Move, Pending, Position, Slots, Trace,
     select::{Pick, Search, Verdict},
-    transition::Move,
+    transition::Timed,
 };
 use crate::{
     Cause,
@@ -48,21 +48,22 @@ pub(super) fn take(
         return true;
     }
     let counts =
-        picks.iter().any(|pick| pick.verdict == Verdict::Moves || instance.acts::<Full<'_>>(pick));
+        picks.iter().any(|pick| pick.verdict == Verdict::Moves || instance.acts::<true>(pick));
     if let Some(accepted) = instance.ends_early(host, picks.first().unwrap_or(&first), counts) {
         return accepted;
     }
 
-    let (mut routes, mut moves) = ([None; LEAVES], [None; LEAVES]);
-    for (pick, route) in picks.iter().zip(&mut routes) {
-        let change =
-            (pick.verdict == Verdict::Moves).then(|| plan_moves(instance, host, pick, &mut moves));
-        *route = Some((*pick, instance.route(change)));
+    let (mut planned, mut moves) = ([None; LEAVES], [None; LEAVES]);
+    for (pick, planned) in picks.iter().zip(&mut planned) {
+        if pick.verdict == Verdict::Moves {
+            plan_moves(instance, host, pick, &mut moves);
+        }
+        *planned = Some(instance.planned(*pick));
     }
     let lanes = usize::from(instance.chart().root.lanes);
     instance.transition(
         host,
-        routes.get(..count).unwrap_or(&[]),
+        planned.get(..count).unwrap_or(&[]),
         moves.get(..lanes).unwrap_or(&[]),
     );
     true
@@ -118,7 +119,7 @@ fn scope(instance: &Instance<'_>, pick: &Pick) -> (u8, u8) {
     if pick.pending.cause == Cause::Reload {
         return (NONE, NONE);
     }
-    let kept = instance.innermost_kept::<Full<'_>>(pick);
+    let kept = instance.innermost_kept::<true>(pick);
     let is_parallel = instance.chart().node(kept).kind == StateKind::Parallel;
     (kept, if is_parallel { pick.pending.target } else { kept })
 }
@@ -128,15 +129,24 @@ fn lanes_of(chart: &Chart, row: u8) -> Range<u8> {
     node.lane..node.lane + node.lanes
 }
 
-/// Fills in the moves of a pick's lanes, and returns the change that stands for them.
+/// Fills in the moves of a pick's lanes.
 fn plan_moves(
     instance: &mut Instance<'_>,
     host: &mut Full<'_>,
     pick: &Pick,
-    moves: &mut [Option<Move>],
-) -> Change {
+    moves: &mut [Option<Timed>],
+) {
     let (chart, cause, (kept, moved)) =
         (instance.chart(), pick.pending.cause, scope(instance, pick));
+    let node = chart.node(kept);
+    if kept != NONE
+        && node.lanes == 1
+        && !uses_stack(pick.pending)
+        && let Some(place) = moves.get_mut(usize::from(node.lane))
+    {
+        *place = Some(instance.plan_move(host, pick, instance.leaf(node.lane), kept));
+        return;
+    }
     let mut old = Lanes::EMPTY;
     lanes_of(chart, NONE).for_each(|lane| old.set(lane, instance.leaf(lane)));
     // A reload exits nothing, and enters what is missing below the states that have survived it.
@@ -152,7 +162,7 @@ fn plan_moves(
 
     instance.use_stack(cause, instance.view().around_the_leaves());
     for lane in lanes_of(chart, moved) {
-        instance.record_history::<Full<'_>>(old.get(lane), boundary(instance, lane, old.get(lane)));
+        instance.record_history::<true>(old.get(lane), boundary(instance, lane, old.get(lane)));
     }
     let mut target = pick.pending.target;
     if usize::from(target) == chart.labels.len() && target != NONE {
@@ -166,7 +176,12 @@ fn plan_moves(
 
     let mut all_new = old;
     lanes_of(chart, moved).for_each(|lane| all_new.set(lane, new.get(lane)));
-    let mut first_moved = None;
+    // From the leaf of the rule's own region if that moves, to the first leaf of the target.
+    let own_lane = chart.rule(pick.rule).map_or(0, |rule| chart.node(rule.state).lane);
+    let left =
+        if lanes_of(chart, moved).contains(&own_lane) { own_lane } else { chart.node(moved).lane };
+    let mut whole =
+        Some(Change { cause, from: old.get(left), to: new.get(chart.node(target).lane) });
     for (lane, place) in (0..).zip(moves).filter(|(lane, _)| lanes_of(chart, moved).contains(lane))
     {
         let (from, to) = (old.get(lane), new.get(lane));
@@ -176,27 +191,19 @@ fn plan_moves(
                 true => chart.outwards(to).find(|&row| instance.is_active(row)).unwrap_or(NONE),
                 false => seen_from(chart, to, &old),
             };
+            let enter = Change { cause, from: came_from, to };
             let step = Move {
                 exit: Change { cause, from, to: seen_from(chart, from, &all_new) },
-                exit_until: boundary(instance, lane, from),
-                enter: Change { cause, from: came_from, to },
-                enter_below: boundary(instance, lane, to),
-                start_ms: instance.carried(pick),
+                enter,
+                whole: whole.take().map(|whole| if is_reload { enter } else { whole }),
+                kept_behind: boundary(instance, lane, from),
+                kept_ahead: boundary(instance, lane, to),
+                rule: pick.rule,
+                event: instance.event.unwrap_or(NONE),
+                is_joined: false,
             };
-            first_moved.get_or_insert(step.enter);
-            *place = Some(step);
+            *place = Some((step, instance.carried(pick)));
         }
-    }
-
-    // From the leaf of the rule's own region if that moves, to the first leaf of the target.
-    let first = first_moved.unwrap_or(Change { cause, from: NONE, to: NONE });
-    let own_lane = chart.rule(pick.rule).map_or(0, |rule| chart.node(rule.state).lane);
-    let lane =
-        if lanes_of(chart, moved).contains(&own_lane) { own_lane } else { chart.node(moved).lane };
-    if is_reload {
-        first
-    } else {
-        Change { cause, from: old.get(lane), to: new.get(chart.node(target).lane) }
     }
 }
 

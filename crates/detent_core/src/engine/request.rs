@@ -16,7 +16,7 @@ impl Pending {
     pub(crate) const STOP: Self = Self::new(NONE, Cause::Stop);
 
     #[inline(always)]
-    pub(crate) const fn new(target: u8, cause: Cause) -> Self {
+    pub const fn new(target: u8, cause: Cause) -> Self {
         Self { cause, target }
     }
 

@@ -1,6 +1,6 @@
 //! Finding the rule that fires.
 
-use super::{Engine, Instance, Pending, Position, Subject, Trace};
+use super::{DynHost, Instance, Pending, Position, Subject, Trace};
 use crate::{
     Cause,
     definition::NONE,
@@ -122,29 +122,33 @@ impl Instance<'_> {
     /// accepted.
     #[cfg_attr(optimize_for_size, inline(always))]
     #[cfg_attr(not(optimize_for_size), inline)]
-    pub(super) fn offer<H: Engine>(&mut self, host: &mut H, mut search: Search) -> Option<bool> {
+    pub(super) fn offer<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        mut search: Search,
+    ) -> Option<bool> {
         let pick = self.next_pick(host, &mut search);
         Some(self.take(host, search, pick.as_ref()?))
     }
 
     /// The next rule that `search` picks. A chart with no regions has one at most.
-    pub(super) fn next_pick<H: Engine>(
+    pub(super) fn next_pick<const FULL: bool>(
         &mut self,
-        host: &mut H,
+        host: &mut DynHost<'_, FULL>,
         search: &mut Search,
     ) -> Option<Pick> {
         // The action of a polled rule that stays may make a request, which ends the update.
         while let (Some(state), None) = (search.next, self.pending) {
-            let is_around_picker = H::IS_FULL
+            let is_around_picker = FULL
                 && search
                     .picker
                     .is_some_and(|picker| state == NONE || self.chart().contains(state, picker));
             let pick =
                 if is_around_picker { None } else { self.pick_in(host, state, search.trigger) };
-            if !H::IS_FULL && pick.is_some() {
+            if !FULL && pick.is_some() {
                 return pick;
             }
-            search.step(&self.position::<H>(), state, pick.is_some());
+            search.step(&self.position::<FULL>(), state, pick.is_some());
             if pick.is_some() {
                 return pick;
             }
@@ -154,11 +158,16 @@ impl Instance<'_> {
 
     /// The first of a state's own rules that fires. Polled rules that stay are run on the way.
     #[inline]
-    fn pick_in<H: Engine>(&mut self, host: &mut H, state: u8, trigger: Trigger) -> Option<Pick> {
+    fn pick_in<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        state: u8,
+        trigger: Trigger,
+    ) -> Option<Pick> {
         for (index, _) in self.chart().rules_of(state).filter(|(_, rule)| rule.trigger == trigger) {
             match self.consider(host, index) {
                 Some(pick)
-                    if H::IS_FULL && pick.verdict == Verdict::Stays && trigger == Trigger::Poll =>
+                    if FULL && pick.verdict == Verdict::Stays && trigger == Trigger::Poll =>
                 {
                     self.stay(host, index, &pick);
                     if self.pending.is_some() {
@@ -174,21 +183,27 @@ impl Instance<'_> {
 
     /// What a rule would do now, if anything.
     #[inline]
-    pub(super) fn consider<H: Engine>(&mut self, host: &mut H, mut index: u16) -> Option<Pick> {
+    pub(super) fn consider<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        mut index: u16,
+    ) -> Option<Pick> {
         let mut rule = self.chart().rule(index)?;
         let recurs = rule.trigger.recurs();
-        (self.state, self.change) = (rule.state, None);
-        if (recurs && rule.is_passed_over(&self.position::<H>())) || !self.passes(host, index, rule)
+        self.state = rule.state;
+        self.change = None;
+        if (recurs && rule.is_passed_over(&self.position::<FULL>()))
+            || !self.passes(host, index, rule)
         {
             return None;
         }
-        if H::IS_FULL && matches!(rule.effect, Effect::Choose | Effect::Random) {
-            index = (self.extensions::<H>().choices?.decide)(self, &mut host.full(), index)?;
+        if FULL && matches!(rule.effect, Effect::Choose | Effect::Random) {
+            index = (self.extensions::<FULL>().choices?.decide)(self, &mut host.full(), index)?;
             rule = self.chart().rule(index)?;
         }
 
         let (is_at_target, go) =
-            (rule.is_at_target(&self.position::<H>()), Pending::new(rule.target, rule.cause));
+            (rule.is_at_target(&self.position::<FULL>()), Pending::new(rule.target, rule.cause));
         let (pending, verdict) = match rule.effect {
             _ if recurs && is_at_target => return None,
             Effect::Go if !is_at_target => (Ok(go), Verdict::Moves),
@@ -209,7 +224,12 @@ impl Instance<'_> {
     }
 
     /// Runs a rule's clauses.
-    pub(super) fn passes<H: Engine>(&mut self, host: &mut H, index: u16, rule: &Rule) -> bool {
+    pub(super) fn passes<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        index: u16,
+        rule: &Rule,
+    ) -> bool {
         #[cfg(feature = "alloc")]
         if let Some(known) = self.known {
             self.known.take_if(|known| *known == index);
@@ -219,7 +239,7 @@ impl Instance<'_> {
         while at < rule.clauses.end
             && let Some(clause) = self.chart().clauses.get(usize::from(at))
         {
-            if self.is_traced::<H>() && self.is_worth_telling(&clause.test) {
+            if self.is_traced::<FULL>() && self.is_worth_telling(&clause.test) {
                 blamed = Some(at);
             }
             at = if self.test(host, &clause.test) { clause.if_true } else { clause.if_false };
@@ -243,8 +263,12 @@ impl Instance<'_> {
 
     /// Asks one clause of a rule of [`state`](Self::state).
     #[inline]
-    pub(crate) fn test<H: Engine>(&mut self, host: &mut H, test: &Test) -> bool {
-        let extensions = self.extensions::<H>();
+    pub(crate) fn test<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        test: &Test,
+    ) -> bool {
+        let extensions = self.extensions::<FULL>();
         let delay_ms = match *test {
             Test::Event(kind) => return self.event == Some(kind),
             Test::Guard(function) | Test::Pattern(function) => {
@@ -267,7 +291,11 @@ impl Instance<'_> {
 
     /// Asks a function how long a timer runs.
     #[inline(always)]
-    pub(super) fn read_length<H: Engine>(&mut self, host: &mut H, function: u16) -> u32 {
+    pub(super) fn read_length<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        function: u16,
+    ) -> u32 {
         let length = host.call(self, function);
         #[cfg(feature = "details")]
         self.trace(host, Trace::Read(function, length));
@@ -281,8 +309,8 @@ impl Instance<'_> {
     }
 
     /// Runs the polled rule `index`, whose `pick` stays. It does not count as a transition.
-    fn stay<H: Engine>(&mut self, host: &mut H, index: u16, pick: &Pick) {
-        if let Some(timers) = self.extensions::<H>().timers {
+    fn stay<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>, index: u16, pick: &Pick) {
+        if let Some(timers) = self.extensions::<FULL>().timers {
             (timers.spend)(self, index);
         }
         self.trace(host, Trace::Stayed(pick.rule, None));

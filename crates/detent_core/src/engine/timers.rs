@@ -3,7 +3,7 @@
 //!
 //! The any-state rules have no visit of their own, and share that of the current state.
 
-use super::{Full, Host, Instance, Position, Slots, View, random};
+use super::{Full, Instance, Position, Slots, View, random};
 use crate::{
     definition::{Length, NONE, Unit},
     table::{Chart, NO_SLOT, Test, TimerSlots},

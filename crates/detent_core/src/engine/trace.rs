@@ -1,33 +1,14 @@
 //! What a machine tells of itself as it runs.
 
-use super::View;
-use crate::{Cause, Error, ErrorKind};
-
-/// A transition as one callback, or one rule, sees it: from one leaf to another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C)]
-pub struct Change {
-    /// The leaf left, which is none on a start.
-    pub from: u8,
-    /// The leaf ahead, which is none on a stop.
-    pub to: u8,
-    /// Why.
-    pub cause: Cause,
-}
+use super::{Move, View};
+use crate::{Error, ErrorKind};
 
 /// Something that happened. States are rows, events are kinds, and rules and clauses are indices.
 #[derive(Clone, Copy, Debug)]
 pub enum Trace<'a> {
-    /// A transition begins, which this rule declares if any, for this event if any.
-    Transition(Change, Option<u16>, Option<u8>),
-    /// This state's `exit` has run.
-    Exited(u8, Change),
-    /// This state's `enter` is about to run.
-    Entering(u8, Change),
-    /// This state's `enter` has run.
-    Entered(u8, Change),
-    /// The machine has entered this final state at the top level.
-    Finished(u8),
+    /// A transition begins. The full engine always tells of this, and of what is dropped or refused.
+    /// The rest are reasons, which it gives only if they are wanted.
+    Moved(&'a Move),
     /// This rule fired, for this event if any, and nothing moved.
     Stayed(u16, Option<u8>),
     /// This rule did not fire, for this event if any, because of this clause.

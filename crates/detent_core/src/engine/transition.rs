@@ -1,39 +1,21 @@
 //! Carrying out a transition: all the exits, then the actions, then the enters.
 
 use super::{
-    Change, Engine, Instance, Position, Slots, Subject, Trace,
+    Change, DynHost, Full, Instance, Move, Position, Slots, Stage, Subject, Trace,
     select::{Pick, Search, Verdict},
 };
 use crate::{
     Cause, ErrorKind,
     definition::{History, Hook, NONE},
     limits::CHAIN,
-    table::{Chart, NO_INDEX, StateKind},
+    table::{Chart, StateKind},
 };
 
-/// What a transition does in one lane.
-#[derive(Clone, Copy)]
-pub(super) struct Move {
-    /// What `exit` callbacks are told. Its `from` is the lane's old leaf, or [`NONE`].
-    pub(super) exit: Change,
-    /// The innermost state above the old leaf that this lane does not exit.
-    pub(super) exit_until: u8,
-    /// What `enter` callbacks are told. Its `to` is the lane's new leaf, or [`NONE`].
-    pub(super) enter: Change,
-    /// The innermost state above the new leaf that this lane does not enter.
-    pub(super) enter_below: u8,
-    /// Where the clocks of the entered states start.
-    pub(super) start_ms: u32,
-}
+/// A move, and where the clocks of the states that it enters start.
+pub(super) type Timed = (Move, u32);
 
-/// What a transition does for one pick.
-#[derive(Clone, Copy)]
-pub(super) struct Route {
-    /// The change that the tracer is told of. `None` if the pick does not move.
-    pub(super) change: Option<Change>,
-    /// How many of the scratch's branches belong to this pick and those before it.
-    pub(super) branches_end: u8,
-}
+/// A pick, and how many of the scratch's branches belong to it and to those before it.
+pub(super) type Planned = (Pick, u8);
 
 /// Places of which some are filled: one, or one for each region. With one, no loop is compiled.
 pub(super) trait OneOrMany<T> {
@@ -81,44 +63,42 @@ impl<T> OneOrMany<T> for [Option<T>] {
 impl Instance<'_> {
     /// Carries out `pick`, with those that `search` goes on to find in other regions. Returns
     /// whether that was accepted.
-    pub(super) fn take<H: Engine>(&mut self, host: &mut H, search: Search, pick: &Pick) -> bool {
-        self.take_inlined(host, search, *pick)
-    }
-
-    #[inline(always)]
-    pub(super) fn take_inlined<H: Engine>(
+    pub(super) fn take<const FULL: bool>(
         &mut self,
-        host: &mut H,
+        host: &mut DynHost<'_, FULL>,
         search: Search,
-        pick: Pick,
+        pick: &Pick,
     ) -> bool {
-        if let Some(regions) = self.extensions::<H>().regions {
+        let pick = *pick;
+        if let Some(regions) = self.extensions::<FULL>().regions {
             return regions(self, &mut host.full(), (search, pick));
         }
         if let Some(accepted) =
-            self.ends_early(host, &pick, pick.verdict == Verdict::Moves || self.acts::<H>(&pick))
+            self.ends_early(host, &pick, pick.verdict == Verdict::Moves || self.acts::<FULL>(&pick))
         {
             return accepted;
         }
-        let step = (pick.verdict == Verdict::Moves).then(|| self.plan_move(host, &pick));
-        let route = self.route(step.map(|step| step.enter));
-        self.transition(host, &Some((pick, route)), &step);
+        let step = (pick.verdict == Verdict::Moves).then(|| {
+            let kept = self.innermost_kept::<FULL>(&pick);
+            self.plan_move(host, &pick, self.cursor.current, kept)
+        });
+        self.transition(host, &Some(self.planned(pick)), &step);
         true
     }
 
     /// Deals with picks that make no transition, and otherwise counts theirs. In the first case,
     /// returns whether they were accepted.
     #[inline(always)]
-    pub(super) fn ends_early<H: Engine>(
+    pub(super) fn ends_early<const FULL: bool>(
         &mut self,
-        host: &mut H,
+        host: &mut DynHost<'_, FULL>,
         first: &Pick,
         counts: bool,
     ) -> Option<bool> {
         match first.verdict {
             Verdict::Refused => return Some(false),
             Verdict::Holds => {
-                let holds = self.extensions::<H>().holds;
+                let holds = self.extensions::<FULL>().holds;
                 return Some(
                     holds.is_some_and(|holds| (holds.keep)(self, &mut host.full(), first.rule)),
                 );
@@ -136,14 +116,15 @@ impl Instance<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn acts<H: Engine>(&self, pick: &Pick) -> bool {
-        H::IS_FULL && self.chart().rule(pick.rule).is_some_and(|rule| rule.acts)
+    pub(super) fn acts<const FULL: bool>(&self, pick: &Pick) -> bool {
+        FULL && self.chart().rule(pick.rule).is_some_and(|rule| rule.acts)
     }
 
     #[cold]
-    fn overflow<H: Engine>(&mut self, host: &mut H, pick: &Pick) {
+    fn overflow<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>, pick: &Pick) {
         self.cursor.count_overflow();
-        (self.has_overflowed, self.pending) = (true, None);
+        self.has_overflowed = true;
+        self.pending = None;
         let target =
             if pick.verdict == Verdict::Moves { pick.pending.target } else { self.cursor.current };
         if let Some(event) = self.event {
@@ -152,50 +133,56 @@ impl Instance<'_> {
         host.trace(self, Trace::Dropped(ErrorKind::Overflow, Subject::State(target)));
     }
 
-    /// The move of a chart that has one lane.
+    /// The move from the leaf `from`, where only one lane lies inside the state that is `kept`.
     #[inline(always)]
-    fn plan_move<H: Engine>(&mut self, host: &mut H, pick: &Pick) -> Move {
-        let (from, kept) = (self.cursor.current, self.innermost_kept::<H>(pick));
+    pub(super) fn plan_move<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        pick: &Pick,
+        from: u8,
+        kept: u8,
+    ) -> Timed {
         if !self.memory.is_empty() {
             self.use_stack(pick.pending.cause, from);
-            self.record_history::<H>(from, kept);
+            self.record_history::<FULL>(from, kept);
         }
         let mut to = pick.pending.target;
         while to != NONE
-            && (H::IS_FULL || self.may_nest())
             && let Some(below) = self.step_down(host, to)
         {
             to = below;
         }
         let change = Change { cause: pick.pending.cause, from, to };
-        Move {
+        let step = Move {
             exit: change,
-            exit_until: kept,
             enter: change,
-            enter_below: kept,
-            start_ms: self.carried(pick),
-        }
+            whole: Some(change),
+            kept_behind: kept,
+            kept_ahead: kept,
+            rule: pick.rule,
+            event: self.event.unwrap_or(NONE),
+            is_joined: false,
+        };
+        (step, self.carried(pick))
     }
 
+    /// A pick whose way down has just been decided.
     #[inline(always)]
-    pub(super) fn route(&self, change: Option<Change>) -> Route {
-        Route {
-            change,
-            branches_end: self.scratch.as_ref().map_or(0, |scratch| scratch.branch_count),
-        }
+    pub(super) fn planned(&self, pick: Pick) -> Planned {
+        (pick, self.scratch.as_ref().map_or(0, |scratch| scratch.branch_count))
     }
 
     /// The innermost active state above the target. All that is active below it is exited, or if it
     /// is parallel, only the target's region.
     #[inline]
-    pub(super) fn innermost_kept<H: Engine>(&self, pick: &Pick) -> u8 {
+    pub(super) fn innermost_kept<const FULL: bool>(&self, pick: &Pick) -> u8 {
         let mut row = pick.pending.target;
         if pick.pending.cause == Cause::Reload {
             return self.cursor.current;
         }
         loop {
-            row = self.parent(row);
-            if row == NONE || self.position::<H>().is_active(row) {
+            row = self.chart().parent(row);
+            if row == NONE || self.position::<FULL>().is_active(row) {
                 return row;
             }
         }
@@ -224,11 +211,11 @@ impl Instance<'_> {
     /// Has the states from `row` outwards to `until` remember their leaves. It comes before the way
     /// down is chosen, since a re-entered state follows its own history.
     #[inline]
-    pub(super) fn record_history<H: Engine>(&mut self, mut row: u8, until: u8) {
+    pub(super) fn record_history<const FULL: bool>(&mut self, mut row: u8, until: u8) {
         while row != until {
             let node = self.chart().node(row);
             for index in 0..node.remembered() {
-                let leaf = self.position::<H>().leaf(node.lane.wrapping_add(index));
+                let leaf = self.position::<FULL>().leaf(node.lane.wrapping_add(index));
                 self.memory.set_row(node.last_leaves, index, leaf);
             }
             row = node.parent;
@@ -237,11 +224,15 @@ impl Instance<'_> {
 
     /// Where entering `row` leads next: by its history, or else by its `initial`. `None` for a leaf.
     #[inline]
-    pub(super) fn step_down<H: Engine>(&mut self, host: &mut H, row: u8) -> Option<u8> {
+    pub(super) fn step_down<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        row: u8,
+    ) -> Option<u8> {
         let node = self.chart().node(row);
         let below = match self.memory.row(node.last_leaves, 0) {
-            NONE if H::IS_FULL && node.chooses_initial => {
-                (self.extensions::<H>().choices?.initial)(self, &mut host.full(), row)
+            NONE if FULL && node.chooses_initial => {
+                (self.extensions::<FULL>().choices?.initial)(self, &mut host.full(), row)
             }
             NONE => node.initial,
             last if node.history == Some(History::Deep) => last,
@@ -252,106 +243,146 @@ impl Instance<'_> {
 
     /// Makes the transition that has been planned. `moves` is by lane.
     #[inline(always)]
-    pub(super) fn transition<H: Engine>(
+    pub(super) fn transition<const FULL: bool>(
         &mut self,
-        host: &mut H,
-        picks: &(impl OneOrMany<(Pick, Route)> + ?Sized),
-        moves: &(impl OneOrMany<Move> + ?Sized),
+        host: &mut DynHost<'_, FULL>,
+        picks: &(impl OneOrMany<Planned> + ?Sized),
+        moves: &(impl OneOrMany<Timed> + ?Sized),
     ) {
-        if self.is_traced::<H>() {
-            picks.each(|_, (pick, route)| {
-                let rule = Some(pick.rule).filter(|&rule| rule != NO_INDEX);
-                let stayed = Trace::Stayed(pick.rule, self.event);
-                host.trace(
-                    self,
-                    route
-                        .change
-                        .map_or(stayed, |change| Trace::Transition(change, rule, self.event)),
-                );
-            });
+        if FULL {
+            self.tell(&mut host.full(), picks.all(), moves.all());
         }
         moves.each_in_reverse(
             #[inline(always)]
-            |step| self.exit(host, step),
+            |(step, _)| self.exit(host, step),
         );
-        if H::IS_FULL {
-            let mut branches_start = 0;
-            picks.each(|_, (pick, route)| {
-                self.run_actions(host, pick, moves.all(), branches_start..route.branches_end);
-                branches_start = route.branches_end;
-            });
-            if let Some(scratch) = &mut self.scratch {
-                scratch.branch_count = 0;
-            }
+        if FULL {
+            self.run_all_actions(&mut host.full(), picks.all(), moves.all());
         }
         // Lanes share memory with those that they replace, so all are cleared before any is set.
         if !self.memory.is_empty() {
             moves.each(
                 #[inline(always)]
-                |_, step| self.end_visits::<H>(step),
+                |_, (step, _)| self.end_visits::<FULL>(step),
             );
         }
         moves.each(
             #[inline(always)]
-            |lane, step| self.begin_visits(lane, step),
+            |lane, (step, start_ms)| self.begin_visits(lane, step, *start_ms),
         );
         let mut has_moved = false;
         moves.each(
             #[inline(always)]
-            |lane, step| {
+            |lane, (step, _)| {
                 has_moved = true;
                 self.enter(host, step, moves.all().get(usize::from(lane) + 1..).unwrap_or(&[]));
             },
         );
         self.moves += u8::from(has_moved);
-        if H::IS_FULL && has_moved {
-            (self.always_is_due, self.next_held) = (self.has_always::<H>(), Some(0));
+        if FULL && has_moved {
+            self.stage = Stage::Between;
+            self.always_is_due = self.has_always::<FULL>();
+            self.next_held = Some(0);
+        }
+    }
+
+    /// Tells the host of each pick's moves, or that it stays.
+    #[inline]
+    fn tell(&self, host: &mut Full<'_>, picks: &[Option<Planned>], moves: &[Option<Timed>]) {
+        let mut is_joined = false;
+        for (pick, _) in picks.iter().flatten() {
+            if pick.verdict != Verdict::Moves {
+                self.trace(host, Trace::Stayed(pick.rule, self.event));
+            }
+            for (step, _) in moves.iter().flatten().filter(|(step, _)| step.rule == pick.rule) {
+                host.trace(self, Trace::Moved(&Move { is_joined, ..*step }));
+                is_joined = true;
+            }
         }
     }
 
     #[inline(always)]
-    fn exit<H: Engine>(&mut self, host: &mut H, step: &Move) {
-        let mut row = step.exit.from;
-        while row != step.exit_until {
-            (self.state, self.change) = (row, Some(step.exit));
+    fn exit<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>, step: &Move) {
+        for row in step.exits(self.chart()) {
+            self.prepare_callback::<FULL>(row, step.exit, Stage::Exit(row));
             host.call(self, Chart::callback(row, Hook::Exit));
-            self.trace(host, Trace::Exited(row, step.exit));
-            row = self.parent(row);
+        }
+    }
+
+    #[inline(always)]
+    fn prepare_callback<const FULL: bool>(&mut self, row: u8, change: Change, stage: Stage) {
+        self.state = row;
+        self.change = Some(change);
+        if FULL {
+            self.stage = stage;
+        }
+    }
+
+    #[inline]
+    fn run_all_actions(
+        &mut self,
+        host: &mut Full<'_>,
+        picks: &[Option<Planned>],
+        moves: &[Option<Timed>],
+    ) {
+        if !self.chart().uses.actions {
+            return;
+        }
+        if moves.iter().any(Option::is_some) {
+            self.stage = Stage::Actions;
+        }
+        let mut branches_start = 0;
+        for &(pick, branches_end) in picks.iter().flatten() {
+            self.run_actions(host, &pick, moves, branches_start..branches_end);
+            branches_start = branches_end;
+        }
+        if let Some(scratch) = &mut self.scratch {
+            scratch.branch_count = 0;
         }
     }
 
     /// Runs the actions of a pick, and of the `initial` choices that it led to.
     #[inline(always)]
-    fn run_actions<H: Engine>(
+    fn run_actions<const FULL: bool>(
         &mut self,
-        host: &mut H,
+        host: &mut DynHost<'_, FULL>,
         pick: &Pick,
-        moves: &[Option<Move>],
+        moves: &[Option<Timed>],
         branches: core::ops::Range<u8>,
     ) {
         self.state = self.chart().rule(pick.rule).map_or(NONE, |rule| rule.state);
         let cause = pick.pending.cause;
         let change = match moves.get(usize::from(self.chart().node(self.state).lane)) {
-            Some(Some(step)) => Change { cause, ..step.exit },
+            Some(Some((step, _))) => Change { cause, ..step.exit },
             _ => self.staying(cause),
         };
         self.act(host, pick, change);
-        if let Some(choices) = self.extensions::<H>().choices {
+        if let Some(choices) = self.extensions::<FULL>().choices {
             (choices.act_initial)(self, &mut host.full(), branches);
         }
     }
 
     /// Runs a pick's actions, which are told of `change`.
     #[inline]
-    pub(super) fn act<H: Engine>(&mut self, host: &mut H, pick: &Pick, change: Change) {
+    pub(super) fn act<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        pick: &Pick,
+        change: Change,
+    ) {
         let repeats = self.chart().rule(pick.rule).is_some_and(|rule| rule.repeats);
-        (self.change, self.periods) = (Some(change), if repeats { pick.timer_value } else { 1 });
+        self.change = Some(change);
+        self.periods = if repeats { pick.timer_value } else { 1 };
         self.act_outermost_first(host, pick.rule);
         self.periods = 1;
     }
 
     /// Runs the action of a rule, after those of the choices that it is a branch of.
-    pub(super) fn act_outermost_first<H: Engine>(&mut self, host: &mut H, index: u16) {
+    pub(super) fn act_outermost_first<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        index: u16,
+    ) {
         if let Some(rule) = self.chart().rule(index).filter(|rule| rule.acts) {
             self.act_outermost_first(host, rule.choice);
             host.call(self, rule.action);
@@ -359,21 +390,21 @@ impl Instance<'_> {
     }
 
     #[inline(always)]
-    fn end_visits<H: Engine>(&mut self, step: &Move) {
-        self.set_clocks(step.exit.from, step.exit_until, 0);
-        if let Some(timers) = self.extensions::<H>().timers {
-            (timers.end_visits)(self, step.exit.from, step.exit_until);
+    pub(super) fn end_visits<const FULL: bool>(&mut self, step: &Move) {
+        self.set_clocks(step.exit.from, step.kept_behind, 0);
+        if let Some(timers) = self.extensions::<FULL>().timers {
+            (timers.end_visits)(self, step.exit.from, step.kept_behind);
         }
     }
 
     #[inline(always)]
-    fn begin_visits(&mut self, lane: u8, step: &Move) {
+    pub(super) fn begin_visits(&mut self, lane: u8, step: &Move, start_ms: u32) {
         match lane.checked_sub(1) {
-            None => self.cursor.move_to(step.enter.to, step.start_ms),
+            None => self.cursor.move_to(step.enter.to, start_ms),
             Some(index) => self.memory.set_row(self.chart().memory.leaves, index, step.enter.to),
         }
-        if step.start_ms != 0 {
-            self.set_clocks(step.enter.to, step.enter_below, step.start_ms);
+        if start_ms != 0 {
+            self.set_clocks(step.enter.to, step.kept_ahead, start_ms);
         }
     }
 
@@ -389,14 +420,16 @@ impl Instance<'_> {
 
     /// Enters a lane's new states. `later` are the moves of the lanes after it.
     #[inline(always)]
-    fn enter<H: Engine>(&mut self, host: &mut H, step: &Move, later: &[Option<Move>]) {
-        let (extensions, leaf, mut row) = (self.extensions::<H>(), step.enter.to, step.enter_below);
-        while row != leaf {
-            row = if self.may_nest() { self.chart().child_towards(row, leaf) } else { leaf };
-            (self.state, self.change) = (row, Some(step.enter));
-            self.trace(host, Trace::Entering(row, step.enter));
+    fn enter<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        step: &Move,
+        later: &[Option<Timed>],
+    ) {
+        let (extensions, leaf) = (self.extensions::<FULL>(), step.enter.to);
+        for row in step.enters(self.chart()) {
+            self.prepare_callback::<FULL>(row, step.enter, Stage::Enter(row));
             host.call(self, Chart::callback(row, Hook::Enter));
-            self.trace(host, Trace::Entered(row, step.enter));
             if let Some(timers) = extensions.timers {
                 (timers.begin_visit)(self, &mut host.full(), row);
             }

@@ -13,8 +13,6 @@ pub struct View<'a> {
     pub cursor: Cursor,
     pub chart: &'static Chart,
     pub memory: &'a [u8],
-    /// Time that has passed and is not yet in the clocks in `memory`.
-    pub(crate) lag_ms: u32,
     /// The states of a named machine.
     #[cfg(feature = "alloc")]
     pub names: Option<&'a Names>,
@@ -23,15 +21,27 @@ pub struct View<'a> {
 /// # The active states
 impl<'a> View<'a> {
     #[inline(always)]
-    pub(crate) fn new(cursor: Cursor, chart: &'static Chart, memory: &'a [u8]) -> Self {
+    pub fn new(cursor: Cursor, chart: &'static Chart, memory: &'a [u8]) -> Self {
         Self {
             cursor,
             chart,
             memory,
-            lag_ms: 0,
             #[cfg(feature = "alloc")]
             names: None,
         }
+    }
+
+    /// A named machine whose events are `E`.
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    pub fn named<E: crate::Events>(cursor: Cursor, names: &'a Names, memory: &'a [u8]) -> Self {
+        Self { cursor, chart: &super::Program::named::<E>().chart, memory, names: Some(names) }
+    }
+
+    /// Whether its chart uses chance, and it has been given no seed.
+    #[inline]
+    pub fn lacks_seed(&self) -> bool {
+        self.chart.uses.random && super::random::state(self.memory) == 0
     }
 
     /// A machine of this chart that is not running.
@@ -102,7 +112,7 @@ impl<'a> View<'a> {
     pub fn name(&self, row: u8) -> Option<&'a str> {
         #[cfg(feature = "alloc")]
         if let Some(names) = self.names {
-            return names.get(row).map(|name| name.text.as_str());
+            return names.get(row).map(|(name, _)| name);
         }
         self.chart.labels.get(usize::from(row)).map(|label| label.name)
     }
@@ -110,11 +120,17 @@ impl<'a> View<'a> {
     /// The variant that a row stands for.
     #[inline]
     pub(crate) fn variant<M: States>(&self, row: u8) -> Option<M> {
+        M::from_id(self.id(row)?)
+    }
+
+    /// The discriminant of that variant, or 255.
+    #[inline]
+    pub fn id(&self, row: u8) -> Option<u8> {
         #[cfg(feature = "alloc")]
         if let Some(names) = self.names {
-            return M::from_id(names.get(row)?.id);
+            return Some(names.get(row)?.1);
         }
-        M::from_id(self.chart.labels.get(usize::from(row))?.id)
+        Some(self.chart.labels.get(usize::from(row))?.id)
     }
 
     /// The row of a name.
@@ -139,7 +155,7 @@ impl<'a> View<'a> {
 
     /// The row of a state, or the error that says there is none.
     #[inline(always)]
-    pub(crate) fn resolve<M: States>(&self, key: Key<'_, M>) -> Result<u8, Error> {
+    pub fn resolve<M: States>(&self, key: Key<'_, M>) -> Result<u8, Error> {
         match (self.row(key), key) {
             (Some(row), _) => Ok(row),
             (None, Key::Variant(state)) => Err(Error::about(ErrorKind::UnknownState, state.name())),
@@ -175,11 +191,6 @@ impl Position for View<'_> {
     #[inline(always)]
     fn memory(&self) -> &[u8] {
         self.memory
-    }
-
-    #[inline(always)]
-    fn lag_ms(&self) -> u32 {
-        self.lag_ms
     }
 }
 

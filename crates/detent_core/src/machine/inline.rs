@@ -2,13 +2,13 @@
 
 use core::fmt;
 
-use super::{MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
+use super::{MachineMut, MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
 use crate::{
     AsState, Error, ErrorKind, Fsm, LocalData, Me, Recorder, Recording, Status, Table,
-    engine::{Cursor, Instance, Op, Outcome, Shared, Slots, Trace, View, random},
+    engine::{Cursor, Op, Outcome, Trace, View},
     states::Key,
     trace::Ring,
-    typed::{AnyMailbox, Command, Core, Functions, Port, Posted, Runner, Standalone},
+    typed::{AnyMailbox, Command, Core, Functions, Outbox, Posted, Standalone},
 };
 
 /// A machine that runs a [`Table`] on a value of yours. It takes 12 bytes on a 32-bit chip.
@@ -130,9 +130,7 @@ where
     /// Sets its random numbers: the same seed gives the same ones, on every platform. It does
     /// nothing for a table that uses no chance and does not say `seed`.
     pub fn set_seed(&mut self, seed: u64) {
-        if self.core.table.chart().uses.random {
-            random::set_state(self.memory.bytes_mut(), random::seeded(seed));
-        }
+        self.inner().set_seed(seed);
     }
 
     /// Enters the table's initial state. Refused if the machine is running.
@@ -168,10 +166,8 @@ where
     /// The last of several wins.
     #[inline]
     pub fn defer(&mut self, state: impl AsState<M>) -> Result<(), Error> {
-        let row = self.view().resolve(state.key());
-        let row = self.noted(row)?;
-        self.core.cursor.replace_deferred(row);
-        Ok(())
+        let deferred = self.inner().defer(state.key());
+        self.noted(deferred)
     }
 
     /// Lets `dt_ms` pass: runs a deferred request, advances the clocks, runs the `update`
@@ -249,7 +245,6 @@ where
     pub fn stop(&mut self, data: &mut Me<'d, 'd, M>) {
         if R::IS_PRESENT || !self.core.table.shortcut.is_flat {
             _ = self.call(data, Command::Stop);
-            self.queue = Q::EMPTY;
         } else if self.is_running() {
             self.core.stop(data);
         }
@@ -259,11 +254,7 @@ where
     /// random numbers.
     #[inline]
     pub fn reset(&mut self) {
-        self.core.cursor.reset();
-        if !Self::IS_BARE {
-            self.memory.bytes_mut().reset(self.core.table.chart());
-            self.queue = Q::EMPTY;
-        }
+        self.inner().reset();
     }
 
     /// How long the device may sleep before [`update`](Self::update) has something to do.
@@ -272,15 +263,27 @@ where
     /// waits for ticks. `None` means that only an input can move the machine: an event, or what a
     /// guard reads. Guards and delays are asked, and nothing changes.
     pub fn due_in_ms(&self, data: &mut Me<'d, 'd, M>) -> Option<u32> {
-        let (Core { mut cursor, table }, mut memory, mut queue) =
-            (self.core, self.memory, self.queue.clone());
+        let mut copy = Machine {
+            core: self.core,
+            memory: self.memory,
+            recorder: (),
+            queue: self.queue.clone(),
+        };
         AnyMailbox::with(0, |mailbox| {
-            let (functions, port) = (Functions::of(table), Port::new(mailbox, None));
-            let mut runner =
-                Runner { functions, port, held: queue.places_mut(), data: Standalone::<M>(data) };
-            Instance::new(&mut cursor, &table.program, memory.bytes_mut())
-                .due_in_ms(&mut Shared(&mut runner))
+            copy.inner().due_in_ms(Standalone::<M>(data), Outbox::new(mailbox, None))
         })
+    }
+
+    #[inline(always)]
+    pub(super) fn inner(&mut self) -> MachineMut<'_, M> {
+        self.split().0
+    }
+
+    #[inline(always)]
+    fn split(&mut self) -> (MachineMut<'_, M>, &mut R) {
+        let Self { core: Core { cursor, table }, memory, recorder, queue } = self;
+        let (memory, held) = (memory.bytes_mut(), queue.places_mut());
+        (MachineMut { cursor, memory, held, functions: Functions::of(table) }, recorder)
     }
 
     /// Makes a call that comes to a transition, which the shortcut can make.
@@ -339,17 +342,9 @@ where
         op: Op,
         mailbox: &mut AnyMailbox<M::Event>,
     ) -> Outcome {
-        let Self { core: Core { cursor, table }, memory, recorder, queue } = self;
-        let port = Port::new(mailbox, recorder.tracer().map(|it| it as _));
-        let (functions, held) = (Functions::of(table), queue.places_mut());
-        let mut runner = Runner { functions, port, held, data: Standalone::<M>(data) };
-        let mut instance = Instance::new(cursor, &table.program, memory.bytes_mut());
-        instance.is_traced = R::IS_PRESENT;
-        match table.program.engine {
-            _ if R::IS_PRESENT => table.program.perform_traced(&mut instance, &mut runner, op),
-            Some(engine) => engine(&mut instance, &mut runner, op),
-            None => Outcome::default(),
-        }
+        let (machine, recorder) = self.split();
+        let tracer = if R::IS_PRESENT { recorder.tracer().map(|it| it as _) } else { None };
+        machine.run(op, Standalone::<M>(data), Outbox::new(mailbox, tracer))
     }
 
     #[inline(always)]

@@ -3,17 +3,18 @@
 use alloc::{string::String, vec::Vec};
 use core::{fmt, marker::PhantomData};
 
-use super::Memory;
+use super::MachineMut;
 use crate::{
     AsState, Ctx, Error, Fsm, NamedState, Plain, Recording, Save, Snapshot, Status,
-    engine::{Cursor, Instance, Program, Slots, Trace, Tracer, View},
-    pace::Pace,
+    engine::{Cursor, Trace, Tracer, View},
+    limits::STACK,
+    pace::{Lapse, Pace},
     save::{Draft, Missing},
     states::Key,
     trace::{Ring, Slot},
     typed::{
-        AnyState, Command, FromFn, Functions, Keeps, Mailbox, Objects, Parts, Port, Runner,
-        SharedState, Standalone,
+        AnyState, Command, FromFn, Functions, Keeps, Mailbox, Objects, Outbox, SharedState,
+        Standalone,
     },
 };
 
@@ -56,9 +57,9 @@ use crate::{
 /// It is `Clone` if it was made with [`cloneable`](Self::cloneable).
 pub struct NamedMachine<M: Fsm, O: ?Sized = dyn NamedState<M>> {
     cursor: Cursor,
-    memory: Memory,
-    /// The microseconds that [`Self::update_secs`] has not yet made a millisecond of.
-    remainder_us: u16,
+    memory: [u8; STACK],
+    /// Only its fraction is used, by [`Self::update_secs`].
+    pace: Pace,
     objects: Objects<O>,
     log: Log,
     marker: PhantomData<fn(M)>,
@@ -106,8 +107,8 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static, O: AnyState<M> + ?Sized> NamedMachine<
         let log = Log { ring: Ring::with_capacity(0), error: None };
         Self {
             cursor: Cursor::STOPPED,
-            memory: Memory([0; _]),
-            remainder_us: 0,
+            memory: [0; _],
+            pace: Pace::NORMAL,
             objects: Objects::new(name),
             log,
             marker: PhantomData,
@@ -180,15 +181,10 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static, O: AnyState<M> + ?Sized> NamedMachine<
     /// Goes to `state` at the start of the next update, so that the new state gets that frame.
     /// The last of several wins.
     pub fn defer(&mut self, state: impl AsState<M>) -> Result<(), Error> {
-        let view = View {
-            names: Some(&self.objects.names),
-            ..View::new(self.cursor, &Program::named::<M::Event>().chart, &[])
-        };
-        let row = view
-            .resolve(state.key())
-            .inspect_err(|error| self.log.ring.note(&view, Trace::Refused(error)))?;
-        self.cursor.replace_deferred(row);
-        Ok(())
+        let (mut machine, log) = self.split();
+        machine
+            .defer(state.key())
+            .inspect_err(|error| log.ring.note(&machine.view(), Trace::Refused(error)))
     }
 
     /// Lets `dt_ms` pass: runs a deferred request, advances the clock, and updates the current state.
@@ -200,9 +196,9 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static, O: AnyState<M> + ?Sized> NamedMachine<
     /// [`update`](Self::update) by seconds. Clocks count whole milliseconds, and what is left over is
     /// kept for the next call. A negative time, or NaN, is 0.
     pub fn update_secs(&mut self, data: &mut T, dt_secs: f32) {
-        let us = ((f64::from(dt_secs) * 1e6 + 0.5) as u64).saturating_add(self.remainder_us.into());
-        self.remainder_us = (us % 1000) as u16;
-        self.update(data, u32::try_from(us / 1000).unwrap_or(u32::MAX));
+        let us = (f64::from(dt_secs) * 1e6 + 0.5) as u64;
+        let dt_ms = self.pace.scale(Lapse(us.saturating_mul(Lapse::PER_US.into())));
+        self.update(data, dt_ms);
     }
 
     /// Exits the current state and enters it again. Does nothing if the machine is not running.
@@ -228,8 +224,7 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static, O: AnyState<M> + ?Sized> NamedMachine<
 
     /// Returns to not running with no callback. The states and the overflow count stay.
     pub fn reset(&mut self) {
-        self.cursor.reset();
-        self.memory.0.reset(&Program::named::<M::Event>().chart);
+        self.split().0.reset();
     }
 
     /// The last thing that the machine refused a state or dropped, once. A state that ignores the
@@ -245,62 +240,54 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static, O: AnyState<M> + ?Sized> NamedMachine<
 
     /// Where the machine is, as plain data. The objects' own fields are not part of it.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot::new(Draft::of(&self.view(), self.pace(), false), &self.view(), &[])
+        Snapshot::new(Draft::of(&self.view(), self.pace, false), &self.view(), &[])
     }
 
     /// Goes back to a snapshot of a machine of the same name, whose states were added in the same
     /// order. No callback runs.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        self.put(&snapshot.draft(&self.view())?);
-        Ok(())
+        self.put(&snapshot.draft(&self.view())?)
     }
 
     /// Where the machine is, to store with serde. The objects' own fields are not part of it.
     pub fn save(&self) -> Save {
-        Save::of(&self.view(), self.pace(), false, &[])
+        Save::of(&self.view(), self.pace, false, &[])
     }
 
     /// Resumes from a save, once the states have been added. No callback runs. If the save is in
     /// a state that the machine lacks, the error names it and nothing changes.
     pub fn load(&mut self, save: &Save) -> Result<(), Error> {
         let loaded = save.load::<M::Event>(&self.view(), &[], Missing::Refuse)?;
-        self.put(&loaded.for_a_lone_machine(&self.view())?.0);
-        Ok(())
+        self.put(&loaded.for_a_lone_machine(&self.view())?.0)
     }
 
-    fn pace(&self) -> Pace {
-        Pace { remainder: self.remainder_us, ..Pace::NORMAL }
+    fn put(&mut self, draft: &Draft) -> Result<(), Error> {
+        self.pace.fraction = draft.pace.fraction;
+        self.split().0.put(draft, &[])
     }
 
-    fn put(&mut self, draft: &Draft) {
-        draft.put(&mut self.cursor, &mut self.memory.0);
-        self.remainder_us = draft.pace.remainder;
+    fn split(&mut self) -> (MachineMut<'_, M>, &mut Log) {
+        let Self { cursor, memory, objects: Objects { names, states }, log, .. } = self;
+        let functions = Functions::Objects(names, states);
+        (MachineMut { cursor, memory, held: &mut [], functions }, log)
     }
 
     fn call(&mut self, data: &mut T, command: Command<Key<'_, M>, M::Event>) -> Result<(), Error> {
-        let Self { cursor, memory, objects: Objects { names, states }, log, .. } = self;
-        let (earlier_error, is_traced) = (log.error.take(), log.ring.capacity() > 0);
-        let mut mailbox = Mailbox::default();
-        let port = Port { mailbox: &mut mailbox, tracer: Some(log), names: Some(names) };
-        let runner = Runner {
-            functions: Functions::Objects(states),
-            port,
-            held: &mut [],
-            data: Standalone::<M>(data),
-        };
-        let mut instance = Instance::new(cursor, Program::named::<M::Event>(), &mut memory.0);
-        instance.is_traced = is_traced;
-        let result = Parts { instance, runner }.call(command, Parts::perform_traced);
-        // What the caller is refused, it is told here and now.
-        log.error = log.error.take().filter(|_| result.is_ok()).or(earlier_error);
-        result.map(drop)
+        let (mut machine, log) = self.split();
+        let mailbox = &mut Mailbox::default();
+        // What the caller is refused, it is told here and now, and `take_error` does not repeat.
+        let op = machine.prepare(command, &mut Outbox::new(mailbox, None));
+        let op = op.inspect_err(|error| log.ring.note(&machine.view(), Trace::Refused(error)))?;
+        if let Some(op) = op {
+            machine.run(op, Standalone::<M>(data), Outbox::new(mailbox, Some(log)));
+        }
+        Ok(())
     }
 }
 
 impl<M: Fsm, O: ?Sized> Status<M> for NamedMachine<M, O> {
     fn view(&self) -> View<'_> {
-        let view = View::new(self.cursor, &Program::named::<M::Event>().chart, &self.memory.0);
-        View { names: Some(&self.objects.names), ..view }
+        View::named::<M::Event>(self.cursor, &self.objects.names, &self.memory)
     }
 }
 

@@ -1,13 +1,13 @@
 //! The optional parts of a [`Machine`](crate::Machine). `()` stands for one that is absent.
 
-use crate::{Recorder, engine::Tracer, table::V1_BYTES};
+use crate::{Recorder, engine::Tracer};
 
 /// What a machine needs besides its current state, if its table nests states or has a stack,
 /// timers that remember, random numbers or held events. The default of 68 bytes does for most.
 ///
 /// See [`Machine::with_memory`](crate::Machine::with_memory).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Memory<const BYTES: usize = V1_BYTES>(pub(super) [u8; BYTES]);
+pub struct Memory<const BYTES: usize = 68>(pub(super) [u8; BYTES]);
 
 /// Places for the data of `N` held events. See [`Machine::with_queue`](crate::Machine::with_queue).
 #[derive(Clone, Debug)]

@@ -19,7 +19,7 @@ where
     /// Goes back to a snapshot of a machine with the same table. No callback runs.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         let draft = snapshot.draft(&self.view())?;
-        self.put(&draft)
+        self.put(&draft, &[])
     }
 
     /// Everything about where the machine is, by name, to store with serde.
@@ -54,9 +54,7 @@ where
     fn load_events(&mut self, save: &crate::Save, events: &[M::Event]) -> Result<(), Error> {
         let loaded = save.load(&self.view(), events, crate::save::Missing::Refuse)?;
         let (draft, held) = loaded.for_a_lone_machine(&self.view())?;
-        self.put(&draft)?;
-        self.queue.places_mut().iter_mut().zip(held).for_each(|(place, event)| *place = event);
-        Ok(())
+        self.put(&draft, &held)
     }
 
     /// Everything about where the machine is, by name, with your own `data` and under one checksum.
@@ -85,16 +83,13 @@ where
     #[cfg(feature = "checkpoint")]
     pub fn load_checkpoint(&mut self, checkpoint: &crate::Checkpoint<'_>) -> Result<(), Error> {
         let draft = checkpoint.draft(&self.view(), M::Event::HAS_DATA)?;
-        self.put(&draft)
+        self.put(&draft, &[])
     }
 
-    fn put(&mut self, draft: &Draft) -> Result<(), Error> {
-        self.view().fits(self.queue.places().len())?;
+    fn put(&mut self, draft: &Draft, held: &[Option<M::Event>]) -> Result<(), Error> {
         if draft.is_entering {
             return Err(ErrorKind::Corrupt.into());
         }
-        draft.put(&mut self.core.cursor, self.memory.bytes_mut());
-        self.queue = Q::EMPTY;
-        Ok(())
+        self.inner().put(draft, held)
     }
 }

@@ -69,8 +69,8 @@ pub(crate) struct Watched<'a> {
 
 impl Tracer for Watched<'_> {
     fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
-        if let Trace::Exited(row, _) = trace {
-            (self.exited)(row);
+        if let Trace::Moved(step) = trace {
+            step.exits(view.chart).for_each(&mut self.exited);
         }
         self.own.iter_mut().for_each(|own| own.trace(view, trace));
     }

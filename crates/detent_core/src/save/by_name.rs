@@ -3,7 +3,11 @@
 use alloc::{string::String, vec::Vec};
 
 use super::saved::{CounterKind, Head, Saved, SavedCounter};
-use crate::{Events, engine::View, pace::Pace};
+use crate::{
+    Events,
+    engine::View,
+    pace::{Lapse, Pace},
+};
 
 /// Everything about where a machine is, with its table and states by name.
 ///
@@ -27,9 +31,40 @@ pub struct SaveWithEvents<E> {
 
 impl<E: Events> SaveWithEvents<E> {
     /// `save` with those of the machine's `events` that carry data.
-    pub(crate) fn new<'e>(save: Save, events: impl Iterator<Item = &'e E>) -> Self {
+    #[doc(hidden)]
+    pub fn new<'e>(save: Save, events: impl Iterator<Item = &'e E>) -> Self {
         let has_data = |event: &&E| E::HAS_DATA.get(usize::from(event.kind())) == Some(&true);
         Self { save, events: events.filter(has_data).cloned().collect() }
+    }
+
+    /// It for a host that keeps it until its table comes.
+    #[doc(hidden)]
+    pub fn save_mut(&mut self) -> &mut Save {
+        &mut self.save
+    }
+
+    /// Adds an event for the next update.
+    #[doc(hidden)]
+    pub fn post(&mut self, event: E) {
+        let has_data = E::HAS_DATA.get(usize::from(event.kind())) == Some(&true);
+        self.save.post(event.name(), has_data);
+        self.events.extend(has_data.then_some(event));
+    }
+
+    /// Sets the random numbers.
+    #[doc(hidden)]
+    pub fn set_seed(&mut self, seed: u64) {
+        self.save.set_random(crate::engine::random::seeded(seed));
+    }
+
+    /// What it makes of `machine`.
+    #[doc(hidden)]
+    pub fn load(
+        &self,
+        machine: &View<'_>,
+        missing: super::Missing<'_>,
+    ) -> Result<super::load_save::Loaded<E>, crate::Error> {
+        self.save.load(machine, &self.events, missing)
     }
 
     /// All but the events' data.
@@ -179,17 +214,22 @@ impl Save {
     pub fn pace(&self) -> Pace {
         Pace {
             paused: self.0.paused,
-            pause_left_ms: self.0.more.pause_left_ms.unwrap_or(0),
+            pause_left: Lapse::from_ms(self.0.more.pause_left_ms.unwrap_or(0)),
             speed: self.0.speed_thousandths,
-            remainder: self.0.remainder_us,
+            fraction: self.0.remainder_us.saturating_mul(Lapse::PER_US),
         }
     }
 
     #[doc(hidden)]
     #[must_use]
-    pub fn with_pace(mut self, Pace { paused, pause_left_ms, speed, remainder }: Pace) -> Self {
-        self.0.more.pause_left_ms = Some(pause_left_ms).filter(|&ms| ms > 0);
-        Self(Fields { paused, speed_thousandths: speed, remainder_us: remainder, ..self.0 })
+    pub fn with_pace(mut self, Pace { paused, pause_left, speed, fraction }: Pace) -> Self {
+        self.0.more.pause_left_ms = Some(pause_left.split().0).filter(|&ms| ms > 0);
+        Self(Fields {
+            paused,
+            speed_thousandths: speed,
+            remainder_us: fraction / Lapse::PER_US,
+            ..self.0
+        })
     }
 
     /// Sets the state of the random numbers.
@@ -198,7 +238,8 @@ impl Save {
     }
 
     /// A save of a machine. `has_data` is by kind of event.
-    pub(crate) fn of(view: &View<'_>, pace: Pace, is_entering: bool, has_data: &[bool]) -> Self {
+    #[doc(hidden)]
+    pub fn of(view: &View<'_>, pace: Pace, is_entering: bool, has_data: &[bool]) -> Self {
         let (head, name) = (view.head(), |name: Option<&str>| name.map(String::from));
         let counters = view.counters().map(|(state, kind, index, value)| Counter {
             state: name(state),

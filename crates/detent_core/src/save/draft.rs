@@ -6,17 +6,18 @@ use crate::{
     definition::NONE,
     engine::{Cursor, HeldQueue, Position, Slots, View},
     limits::MEMORY,
-    pace::Pace,
+    pace::{Lapse, Pace},
     table::{Chart, StateKind},
 };
 
 /// A machine's state, apart from any machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Draft {
+pub struct Draft {
     pub(crate) cursor: Cursor,
-    pub(crate) pace: Pace,
+    /// Its pause, speed and fraction.
+    pub pace: Pace,
     /// A reload has taken away a state or added a region, and what replaces it is yet to be entered.
-    pub(crate) is_entering: bool,
+    pub is_entering: bool,
     pub(crate) memory: [u8; MEMORY],
 }
 
@@ -29,19 +30,16 @@ impl Draft {
     };
 
     /// A copy of a machine.
-    pub(crate) fn of(view: &View<'_>, pace: Pace, is_entering: bool) -> Self {
+    pub fn of(view: &View<'_>, pace: Pace, is_entering: bool) -> Self {
         let mut draft = Self { cursor: view.cursor, pace, is_entering, ..Self::EMPTY };
         let used = view.memory.iter().take(view.chart.memory.size.into());
         draft.memory.iter_mut().zip(used).for_each(|(place, byte)| *place = *byte);
-        if view.lag_ms > 0 {
-            crate::engine::add_to_clocks(&view.cursor, view.chart, &mut draft.memory, view.lag_ms);
-        }
         draft
     }
 
     /// It as a machine with the states of `machine`.
     pub(super) fn view<'a>(&'a self, machine: &View<'a>) -> View<'a> {
-        View { cursor: self.cursor, memory: &self.memory, lag_ms: 0, ..*machine }
+        View { cursor: self.cursor, memory: &self.memory, ..*machine }
     }
 
     pub(super) fn queue(&mut self, chart: &'static Chart) -> HeldQueue<'_> {
@@ -61,8 +59,8 @@ impl Draft {
         let exists = |row| row == NONE || view.name(row).is_some();
         // A named machine may wait for its first state, and a table for its `initial` choice.
         let can_start = exists(cursor.previous_or_start) || cursor.start() == view.chart.initial;
-        let is_possible = u32::from(self.pace.remainder) < Pace::UNIT
-            && (self.pace.paused || self.pace.pause_left_ms == 0)
+        let is_possible = u32::from(self.pace.fraction) < Lapse::PER_MS
+            && (self.pace.paused || self.pace.pause_left.0 == 0)
             && can_start
             && [cursor.current, cursor.deferred()].into_iter().chain(view.stack()).all(exists)
             && (cursor.is_running() || cursor.time_ms == 0)

@@ -9,12 +9,12 @@ use crate::{
 };
 
 /// What a save comes to on a table.
-pub(crate) struct Loaded<E> {
-    pub(crate) draft: Draft,
+pub struct Loaded<E> {
+    pub draft: Draft,
     /// The data of the held events, by their place in the queue.
-    pub(crate) held: Vec<Option<E>>,
+    pub held: Vec<Option<E>>,
     /// The events for the next update: the kind of each, and its data.
-    pub(crate) posted: Vec<(u8, Option<E>)>,
+    pub posted: Vec<(u8, Option<E>)>,
 }
 
 impl<E> Loaded<E> {

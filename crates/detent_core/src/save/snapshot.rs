@@ -4,9 +4,13 @@ use crate::{
     definition::NONE,
     engine::{Cursor, Slots, View},
     limits::MEMORY,
-    pace::Pace,
-    table::{V1_BYTES, V1_HISTORY, V1_STACK},
+    pace::{Lapse, Pace},
 };
+
+// Where version 1 has the history and the stack, which follow seven clocks.
+const V1_HISTORY: usize = 28;
+const V1_STACK: usize = 60;
+const V1_BYTES: usize = 68;
 
 /// The bytes that both versions begin with.
 const HEAD: usize = 20;
@@ -42,14 +46,12 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// The length of [`to_bytes`](Self::to_bytes).
-    pub const BYTES: usize = HEAD + V1_BYTES;
-
     /// The room that [`write_bytes`](Self::write_bytes) can need.
     pub const MAX_BYTES: usize = HEAD + SECOND_HEAD + size_of::<u32>() + MEMORY;
 
     /// A snapshot of `draft`, which is a copy of `machine`. `has_data` is by kind of event.
-    pub(crate) fn new(mut draft: Draft, machine: &View<'_>, has_data: &[bool]) -> Self {
+    #[doc(hidden)]
+    pub fn new(mut draft: Draft, machine: &View<'_>, has_data: &[bool]) -> Self {
         let (mut queue, mut at, mut events_left_out) = (draft.queue(machine.chart), 0, 0);
         while let Some(event) = queue.get(at) {
             if has_data.get(usize::from(event.kind)) == Some(&true) {
@@ -71,7 +73,8 @@ impl Snapshot {
     }
 
     /// What it makes of `machine`.
-    pub(crate) fn draft(&self, machine: &View<'_>) -> Result<Draft, ErrorKind> {
+    #[doc(hidden)]
+    pub fn draft(&self, machine: &View<'_>) -> Result<Draft, ErrorKind> {
         let chart = machine.chart;
         // Named machines once all had the fingerprint 0.
         if self.fingerprint != machine.fingerprint() && !(chart.is_named && self.fingerprint == 0) {
@@ -104,20 +107,6 @@ impl Snapshot {
         }
     }
 
-    /// The snapshot as bytes, the same on every platform, to keep in RTC memory or flash.
-    ///
-    /// They have no room for regions, timers, a seed, held events or a timed pause. For those, use
-    /// [`write_bytes`](Self::write_bytes): what this gives then is refused when it is read.
-    pub fn to_bytes(&self) -> [u8; Self::BYTES] {
-        let mut bytes = [0; Self::BYTES];
-        if self.is_version_1() {
-            self.write(&mut bytes);
-        } else {
-            (bytes[0], bytes[1]) = (2, TOO_LONG);
-        }
-        bytes
-    }
-
     /// The snapshot of any table as bytes, written at the start of `buffer`. Keep those that it
     /// returns, or all of `buffer`. Where [`to_bytes`](Self::to_bytes) has room, they are the same.
     pub fn write_bytes<'b>(&self, buffer: &'b mut [u8; Self::MAX_BYTES]) -> &'b [u8] {
@@ -126,19 +115,16 @@ impl Snapshot {
         buffer.get(..len).unwrap_or(&[])
     }
 
-    fn is_version_1(&self) -> bool {
-        self.layout == 0 && !self.is_entering && self.pace.pause_left_ms == 0
-    }
-
     fn write(&self, bytes: &mut [u8]) -> usize {
         let Self { fingerprint, cursor, pace, memory, .. } = self;
-        let pause_left = (pace.pause_left_ms > 0).then(|| pace.pause_left_ms.to_le_bytes());
+        let pause_left = (pace.pause_left.0 > 0).then(|| pace.pause_left.split().0.to_le_bytes());
         let flag = |is_set, bit| if is_set { bit } else { 0 };
         let flags = flag(pace.paused, PAUSED)
             | flag(self.is_entering, ENTERING)
             | flag(pause_left.is_some(), PAUSE_ENDS);
-        let head = (if self.is_version_1() { [1, flags] } else { [2, flags | MARK] }.into_iter())
-            .chain(pace.remainder.to_le_bytes())
+        let head = [2, flags | MARK]
+            .into_iter()
+            .chain((pace.fraction / Lapse::PER_US).to_le_bytes())
             .chain([cursor.current, cursor.previous_or_start, cursor.deferred(), cursor.overflows])
             .chain(
                 [*fingerprint, cursor.time_ms, pace.speed].into_iter().flat_map(u32::to_le_bytes),
@@ -147,12 +133,6 @@ impl Snapshot {
         let mut put = |bytes: &mut dyn Iterator<Item = u8>| {
             bytes.zip(&mut places).map(|(byte, place)| *place = byte).count()
         };
-        if self.is_version_1() {
-            let body = (0..V1_BYTES)
-                .zip(memory)
-                .map(|(at, byte)| byte.wrapping_sub(u8::from(at >= V1_HISTORY)));
-            return put(&mut head.chain(body));
-        }
         let len = memory.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         let second_head =
             self.layout.to_le_bytes().into_iter().chain([self.events_left_out, len as u8]);
@@ -203,7 +183,9 @@ impl Snapshot {
         for (at, (place, byte)) in memory.iter_mut().zip(rest).take(len.into()).enumerate() {
             *place = byte.wrapping_add(u8::from(version == 1 && at >= V1_HISTORY));
         }
-        let pace = Pace { paused: flags & PAUSED != 0, pause_left_ms, speed, remainder };
+        let (pause_left, fraction) =
+            (Lapse::from_ms(pause_left_ms), remainder.saturating_mul(Lapse::PER_US));
+        let pace = Pace { paused: flags & PAUSED != 0, pause_left, speed, fraction };
         let is_entering = flags & ENTERING != 0;
         Ok(Self { fingerprint, layout, cursor, pace, is_entering, events_left_out, memory })
     }

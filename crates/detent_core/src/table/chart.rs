@@ -103,7 +103,7 @@ pub struct Node {
     pub(super) descendants: u8,
     /// The lanes of the leaves inside it.
     pub(crate) lane: u8,
-    pub(crate) lanes: u8,
+    pub lanes: u8,
     pub(crate) history: Option<History>,
 
     // Places in memory.
@@ -204,7 +204,7 @@ impl Uses {
 pub struct Chart {
     /// The name that saves refer to.
     pub name: &'static str,
-    pub(crate) labels: &'static [Label],
+    pub labels: &'static [Label],
     /// Empty for a flat table.
     pub(crate) nodes: &'static [Node],
     /// The any-state rules, then those of each state.
@@ -220,11 +220,11 @@ pub struct Chart {
     /// A hash of the name, the states and their nesting, which give a snapshot its meaning.
     pub(crate) fingerprint: u32,
     /// The table as a whole, which has the any-state rules. It also stands in for absent nodes.
-    pub(crate) root: Node,
-    pub(crate) memory: MemoryLayout,
+    pub root: Node,
+    pub memory: MemoryLayout,
     pub(crate) uses: Uses,
     /// The state to start in. If a choice decides that, it is the row after the last.
-    pub(crate) initial: u8,
+    pub initial: u8,
     /// The depth of the stack.
     pub(crate) stack: u8,
     /// It has only states and callbacks.
@@ -235,7 +235,7 @@ pub struct Chart {
 }
 
 impl Chart {
-    pub(super) const NAMED: Self = Self {
+    pub const NAMED: Self = Self {
         name: "",
         labels: &[],
         nodes: &[],
@@ -247,7 +247,7 @@ impl Chart {
         rows: &[],
         fingerprint: 0,
         root: Node::ALONE,
-        memory: MemoryLayout::VERSION_1,
+        memory: MemoryLayout::NAMED,
         uses: Uses::NOTHING,
         initial: 0,
         stack: STACK as u8,
@@ -275,7 +275,7 @@ impl Chart {
     }
 
     /// The name of a kind of event.
-    pub(crate) fn event_name(&self, kind: u8) -> &'static str {
+    pub fn event_name(&self, kind: u8) -> &'static str {
         self.events.get(usize::from(kind)).unwrap_or(&"")
     }
 
@@ -305,7 +305,7 @@ impl Chart {
 
     /// `row`, its parent, and so on outwards. Nothing for [`NONE`].
     #[inline]
-    pub(crate) fn outwards(&self, mut row: u8) -> impl Iterator<Item = u8> {
+    pub fn outwards(&self, mut row: u8) -> impl Iterator<Item = u8> {
         core::iter::from_fn(move || {
             let this = row;
             row = self.parent(this);
@@ -361,6 +361,27 @@ impl Chart {
     pub fn clauses_of(&self, rule: &Rule) -> &'static [Clause] {
         let Span { start, end } = rule.clauses;
         self.clauses.get(start.into()..end.into()).unwrap_or(&[])
+    }
+
+    /// A state's own tags.
+    #[inline]
+    pub fn tags_of(&self, row: u8) -> impl Iterator<Item = &'static str> + use<> {
+        self.tags.iter().filter(move |tag| tag.row == row).map(|tag| tag.name)
+    }
+
+    /// Whether a state is final and at the top level, so that entering it finishes the machine.
+    #[inline]
+    pub fn finishes(&self, row: u8) -> bool {
+        let node = self.node(row);
+        node.kind == StateKind::Final && node.parent == NONE
+    }
+
+    /// The slots that tell apart machines with one current state: the leaves of the other regions,
+    /// and the oldest held event.
+    pub fn distinguishing_slots(&self) -> impl Iterator<Item = u8> + use<> {
+        let first = self.memory.leaves;
+        let leaves = (1..self.root.lanes).map(move |lane| first + lane - 1);
+        leaves.chain(self.uses.holds.then_some(self.memory.held))
     }
 
     /// The rows of the states that have the tag with this id.

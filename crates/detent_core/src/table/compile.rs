@@ -91,9 +91,7 @@ pub(crate) const fn compile(
         None => 0,
     };
     let mut memory = layout.memory;
-    if memory.is_extended {
-        memory.hash = compiler.layout_hash(&root, &memory);
-    }
+    memory.hash = compiler.layout_hash(&root, &memory);
     Ok(Compiled(Chart {
         name: definition.name,
         events: definition.events,
@@ -238,7 +236,7 @@ impl Compiler<'_, '_> {
         parts.end
     }
 
-    /// A hash of all that gives the bytes of an extended memory their meaning. It is never 0.
+    /// A hash of all that gives the bytes of memory their meaning. It is never 0.
     const fn layout_hash(&self, root: &Node, memory: &MemoryLayout) -> u32 {
         let mut hash = Fnv::EMPTY.add(&[memory.size, memory.seed, memory.queue, root.ticks]);
         let mut at = 0;

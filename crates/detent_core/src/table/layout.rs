@@ -9,7 +9,7 @@ use crate::{
         Condition, Fault, Item, Length, NONE, RuleKind, RuleParts, TableErrorKind, Target, Timer,
         Tree, Unit, Window,
     },
-    limits::{DEPTH, EVENTS_HELD, HISTORY_STATES, LEAVES, MEMORY, STACK, STATES},
+    limits::{EVENTS_HELD, LEAVES, MEMORY, STACK, STATES},
 };
 
 /// The bytes of a clock, a count or a timer's slot.
@@ -17,16 +17,11 @@ const WORD: usize = 4;
 /// The bytes of the random numbers' state.
 const SEED: usize = 8;
 
-/// Version 1 of snapshots fixes where a table that has only clocks, history and a stack keeps them.
-pub(crate) const V1_HISTORY: usize = WORD * (DEPTH - 1);
-pub(crate) const V1_STACK: usize = V1_HISTORY + HISTORY_STATES;
-pub(crate) const V1_BYTES: usize = V1_STACK + STACK;
-
 /// Where a machine keeps what does not belong to one state. Memory that is all zeros is empty.
 #[derive(Clone, Copy, Debug)]
 pub struct MemoryLayout {
     /// The bytes that a machine needs.
-    pub(crate) size: u8,
+    pub size: u8,
     /// The bytes at the start that hold the random numbers' state: 8, or 0.
     pub(crate) seed: u8,
     /// The leaves of the lanes from 1 on.
@@ -40,25 +35,23 @@ pub struct MemoryLayout {
     /// The milliseconds that each has left, if any are held for a time.
     pub(crate) held_ms: u8,
     /// The places for held events with data: as many as the queue has, or 0.
-    pub(crate) held_data: u8,
-    /// A hash of what lies where, or 0 if it is as in version 1 of snapshots.
+    pub held_data: u8,
+    /// A hash of what lies where. It is never 0, which stands for the layout of version 1 of snapshots.
     pub(crate) hash: u32,
-    /// Whether it has more than version 1 of snapshots can hold.
-    pub(crate) is_extended: bool,
 }
 
 impl MemoryLayout {
-    pub(crate) const VERSION_1: Self = Self {
-        size: V1_BYTES as u8,
+    /// That of a named machine, which has only a stack.
+    pub(crate) const NAMED: Self = Self {
+        size: STACK as u8,
         seed: 0,
         leaves: NO_SLOT,
-        stack: V1_STACK as u8,
+        stack: 0,
         queue: 0,
         held: NO_SLOT,
         held_ms: NO_SLOT,
         held_data: 0,
-        hash: 0,
-        is_extended: false,
+        hash: 1,
     };
 }
 
@@ -81,7 +74,7 @@ impl Layout {
     pub(super) const fn new<'a>(tree: &Tree<'_, 'a>) -> Result<Self, Fault<'a>> {
         let mut layout = Self {
             nodes: [Node::ALONE; STATES + 1],
-            memory: MemoryLayout::VERSION_1,
+            memory: MemoryLayout::NAMED,
             uses: Uses::NOTHING,
             stack: 0,
             is_flat: true,
@@ -93,7 +86,6 @@ impl Layout {
         layout.survey(tree);
         let seed = if layout.uses.random { SEED } else { 0 };
         layout.memory.seed = seed as u8;
-        layout.memory.is_extended = layout.uses.random || layout.uses.holds || layout.uses.regions;
 
         let (lanes, end) = layout.place(tree, NONE, 0, seed);
         let (kind, row) = if lanes > LEAVES {
@@ -250,18 +242,12 @@ impl Layout {
                     || matches!(rule.window, Some(Window { unit: Unit::Ticks, .. }));
             at = rule.end;
         }
-        let needs_any = counts_ticks || bytes > 0;
-        self.uses.timers |= needs_any;
-        self.memory.is_extended |= needs_any;
+        self.uses.timers |= counts_ticks || bytes > 0;
         (counts_ticks, bytes)
     }
 
     /// Places what outlasts visits after `end`, and returns the size of the whole.
     const fn place_the_rest(&mut self, tree: &Tree<'_, '_>, lanes: usize, mut end: usize) -> usize {
-        let has_clocks = end > 0;
-        if !self.memory.is_extended {
-            end = V1_HISTORY;
-        }
         let mut row = 0;
         while row < tree.len {
             let node = &mut self.nodes[row];
@@ -269,10 +255,6 @@ impl Layout {
                 (node.last_leaves, end) = (end as u8, end + node.remembered() as usize);
             }
             row += 1;
-        }
-        if !self.memory.is_extended {
-            self.memory.size = if has_clocks || self.stack > 0 { V1_BYTES as u8 } else { 0 };
-            return V1_BYTES;
         }
 
         (self.memory.stack, end) = (end as u8, end + self.stack as usize);

@@ -153,6 +153,20 @@ impl<W: TraceSink> LiveTrace<W> {
         self.undescribed = None;
     }
 
+    fn record(&mut self, current: u8, what: What) {
+        self.catch_up();
+        match what {
+            What::Transition(change, ..) => {
+                self.told_leaf = change.to;
+                self.send_counts();
+                self.refusals = [None; COUNTED];
+            }
+            What::SaidNo(rule, None, clause) if self.count(current, rule, clause) => return,
+            _ => {}
+        }
+        self.send_record(current, &what, 1);
+    }
+
     fn send_record(&mut self, current: u8, what: &What, times: u16) {
         self.send(&messages::record(self.now_ms, current, what, times));
     }
@@ -196,25 +210,19 @@ impl<W: TraceSink> LiveTrace<W> {
 
 impl<W: TraceSink> Tracer for LiveTrace<W> {
     fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
+        if let Some(Entry { current, what, .. }) = Entry::new(0, view, trace) {
+            self.record(current, what);
+        }
         // A transition names one leaf, and may enter one in each of several regions.
-        if let Trace::Entered(row, change) = trace
-            && view.chart.node(view.chart.parent(row)).kind == StateKind::Parallel
-            && change.to != self.told_leaf
+        let chart = view.chart;
+        if let Trace::Moved(step) = trace
+            && step.enter.to != self.told_leaf
+            && step
+                .enters(chart)
+                .any(|row| chart.node(chart.parent(row)).kind == StateKind::Parallel)
         {
-            self.send(&Message::Entered { at: messages::moment(self.now_ms, change.to) });
+            self.send(&Message::Entered { at: messages::moment(self.now_ms, step.enter.to) });
         }
-        let Some(Entry { current, what, .. }) = Entry::new(0, view, trace) else { return };
-        self.catch_up();
-        match what {
-            What::Transition(change, ..) => {
-                self.told_leaf = change.to;
-                self.send_counts();
-                self.refusals = [None; COUNTED];
-            }
-            What::SaidNo(rule, None, clause) if self.count(current, rule, clause) => return,
-            _ => {}
-        }
-        self.send_record(current, &what, 1);
     }
 
     fn advance(&mut self, dt_ms: u32) {

@@ -5,8 +5,9 @@ use core::fmt;
 use super::Recording;
 use crate::{
     ErrorKind,
+    definition::NONE,
     engine::{Change, Position, Trace, Tracer, View},
-    table::Chart,
+    table::{Chart, NO_INDEX},
 };
 
 /// Room for the last `N` transitions and refusals of a [`Machine`](crate::Machine), 28 bytes each
@@ -130,7 +131,7 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>> Ring<S> {
         self.now_ms = now_ms;
     }
 
-    /// Records a trace, unless it only tells of one state of a transition.
+    /// Records a trace, unless it only tells of a further region of a transition.
     ///
     /// Anything but a transition that has happened since the last transition is counted and not added again, so
     /// that a guard that says no on every frame does not flush the ring.
@@ -164,7 +165,11 @@ impl Entry {
     /// `None` if a recording has no use for `trace`.
     pub fn new(time_ms: u32, view: &View<'_>, trace: Trace<'_>) -> Option<Self> {
         let what = match trace {
-            Trace::Transition(change, rule, event) => What::Transition(change, rule, event),
+            Trace::Moved(step) => What::Transition(
+                step.whole?,
+                Some(step.rule).filter(|&rule| rule != NO_INDEX),
+                Some(step.event).filter(|&event| event != NONE),
+            ),
             Trace::Stayed(rule, event) => What::Stayed(rule, event),
             Trace::SaidNo(rule, event, clause) => What::SaidNo(rule, event, clause),
             Trace::Conflict(rule, event, winner) => What::Conflict(rule, event, winner),

@@ -31,10 +31,41 @@ pub enum Command<S, E> {
     Pop,
     /// Exits every active state.
     Stop,
+    /// Returns to not running, with no callback.
+    Reset,
     /// Handles this event.
     Send(Posted<E>),
+    /// Handles the event of this name.
+    SendNamed(S),
     /// Lets these milliseconds pass.
     Update(u32),
+    /// Goes on with an update that is made in parts.
+    #[cfg(feature = "alloc")]
+    Resume(crate::engine::Resume),
+}
+
+impl<S, E: Clone> Command<S, E> {
+    /// The same call, with its state or event named in another way.
+    pub fn map<'s, T>(&'s self, convert: impl FnOnce(&'s S) -> T) -> Command<T, E> {
+        match self {
+            Self::Start => Command::Start,
+            Self::StartIn(state) => Command::StartIn(convert(state)),
+            Self::StartAsPlanned => Command::StartAsPlanned,
+            Self::FinishReload => Command::FinishReload,
+            Self::Request(state) => Command::Request(convert(state)),
+            Self::Restart => Command::Restart,
+            Self::Reenter(state) => Command::Reenter(convert(state)),
+            Self::Push(state) => Command::Push(convert(state)),
+            Self::Pop => Command::Pop,
+            Self::Stop => Command::Stop,
+            Self::Reset => Command::Reset,
+            Self::Send(event) => Command::Send(event.clone()),
+            Self::SendNamed(name) => Command::SendNamed(convert(name)),
+            Self::Update(dt_ms) => Command::Update(*dt_ms),
+            #[cfg(feature = "alloc")]
+            Self::Resume(resume) => Command::Resume(*resume),
+        }
+    }
 }
 
 impl<M: Fsm> Command<Key<'_, M>, M::Event> {
@@ -48,7 +79,10 @@ impl<M: Fsm> Command<Key<'_, M>, M::Event> {
         let (cursor, initial) = (view.cursor, view.chart.initial);
         let pending = match *self {
             Self::Update(dt_ms) => return Ok(Some(Op::Update(dt_ms))),
-            Self::Send(_) => return Ok(Some(Op::Event)),
+            Self::Send(_) | Self::SendNamed(_) => return Ok(Some(Op::Event)),
+            #[cfg(feature = "alloc")]
+            Self::Resume(resume) => return Ok(Some(Op::Resume(resume))),
+            Self::Reset => return Ok(None),
             Self::Restart | Self::Stop if !cursor.is_running() => return Ok(None),
             Self::Restart => Pending::new(cursor.current, Cause::Restart),
             Self::Stop => Pending::STOP,

@@ -2,7 +2,7 @@
 
 use core::ops::{Deref, DerefMut, Range};
 
-use super::{Access, Core, Fsm, Me, Plain, Port, Posted, Reach, fsm::Env};
+use super::{Access, Core, Fsm, Outbox, Plain, Posted, fsm::Env};
 use crate::{
     AsState, Cause, Error, ErrorKind, Events, Status,
     definition::NONE,
@@ -19,16 +19,16 @@ use crate::{
 /// for that, and the last of [`request`](Self::request), [`restart`](Self::restart),
 /// [`reenter`](Self::reenter), [`push`](Self::push) and [`pop`](Self::pop) wins.
 pub struct Ctx<'r, 'a, 'w: 'a, 's: 'a, M: Fsm> {
-    pub(super) call: Call<'r, 'a, M>,
+    pub(super) machine: MachineCtx<'r, 'a, M>,
     pub(super) env: Env<'a, 'w, 's, M>,
 }
 
 /// A [`Ctx`] without the owner's part.
 ///
 /// It is plain values and is made anew for each function, so that in a kernel it lives in registers.
-pub struct Call<'r, 'a, M: Fsm> {
+pub struct MachineCtx<'r, 'a, M: Fsm> {
     pub(super) link: Link<'r, 'a, M>,
-    pub(super) turn: Turn,
+    pub(super) moment: Moment,
 }
 
 /// What a function is told of the moment, and what it has asked for.
@@ -36,13 +36,13 @@ pub struct Call<'r, 'a, M: Fsm> {
 /// The two tags that start as `None` lie side by side, which saves the flat shortcut a store.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Turn {
+pub(super) struct Moment {
     pub(super) dt_ms: u32,
     pub(super) change: Option<Change>,
     pub(super) pending: Option<Pending>,
 }
 
-impl Turn {
+impl Moment {
     #[inline(always)]
     pub(super) const fn new(dt_ms: u32, change: Option<Change>) -> Self {
         Self { dt_ms, change, pending: None }
@@ -60,14 +60,14 @@ pub(super) enum Link<'r, 'a, M: Fsm> {
 pub(crate) struct Scope<'r, 'a, E> {
     pub(crate) cursor: &'a mut Cursor,
     pub(crate) chart: &'static Chart,
-    pub(crate) memory: Reach<'a>,
-    pub(crate) port: &'a mut Port<'r, E>,
+    pub(crate) memory: &'a mut [u8],
+    pub(crate) outbox: &'a mut Outbox<'r, E>,
     /// The clock of `state`.
     pub(crate) time_ms: u32,
     pub(crate) periods: u32,
     /// The state that the function belongs to. [`NONE`] for an any-state rule.
     pub(crate) state: u8,
-    pub(crate) has_used_port: bool,
+    pub(crate) has_used_outbox: bool,
 }
 
 /// What a function left behind.
@@ -76,33 +76,47 @@ pub struct Reply {
     /// What it returned.
     pub answer: u32,
     /// Whether it sent an event, or was refused something.
-    pub has_used_port: bool,
-    pub(super) pending: Option<Pending>,
+    pub has_used_outbox: bool,
+    /// The transition that it asked for.
+    pub pending: Option<Pending>,
 }
 
 impl Reply {
     /// That of a function which did not run.
-    pub const NONE: Self = Self { answer: 0, has_used_port: false, pending: None };
+    pub const NONE: Self = Self { answer: 0, has_used_outbox: false, pending: None };
+
+    /// That of a function which has returned `answer`, and had `ctx`.
+    #[inline(always)]
+    pub fn new<M: Fsm>(answer: u32, ctx: &Ctx<'_, '_, '_, '_, M>) -> Self {
+        let has_used_outbox = ctx.scope().is_some_and(|scope| scope.has_used_outbox);
+        Self { answer, has_used_outbox, pending: ctx.machine.moment.pending }
+    }
 }
 
-impl<'r, 'a, M: Fsm> Call<'r, 'a, M> {
+impl<'r, 'a, M: Fsm> MachineCtx<'r, 'a, M> {
     #[inline(always)]
     pub(crate) fn new(scope: Scope<'r, 'a, M::Event>, dt_ms: u32, change: Option<Change>) -> Self {
-        Self { link: Link::Engine(scope), turn: Turn::new(dt_ms, change) }
+        Self { link: Link::Engine(scope), moment: Moment::new(dt_ms, change) }
     }
 
-    /// Runs `function` on an owner's data.
+    /// That of a function of `state` in an update, as a kernel runs it. `time_ms` is that state's clock.
     #[inline(always)]
-    pub fn run<'w: 'a, 's: 'a>(
-        self,
-        me: &mut Me<'_, '_, M>,
-        env: Env<'a, 'w, 's, M>,
-        function: impl FnOnce(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
-    ) -> Reply {
-        let mut ctx = Ctx { call: self, env };
-        let answer = function(me, &mut ctx);
-        let has_used_port = ctx.scope().is_some_and(|scope| scope.has_used_port);
-        Reply { answer, has_used_port, pending: ctx.call.turn.pending }
+    pub fn in_update(
+        (cursor, chart, memory): (&'a mut Cursor, &'static Chart, &'a mut [u8]),
+        outbox: &'a mut Outbox<'r, M::Event>,
+        (state, time_ms): (u8, u32),
+        dt_ms: u32,
+    ) -> Self {
+        let has_used_outbox = false;
+        let scope =
+            Scope { cursor, chart, memory, outbox, time_ms, periods: 1, state, has_used_outbox };
+        Self::new(scope, dt_ms, None)
+    }
+
+    /// The whole context, with the owner's part.
+    #[inline(always)]
+    pub fn with_env<'w: 'a, 's: 'a>(self, env: Env<'a, 'w, 's, M>) -> Ctx<'r, 'a, 'w, 's, M> {
+        Ctx { machine: self, env }
     }
 }
 
@@ -129,37 +143,37 @@ impl<'r, 'a, M: Fsm> Ctx<'r, 'a, '_, '_, M> {
     /// The milliseconds of this update. 0 in a transition that was asked for from outside.
     #[inline]
     pub fn dt_ms(&self) -> u32 {
-        self.call.turn.dt_ms
+        self.machine.moment.dt_ms
     }
 
     /// Why this transition happens, or this action runs. `None` in `update` and in guards.
     #[inline]
     pub fn cause(&self) -> Option<Cause> {
-        self.call.turn.change.map(|change| change.cause)
+        self.machine.moment.change.map(|change| change.cause)
     }
 
     /// The leaf that this transition leaves, in this callback's own region. `None` on start, and
     /// outside a transition. For the action of a rule that stays, it is the leaf that stays.
     #[inline]
     pub fn from(&self) -> Option<M> {
-        self.view().variant(self.call.turn.change?.from)
+        self.view().variant(self.machine.moment.change?.from)
     }
 
     /// The leaf that this transition goes to, in this callback's own region. `None` on stop, and
     /// outside a transition. For the action of a rule that stays, it is the leaf that stays.
     #[inline]
     pub fn to(&self) -> Option<M> {
-        self.view().variant(self.call.turn.change?.to)
+        self.view().variant(self.machine.moment.change?.to)
     }
 
     /// [`from`](Self::from) as a name, which every state has.
     pub fn from_name(&self) -> Option<&str> {
-        self.view().name(self.call.turn.change?.from)
+        self.view().name(self.machine.moment.change?.from)
     }
 
     /// [`to`](Self::to) as a name, which every state has.
     pub fn to_name(&self) -> Option<&str> {
-        self.view().name(self.call.turn.change?.to)
+        self.view().name(self.machine.moment.change?.to)
     }
 
     /// The state that this callback or rule belongs to, which in a chart may be a parent.
@@ -181,13 +195,13 @@ impl<'r, 'a, M: Fsm> Ctx<'r, 'a, '_, '_, M> {
     /// [`event_name`](Self::event_name).
     #[inline]
     pub fn event(&self) -> Option<&M::Event> {
-        self.scope()?.port.mailbox.open.as_ref()?.variant()
+        self.scope()?.outbox.mailbox.open.as_ref()?.variant()
     }
 
     /// The name of the event being handled.
     pub fn event_name(&self) -> Option<&str> {
         let scope = self.scope()?;
-        Some(scope.chart.event_name(scope.port.mailbox.open.as_ref()?.kind()))
+        Some(scope.chart.event_name(scope.outbox.mailbox.open.as_ref()?.kind()))
     }
 
     /// In the action of an `every` rule, how many periods have ended since it was last tried.
@@ -199,7 +213,7 @@ impl<'r, 'a, M: Fsm> Ctx<'r, 'a, '_, '_, M> {
 
     #[inline(always)]
     fn scope(&self) -> Option<&Scope<'r, 'a, M::Event>> {
-        if let Link::Engine(scope) = &self.call.link { Some(scope) } else { None }
+        if let Link::Engine(scope) = &self.machine.link { Some(scope) } else { None }
     }
 
     #[inline]
@@ -224,18 +238,19 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     /// In a table, a state that is already active stays as it is. A named machine re-enters it.
     #[inline(always)]
     pub fn request(&mut self, state: impl AsState<M>) -> Answer {
-        let Turn { change, pending, .. } = self.call.turn;
-        let (pending, answer) = self.call.link.reborrow().request(state, change.is_some(), pending);
-        self.call.turn.pending = pending;
-        if let Link::Engine(scope) = &mut self.call.link {
-            scope.has_used_port |= !answer.is_ok();
+        let Moment { change, pending, .. } = self.machine.moment;
+        let (pending, answer) =
+            self.machine.link.reborrow().request(state, change.is_some(), pending);
+        self.machine.moment.pending = pending;
+        if let Link::Engine(scope) = &mut self.machine.link {
+            scope.has_used_outbox |= !answer.is_ok();
         }
         answer
     }
 
     /// Goes to `state` at the start of the next update, so that the new state gets that frame.
     pub fn defer(&mut self, state: impl AsState<M>) -> Answer {
-        let deferred = self.view().resolve(state.key()).map(|row| match &mut self.call.link {
+        let deferred = self.view().resolve(state.key()).map(|row| match &mut self.machine.link {
             Link::Flat(core, _) => core.cursor.replace_deferred(row),
             Link::Engine(scope) => scope.cursor.replace_deferred(row),
         });
@@ -245,7 +260,7 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     /// Exits the current state and enters it again, when this `update` callback returns. In a
     /// region, that is the region's leaf.
     pub fn restart(&mut self) -> Answer {
-        self.ask(match self.call.turn.change {
+        self.ask(match self.machine.moment.change {
             None => Ok(Some(Pending::new(self.view().leaf_in(self.row()), Cause::Restart))),
             Some(_) => Err(ErrorKind::RestartOutsideUpdate.into()),
         })
@@ -299,9 +314,9 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     /// The table must say `seed`, or use chance itself. If not, that is a refusal, and the answer is
     /// the start of the range, as it is for an empty one.
     pub fn random(&mut self, range: Range<u32>) -> u32 {
-        match &mut self.call.link {
+        match &mut self.machine.link {
             Link::Engine(scope) if scope.chart.uses.random => {
-                random::scale(random::draw(scope.memory.bytes()), range.start, range.end)
+                random::scale(random::draw(scope.memory), range.start, range.end)
             }
             _ => {
                 self.answer(Err(ErrorKind::NoSeed.into()));
@@ -314,16 +329,16 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     #[doc(hidden)]
     #[inline]
     pub fn has_asked(&self) -> bool {
-        self.call.turn.pending.is_some()
+        self.machine.moment.pending.is_some()
     }
 
     fn post(&mut self, event: Posted<M::Event>, name: &'static str) -> Answer {
         let stops = self.cause() == Some(Cause::Stop);
-        let refusal = match &mut self.call.link {
+        let refusal = match &mut self.machine.link {
             Link::Engine(scope) if !scope.chart.is_flat => {
-                scope.has_used_port = true;
-                let is_full = usize::from(scope.port.mailbox.len()) >= M::EVENTS_WAITING;
-                (stops || is_full || !scope.port.mailbox.post(event))
+                scope.has_used_outbox = true;
+                let is_full = usize::from(scope.outbox.mailbox.len()) >= M::EVENTS_WAITING;
+                (stops || is_full || !scope.outbox.mailbox.post(event))
                     .then_some(ErrorKind::EventDropped)
             }
             _ => Some(ErrorKind::NoRule),
@@ -334,7 +349,7 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     #[inline(always)]
     fn ask(&mut self, pending: Result<Option<Pending>, Error>) -> Answer {
         if let Ok(pending @ Some(_)) = pending {
-            self.call.turn.pending = pending;
+            self.machine.moment.pending = pending;
         }
         self.answer(pending.map(drop))
     }
@@ -342,7 +357,7 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     #[inline(always)]
     fn answer(&mut self, result: Result<(), Error>) -> Answer {
         if let Err(error) = &result {
-            self.call.link.refuse(error);
+            self.machine.link.refuse(error);
         }
         Answer(result)
     }
@@ -354,8 +369,7 @@ impl<'r, M: Fsm> Link<'r, '_, M> {
         match self {
             Self::Flat(core, _) => core.view(),
             Self::Engine(scope) => {
-                let (memory, lag_ms) = scope.memory.read(scope.cursor);
-                scope.port.view(View { lag_ms, ..View::new(*scope.cursor, scope.chart, memory) })
+                scope.outbox.view(View::new(*scope.cursor, scope.chart, scope.memory))
             }
         }
     }
@@ -365,8 +379,8 @@ impl<'r, M: Fsm> Link<'r, '_, M> {
         match self {
             Self::Flat(core, alone) => Link::Flat(core, *alone),
             Self::Engine(scope) => {
-                let Scope { cursor, memory, port, .. } = scope;
-                Link::Engine(Scope { cursor, memory: memory.reborrow(), port, ..*scope })
+                let Scope { cursor, memory, outbox, .. } = scope;
+                Link::Engine(Scope { cursor, memory, outbox, ..*scope })
             }
         }
     }
@@ -398,13 +412,13 @@ impl<'r, M: Fsm> Link<'r, '_, M> {
     #[inline(always)]
     fn refuse(&mut self, error: &Error) {
         if let Self::Engine(scope) = self {
-            scope.has_used_port = true;
-            scope.port.trace(*scope.cursor, scope.chart, Trace::Refused(error));
+            scope.has_used_outbox = true;
+            scope.outbox.trace(*scope.cursor, scope.chart, Trace::Refused(error));
         }
     }
 }
 
-impl<E> Port<'_, E> {
+impl<E> Outbox<'_, E> {
     /// Tells the tracer, if there is one. It learns where the machine is, but not its clocks.
     #[cfg_attr(feature = "alloc", cold, inline(never))]
     fn trace(&mut self, cursor: Cursor, chart: &'static Chart, trace: Trace<'_>) {
@@ -418,12 +432,12 @@ impl<E> Port<'_, E> {
 impl<M: Fsm> Status<M> for Ctx<'_, '_, '_, '_, M> {
     #[inline(always)]
     fn view(&self) -> View<'_> {
-        self.call.link.view()
+        self.machine.link.view()
     }
 
     #[inline(always)]
     fn time_in_state_ms(&self) -> u32 {
-        match &self.call.link {
+        match &self.machine.link {
             Link::Flat(core, _) => core.cursor.time_ms,
             Link::Engine(scope) => scope.time_ms,
         }

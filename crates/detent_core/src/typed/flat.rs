@@ -5,9 +5,9 @@
 //! `tests/behaviour/shortcut.rs` plays random calls on both, and compares them.
 
 use super::{
-    Access, AnyMailbox, Call, Callback, Command, Core, Ctx, Fsm, Function, Functions, Me, Port,
-    Runner, Standalone,
-    ctx::{Link, Turn},
+    Access, AnyMailbox, Callback, Command, Core, Ctx, Fsm, Function, Functions, MachineCtx, Me,
+    Outbox, Runner, Standalone,
+    ctx::{Link, Moment},
 };
 use crate::{
     Cause, Error, ErrorKind,
@@ -104,9 +104,9 @@ const fn update_of<M: Fsm>(is_flat: bool, functions: &[Function<M>], row: usize)
     let index = Chart::callback(row as u8, Hook::Update) as usize;
     if !is_flat {
         return |me, ctx| {
-            if let Link::Flat(core, _) = &mut ctx.call.link {
-                core.cursor.time_ms -= ctx.call.turn.dt_ms;
-                (core.table.shortcut.run)(core, me, ctx.call.turn.dt_ms, Short::Update);
+            if let Link::Flat(core, _) = &mut ctx.machine.link {
+                core.cursor.time_ms -= ctx.machine.moment.dt_ms;
+                (core.table.shortcut.run)(core, me, ctx.machine.moment.dt_ms, Short::Update);
             }
         };
     }
@@ -173,7 +173,7 @@ impl<M: Fsm> Core<M> {
         if let Some(&Function::Callback(exit)) =
             self.table.function(Chart::callback(self.cursor.current, Hook::Exit))
         {
-            self.call(me, exit, Turn::new(0, change));
+            self.call(me, exit, Moment::new(0, change));
         }
         self.cursor.reset();
     }
@@ -186,7 +186,7 @@ impl<M: Fsm> Core<M> {
             && let Some(time_ms) = self.cursor.time_ms.checked_add(dt_ms)
         {
             self.cursor.time_ms = time_ms;
-            if let Some(pending) = self.call(me, update, Turn::new(dt_ms, None)) {
+            if let Some(pending) = self.call(me, update, Moment::new(dt_ms, None)) {
                 self.after_update(me, pending, dt_ms);
             }
             return;
@@ -197,8 +197,8 @@ impl<M: Fsm> Core<M> {
     #[cfg(not(optimize_for_size))]
     #[inline(never)]
     fn after_update(&mut self, me: &mut Me<'_, '_, M>, pending: Pending, dt_ms: u32) {
-        let turn = Turn { pending: Some(pending), ..Turn::new(dt_ms, None) };
-        run_callbacks(self, me, turn, Progress::new(None));
+        let moment = Moment { pending: Some(pending), ..Moment::new(dt_ms, None) };
+        run_callbacks(self, me, moment, Progress::new(None));
     }
 
     /// Runs one callback, and returns what it asked for.
@@ -207,12 +207,12 @@ impl<M: Fsm> Core<M> {
         &mut self,
         me: &mut Me<'_, '_, M>,
         callback: Callback<M>,
-        turn: Turn,
+        moment: Moment,
     ) -> Option<Pending> {
         let (alone, env) = M::Data::standalone_env()?;
-        let mut ctx = Ctx { call: Call { link: Link::Flat(self, alone), turn }, env };
+        let mut ctx = Ctx { machine: MachineCtx { link: Link::Flat(self, alone), moment }, env };
         callback(me, &mut ctx);
-        ctx.call.turn.pending
+        ctx.machine.moment.pending
     }
 }
 
@@ -223,7 +223,7 @@ fn run_flat<M: Fsm>(
     arg: u32,
     call: Short,
 ) -> Option<ErrorKind> {
-    run_callbacks(core, me, Turn::new(arg, None), Progress::new(Some(call)))
+    run_callbacks(core, me, Moment::new(arg, None), Progress::new(Some(call)))
 }
 
 /// The only loop that each machine type adds to a program. All that it decides is in [`Progress`].
@@ -231,14 +231,14 @@ fn run_flat<M: Fsm>(
 fn run_callbacks<M: Fsm>(
     core: &mut Core<M>,
     me: &mut Me<'_, '_, M>,
-    turn: Turn,
+    moment: Moment,
     mut progress: Progress,
 ) -> Option<ErrorKind> {
     let table = core.table;
     let (alone, env) = M::Data::standalone_env()?;
-    let mut ctx = Ctx { call: Call { link: Link::Flat(core, alone), turn }, env };
-    while let Call { link: Link::Flat(core, _), turn } = &mut ctx.call
-        && let Some(index) = progress.next_function(&mut core.cursor, turn, table.chart())
+    let mut ctx = Ctx { machine: MachineCtx { link: Link::Flat(core, alone), moment }, env };
+    while let MachineCtx { link: Link::Flat(core, _), moment } = &mut ctx.machine
+        && let Some(index) = progress.next_function(&mut core.cursor, moment, table.chart())
     {
         if let Some(&Function::Callback(callback)) = table.functions.get(index) {
             callback(me, &mut ctx);
@@ -256,7 +256,7 @@ struct Progress {
     update_waits: bool,
     /// The target of the transition under way, once its `exit` has run and until its `enter` does.
     entering: Option<u8>,
-    /// The call, until it has begun. Its argument is in the turn's `dt_ms` until then.
+    /// The call, until it has begun. Its argument is in the moment's `dt_ms` until then.
     call: Option<Short>,
 }
 
@@ -275,7 +275,7 @@ impl Progress {
     fn next_function(
         &mut self,
         cursor: &mut Cursor,
-        turn: &mut Turn,
+        moment: &mut Moment,
         chart: &Chart,
     ) -> Option<usize> {
         match self.call.take() {
@@ -283,42 +283,43 @@ impl Progress {
             Some(Short::Update) if cursor.is_running() => {
                 let deferred = cursor.replace_deferred(NONE);
                 if deferred != NONE {
-                    turn.pending = Some(Pending::new(deferred, Cause::Deferred));
+                    moment.pending = Some(Pending::new(deferred, Cause::Deferred));
                 }
                 self.update_waits = true;
             }
             Some(Short::Update) => return None,
-            Some(call) => match transition(cursor, chart, core::mem::take(&mut turn.dt_ms), call) {
-                Ok(pending) => turn.pending = Some(pending),
+            Some(call) => match transition(cursor, chart, core::mem::take(&mut moment.dt_ms), call)
+            {
+                Ok(pending) => moment.pending = Some(pending),
                 Err(refusal) => {
                     self.refusal = refusal;
                     return None;
                 }
             },
         }
-        let hook = self.next_hook(cursor, turn)?;
+        let hook = self.next_hook(cursor, moment)?;
         Some(Chart::callback(cursor.current, hook).into())
     }
 
     #[inline(always)]
-    fn next_hook(&mut self, cursor: &mut Cursor, turn: &mut Turn) -> Option<Hook> {
+    fn next_hook(&mut self, cursor: &mut Cursor, moment: &mut Moment) -> Option<Hook> {
         if let Some(target) = self.entering.take() {
             cursor.move_to(target, 0);
             return Some(Hook::Enter);
         }
         let from = cursor.current;
-        match turn.pending.take().filter(|next| next.target != from || !next.is_request()) {
+        match moment.pending.take().filter(|next| next.target != from || !next.is_request()) {
             Some(_) if usize::from(self.transitions) == CHAIN => cursor.count_overflow(),
             Some(Pending { target, cause }) => {
                 (self.transitions, self.entering) = (self.transitions + 1, Some(target));
-                turn.change = Some(Change { from, to: target, cause });
+                moment.change = Some(Change { from, to: target, cause });
                 return Some(Hook::Exit);
             }
             None => {}
         }
         core::mem::take(&mut self.update_waits).then(|| {
-            turn.change = None;
-            cursor.advance(turn.dt_ms);
+            moment.change = None;
+            cursor.advance(moment.dt_ms);
             Hook::Update
         })
     }
@@ -367,8 +368,8 @@ fn run_in_engine<M: Fsm>(
     };
     let (program, engine) = (&core.table.program, core.table.program.engine?);
     AnyMailbox::with(M::EVENTS_WAITING, |mailbox| {
-        let (functions, port) = (Functions::of(core.table), Port::new(mailbox, None));
-        let mut runner = Runner { functions, port, held: &mut [], data: Standalone::<M>(me) };
+        let (functions, outbox) = (Functions::of(core.table), Outbox::new(mailbox, None));
+        let mut runner = Runner { functions, outbox, held: &mut [], data: Standalone::<M>(me) };
         engine(&mut Instance::new(&mut core.cursor, program, &mut []), &mut runner, op);
     });
     None

@@ -2,10 +2,7 @@
 
 use super::{Callback, Ctx, Delay, Fsm, Guard, Me};
 #[cfg(feature = "alloc")]
-use crate::{
-    Access, Status,
-    engine::{Pending, Step},
-};
+use crate::Access;
 
 /// One of a table's functions.
 pub enum Function<M: Fsm> {
@@ -25,7 +22,7 @@ pub enum Function<M: Fsm> {
 impl<M: Fsm> Function<M> {
     /// Runs it, and returns its answer: a number, or 1 for yes.
     #[inline(always)]
-    pub(crate) fn call(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32 {
+    pub fn call(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32 {
         match *self {
             Self::Absent => 0,
             Self::Callback(callback) => {
@@ -73,21 +70,6 @@ impl<M: Fsm> Function<M> {
         matches!(self, Self::Object(_))
     }
 
-    /// What a kernel does for one machine, for a function that is reached through a pointer.
-    #[inline(always)]
-    pub fn step(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32 {
-        match *self {
-            Self::Absent => 0,
-            Self::Callback(callback) => {
-                callback(me, ctx);
-                ().step_answer(ctx)
-            }
-            Self::Guard(guard) => guard(me, ctx).step_answer(ctx),
-            Self::Number(number) => number(me, ctx).step_answer(ctx),
-            Self::Object(object) => object.step(me, ctx),
-        }
-    }
-
     /// A function that captures. It is never freed.
     pub fn leak<R: Returned>(
         function: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Sync + 'static,
@@ -124,7 +106,6 @@ impl<M: Fsm> Copy for Function<M> {}
 #[cfg(feature = "alloc")]
 pub trait Object<M: Fsm>: Sync {
     fn call(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32;
-    fn step(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32;
     fn run_kernel(&self, selection: &mut <M::Data as Access>::Selection<'_, '_, '_, M>);
 }
 
@@ -137,28 +118,20 @@ where
         self(me, ctx).number()
     }
 
-    fn step(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32 {
-        R::from_number((self as &dyn Object<M>).call(me, ctx)).step_answer(ctx)
-    }
-
     fn run_kernel(&self, selection: &mut <M::Data as Access>::Selection<'_, '_, '_, M>) {
         M::Data::run_kernel::<M>(
             selection,
             #[inline(always)]
-            |me, ctx| self(me, ctx).step_answer(ctx),
+            |me, ctx| self(me, ctx).number(),
         );
     }
 }
 
-/// What a function returns, which tells its kind: a callback, a guard, or a delay or weight.
+/// What a callback, a guard, or a delay or weight returns.
 #[cfg(feature = "alloc")]
-pub trait Returned: Sized {
+pub trait Returned {
     /// It as the engine reads it.
     fn number(self) -> u32;
-    /// The reverse of [`number`](Self::number).
-    fn from_number(number: u32) -> Self;
-    /// It as the answer to a step of a plan.
-    fn step_answer<M: Fsm>(self, ctx: &Ctx<'_, '_, '_, '_, M>) -> u32;
 }
 
 #[cfg(feature = "alloc")]
@@ -166,14 +139,6 @@ impl Returned for () {
     #[inline(always)]
     fn number(self) -> u32 {
         0
-    }
-
-    #[inline(always)]
-    fn from_number(_: u32) {}
-
-    #[inline(always)]
-    fn step_answer<M: Fsm>(self, ctx: &Ctx<'_, '_, '_, '_, M>) -> u32 {
-        Pending::answer(ctx.call.turn.pending)
     }
 }
 
@@ -183,16 +148,6 @@ impl Returned for bool {
     fn number(self) -> u32 {
         self.into()
     }
-
-    #[inline(always)]
-    fn from_number(number: u32) -> Self {
-        number != 0
-    }
-
-    #[inline(always)]
-    fn step_answer<M: Fsm>(self, _: &Ctx<'_, '_, '_, '_, M>) -> u32 {
-        self.into()
-    }
 }
 
 #[cfg(feature = "alloc")]
@@ -200,15 +155,5 @@ impl Returned for u32 {
     #[inline(always)]
     fn number(self) -> u32 {
         self
-    }
-
-    #[inline(always)]
-    fn from_number(number: u32) -> Self {
-        number
-    }
-
-    #[inline(always)]
-    fn step_answer<M: Fsm>(self, ctx: &Ctx<'_, '_, '_, '_, M>) -> u32 {
-        Step::timer_answer(ctx.time_in_state_ms().checked_sub(self))
     }
 }

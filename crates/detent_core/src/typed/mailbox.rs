@@ -21,7 +21,7 @@ pub enum Posted<E> {
 impl<E: Events> Posted<E> {
     /// The event of this kind, if that needs no data.
     #[inline]
-    pub(crate) fn from_kind(kind: u8) -> Option<Self> {
+    pub fn from_kind(kind: u8) -> Option<Self> {
         #[cfg(feature = "alloc")]
         if usize::from(kind) >= E::NAMES.len() {
             return Some(Self::Own(kind));
@@ -40,8 +40,9 @@ impl<E: Events> Posted<E> {
         Error::naming(ErrorKind::UnknownEvent, name, others)
     }
 
+    /// Its place among the chart's events.
     #[inline]
-    pub(crate) fn kind(&self) -> u8 {
+    pub fn kind(&self) -> u8 {
         match self {
             Self::Variant(event) => event.kind(),
             #[cfg(feature = "alloc")]
@@ -51,7 +52,7 @@ impl<E: Events> Posted<E> {
 
     /// The event, if it is a variant.
     #[inline]
-    pub(crate) fn variant(&self) -> Option<&E> {
+    pub fn variant(&self) -> Option<&E> {
         match self {
             Self::Variant(event) => Some(event),
             #[cfg(feature = "alloc")]
@@ -80,6 +81,14 @@ impl<E> Default for Mailbox<E> {
     }
 }
 
+impl<E> Mailbox<E> {
+    /// Whether no event waits.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+}
+
 impl<E> AnyMailbox<E> {
     /// Lends `call` an empty mailbox on the stack, which is no larger than `places` need. There is
     /// always one, for the event from outside.
@@ -101,7 +110,7 @@ impl<E> AnyMailbox<E> {
     }
 
     #[inline]
-    pub(super) fn len(&self) -> u8 {
+    pub(crate) fn len(&self) -> u8 {
         self.len
     }
 
@@ -153,21 +162,24 @@ impl<E: Events> AnyMailbox<E> {
     }
 }
 
-/// What a function shares with the call that it runs in.
-pub struct Port<'r, E> {
+/// Where the events that a function sends go, and word of what its machine does.
+pub struct Outbox<'r, E> {
     pub(crate) mailbox: &'r mut AnyMailbox<E>,
     pub(crate) tracer: Option<&'r mut dyn Tracer>,
+    /// Whether the tracer also wants to know why the machine did not move.
+    pub wants_reasons: bool,
     /// The states of a named machine.
     #[cfg(feature = "alloc")]
     pub(crate) names: Option<&'r Names>,
 }
 
-impl<'r, E> Port<'r, E> {
-    /// The port of a machine that runs a table.
+impl<'r, E> Outbox<'r, E> {
+    /// One whose tracer, if it has one, is told everything.
     #[inline(always)]
     pub fn new(mailbox: &'r mut AnyMailbox<E>, tracer: Option<&'r mut dyn Tracer>) -> Self {
         Self {
             mailbox,
+            wants_reasons: tracer.is_some(),
             tracer,
             #[cfg(feature = "alloc")]
             names: None,

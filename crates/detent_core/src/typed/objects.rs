@@ -101,19 +101,20 @@ impl<M: Fsm, S: SharedState<M>> Keeps<S> for dyn SharedState<M> {
 
 /// The states of a named machine. `S` is `dyn NamedState` or `dyn SharedState`.
 pub struct Objects<S: ?Sized> {
-    pub(crate) names: Names,
+    /// Their names.
+    pub names: Names,
     /// By row.
-    pub(crate) states: Vec<Box<S>>,
+    pub states: Vec<Box<S>>,
 }
 
 impl<S: ?Sized> Objects<S> {
     /// No states, for a machine that saves call `machine`.
-    pub(crate) fn new(machine: String) -> Self {
+    pub fn new(machine: String) -> Self {
         Self { names: Names::new(machine), states: Vec::new() }
     }
 
     /// Adds a state. With a cursor, also makes it current, with no callback.
-    pub(crate) fn add<M: Fsm>(
+    pub fn add<M: Fsm>(
         &mut self,
         name: impl AsState<M>,
         state: Box<S>,
@@ -149,7 +150,8 @@ impl<M: Fsm> Clone for Objects<dyn SharedState<M>> {
 }
 
 /// The objects as a table's functions.
-pub(crate) trait ObjectList<M: Fsm> {
+pub trait ObjectList<M: Fsm> {
+    /// Runs the method that a table would have at `index`.
     fn call(&mut self, index: u16, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>)
     -> u32;
 }

@@ -83,8 +83,10 @@ impl<M: Fsm> Table<M> {
         self.functions.get(usize::from(index))
     }
 
+    /// All of it but its functions.
+    #[doc(hidden)]
     #[inline(always)]
-    pub(crate) fn chart(&'static self) -> &'static Chart {
+    pub fn chart(&'static self) -> &'static Chart {
         &self.program.chart
     }
 

@@ -8,7 +8,6 @@ use crate::support::*;
 fn a_flat_machine_is_eight_bytes_and_a_pointer() {
     assert_eq!(size_of::<Machine<State>>(), 8 + size_of::<usize>());
     assert_eq!(size_of::<Memory>(), 68);
-    assert_eq!((Snapshot::BYTES, size_of::<Snapshot>()), (88, 260));
 }
 
 #[test]
@@ -52,7 +51,8 @@ fn table_machines_never_allocate() {
                     machine.send(&mut calls, Input::Jump(1));
                     machine.request(&mut calls, Pump::Unlisted).unwrap_err();
                     machine.due_in_ms(&mut calls);
-                    let bytes = machine.snapshot().to_bytes();
+                    let mut bytes = [0; _];
+                    machine.snapshot().write_bytes(&mut bytes);
                     machine.restore(&Snapshot::from_bytes(&bytes).unwrap()).unwrap();
                     machine.stop(&mut calls);
                 }

@@ -62,22 +62,24 @@ fn a_snapshot_fits_other_rules_but_not_other_states() {
 }
 
 #[test]
-fn version_1_of_the_bytes_is_written_and_read() {
-    let (bytes, snapshot) = (golden("snapshot-v1.bin"), busy().0.snapshot());
-    assert_eq!(snapshot.to_bytes()[..], bytes);
-    assert_eq!(Snapshot::from_bytes(&bytes), Ok(snapshot));
+fn version_1_of_the_bytes_is_read() {
+    let (mut machine, _) = started(&NESTED);
+    machine.restore(&Snapshot::from_bytes(&golden("snapshot-v1.bin")).unwrap()).unwrap();
+    assert_eq!(machine.snapshot(), busy().0.snapshot());
 }
 
 #[test]
 fn pause_and_speed_survive_the_bytes() {
-    let mut bytes = busy().0.snapshot().to_bytes();
+    let mut bytes = golden("snapshot-v1.bin");
     (bytes[1], bytes[2], bytes[17]) = (1, 99, 9);
-    assert_eq!(Snapshot::from_bytes(&bytes).unwrap().to_bytes(), bytes);
+    let snapshot = Snapshot::from_bytes(&bytes).unwrap();
+    assert_ne!(Ok(snapshot), Snapshot::from_bytes(&golden("snapshot-v1.bin")));
+    assert_eq!(Snapshot::from_bytes(snapshot.write_bytes(&mut [0; _])), Ok(snapshot));
 }
 
 #[test]
 fn bytes_of_another_length_or_version_are_refused() {
-    let bytes = busy().0.snapshot().to_bytes();
+    let bytes = golden("snapshot-v1.bin");
     for length in 0..bytes.len() {
         assert_eq!(kind(Snapshot::from_bytes(&bytes[..length])), ErrorKind::Corrupt);
     }
@@ -89,7 +91,14 @@ fn bytes_of_another_length_or_version_are_refused() {
 
 #[test]
 fn bytes_that_describe_no_possible_machine_are_refused() {
-    let (running, stopped) = (busy().0.snapshot(), Machine::new(&NESTED).snapshot());
+    let running = &golden("snapshot-v1.bin");
+    let mut stopped = running.clone();
+    stopped[4..7].fill(255);
+    stopped[12..16].fill(0);
+    stopped[20..48].fill(0);
+    stopped[48..].fill(255);
+    let stopped = &stopped;
+    Machine::new(&NESTED).with_memory().restore(&Snapshot::from_bytes(stopped).unwrap()).unwrap();
     // The rows of `NESTED` are A, A1, A2, X, Y, B, B1, B2 and C.
     let edits: [(_, _, &[(usize, u8)]); 15] = [
         ("a pause that is not a flag", running, &[(1, 2)]),
@@ -108,8 +117,8 @@ fn bytes_that_describe_no_possible_machine_are_refused() {
         ("time with no state", stopped, &[(12, 1)]),
         ("a stack with no state", stopped, &[(80, 8)]),
     ];
-    for (what, snapshot, edit) in edits {
-        let mut bytes = snapshot.to_bytes();
+    for (what, bytes, edit) in edits {
+        let mut bytes = bytes.clone();
         edit.iter().for_each(|&(at, byte)| bytes[at] = byte);
         let (mut machine, _) = started(&NESTED);
         let result = Snapshot::from_bytes(&bytes).and_then(|edited| machine.restore(&edited));

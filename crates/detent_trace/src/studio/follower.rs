@@ -2,12 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use detent_core::{
-    Cause,
-    host::{
-        Change, Place, Resume, Trace, View,
-        trace::{COUNT_MS, Entry, NONE, What, messages, wire::Message},
-    },
+use detent_core::host::{
+    Trace, View,
+    trace::{COUNT_MS, Entry, NONE, What, messages, wire::Message},
 };
 
 use super::{notes::Note, position::Position, writer::Writer};
@@ -24,28 +21,17 @@ pub enum Sight {
 }
 
 impl Sight {
-    /// `None` if Studio has no use for it.
+    /// Gives `visit` all that Studio wants of `trace`.
     #[inline]
-    pub fn new(view: &View<'_>, trace: Trace<'_>) -> Option<Self> {
-        match trace {
-            Trace::Exited(..) | Trace::Entered(..) => None,
-            Trace::Entering(row, _) => Some(Self::Entered(row)),
-            Trace::Read(function, length) => Some(Self::Read(function, length)),
-            _ => Entry::new(0, view, trace).map(|entry| Self::Record(entry.current, entry.what)),
+    pub fn each(view: &View<'_>, trace: Trace<'_>, mut visit: impl FnMut(Self)) {
+        if let Some(entry) = Entry::new(0, view, trace) {
+            visit(Self::Record(entry.current, entry.what));
         }
-    }
-
-    /// The transition that `move_once` has just made, untraced, for `resume`.
-    #[inline(always)]
-    pub fn of_move(view: &View<'_>, resume: Resume) -> Option<Self> {
-        let (cause, rule) = match resume.place {
-            Place::Asked(pending) => (pending.cause, None),
-            Place::AtRule(index, _) => (view.chart.rule(index)?.cause, Some(index)),
-            Place::AfterUpdate(_) | Place::Moved(_) => return None,
-        };
-        let from = if cause == Cause::Start { NONE } else { view.cursor.previous() };
-        let change = Change { from, to: view.cursor.current, cause };
-        Some(Self::Record(from, What::Transition(change, rule, None)))
+        match trace {
+            Trace::Moved(step) => step.enters(view.chart).map(Self::Entered).for_each(visit),
+            Trace::Read(function, length) => visit(Self::Read(function, length)),
+            _ => {}
+        }
     }
 }
 

@@ -83,7 +83,7 @@ fn outside(machine: &mut Recorded, data: &mut u32, name: &str, out: &mut dyn Wri
     machine.restart(data);
     machine.set_seed(black_box(1));
     black_box(machine.snapshot().write_bytes(&mut [0; Snapshot::MAX_BYTES]));
-    black_box((machine.due_in_ms(data), machine.snapshot().to_bytes()));
+    black_box((machine.due_in_ms(data), machine.snapshot().write_bytes(&mut [0; _]).len()));
     read(machine, name);
     _ = write!(out, "{machine:?}{}", machine.recording());
     machine.stop(data);

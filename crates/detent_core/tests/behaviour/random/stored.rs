@@ -64,21 +64,21 @@ fn a_reload_into_any_other_chart_gives_a_whole_machine() {
         let new = leak(design(rng).with_every_callback());
         let mut resumed = roomy(new, rng);
         let mut hosted = Hosted::new(resumed.table());
-        hosted.0.load(&machine.save_with_events(), Missing::Reload).expect(seed);
+        hosted.put_save(&machine.save_with_events(), Missing::Reload).expect(seed);
 
         // The first leaf that survives keeps its place and its clock.
         if let Some(leaf) = machine.leaves().find(|&leaf| number(leaf) < new.states.len()) {
             assert_eq!(hosted.time_in_ms(leaf), machine.time_in_ms(leaf), "{seed}");
         }
         // It can be stored while it waits for what is missing to be entered.
-        let (snapshot, save) = (hosted.0.snapshot(), hosted.0.save());
-        hosted.0.clone().restore(&snapshot).expect(seed);
+        let (snapshot, save) = (hosted.snapshot(), hosted.whole_save());
+        Hosted::new(resumed.table()).restore(&snapshot).expect(seed);
         let mut again = Hosted::new(resumed.table());
-        again.0.load(&save, Missing::Refuse).expect(seed);
-        assert_eq!(again.0.snapshot(), snapshot, "{seed}");
+        again.put_save(&save, Missing::Refuse).expect(seed);
+        assert_eq!(again.snapshot(), snapshot, "{seed}");
 
         let (mut open, mut world) = (active(&hosted), World::new(new));
-        let waited = hosted.0.is_entering();
+        let waited = hosted.is_entering;
         hosted.finish_reload(&mut world);
         follow(new, &mut open, &world.calls, seed);
         assert_eq!(open, active(&hosted), "{seed}");
@@ -86,7 +86,7 @@ fn a_reload_into_any_other_chart_gives_a_whole_machine() {
         assert_eq!(first, waited.then_some(Hook::Enter), "{seed}");
         assert_eq!(hosted.is_running(), machine.is_running(), "{seed}");
 
-        resumed.restore(&hosted.0.snapshot()).expect(seed);
+        resumed.restore(&hosted.snapshot()).expect(seed);
         check_nesting(new, &mut resumed, &[], seed);
     });
 }

@@ -12,12 +12,12 @@ use crate::{hosted::Hosted, support::*};
 impl Hosted<State> {
     fn load(save: &Save, missing: Missing) -> Self {
         let mut machine = Self::new(&NESTED);
-        machine.0.load(&save.clone().into(), missing).unwrap();
+        machine.put_save(&save.clone().into(), missing).unwrap();
         machine
     }
 
     fn save(&self) -> Save {
-        self.0.save().save().clone()
+        self.whole_save().save().clone()
     }
 
     /// The calls that finish a reload.
@@ -49,12 +49,9 @@ fn pause_and_speed_are_kept() {
     let save = edited(json!({ "paused": true, "speed_thousandths": 250, "remainder_us": 999 }));
     let save = save.unwrap();
     let hosted = Hosted::load(&save, Missing::Refuse);
-    assert_eq!(
-        hosted.0.pace(),
-        Pace { paused: true, pause_left_ms: 0, speed: 250, remainder: 999 }
-    );
+    assert_eq!(hosted.pace, Pace { paused: true, speed: 250, fraction: 999 * 64, ..Pace::NORMAL });
     assert_eq!(hosted.save(), save);
-    assert_eq!(busy().0.save().with_pace(hosted.0.pace()), save);
+    assert_eq!(busy().0.save().with_pace(hosted.pace), save);
 }
 
 #[test]
@@ -69,9 +66,9 @@ fn a_save_from_before_the_start_says_where_to_start() {
 #[test]
 fn a_state_with_an_empty_name_can_be_the_one_to_start_in() {
     let table = Table::builder("NESTED").state(StateDef::new(A)).state(StateDef::new(""));
-    let mut machine = Hosted::<State>::new(table.build().unwrap()).0;
-    machine.load(&starting_in("").into(), Missing::Refuse).unwrap();
-    assert_eq!(machine.planned_start(), Some(""));
+    let mut machine = Hosted::<State>::new(table.build().unwrap());
+    machine.put_save(&starting_in("").into(), Missing::Refuse).unwrap();
+    assert_eq!(machine.view().name(machine.cursor.start()), Some(""));
 }
 
 #[test]

@@ -68,12 +68,6 @@ fn a_save_with_no_previous_state_comes_back_from_toml() {
     assert_eq!(toml::from_str(&toml::to_string(&save).unwrap()), Ok(save));
 }
 
-#[test]
-fn the_short_bytes_of_a_longer_snapshot_name_the_cure() {
-    let error = Snapshot::from_bytes(&everything().snapshot().to_bytes()).unwrap_err();
-    assert!(error.to_string().contains("store it with `write_bytes`"), "{error}");
-}
-
 table! {
     /// [`NESTED`] with rules that need no memory of their own.
     static WITH_RULES: Table<State> {
@@ -136,7 +130,7 @@ fn a_named_machines_snapshot_fits_only_a_machine_of_that_name() {
     assert_eq!((kind(boss.restore(&snapshot)), boss.is_running()), (ErrorKind::WrongTable, false));
 
     // Those that were stored before names were checked have the fingerprint 0.
-    let mut bytes = snapshot.to_bytes();
+    let mut bytes = snapshot.write_bytes(&mut [0; _]).to_vec();
     bytes[8..12].fill(0);
     boss.restore(&Snapshot::from_bytes(&bytes).unwrap()).unwrap();
     assert_eq!(boss.current_name(), Some("Dead"));

@@ -1,0 +1,148 @@
+//! A transition that is the same for every machine with the same active states, worked out once.
+//!
+//! The engine makes it on a copy while its calls are noted, so no rule of behaviour is written here.
+
+use alloc::vec::Vec;
+
+use super::{
+    Cursor, DynHost, HeldOp, Host, Instance, Move, Pending, Program, ResumeAt, Stage, Trace,
+    select::{Pick, Search},
+};
+use crate::{
+    Cause,
+    definition::NONE,
+    table::{Chart, Effect, NO_SLOT, StateKind, Trigger},
+};
+
+/// The exits, actions and enters from one leaf to one target.
+#[derive(Debug)]
+pub struct Route {
+    /// Its record.
+    pub step: Move,
+    /// Those that run while the old states are active, and then the enters.
+    calls: [Vec<RouteCall>; 2],
+    carries: bool,
+}
+
+#[derive(Debug)]
+struct RouteCall {
+    function: u16,
+    state: u8,
+    stage: Stage,
+}
+
+impl Route {
+    /// The route that a machine takes from `at`. `None` if only the engine can tell what happens:
+    /// there are regions, the stack, history or a choice on the way, or more work at the end of it.
+    pub(crate) fn new(
+        program: &'static Program,
+        mut cursor: Cursor,
+        memory: &[u8],
+        at: ResumeAt,
+    ) -> Option<Self> {
+        let chart = &program.chart;
+        let pick = match at {
+            ResumeAt::Asked(pending) => Pick::requested(pending),
+            ResumeAt::Rule(index, _) => {
+                let rule = chart.rule(index).filter(|it| it.effect == Effect::Go && !it.repeats)?;
+                Pick { rule: index, ..Pick::requested(Pending::new(rule.target, rule.cause)) }
+            }
+            _ => return None,
+        };
+        if !has_one_way(chart, pick.pending) {
+            return None;
+        }
+        let mut notes = Notes::default();
+        let mut memory = memory.to_vec();
+        let mut copy = Instance::new(&mut cursor, program, &mut memory);
+        copy.take(&mut DynHost::<true>(&mut notes), Search::ENDED, &pick);
+        let step = notes.step.filter(|step| ends_the_call(chart, step))?;
+        let carries = chart.rule(pick.rule).is_some_and(|rule| rule.carry);
+        Some(Self { step, calls: notes.calls, carries })
+    }
+}
+
+/// Whether the target alone says which states are entered.
+fn has_one_way(chart: &Chart, pending: Pending) -> bool {
+    let below = |&row: &u8| Some(chart.node(row).initial).filter(|&child| child != NONE);
+    let mut way_down = core::iter::successors(Some(pending.target), below).map(|it| chart.node(it));
+    !chart.uses.regions
+        && !matches!(pending.cause, Cause::Push | Cause::Pop)
+        && way_down.all(|node| node.history.is_none() && !node.chooses_initial)
+}
+
+/// Whether nothing follows from the move but what its callbacks ask for.
+fn ends_the_call(chart: &'static Chart, step: &Move) -> bool {
+    let leaf = step.enter.to;
+    let mut rules = chart.outwards(leaf).chain([NONE]).flat_map(|row| chart.rules_of(row));
+    let mut timers = step.enters(chart).chain([NONE]).flat_map(|row| chart.timers_of(row));
+    chart.node(leaf).kind != StateKind::Final
+        && rules.all(|(_, rule)| rule.trigger != Trigger::Always)
+        && timers.all(|timer| timer.value == NO_SLOT && !timer.repeats)
+}
+
+impl Instance<'_> {
+    /// Makes the transition of `route`, whose timer was overshot by `timer_value`.
+    #[inline(always)]
+    pub(crate) fn follow(&mut self, host: &mut impl Host, route: &Route, timer_value: u32) {
+        let start_ms = if route.carries { timer_value } else { 0 };
+        self.change = Some(route.step.enter);
+        self.call_each(host, &route.calls[0]);
+        if self.memory.is_empty() {
+            self.cursor.move_to(route.step.enter.to, start_ms);
+        } else {
+            Instance::new(self.cursor, self.program, self.memory).commit(&route.step, start_ms);
+        }
+        self.call_each(host, &route.calls[1]);
+    }
+
+    #[inline(always)]
+    fn call_each(&mut self, host: &mut impl Host, calls: &[RouteCall]) {
+        for call in calls {
+            self.state = call.state;
+            self.stage = call.stage;
+            host.call(self, call.function);
+        }
+    }
+
+    #[inline(never)]
+    fn commit(&mut self, step: &Move, start_ms: u32) {
+        self.record_history::<false>(step.exit.from, step.kept_behind);
+        self.end_visits::<true>(step);
+        self.begin_visits(0, step, start_ms);
+    }
+}
+
+/// A host that runs nothing, and notes what it is asked.
+#[derive(Default)]
+struct Notes {
+    step: Option<Move>,
+    calls: [Vec<RouteCall>; 2],
+}
+
+impl Host for Notes {
+    fn call(&mut self, instance: &mut Instance<'_>, function: u16) -> u32 {
+        let Instance { state, stage, .. } = *instance;
+        let has_moved = matches!(stage, Stage::Enter(_));
+        self.calls[usize::from(has_moved)].push(RouteCall { function, state, stage });
+        0
+    }
+
+    fn open_event(&mut self) -> Option<u8> {
+        None
+    }
+
+    fn close_event(&mut self) {}
+
+    fn waiting_events(&self) -> u8 {
+        0
+    }
+
+    fn held(&mut self, _: HeldOp) {}
+
+    fn trace(&mut self, _: &Instance<'_>, trace: Trace<'_>) {
+        if let Trace::Moved(step) = trace {
+            self.step = Some(*step);
+        }
+    }
+}

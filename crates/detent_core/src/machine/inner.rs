@@ -1,0 +1,176 @@
+//! The one owner behind `Machine`, `NamedMachine` and Bevy's component. Each of those is only
+//! storage, which it lends to this for a call.
+
+use crate::{
+    Error, Fsm,
+    engine::{Cursor, DynHost, Instance, Op, Outcome, Slots, View, random},
+    save::Draft,
+    states::Key,
+    typed::{Data, Functions, Outbox, Runner},
+};
+#[cfg(feature = "alloc")]
+use crate::{
+    engine::{Host, Resume, ResumeAt, Route, Step, Trace},
+    typed::{Command, Posted},
+};
+
+/// A machine, wherever its parts are stored.
+pub struct MachineMut<'a, M: Fsm> {
+    /// Its current state.
+    pub cursor: &'a mut Cursor,
+    /// As many bytes as its chart needs.
+    pub memory: &'a mut [u8],
+    /// The data of the held events, by their place in the queue.
+    pub held: &'a mut [Option<M::Event>],
+    /// Its table, or its states as objects.
+    pub functions: Functions<'a, M>,
+}
+
+impl<'a, M: Fsm> MachineMut<'a, M> {
+    /// Where it is.
+    #[inline(always)]
+    pub fn view(&self) -> View<'_> {
+        self.functions.view(*self.cursor, self.memory)
+    }
+
+    /// Has the engine do `op`, with all that follows from it.
+    #[inline(always)]
+    pub fn run(self, op: Op, data: impl Data<M>, outbox: Outbox<'a, M::Event>) -> Outcome {
+        let program = self.functions.program();
+        // A flat table links no engine unless something asks for this one.
+        let engine =
+            if outbox.tracer.is_some() { program.telling_engine() } else { program.engine };
+        let (mut instance, mut runner) = self.with(data, outbox);
+        let outcome =
+            engine.map_or(Outcome::default(), |engine| engine(&mut instance, &mut runner, op));
+        if op.is_stop() {
+            runner.held.fill(None);
+        }
+        outcome
+    }
+
+    /// The milliseconds until an update would do something. Asking may draw numbers and run timers,
+    /// so this must be a copy.
+    #[inline(always)]
+    pub(super) fn due_in_ms(self, data: impl Data<M>, outbox: Outbox<'a, M::Event>) -> Option<u32> {
+        let (mut instance, mut runner) = self.with(data, outbox);
+        instance.due_in_ms(&mut DynHost(&mut runner))
+    }
+
+    /// Leaves a request for the next update.
+    #[inline(always)]
+    pub fn defer(&mut self, state: Key<'_, M>) -> Result<(), Error> {
+        let row = self.view().resolve(state)?;
+        self.cursor.replace_deferred(row);
+        Ok(())
+    }
+
+    /// Returns to not running, with no callback. The overflow count and the random numbers stay.
+    #[inline(always)]
+    pub fn reset(&mut self) {
+        self.cursor.reset();
+        self.memory.reset(&self.functions.program().chart);
+        self.held.fill(None);
+    }
+
+    /// Sets its random numbers, if its chart has any.
+    pub fn set_seed(&mut self, seed: u64) {
+        if self.view().chart.uses.random {
+            random::set_state(self.memory, random::seeded(seed));
+        }
+    }
+
+    /// Becomes what a snapshot or a save describes, with this data for its `held` events.
+    pub fn put(&mut self, draft: &Draft, held: &[Option<M::Event>]) -> Result<(), Error> {
+        self.view().fits(self.held.len())?;
+        draft.put(self.cursor, self.memory);
+        for (at, place) in self.held.iter_mut().enumerate() {
+            *place = held.get(at).cloned().flatten();
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn with<D>(
+        self,
+        data: D,
+        mut outbox: Outbox<'a, M::Event>,
+    ) -> (Instance<'a>, Runner<'a, M, D>) {
+        let Self { cursor, memory, held, functions } = self;
+        let mut instance = Instance::new(cursor, functions.program(), memory);
+        instance.is_traced = outbox.wants_reasons;
+        functions.lend_names(&mut outbox);
+        (instance, Runner { functions, outbox, held, data })
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<'a, M: Fsm> MachineMut<'a, M> {
+    /// What is left to [`run`](Self::run) of a call from outside. The tracer hears of a refusal.
+    #[inline]
+    pub fn prepare(
+        &mut self,
+        command: Command<Key<'_, M>, M::Event>,
+        outbox: &mut Outbox<'_, M::Event>,
+    ) -> Result<Option<Op>, Error> {
+        let op = command.op(&self.view(), self.held.len());
+        let op = match command {
+            Command::Send(event) => {
+                outbox.mailbox.post(event);
+                op
+            }
+            Command::SendNamed(name) => {
+                Posted::named(&self.view(), name.name()).and_then(|event| {
+                    outbox.mailbox.post(event);
+                    op
+                })
+            }
+            Command::Reset => {
+                self.reset();
+                op
+            }
+            _ => op,
+        };
+        if let (Err(error), Some(tracer)) = (&op, &mut outbox.tracer) {
+            tracer.trace(&self.view(), Trace::Refused(error));
+        }
+        op
+    }
+
+    /// Its answer to one step of its plan.
+    #[inline(always)]
+    pub fn ask(
+        self,
+        step: &Step,
+        dt_ms: u32,
+        data: impl Data<M>,
+        outbox: Outbox<'a, M::Event>,
+    ) -> u32 {
+        let (mut instance, mut runner) = self.with(data, outbox);
+        instance.dt_ms = dt_ms;
+        instance.ask(&mut runner, step)
+    }
+
+    /// The route that it takes from `at`, if every machine with its active states takes the same.
+    pub fn route(&self, at: ResumeAt) -> Option<Route> {
+        Route::new(self.functions.program(), *self.cursor, self.memory, at)
+    }
+
+    /// Takes that route, and returns where the engine is to go on if its callbacks have asked for more.
+    /// The tracer is not told of the move.
+    #[inline(always)]
+    pub fn follow(
+        self,
+        route: &Route,
+        resume: Resume,
+        data: impl Data<M>,
+        outbox: Outbox<'a, M::Event>,
+    ) -> Option<Resume> {
+        let (mut instance, mut runner) = self.with(data, outbox);
+        instance.dt_ms = resume.dt_ms;
+        let timer_value = if let ResumeAt::Rule(_, value) = resume.at { value } else { 0 };
+        instance.follow(&mut runner, route, timer_value);
+        let goes_on = instance.pending.is_some() || runner.waiting_events() > 0;
+        goes_on.then_some(Resume { at: ResumeAt::Moved(instance.pending), ..resume })
+    }
+}

@@ -1,0 +1,400 @@
+//! One machine by itself: a call from outside, an update that a group cannot do, or its part in one that
+//! a group has begun.
+
+use std::{any::Any, mem};
+
+use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem, world::CommandQueue};
+use detent_core::{
+    Ctx, Error, ErrorKind, Fsm, Me, Record, Status,
+    host::{
+        Command, Data, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace, Reply, Resume, ResumeAt,
+        Ring, Route, Slot, Stage, Step, Trace, Tracer, View,
+    },
+};
+
+use crate::{
+    access::{Bridge, Caller, EcsFsm, Frame, ParamOf, ParamRef, QueryOf},
+    machine::StateMachine,
+    mistakes::{self, is_mistake},
+    react::{self, Buffers, CallKind, Clock, Scopes, Settings},
+    state_ref::{Label, OwnedKey},
+    transitions::{Item, Jump, Writer},
+};
+
+/// What the calls of one update, on every thread, share.
+pub(crate) struct Context<'a> {
+    pub(crate) frame: Frame<'a>,
+    pub(crate) clock: Clock,
+    pub(crate) settings: Settings,
+    pub(crate) scopes: &'a Scopes,
+}
+
+/// A machine with all that its functions need. `'w` and `'s` are those of its system parameter.
+pub(crate) struct Call<'a, 'w, 's, M: EcsFsm> {
+    pub(crate) machine: Mut<'a, StateMachine<M>>,
+    data: EntityData<'a, 'w, 's, M>,
+    mailbox: &'a mut Mailbox<M::Event>,
+}
+
+struct EntityData<'a, 'w, 's, M: EcsFsm> {
+    item: QueryItem<'a, 'a, QueryOf<M>>,
+    param: ParamRef<'a, SystemParamItem<'w, 's, ParamOf<M>>>,
+    commands: &'a mut CommandQueue,
+    writer: Writer<'a>,
+    context: &'a Context<'a>,
+    /// In thousandths. It is 0 unless time passes in the call.
+    speed: u32,
+}
+
+impl<M: EcsFsm> Data<M> for &mut EntityData<'_, '_, '_, M> {
+    #[inline(always)]
+    fn lend(
+        &mut self,
+        machine: MachineCtx<'_, '_, M>,
+        stage: Stage,
+        function: impl FnOnce(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
+    ) -> Reply {
+        let (reply, has_commands) = {
+            let caller =
+                Caller::new(self.writer.entity, &self.context.frame, self.commands, self.speed);
+            let mut ctx = machine.with_env(M::Data::env(self.param.reborrow(), caller));
+            let answer = function(M::Data::me(&mut self.item), &mut ctx);
+            (Reply::new(answer, &ctx), M::Data::has_commands(&ctx))
+        };
+        if has_commands {
+            self.writer.commands(self.commands, stage);
+        }
+        reply
+    }
+}
+
+/// # Calls from outside
+impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
+    #[inline(always)]
+    pub(crate) fn new(
+        (machine, item): (Mut<'a, StateMachine<M>>, QueryItem<'a, 'a, QueryOf<M>>),
+        param: ParamRef<'a, SystemParamItem<'w, 's, ParamOf<M>>>,
+        Buffers { commands, mailbox }: &'a mut Buffers<M>,
+        writer: Writer<'a>,
+        context: &'a Context<'a>,
+    ) -> Self {
+        let data = EntityData { item, param, commands, writer, context, speed: 0 };
+        Self { machine, data, mailbox }
+    }
+
+    #[inline(always)]
+    pub(crate) fn machine(&mut self) -> &mut StateMachine<M> {
+        self.machine.bypass_change_detection()
+    }
+
+    /// Does what must come before `command`, and says whether the machine can take that.
+    pub(crate) fn get_ready(
+        &mut self,
+        command: &Command<Key<'_, M>, M::Event>,
+    ) -> Result<(), Error> {
+        let starts_or_resets =
+            matches!(command, Command::StartAsPlanned | Command::StartIn(_) | Command::Reset);
+        if self.machine.must_stop() || !starts_or_resets {
+            self.catch_up();
+        }
+        if self.is_blocked() {
+            return Err(self.refuse(ErrorKind::Waiting.into()));
+        }
+        Ok(())
+    }
+
+    /// Has the engine do `command`, with all that follows from it.
+    pub(crate) fn run(&mut self, command: Command<Key<'_, M>, M::Event>) -> Result<Outcome, Error> {
+        let EntityData { writer, context, .. } = self.data;
+        let was_running = self.machine.is_running();
+        let resets = matches!(command, Command::Reset);
+        let ends = resets || (was_running && matches!(command, Command::Stop));
+
+        let (mut machine, watchers) = self.machine.bypass_change_detection().split();
+        let mut tracer = LogTracer::<M>::new(writer, context);
+        if let Some(watchers) = watchers {
+            tracer.logs = watchers.logs;
+            tracer.recorder = watchers.recorder.as_deref_mut();
+            tracer.recorder.iter_mut().for_each(|ring| ring.set_time(context.clock.now_ms));
+        }
+        let wants_reasons = tracer.recorder.is_some() || context.settings.has_studio;
+        let mut outbox = Outbox::new(self.mailbox, Some(&mut tracer));
+        outbox.wants_reasons = wants_reasons;
+        let outcome = match machine.prepare(command, &mut outbox)? {
+            Some(op) => machine.run(op, &mut self.data, outbox),
+            None => Outcome::default(),
+        };
+
+        if outcome.moves > 0 || (resets && was_running) {
+            self.machine.set_changed();
+            writer.arrived(&self.machine.view());
+        }
+        if ends {
+            self.machine().forget_input();
+        }
+        if resets {
+            self.log_jump();
+        }
+        Ok(outcome)
+    }
+
+    /// Makes the oldest command that came too early, if there is one.
+    pub(crate) fn run_queued(&mut self) -> Option<()> {
+        let command = self.machine().take_queued_command()?;
+        let command = command.map(OwnedKey::key);
+        _ = self.get_ready(&command).and_then(|()| self.run(command));
+        Some(())
+    }
+
+    /// Makes them all, and returns how many there were.
+    pub(crate) fn run_all_queued(&mut self) -> usize {
+        std::iter::from_fn(|| self.run_queued()).count()
+    }
+
+    /// Does what the machine could not do earlier: a submachine's exit, a reload's entries, and its
+    /// start. True if that moved it.
+    pub(crate) fn catch_up(&mut self) -> bool {
+        let mut has_moved = false;
+        if self.machine.must_stop() {
+            has_moved |= self.moves_by(Command::Stop);
+            self.machine().rewind();
+        }
+        if !self.is_blocked() && self.machine.is_entering() {
+            self.machine().extras_mut().is_entering = false;
+            has_moved |= self.moves_by(Command::FinishReload);
+        }
+        if !self.is_blocked() && self.machine.can_start() {
+            has_moved |= self.moves_by(Command::StartAsPlanned);
+        }
+        has_moved
+    }
+
+    fn moves_by(&mut self, command: Command<Key<'_, M>, M::Event>) -> bool {
+        self.run(command).is_ok_and(|outcome| outcome.moves > 0)
+    }
+
+    fn is_blocked(&self) -> bool {
+        self.machine.is_waiting() || self.machine.is_closed()
+    }
+
+    /// Passes a refusal on to the recorder and the log, and gives it back.
+    #[cold]
+    pub(crate) fn refuse(&mut self, error: Error) -> Error {
+        let EntityData { writer, context, .. } = self.data;
+        self.machine().record_refusal(&error, Some(context.clock.now_ms));
+        LogTracer::<M>::new(writer, context).trace(&self.machine.view(), Trace::Refused(&error));
+        error
+    }
+
+    /// Has what is bound or scoped follow the machine to where it is now, before anything that it does
+    /// next.
+    pub(crate) fn log_jump(&mut self) {
+        let EntityData { writer, context, .. } = self.data;
+        self.machine().set_synced(true);
+        if context.settings.bound.is_some() || context.scopes.has_any_of(writer.entity) {
+            writer.push(Item::Jumped(Box::new(Jump::to(Some(&*self.machine)))));
+        }
+    }
+
+    /// Ends a call in which a function panicked. What it did until then stands, and its events are dropped.
+    #[cold]
+    pub(crate) fn after_panic(&mut self, payload: Box<dyn Any + Send>) -> Error {
+        let writer = self.data.writer;
+        *self.mailbox = Mailbox::default();
+        writer.retract_unfinished(&self.machine.view());
+        writer.commands(self.data.commands, Stage::Between);
+        writer.arrived(&self.machine.view());
+        self.machine.set_changed();
+        self.log_jump();
+        writer.panic(payload);
+        self.refuse(ErrorKind::Panicked.into())
+    }
+}
+
+/// # Updates
+impl<M: EcsFsm> Call<'_, '_, '_, M> {
+    /// Follows a machine that has jumped. False if that needs the whole world, for which its update then
+    /// waits.
+    #[inline]
+    pub(crate) fn sync_or_postpone(&mut self) -> bool {
+        let machine = &*self.machine;
+        let is_unseen = machine.waiting().is_some_and(|waiting| !waiting.is_seen);
+        if machine.is_synced() && !is_unseen {
+            return true;
+        }
+        let lacks_identity = machine.birth() == 0 || machine.view().lacks_seed();
+        if is_unseen || lacks_identity || self.data.context.settings.bound.is_some() {
+            let entity = self.data.writer.entity;
+            self.data.writer.job(move |world| {
+                react::attach::<M>(world, entity);
+                react::call_now::<M>(world, entity, CallKind::Update);
+            });
+            return false;
+        }
+        self.log_jump();
+        true
+    }
+
+    /// Gives the machine its frame.
+    pub(crate) fn update(&mut self) {
+        let Context { clock, settings, .. } = *self.data.context;
+        if let Some(error) = self.machine().existing_extras().and_then(|it| it.mistake.take()) {
+            self.refuse(*error);
+        }
+        let mut has_moved = self.run_all_queued() > 0;
+        has_moved |= self.catch_up();
+        if self.is_blocked() {
+            return;
+        }
+        let (mut pace, entity) = (self.machine.pace(), self.data.writer.entity);
+        if self.machine.stands_still() {
+            if pace.sit_out(clock.frame.lapse) && settings.bound.is_some() {
+                self.data.writer.job(move |world| react::look::<M>(world, entity));
+            }
+            return self.machine().set_pace(pace);
+        }
+        let dt_ms = pace.scale(clock.frame.lapse);
+        self.machine().set_pace(pace);
+        has_moved |= self.send_posted();
+        if !self.machine.is_running() {
+            return;
+        }
+        let mut at = ResumeAt::Clocks(0);
+        if self.machine.deferred_name().is_some() {
+            let outcome = self.resume(Resume { dt_ms, at: ResumeAt::Deferred });
+            has_moved |= outcome.moves > 0;
+            at = ResumeAt::Clocks(outcome.transitions);
+        }
+        let rest = Resume { dt_ms, at };
+        if has_moved && settings.has_state_components {
+            // The new state's `update` must get its own component.
+            let finish = move |world: &mut World| {
+                react::call_now::<M>(world, entity, CallKind::Resume(rest))
+            };
+            return self.data.writer.job(finish);
+        }
+        self.resume(rest);
+    }
+
+    /// True if they moved the machine.
+    fn send_posted(&mut self) -> bool {
+        let Some(extras) = self.machine().existing_extras() else { return false };
+        let (mut posted, mut has_moved) = (mem::take(&mut extras.posted), false);
+        for event in posted.drain(..) {
+            has_moved |= self.moves_by(Command::Send(event));
+        }
+        self.machine().extras_mut().posted = posted;
+        has_moved
+    }
+
+    /// Has the engine go on with an update.
+    #[inline(never)]
+    pub(crate) fn resume(&mut self, resume: Resume) -> Outcome {
+        if self.is_blocked() {
+            return Outcome::default();
+        }
+        self.data.speed = self.machine.pace().speed;
+        self.run(Command::Resume(resume)).unwrap_or_default()
+    }
+}
+
+/// # As a member of a group
+impl<M: EcsFsm> Call<'_, '_, '_, M> {
+    /// The milliseconds that its clocks have advanced by.
+    #[inline(always)]
+    pub(crate) fn dt_ms(&self) -> u32 {
+        self.machine.dt_ms(self.data.context.clock.frame)
+    }
+
+    /// Whether a function has sent it an event.
+    #[inline(always)]
+    pub(crate) fn has_mail(&self) -> bool {
+        !self.mailbox.is_empty()
+    }
+
+    /// Its answer to one step of its plan.
+    #[inline(always)]
+    pub(crate) fn ask(&mut self, step: &Step) -> u32 {
+        let dt_ms = self.dt_ms();
+        let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context);
+        let mut outbox = Outbox::new(self.mailbox, Some(&mut tracer));
+        outbox.wants_reasons = false;
+        self.data.speed = Pace::UNIT;
+        self.machine.bypass_change_detection().inner().ask(step, dt_ms, &mut self.data, outbox)
+    }
+
+    /// Makes the transition that `resume` comes to by its route, and leaves the rest to the engine.
+    /// `speed` is 0 for a start, in which no time passes.
+    #[inline(always)]
+    pub(crate) fn follow(&mut self, route: &Route, resume: Resume, speed: u32) {
+        let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context);
+        let machine = self.machine.inner();
+        self.data.writer.push(Item::Moved(Label::new(&machine.view(), 0), route.step));
+        self.data.speed = speed;
+        let outbox = Outbox::new(self.mailbox, Some(&mut tracer));
+        if let Some(rest) = machine.follow(route, resume, &mut self.data, outbox) {
+            _ = self.run(Command::Resume(rest));
+        }
+    }
+
+    /// Logs what a function has left in a kernel.
+    pub(crate) fn after_kernel(&mut self, refusals: &mut Vec<Error>) {
+        refusals.drain(..).for_each(|error| _ = self.refuse(error));
+        self.data.writer.commands(self.data.commands, Stage::Between);
+    }
+}
+
+/// Writes what the engine tells of a machine to the log, and to those who watch it.
+struct LogTracer<'a, M> {
+    writer: Writer<'a>,
+    recorder: Option<&'a mut Ring<Vec<Slot>>>,
+    logs: bool,
+    #[cfg(feature = "studio")]
+    has_studio: bool,
+    marker: std::marker::PhantomData<M>,
+}
+
+impl<'a, M: Fsm> LogTracer<'a, M> {
+    #[inline(always)]
+    fn new(writer: Writer<'a>, _context: &Context<'_>) -> Self {
+        Self {
+            writer,
+            recorder: None,
+            logs: false,
+            #[cfg(feature = "studio")]
+            has_studio: _context.settings.has_studio,
+            marker: std::marker::PhantomData,
+        }
+    }
+}
+
+impl<M: Fsm> Tracer for LogTracer<'_, M> {
+    fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
+        let Self { writer, .. } = *self;
+        let entity = writer.entity;
+        self.recorder.iter_mut().for_each(|ring| ring.note(view, trace));
+        if let Trace::Moved(step) = trace {
+            if self.logs
+                && let Some(line) = Record::describe_now(*view, trace)
+            {
+                let line = line.to_string();
+                writer
+                    .job(move |world| log::info!("{}: {line}", mistakes::who::<M>(world, entity)));
+            }
+            return writer.push(Item::Moved(Label::new(view, 0), *step));
+        }
+        #[cfg(feature = "studio")]
+        if self.has_studio {
+            let add = |sight| writer.push(Item::Traced(Label::new(view, 0), sight));
+            detent_trace::studio::Sight::each(view, trace, add);
+        }
+        if !matches!(trace, Trace::Dropped(kind, _) if !is_mistake(kind))
+            && let Some(error) = trace.error(view).filter(|error| is_mistake(error.kind()))
+        {
+            let state = view.cursor.is_running().then(|| Label::new(view, view.cursor.current));
+            writer.job(move |world| {
+                react::report::<M>(world, entity, state.as_ref().map(Label::name), &error);
+            });
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! What happens when the component is inserted, removed and cloned.
+
+use bevy_ecs::{
+    component::{ComponentCloneBehavior, Mutable, StorageType},
+    entity::{ComponentCloneCtx, SourceComponent},
+    lifecycle::{ComponentHook, HookContext},
+    prelude::*,
+    world::DeferredWorld,
+};
+use detent_core::{Fsm, Status};
+
+use crate::{
+    machine::StateMachine,
+    mistakes::warn_no_plugin,
+    react::{self, Runtime, ScopedEntities},
+};
+
+// The derive adds `where Self: Send + Sync`. Proving that needs `M`'s `Data`, which may mention
+// this component in a filter, and the compiler gives up on the cycle.
+impl<M: Fsm> Component for StateMachine<M> {
+    const STORAGE_TYPE: StorageType = StorageType::Table;
+    type Mutability = Mutable;
+
+    fn on_insert() -> Option<ComponentHook> {
+        Some(inserted::<M>)
+    }
+
+    fn on_discard() -> Option<ComponentHook> {
+        Some(discarded::<M>)
+    }
+
+    fn clone_behavior() -> ComponentCloneBehavior {
+        ComponentCloneBehavior::Custom(clone::<M>)
+    }
+}
+
+fn inserted<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let Some(runtime) = world.get_resource_mut::<Runtime<M>>().map(Mut::into_inner) else {
+        return world
+            .commands()
+            .queue(move |world: &mut World| warn_no_plugin::<M>(world, Some(entity)));
+    };
+    // A machine that has a number already leaves this one unused.
+    let (birth, attaches_all) = (runtime.identities.birth::<M>(0), runtime.attaches_all);
+    let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) else { return };
+    let machine = machine.bypass_change_detection();
+    let is_new = machine.birth() == 0;
+    if is_new {
+        machine.set_birth(birth);
+    }
+    let is_ready =
+        is_new && !attaches_all && machine.extras().is_none() && !machine.view().lacks_seed();
+    machine.set_synced(is_ready);
+    if !is_ready {
+        soon::<M>(world, entity, react::attach::<M>);
+    }
+}
+
+fn discarded<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let Some(runtime) = world.get_resource::<Runtime<M>>() else { return };
+    if runtime.settings.bound.is_some() {
+        world.commands().queue(move |world: &mut World| react::sync(world, entity, false));
+    } else if world.entity(entity).contains::<ScopedEntities>() {
+        soon::<M>(world, entity, |world, entity| {
+            if let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) {
+                machine.bypass_change_detection().set_synced(false);
+            }
+            react::look::<M>(world, entity);
+        });
+    }
+}
+
+/// Follows `RecordTransitions` or `LogTransitions`, which came or went.
+pub(crate) fn watchers_changed<M: Fsm>(mut world: DeferredWorld, entity: Entity) {
+    world.resource_mut::<Runtime<M>>().attaches_all = true;
+    if world.get::<StateMachine<M>>(entity).is_some() {
+        soon::<M>(world, entity, react::watch::<M>);
+    }
+}
+
+fn soon<M: Fsm>(mut world: DeferredWorld, entity: Entity, job: fn(&mut World, Entity)) {
+    world.resource_mut::<Runtime<M>>().push(entity, job);
+    world.commands().queue(react::drain::<M>);
+}
+
+fn clone<M: Fsm>(source: &SourceComponent, ctx: &mut ComponentCloneCtx) {
+    let Some(mut machine) = source.read::<StateMachine<M>>().cloned() else { return };
+    if !ctx.moving() {
+        machine.set_birth(0);
+    }
+    ctx.write_target_component(machine);
+    let (source, copy) = (ctx.source(), ctx.target());
+    ctx.queue_deferred(move |world, _| {
+        if world.get_resource::<Runtime<M>>().is_some_and(|it| it.settings.bound.is_some()) {
+            react::follow_copy(world, source, copy);
+        }
+    });
+}

@@ -1,0 +1,321 @@
+//! The component's layout: 40 bytes that do for most machines, and boxes for the rest.
+
+use std::time::Duration;
+
+use detent_core::{
+    Fsm, Status, Table,
+    host::{Chart, Cursor, Functions, Lapse, MachineMut, Objects, Pace, Plan, SharedState, View},
+};
+
+use super::extras::{Extras, Watchers};
+
+/// A state machine of type `M` on an entity. An entity can carry one of each type.
+///
+/// It runs a [`Table`] ([`new`](Self::new)), a chart file (`from_chart`) or states that are
+/// objects ([`named`](Self::named)), and starts by itself before its first update.
+/// Read it through [`Status`]. There are three ways to move it from outside:
+///
+/// | When | How |
+/// |---|---|
+/// | Now | The [`Machines`](crate::Machines) system parameter |
+/// | When commands are applied | [`MachineCommands`](crate::MachineCommands) |
+/// | At the start of its next update | [`defer`](Self::defer) and [`post`](Self::post) |
+///
+/// The plugin marks it changed on a transition, and not when time passes. Removing or despawning
+/// it runs no callback. A clone resumes where the original is.
+///
+/// It takes 40 bytes. It allocates only for a table that needs more than 17
+/// [bytes of memory](Table::memory_bytes), named states, waiting events, pause, speed or a recorder,
+/// or as a submachine.
+#[cfg_attr(
+    feature = "bevy_reflect",
+    derive(bevy_reflect::Reflect),
+    reflect(opaque, type_path = false, no_field_bounds, Clone, Debug)
+)]
+pub struct StateMachine<M: Fsm> {
+    pub(super) cursor: Cursor,
+    body: Body<M>,
+}
+
+/// Each variant has the [`Inline`] part, so that it shares a word with the tag.
+#[derive(Clone)]
+enum Body<M: Fsm> {
+    Table(Inline, &'static Table<M>),
+    Boxed(Inline, Box<Boxed<M>>),
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed)]
+struct Inline {
+    /// Enough for five levels of nesting, or two regions.
+    memory: [u8; 17],
+    /// See [`Pace::fraction`].
+    fraction: u16,
+    /// The birth number, and [`SYNCED`].
+    birth: u32,
+}
+
+/// The plugin has seen this value on its entity, and only transitions have moved it since.
+const SYNCED: u32 = 1 << 31;
+
+#[derive(Clone)]
+struct Boxed<M: Fsm> {
+    source: Source<M>,
+    /// Empty if the inline bytes do.
+    memory: Box<[u8]>,
+    extras: Option<Box<Extras<M>>>,
+}
+
+#[derive(Clone)]
+enum Source<M: Fsm> {
+    Table(&'static Table<M>),
+    Objects(Objects<dyn SharedState<M>>),
+}
+
+/// The length of an update.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FrameTime {
+    pub(crate) lapse: Lapse,
+    whole_ms: u32,
+    fraction: u16,
+}
+
+impl From<Duration> for FrameTime {
+    fn from(delta: Duration) -> Self {
+        let lapse = Lapse::from(delta);
+        let (whole_ms, fraction) = lapse.split();
+        Self { lapse, whole_ms: whole_ms.min(u32::MAX - 1), fraction }
+    }
+}
+
+/// # Making one
+impl<M: Fsm> StateMachine<M> {
+    /// A machine that will start in the table's initial state.
+    #[inline]
+    pub fn new(table: &'static Table<M>) -> Self {
+        let (chart, inline) = (table.chart(), Inline::default());
+        let cursor = Cursor::waiting_to_start(chart.initial);
+        let mut machine = Self { cursor, body: Body::Table(inline, table) };
+        if table.memory_bytes() > inline.memory.len() {
+            machine.boxed_mut().memory = vec![0; table.memory_bytes()].into();
+        }
+        if chart.memory.held_data > 0 {
+            machine.extras_mut();
+        }
+        machine
+    }
+
+    pub(super) fn with_no_states(name: &str) -> Self {
+        let source = Source::Objects(Objects::new(name.into()));
+        let boxed = Box::new(Boxed { source, memory: Box::default(), extras: None });
+        Self { cursor: Cursor::waiting_to_start(0), body: Body::Boxed(Inline::default(), boxed) }
+    }
+}
+
+/// # Its parts
+impl<M: Fsm> StateMachine<M> {
+    /// The table that it runs. `None` for a named machine, and while it waits for its chart.
+    #[inline]
+    pub fn table(&self) -> Option<&'static Table<M>> {
+        match &self.body {
+            Body::Table(_, table) => Some(table),
+            Body::Boxed(_, boxed) if let Source::Table(table) = boxed.source => Some(table),
+            Body::Boxed(..) => None,
+        }
+    }
+
+    /// It as the core takes it, and who watches it.
+    #[inline(always)]
+    pub(crate) fn split(&mut self) -> (MachineMut<'_, M>, Option<&mut Watchers>) {
+        let cursor = &mut self.cursor;
+        let (Inline { memory: inline, .. }, boxed) = match &mut self.body {
+            Body::Table(Inline { memory, .. }, table) => {
+                let memory = memory.get_mut(..table.memory_bytes()).unwrap_or_default();
+                let functions = Functions::of(table);
+                return (MachineMut { cursor, memory, held: &mut [], functions }, None);
+            }
+            Body::Boxed(inline, boxed) => (inline, &mut **boxed),
+        };
+        let memory = if boxed.memory.is_empty() { inline } else { &mut *boxed.memory };
+        let functions = match &mut boxed.source {
+            Source::Table(table) => Functions::of(table),
+            Source::Objects(Objects { names, states }) => Functions::Objects(names, states),
+        };
+        let (held, watchers) = match boxed.extras.as_deref_mut() {
+            Some(extras) => (&mut extras.held[..], Some(&mut extras.watchers)),
+            None => (&mut [][..], None),
+        };
+        (MachineMut { cursor, memory, held, functions }, watchers)
+    }
+
+    #[inline(always)]
+    pub(crate) fn inner(&mut self) -> MachineMut<'_, M> {
+        self.split().0
+    }
+
+    /// All that a kernel's function can change of it.
+    #[inline(always)]
+    pub(crate) fn cursor_and_memory(&mut self) -> (&mut Cursor, &mut [u8]) {
+        let memory = match &mut self.body {
+            Body::Boxed(_, boxed) if !boxed.memory.is_empty() => &mut *boxed.memory,
+            Body::Table(inline, _) | Body::Boxed(inline, _) => &mut inline.memory,
+        };
+        (&mut self.cursor, memory)
+    }
+
+    pub(super) fn objects(&self) -> Option<&Objects<dyn SharedState<M>>> {
+        let Body::Boxed(_, boxed) = &self.body else { return None };
+        if let Source::Objects(objects) = &boxed.source { Some(objects) } else { None }
+    }
+
+    pub(super) fn objects_mut(
+        &mut self,
+    ) -> Option<(&mut Objects<dyn SharedState<M>>, &mut Cursor)> {
+        let Body::Boxed(_, boxed) = &mut self.body else { return None };
+        let Source::Objects(objects) = &mut boxed.source else { return None };
+        Some((objects, &mut self.cursor))
+    }
+
+    #[inline]
+    pub(crate) fn extras(&self) -> Option<&Extras<M>> {
+        if let Body::Boxed(_, boxed) = &self.body { boxed.extras.as_deref() } else { None }
+    }
+
+    /// Its extras, if it has any, to change.
+    #[inline]
+    pub(crate) fn existing_extras(&mut self) -> Option<&mut Extras<M>> {
+        if let Body::Boxed(_, boxed) = &mut self.body { boxed.extras.as_deref_mut() } else { None }
+    }
+
+    /// Its extras, which it gets if it has none. They are kept from then on, so that a machine which
+    /// often needs them does not often allocate.
+    pub(crate) fn extras_mut(&mut self) -> &mut Extras<M> {
+        let held_places = self.view().chart.memory.held_data;
+        self.boxed_mut().extras.get_or_insert_with(|| Box::new(Extras::new(held_places)))
+    }
+
+    fn boxed_mut(&mut self) -> &mut Boxed<M> {
+        if let Body::Table(inline, table) = self.body {
+            let boxed =
+                Boxed { source: Source::Table(table), memory: Box::default(), extras: None };
+            self.body = Body::Boxed(inline, Box::new(boxed));
+        }
+        let Body::Boxed(_, boxed) = &mut self.body else { unreachable!("it has just been boxed") };
+        boxed
+    }
+
+    #[inline(always)]
+    fn inline(&self) -> &Inline {
+        let (Body::Table(inline, _) | Body::Boxed(inline, _)) = &self.body;
+        inline
+    }
+
+    #[inline(always)]
+    fn inline_mut(&mut self) -> &mut Inline {
+        let (Body::Table(inline, _) | Body::Boxed(inline, _)) = &mut self.body;
+        inline
+    }
+}
+
+/// # Its place among the others
+impl<M: Fsm> StateMachine<M> {
+    /// The highest birth number.
+    pub(crate) const LAST_BIRTH: u32 = SYNCED - 1;
+
+    /// Machines are numbered as they come onto entities, and all that goes over many machines goes in
+    /// that order. It is 0 until then.
+    #[inline(always)]
+    pub(crate) fn birth(&self) -> u32 {
+        self.inline().birth & !SYNCED
+    }
+
+    #[inline]
+    pub(crate) fn set_birth(&mut self, birth: u32) {
+        self.inline_mut().birth = self.inline().birth & SYNCED | birth;
+    }
+
+    /// Whether the plugin has followed every change to it. It has not if the value is new, a clone, or
+    /// has been restored or loaded.
+    #[inline(always)]
+    pub(crate) fn is_synced(&self) -> bool {
+        self.inline().birth & SYNCED != 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_synced(&mut self, is_synced: bool) {
+        self.inline_mut().birth = self.birth() | if is_synced { SYNCED } else { 0 };
+    }
+
+    /// Its chart and memory, unless its update has more to see to than a group's plan does.
+    #[inline(always)]
+    pub(crate) fn as_group_member(&self) -> Option<(&'static Chart, &Cursor, &[u8])> {
+        match &self.body {
+            _ if !self.is_synced() => None,
+            Body::Table(inline, table) => Some((table.chart(), &self.cursor, &inline.memory)),
+            Body::Boxed(..) if self.extras().is_some_and(Extras::needs_own_update) => None,
+            Body::Boxed(..) => {
+                let View { chart, memory, .. } = self.view();
+                Some((chart, &self.cursor, memory))
+            }
+        }
+    }
+}
+
+/// # Its time
+impl<M: Fsm> StateMachine<M> {
+    pub(crate) fn pace(&self) -> Pace {
+        let pace = self.extras().map_or(Pace::NORMAL, |extras| extras.pace);
+        Pace { fraction: self.inline().fraction, ..pace }
+    }
+
+    pub(crate) fn set_pace(&mut self, pace: Pace) {
+        self.inline_mut().fraction = pace.fraction;
+        if pace != self.pace() {
+            self.extras_mut().pace = pace;
+        }
+    }
+
+    /// Lets a frame pass at normal speed, as [`Pace::scale`] would, and returns the current state's clock.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self, plan: &Plan, time: FrameTime) -> u32 {
+        let sum = u32::from(self.inline().fraction) + u32::from(time.fraction);
+        let carries = sum >= Lapse::PER_MS;
+        self.inline_mut().fraction = (if carries { sum - Lapse::PER_MS } else { sum }) as u16;
+        let (cursor, memory) = self.cursor_and_memory();
+        plan.advance(cursor, memory, time.whole_ms + u32::from(carries))
+    }
+
+    /// The milliseconds that it has just [advanced](Self::advance) by.
+    #[inline(always)]
+    pub(crate) fn dt_ms(&self, time: FrameTime) -> u32 {
+        time.whole_ms + u32::from(self.inline().fraction < time.fraction)
+    }
+}
+
+impl<M: Fsm> Clone for StateMachine<M> {
+    #[inline]
+    fn clone(&self) -> Self {
+        let mut clone = Self { cursor: self.cursor, body: self.body.clone() };
+        clone.set_synced(false);
+        clone
+    }
+}
+
+impl<M: Fsm> Status<M> for StateMachine<M> {
+    #[inline(always)]
+    fn view(&self) -> View<'_> {
+        let (inline, boxed) = match &self.body {
+            Body::Table(inline, table) => {
+                return View::new(self.cursor, table.chart(), &inline.memory);
+            }
+            Body::Boxed(inline, boxed) => (&inline.memory, boxed),
+        };
+        let memory = if boxed.memory.is_empty() { inline } else { &*boxed.memory };
+        match &boxed.source {
+            Source::Table(table) => View::new(self.cursor, table.chart(), memory),
+            Source::Objects(objects) => {
+                View::named::<M::Event>(self.cursor, &objects.names, memory)
+            }
+        }
+    }
+}

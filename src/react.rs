@@ -1,0 +1,43 @@
+//! All that follows from a call, once the whole world is at hand.
+//!
+//! `apply` goes through the log of transitions. `messages` reads it in one batch. For the other
+//! readers, `steps` turns each call's entries into its exits and enters: `observers`, `scoped`, and
+//! the `bindings`, which are state `components` and `submachines`. `jumps` follows a machine that has
+//! changed by anything but a transition.
+
+mod apply;
+mod bindings;
+mod calls;
+mod components;
+mod feedback;
+mod jumps;
+mod mask;
+mod messages;
+mod observers;
+mod order;
+mod queue;
+mod registry;
+mod runtime;
+mod scoped;
+mod steps;
+mod submachines;
+mod tables;
+
+#[cfg(feature = "studio")]
+pub(crate) use self::runtime::Seen;
+pub(crate) use self::{
+    apply::{Drain, drain, is_listened_to, report},
+    bindings::{Bindings, follow_copy, sync},
+    calls::{EarlyCalls, call_now, change, offer, open, submit},
+    jumps::{Of, attach, find_changed, find_watched, look, watch},
+    order::sort_by_birth,
+    queue::UserOrder,
+    registry::{Binding, TypeIndex},
+    runtime::{Buffers, CallKind, Clock, Runtime, Settings},
+    scoped::{Scopes, scope_added, scope_discarded},
+    tables::Tables,
+};
+pub use self::{
+    observers::for_state,
+    scoped::{DespawnOnStateExit, ScopedEntities},
+};

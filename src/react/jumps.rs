@@ -1,0 +1,250 @@
+//! Following a machine that has changed by something other than a transition: it was inserted,
+//! removed, restored or loaded, or its chart was.
+
+use std::{any::TypeId, marker::PhantomData, mem};
+
+use bevy_ecs::{
+    change_detection::Tick, entity_disabling::Disabled, prelude::*, query::QueryFilter,
+};
+use detent_core::{
+    Error, Fsm, Status,
+    host::{Missing, Ring},
+};
+
+use super::{
+    apply::{Drain, apply_waiting, report},
+    bindings::{self, Bindings},
+    calls::{call, call_now},
+    registry::{Directive, MachineType},
+    runtime::{CallKind, Runtime, runtime},
+    scoped::{self, ScopedEntities},
+    tables::missing,
+};
+use crate::{
+    debug::{LogTransitions, RecordTransitions},
+    machine::StateMachine,
+    state_ref::Label,
+    transitions::Jump,
+};
+
+/// Finds the watched machines that may have been replaced in place, and so have lost their recorder.
+pub(crate) fn find_watched<M: Fsm>(
+    mut runtime: ResMut<Runtime<M>>,
+    watched: Query<
+        Entity,
+        (Changed<StateMachine<M>>, Or<(With<RecordTransitions>, With<LogTransitions>)>),
+    >,
+    _: Deferred<Drain<M>>,
+) {
+    for entity in &watched {
+        runtime.attaches_all = true;
+        runtime.push(entity, watch::<M>);
+    }
+}
+
+/// Finds the machines that were changed in place, which no hook sees, and those that have been given a
+/// scoped entity. `F` is those that have anything to follow them.
+pub(crate) fn find_changed<M: Fsm, F: QueryFilter>(
+    mut runtime: ResMut<Runtime<M>>,
+    changed: Query<(Entity, Ref<StateMachine<M>>), (Changed<StateMachine<M>>, F, Allow<Disabled>)>,
+    owners: Query<Entity, (Changed<ScopedEntities>, With<StateMachine<M>>, Allow<Disabled>)>,
+    _: Deferred<Drain<M>>,
+) {
+    changed.iter().for_each(|(entity, machine)| {
+        if machine.last_changed() != runtime.last_update {
+            runtime.push(entity, look::<M>);
+        }
+    });
+    owners.iter().for_each(|entity| runtime.push(entity, look::<M>));
+}
+
+/// Has all that is bound or scoped to a machine agree with it.
+pub(crate) fn look<M: Fsm>(world: &mut World, entity: Entity) {
+    apply_waiting::<M>(world, entity);
+    let own = runtime::<M>(world);
+    if own.queue.get().has_more_of(entity) {
+        // That came first, and is too deep among other calls to apply now.
+        return own.push(entity, look::<M>);
+    }
+    let (bound, machine) = (own.settings.bound, world.get::<StateMachine<M>>(entity));
+    // An entity may be tied to a state ahead of the start.
+    let is_early =
+        machine.is_some_and(|it| it.is_synced() && (it.waits_to_start() || it.is_waiting()));
+    let jump = Jump::to(machine);
+    if let Some(index) = bound {
+        // Two entities may have swapped their machines.
+        if !world.resource::<Bindings>().agrees(entity, index, &jump) {
+            quietly::<M, _>(world, entity, |machine| machine.set_synced(false));
+        }
+    } else {
+        sync_alone::<M>(world, entity);
+    }
+    if !is_early {
+        scoped::despawn_inactive(world, entity, M::TYPE_PATH, &jump);
+    }
+    if bound.is_some() {
+        bindings::sync(world, entity, true);
+    }
+}
+
+/// Notes that the entity's machine has been followed to where it is, and gives that.
+fn sync_alone<M: Fsm>(world: &mut World, entity: Entity) -> Jump {
+    if world.get(entity).is_some_and(|machine: &StateMachine<M>| !machine.is_synced()) {
+        let own = runtime::<M>(world);
+        let (mut identities, now_ms) = (mem::take(&mut own.identities), own.clock.now_ms);
+        quietly::<M, _>(world, entity, |machine| {
+            identities.complete(machine, now_ms);
+            machine.set_synced(true);
+        });
+        runtime::<M>(world).identities = identities;
+    }
+    Jump::to(world.get::<StateMachine<M>>(entity))
+}
+
+/// Makes a machine ready to run: gives it its recorder, its table and its seed, and has what is bound
+/// to it follow.
+pub(crate) fn attach<M: Fsm>(world: &mut World, entity: Entity) {
+    watch::<M>(world, entity);
+    if let Err(error) = find_table::<M>(world, entity) {
+        report::<M>(world, entity, None, &error);
+    }
+    if runtime::<M>(world).settings.bound.is_some() {
+        bindings::sync(world, entity, false);
+    } else if let Some(jump) = Of::<M>::TYPE.take_jump(world, entity) {
+        scoped::despawn_inactive(world, entity, M::TYPE_PATH, &jump);
+    }
+    let Some(machine) = world.get::<StateMachine<M>>(entity) else { return };
+    let (is_entering, commands) = (machine.is_entering(), machine.queued_commands());
+    if runtime::<M>(world).is_open {
+        if is_entering {
+            call::<M>(world, entity, CallKind::CatchUp);
+        }
+        (0..commands).for_each(|_| call_now::<M>(world, entity, CallKind::Queued));
+    }
+}
+
+/// Changes the entity's machine, if it has one, and does not mark it changed.
+fn quietly<M: Fsm, R>(
+    world: &mut World,
+    entity: Entity,
+    change: impl FnOnce(&mut StateMachine<M>) -> R,
+) -> Option<R> {
+    Some(change(world.get_mut::<StateMachine<M>>(entity)?.bypass_change_detection()))
+}
+
+/// Turns the machine's recorder and log on or off, as the entity's components say.
+pub(crate) fn watch<M: Fsm>(world: &mut World, entity: Entity) {
+    let capacity = world.get::<RecordTransitions>(entity).map(|it| usize::from(it.capacity));
+    let logs = world.get::<LogTransitions>(entity).is_some();
+    let now_ms = runtime::<M>(world).clock.now_ms;
+    quietly::<M, _>(world, entity, |machine| {
+        if !(logs || capacity.is_some() || machine.extras().is_some()) {
+            return;
+        }
+        let watchers = &mut machine.extras_mut().watchers;
+        watchers.logs = logs;
+        if watchers.recorder.as_ref().map(|ring| ring.capacity()) != capacity {
+            watchers.recorder = capacity.map(|capacity| Box::new(Ring::with_capacity(capacity)));
+        }
+        watchers.recorder.iter_mut().for_each(|ring| ring.set_time(now_ms));
+    });
+}
+
+/// Gives the entity's machine the table that it waits for, or the newer form of its chart.
+fn find_table<M: Fsm>(world: &mut World, entity: Entity) -> Result<(), Error> {
+    let Some(machine) = world.get::<StateMachine<M>>(entity) else { return Ok(()) };
+    let tables = &world.resource::<Runtime<M>>().tables;
+    if let Some(table) = tables.newer_table(machine) {
+        let reload =
+            |it: &mut StateMachine<M>| it.rebind(StateMachine::new(table), Missing::Reload);
+        return quietly(world, entity, reload).unwrap_or(Ok(()));
+    } else if !machine.is_waiting() {
+        return Ok(());
+    }
+    let (name, fallback, find_chart) =
+        (machine.table_name().to_owned(), tables.fallback(), tables.find_chart);
+    quietly::<M, _>(world, entity, |it| it.waiting_mut().map(|waiting| waiting.is_seen = true));
+    let template = match find_chart.and_then(|find| find(world, entity, &name)) {
+        Some(Some(table)) => StateMachine::new(table),
+        Some(None) => return Ok(()),
+        None => runtime::<M>(world).tables.template(&name)?,
+    };
+    let machine = world.get_mut::<StateMachine<M>>(entity);
+    machine.map_or(Ok(()), |mut machine| machine.rebind(template, missing(fallback.as_ref())))
+}
+
+/// Machine type `M`, as the bindings see it.
+pub(crate) struct Of<M>(PhantomData<fn(M)>);
+
+impl<M: Fsm> Of<M> {
+    pub(crate) const TYPE: &'static dyn MachineType = &Self(PhantomData);
+}
+
+impl<M: Fsm> MachineType for Of<M> {
+    fn id(&self) -> TypeId {
+        TypeId::of::<M>()
+    }
+
+    fn path(&self) -> &'static str {
+        M::TYPE_PATH
+    }
+
+    fn last_update(&self, world: &World) -> Option<Tick> {
+        Some(world.get_resource::<Runtime<M>>()?.last_update)
+    }
+
+    fn apply_waiting(&self, world: &mut World, entity: Entity) {
+        apply_waiting::<M>(world, entity);
+    }
+
+    fn take_jump(&self, world: &mut World, entity: Entity) -> Option<Jump> {
+        if world.get(entity).is_some_and(StateMachine::<M>::is_synced) {
+            return None;
+        }
+        let own = world.get_resource_mut::<Runtime<M>>()?.into_inner();
+        if own.queue.get().has_more_of(entity) {
+            // That came first, and is under way or too deep among other calls to apply now.
+            own.push(entity, look::<M>);
+            return None;
+        }
+        Some(sync_alone::<M>(world, entity))
+    }
+
+    fn youngest(&self, world: &World, entity: Entity, name: &str) -> Option<(u32, usize)> {
+        let machine = world.get::<StateMachine<M>>(entity)?;
+        let view = machine.view();
+        let states = view.active_rows().zip(machine.active()).enumerate();
+        let named = states.filter(|(_, (row, _))| Label::new(&view, *row).answers_to(name));
+        named.map(|(place, (_, (_, clock)))| (clock, place)).min_by_key(|&(clock, at)| (clock, !at))
+    }
+
+    fn is_paused(&self, world: &World, entity: Entity) -> bool {
+        world.get::<StateMachine<M>>(entity).is_some_and(StateMachine::stands_still)
+    }
+
+    fn inherit_pause(&self, world: &mut World, entity: Entity, is_paused: bool) -> bool {
+        quietly::<M, _>(world, entity, |machine| machine.inherit_pause(is_paused)) == Some(true)
+    }
+
+    fn direct(&self, world: &mut World, entity: Entity, directive: Directive) {
+        use Directive::{Hold, Reset, Resume, RunFreely, Start, Stop};
+
+        let Some(mut submachine) = world.get_mut::<StateMachine<M>>(entity) else { return };
+        let machine = submachine.bypass_change_detection();
+        match directive {
+            Stop => machine.close_and_stop(),
+            Start | Resume => machine.set_closed(false),
+            Reset | Hold => machine.set_closed(true),
+            RunFreely if machine.is_submachine() => machine.set_closed(false),
+            RunFreely => {}
+        }
+        if matches!(directive, Start | Stop | Reset) && machine.rewind() {
+            machine.set_synced(false);
+            submachine.set_changed();
+            bindings::sync(world, entity, false);
+        }
+        if matches!(directive, Start | Stop) && world.contains_resource::<Runtime<M>>() {
+            call::<M>(world, entity, CallKind::CatchUp);
+        }
+    }
+}

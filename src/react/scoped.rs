@@ -1,0 +1,152 @@
+//! Entities that live only as long as a state.
+
+use std::borrow::Cow;
+
+use bevy_ecs::{entity::EntityHashMap, prelude::*, relationship::RelationshipTarget};
+#[cfg(feature = "bevy_reflect")]
+use bevy_reflect::Reflect;
+use detent_core::{AsState, Fsm, Status, host::Key};
+use smallvec::SmallVec;
+
+use crate::{
+    machine::StateMachine,
+    transitions::{Jump, Phase},
+};
+
+/// Despawns this entity when another entity's machine leaves a state, restarts it, or is removed.
+///
+/// It is Bevy's `DespawnOnExit` for the machine of one entity. In a callback,
+/// [`spawn_scoped`](crate::EcsCtxExt::spawn_scoped) is shorter.
+#[derive(Component, Clone, Debug)]
+#[relationship(relationship_target = ScopedEntities)]
+#[cfg_attr(feature = "bevy_reflect", derive(Reflect), reflect(Component, Clone))]
+pub struct DespawnOnStateExit {
+    #[relationship]
+    owner: Entity,
+    machine: Cow<'static, str>,
+    state: Cow<'static, str>,
+}
+
+impl DespawnOnStateExit {
+    /// Ties this entity to `state`, or to a tag, of the machine of type `M` on `owner`.
+    pub fn new<M: Fsm>(owner: Entity, state: impl AsState<M>) -> Self {
+        let state = match state.key() {
+            Key::Variant(state) => state.name().into(),
+            Key::Name(name) => name.to_owned().into(),
+        };
+        Self { owner, machine: M::TYPE_PATH.into(), state }
+    }
+
+    /// The entity that has the machine.
+    pub fn owner(&self) -> Entity {
+        self.owner
+    }
+
+    /// Puts this on `entity`, or despawns that if its state is over already.
+    pub(crate) fn bind<M: Fsm>(self, world: &mut World, entity: Entity) {
+        let machine = world.get::<StateMachine<M>>(self.owner);
+        let is_active = machine.is_some_and(|machine| machine.is_in(&*self.state));
+        match world.get_entity_mut(entity) {
+            Ok(mut scoped) if is_active => _ = scoped.insert(self),
+            Ok(scoped) => scoped.despawn(),
+            Err(_) => {}
+        }
+    }
+
+    fn is_of(&self, other: &Self) -> bool {
+        self.state == other.state && self.machine == other.machine
+    }
+}
+
+/// The entities whose [`DespawnOnStateExit`] names this one. They are despawned with it.
+#[derive(Component, Debug)]
+#[relationship_target(relationship = DespawnOnStateExit, linked_spawn)]
+#[cfg_attr(feature = "bevy_reflect", derive(Reflect), reflect(Component))]
+pub struct ScopedEntities(Vec<Entity>);
+
+/// By owner, how many entities each state has. So leaving a state costs nothing for the entities of others.
+#[derive(Resource, Default)]
+#[doc(hidden)]
+pub struct Scopes(EntityHashMap<SmallVec<[(DespawnOnStateExit, usize); 1]>>);
+
+impl Scopes {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn has_any_of(&self, owner: Entity) -> bool {
+        self.0.contains_key(&owner)
+    }
+}
+
+type AllScopes<'w, 's> =
+    Query<'w, 's, &'static DespawnOnStateExit, Allow<bevy_ecs::entity_disabling::Disabled>>;
+
+pub(crate) fn scope_added(
+    it: On<Insert<DespawnOnStateExit>>,
+    all: AllScopes,
+    mut scopes: ResMut<Scopes>,
+    mut commands: Commands,
+    entities: &bevy_ecs::entity::Entities,
+) {
+    let Ok(scope) = all.get(it.entity) else { return };
+    if !entities.contains(scope.owner) {
+        commands.entity(it.entity).try_despawn();
+    }
+    let counts = scopes.0.entry(scope.owner).or_default();
+    match counts.iter_mut().find(|(known, _)| known.is_of(scope)) {
+        Some((_, count)) => *count += 1,
+        None => counts.push((scope.clone(), 1)),
+    }
+}
+
+pub(crate) fn scope_discarded(
+    it: On<Discard<DespawnOnStateExit>>,
+    all: AllScopes,
+    mut scopes: ResMut<Scopes>,
+) {
+    let Ok(scope) = all.get(it.entity) else { return };
+    let Some(counts) = scopes.0.get_mut(&scope.owner) else { return };
+    counts.retain(|(known, count)| {
+        *count -= usize::from(known.is_of(scope));
+        *count > 0
+    });
+    if counts.is_empty() {
+        scopes.0.remove(&scope.owner);
+    }
+}
+
+/// Despawns the entities tied to those states of a machine of `owner` that are over.
+pub(super) fn despawn(
+    world: &mut World,
+    owner: Entity,
+    machine: &str,
+    is_over: impl Fn(&str) -> bool,
+) {
+    let ends = |scope: &DespawnOnStateExit| is_over(&scope.state) && scope.machine == machine;
+    let Some(counts) = world.resource::<Scopes>().0.get(&owner) else { return };
+    let count: usize = counts.iter().filter(|(scope, _)| ends(scope)).map(|(_, count)| count).sum();
+    let Some(ScopedEntities(all)) = world.get(owner).filter(|_| count > 0) else { return };
+    // A state's entities are mostly younger than those of the states around it.
+    let (mut ending, mut staying) =
+        (SmallVec::<[Entity; 8]>::new(), SmallVec::<[Entity; 8]>::new());
+    for &entity in all.iter().rev() {
+        if ending.len() == count {
+            break;
+        }
+        if world.get(entity).is_some_and(ends) { &mut ending } else { &mut staying }.push(entity);
+    }
+    // Bevy looks for each despawned entity from the end of the list, so that is where they go.
+    if let Some(mut scoped) = world.get_mut::<ScopedEntities>(owner) {
+        let places = scoped.collection_mut_risky().iter_mut().rev();
+        places.zip(ending.iter().chain(&staying)).for_each(|(place, entity)| *place = *entity);
+    }
+    ending.iter().for_each(|&entity| _ = world.try_despawn(entity));
+}
+
+/// Despawns the entities of the states that are not active after a jump.
+pub(super) fn despawn_inactive(world: &mut World, owner: Entity, machine: &str, jump: &Jump) {
+    if jump.phase != Phase::Loading {
+        despawn(world, owner, machine, |name| !jump.active.iter().any(|it| it.answers_to(name)));
+    }
+}

@@ -1,0 +1,193 @@
+//! From one call's entries in the log to what is done for it, in order.
+
+use bevy_ecs::world::CommandQueue;
+use detent_core::{
+    host::{Change, Move, NONE, Stage},
+    limits::LEAVES,
+};
+use smallvec::SmallVec;
+
+use super::{bindings::NetChange, mask::Mask, registry::Type};
+use crate::{
+    state_ref::Label,
+    transitions::{Item, Job, Jump},
+};
+
+pub(super) enum Step {
+    Commands(Box<CommandQueue>),
+    Exited(Label, Change),
+    /// The state's scoped entities go.
+    EndScope(Label),
+    /// Those of the state's tag with this index go.
+    EndTag(Label, usize),
+    Bind(NetChange),
+    Entered(Label, Change),
+    Finished(Label),
+    /// What commands have inserted for these bindings goes, if their states are over.
+    RemoveStrays(Mask),
+    Jumped(Box<Jump>),
+    Job(Job),
+}
+
+/// Turns a call's entries into steps. It leaves out those that nobody wants.
+pub(super) struct Planner<'a> {
+    steps: &'a mut Vec<Step>,
+    observers: bool,
+    scopes: bool,
+    bindings: Option<&'a Type>,
+    /// The first step of the last transition, and the place of [`Step::Bind`].
+    transition: usize,
+    bind: Option<usize>,
+    change: NetChange,
+    /// The exited states that have tags, if scopes count.
+    tagged: SmallVec<[Label; 1]>,
+    /// A state of the machine, if it has moved, and its leaves since.
+    states: Option<Label>,
+    leaves: [u8; LEAVES],
+}
+
+impl<'a> Planner<'a> {
+    #[inline]
+    pub(super) fn new(
+        steps: &'a mut Vec<Step>,
+        observers: bool,
+        scopes: bool,
+        bindings: Option<&'a Type>,
+    ) -> Self {
+        Self {
+            transition: steps.len(),
+            steps,
+            observers,
+            scopes,
+            bindings,
+            bind: None,
+            change: NetChange::default(),
+            tagged: SmallVec::new(),
+            states: None,
+            leaves: [NONE; LEAVES],
+        }
+    }
+
+    #[inline]
+    pub(super) fn plan(mut self, items: impl Iterator<Item = Item>) {
+        let mut moves = SmallVec::<[Move; 2]>::new();
+        for item in items {
+            match item {
+                Item::Moved(states, step) => {
+                    if !step.is_joined {
+                        self.transition(&mut moves);
+                    }
+                    self.states = Some(states);
+                    self.leaves[0] = step.enter.to;
+                    moves.push(step);
+                }
+                Item::Leaves(leaves) => self.leaves = leaves,
+                Item::Commands(queue, stage) => {
+                    self.transition(&mut moves);
+                    self.insert(Step::Commands(queue), stage);
+                }
+                Item::Job(job) => {
+                    self.transition(&mut moves);
+                    self.steps.push(Step::Job(job));
+                }
+                Item::Jumped(jump) => self.steps.push(Step::Jumped(jump)),
+                _ => {}
+            }
+        }
+        self.transition(&mut moves);
+        self.finish();
+    }
+
+    /// Adds the exits and the enters of the moves that make one transition, and takes those away.
+    #[inline]
+    fn transition(&mut self, moves: &mut SmallVec<[Move; 2]>) {
+        let Some(states) = self.states.take_if(|_| !moves.is_empty()) else { return };
+        let chart = states.chart();
+        if moves.len() > 1 {
+            moves.sort_by_key(|step| step.lane(chart));
+        }
+        self.transition = self.steps.len();
+        for step in moves.iter().rev() {
+            step.exits(chart).for_each(|row| self.exit(states.at(row), step.exit));
+        }
+        for step in moves.drain(..) {
+            step.enters(chart).for_each(|row| self.enter(states.at(row), step.enter));
+        }
+        self.states = Some(states);
+    }
+
+    #[inline]
+    fn exit(&mut self, state: Label, change: Change) {
+        if let Some(bindings) = self.bindings {
+            bindings.add_all(&state, &mut self.change.crossed);
+        }
+        if self.observers {
+            self.steps.push(Step::Exited(state.clone(), change));
+        }
+        if self.scopes {
+            self.tagged.extend(state.tags().next().map(|_| state.clone()));
+            self.steps.push(Step::EndScope(state));
+        }
+    }
+
+    #[inline]
+    fn enter(&mut self, state: Label, change: Change) {
+        if let Some(bindings) = self.bindings {
+            bindings.add_all(&state, &mut self.change.crossed);
+            bindings.add_own(&state, &mut self.change.renewed);
+            // The whole chain's net change comes before any `enter` can build on it.
+            self.place_bind();
+        }
+        if self.observers {
+            let finished = state.chart().finishes(state.row()).then(|| state.clone());
+            self.steps.push(Step::Entered(state, change));
+            self.steps.extend(finished.map(Step::Finished));
+        }
+    }
+
+    fn place_bind(&mut self) -> usize {
+        *self.bind.get_or_insert_with(|| {
+            self.steps.push(Step::Bind(NetChange::default()));
+            self.steps.len() - 1
+        })
+    }
+
+    /// Puts a callback's commands ahead of the event of its state, and an action's ahead of the enters.
+    fn insert(&mut self, commands: Step, stage: Stage) {
+        let follows = |step: &Step| match (stage, step) {
+            (Stage::Exit(row), Step::Exited(state, _))
+            | (Stage::Enter(row), Step::Entered(state, _)) => state.row() == row,
+            (Stage::Actions, Step::Bind(_) | Step::Entered(..)) => true,
+            _ => false,
+        };
+        let later = self.steps[self.transition..].iter().position(follows);
+        let at = later.map_or(self.steps.len(), |later| self.transition + later);
+        self.steps.insert(at, commands);
+        self.bind.iter_mut().filter(|bind| **bind >= at).for_each(|bind| *bind += 1);
+    }
+
+    #[inline]
+    fn finish(mut self) {
+        let mut strays = Mask::default();
+        if let Some(states) = self.states.take() {
+            let (chart, leaves) = (states.chart(), self.leaves);
+            let leaves = &leaves[..usize::from(chart.root.lanes)];
+            let active = || leaves.iter().flat_map(|&leaf| chart.outwards(leaf));
+            if let Some(bindings) = self.bindings {
+                active().for_each(|row| bindings.add_all(&states.at(row), &mut self.change.wanted));
+                strays = self.change.crossed.clone();
+                let bind = self.place_bind();
+                self.steps[bind] = Step::Bind(std::mem::take(&mut self.change));
+            }
+            for state in &self.tagged {
+                let is_over =
+                    |tag: &str| !active().any(|row| chart.tags_of(row).any(|it| it == tag));
+                let over = state.tags().enumerate().filter(|(_, tag)| is_over(tag));
+                self.steps.extend(over.map(|(at, _)| Step::EndTag(state.clone(), at)));
+            }
+        }
+        if self.observers && self.bindings.is_some() {
+            self.steps.push(Step::RemoveStrays(strays));
+        }
+    }
+}
