@@ -113,7 +113,7 @@ fn a_timer_goes_on_in_a_region_that_has_moved() {
 
 #[test]
 fn a_load_fills_in_a_new_region_with_no_callback_and_refuses_a_leaf_that_is_gone() {
-    let save = |table, states| running(table, states).0.save().save().clone();
+    let save = |table, states| running(table, states).whole_save().save().clone();
     let machine = super::loaded(&TWO, &save(&ONE, &[A2])).unwrap();
     assert_eq!(clocks(&machine), "X 30 > A 30 > A2 20 > B 0 > B1 0");
     assert_eq!(super::loaded(&ONE, &save(&TWO, &[B2])).unwrap_err().name(), Some("B2"));
