@@ -92,7 +92,7 @@ fn clone<M: Fsm>(source: &SourceComponent, ctx: &mut ComponentCloneCtx) {
     let (source, copy) = (ctx.source(), ctx.target());
     ctx.queue_deferred(move |world, _| {
         if world.get_resource::<Runtime<M>>().is_some_and(|it| it.settings.bound.is_some()) {
-            react::follow_copy(world, source, copy);
+            react::expect_copy(world, source, copy);
         }
     });
 }

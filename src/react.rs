@@ -27,7 +27,7 @@ mod tables;
 pub(crate) use self::runtime::Seen;
 pub(crate) use self::{
     apply::{Drain, drain, is_listened_to, report},
-    bindings::{Bindings, follow_copy, sync},
+    bindings::{Bindings, expect_copy, sync},
     calls::{EarlyCalls, call_now, change, offer, open, submit},
     jumps::{Of, attach, find_changed, find_watched, look, watch},
     order::sort_by_birth,

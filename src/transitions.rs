@@ -35,13 +35,11 @@ pub(crate) enum Item {
     /// What a function queued.
     Commands(Box<CommandQueue>, Stage),
     /// Something of the plugin's own that needs the whole world.
-    Job(Job),
+    Job(Box<CommandQueue>),
     /// Something else that Studio wants to know.
     #[cfg(feature = "studio")]
     Traced(Label, detent_trace::studio::Sight),
 }
-
-pub(crate) type Job = Box<dyn FnOnce(&mut World) + Send>;
 
 /// Where a machine is after a jump, which is any change but a transition: an insertion, a removal, a
 /// reset, a restore, a load or a reload.
@@ -97,7 +95,10 @@ impl Log {
     pub(crate) fn append(&mut self, other: &mut Self) {
         if mem::take(&mut other.has_work) {
             self.has_work = true;
-            let used = other.entries.iter().filter(|it| matches!(it.item, Item::Commands(..)));
+            let used = other
+                .entries
+                .iter()
+                .filter(|it| matches!(it.item, Item::Commands(..) | Item::Job(_)));
             let kept = self.spare_queues.len().saturating_sub(used.count());
             other.spare_queues.extend(self.spare_queues.drain(kept..));
         }
@@ -131,7 +132,9 @@ impl Writer<'_> {
     }
 
     pub(crate) fn job(self, job: impl FnOnce(&mut World) + Send + 'static) {
-        self.push(Item::Job(Box::new(job)));
+        let mut queue = self.log.borrow_mut().spare_queues.pop().unwrap_or_default();
+        queue.push(job);
+        self.push(Item::Job(queue));
     }
 
     /// Takes what a function has queued.

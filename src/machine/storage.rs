@@ -84,7 +84,8 @@ impl From<Duration> for FrameTime {
     fn from(delta: Duration) -> Self {
         let lapse = Lapse::from(delta);
         let (whole_ms, fraction) = lapse.split();
-        Self { lapse, whole_ms: whole_ms.min(u32::MAX - 1), fraction }
+        // With no fraction nothing carries, so the longest frame cannot overflow.
+        Self { lapse, whole_ms, fraction: if whole_ms == u32::MAX { 0 } else { fraction } }
     }
 }
 

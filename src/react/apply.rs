@@ -171,7 +171,7 @@ fn apply<M: Fsm>(world: &mut World, entity: Entity, step: Step, readers: &Reader
             queue.apply(world);
             runtime::<M>(world).queue.get().log.get_mut().spare_queues.push(queue);
         }
-        (Step::Job(job), _) => job(world),
+
         (Step::Exited(state, change), _) => {
             let (to, cause) = (StateRef::at(&state, change.to), change.cause);
             trigger(world, StateExited::<M> { entity, state: StateRef::of(state), to, cause });

@@ -372,21 +372,12 @@ fn plan_jump(
     actions
 }
 
-/// Follows a new copy of `source`, whose components may be behind its machines.
-pub(crate) fn follow_copy(world: &mut World, source: Entity, copy: Entity) {
-    sync(world, copy, false);
-    let bindings = world.resource::<Bindings>();
-    let (Some(of_source), Some(own)) = (bindings.record(source), bindings.record(copy)) else {
-        return;
-    };
-    let registry = bindings.registry.clone();
-    let stale = registry.targets.iter().filter_map(|target| {
-        let TargetKind::Component(fns) = target.kind else { return None };
-        let [copied, binding] =
-            [of_source, own].map(|it| target.bindings.common(&it.applied).next());
-        (copied? != binding?).then_some(Action::Renew(fns, binding?, Keep::Never))
-    });
-    let mut stale = stale.collect();
-    world.resource_mut::<Bindings>().add_actions(copy, &mut stale);
-    act(world, copy, &registry);
+/// Notes what a new copy of `source` is about to be given, since that may be behind its machines.
+pub(crate) fn expect_copy(world: &mut World, source: Entity, copy: Entity) {
+    let written_until = world.change_tick();
+    let mut bindings = world.resource_mut::<Bindings>();
+    if let Some(record) = bindings.record(source).filter(|_| bindings.record(copy).is_none()) {
+        let record = Record { written_until, ..record.clone() };
+        bindings.store(copy, record);
+    }
 }

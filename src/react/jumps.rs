@@ -215,7 +215,10 @@ impl<M: Fsm> MachineType for Of<M> {
         let view = machine.view();
         let states = view.active_rows().zip(machine.active()).enumerate();
         let named = states.filter(|(_, (row, _))| Label::new(&view, *row).answers_to(name));
-        named.map(|(place, (_, (_, clock)))| (clock, place)).min_by_key(|&(clock, at)| (clock, !at))
+        // A state's own name comes after its tags.
+        let ranked =
+            named.map(|(at, (_, (own, clock)))| (clock, 2 * at + usize::from(own == name)));
+        ranked.min_by_key(|&(clock, at)| (clock, !at))
     }
 
     fn is_paused(&self, world: &World, entity: Entity) -> bool {

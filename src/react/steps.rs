@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::{bindings::NetChange, mask::Mask, registry::Type};
 use crate::{
     state_ref::Label,
-    transitions::{Item, Job, Jump},
+    transitions::{Item, Jump},
 };
 
 pub(super) enum Step {
@@ -26,7 +26,6 @@ pub(super) enum Step {
     /// What commands have inserted for these bindings goes, if their states are over.
     RemoveStrays(Mask),
     Jumped(Box<Jump>),
-    Job(Job),
 }
 
 /// Turns a call's entries into steps. It leaves out those that nobody wants.
@@ -88,7 +87,7 @@ impl<'a> Planner<'a> {
                 }
                 Item::Job(job) => {
                     self.transition(&mut moves);
-                    self.steps.push(Step::Job(job));
+                    self.steps.push(Step::Commands(job));
                 }
                 Item::Jumped(jump) => self.steps.push(Step::Jumped(jump)),
                 _ => {}

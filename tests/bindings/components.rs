@@ -49,6 +49,7 @@ fn of_two_regions_the_state_entered_last_gives_the_component() {
     let soldier = game.spawn((StateMachine::new(&BOTH), Diary::default()));
     game.frame();
     let speeds = [Crouch, Smash, Jab, Smash, Stand, Crouch, Stand, Jab].map(|state| {
+        game.step(1);
         game.entity(soldier).request(state);
         game.speed(soldier).unwrap_or(0)
     });
@@ -64,6 +65,7 @@ fn of_two_machine_types_the_state_entered_last_gives_the_component() {
         game.frame();
         let speeds = [Ok(Armed), Err(Fire), Err(Ready), Err(Fire), Ok(Walk), Ok(Armed), Ok(Walk)]
             .map(|state| {
+                game.step(1);
                 match state {
                     Ok(state) => game.entity(soldier).request(state),
                     Err(state) => game.entity(soldier).request(state),

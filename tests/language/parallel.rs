@@ -126,6 +126,7 @@ fn of_regions_that_supply_one_component_the_last_entered_wins() {
         .with_state_component(Reload, Mark(2));
     let (mut game, hero) = Game::started(plugin, &HERO);
     let marks = [Reload, Crouch, Stand, Crouch, Ready, Stand, Idle].map(|state| {
+        game.step(1);
         game.entity(hero).request(state);
         game.mark(hero)
     });

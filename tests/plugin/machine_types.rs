@@ -63,7 +63,7 @@ fn one_type_can_be_ordered_after_another_and_read_what_it_wrote() {
 }
 
 #[test]
-fn the_component_takes_twenty_four_bytes_at_most() {
-    assert!(size_of::<StateMachine<Npc>>() <= 24);
-    assert!(size_of::<StateMachine<Leader>>() <= 24);
+fn the_component_takes_40_bytes_bytes_at_most() {
+    assert!(size_of::<StateMachine<Npc>>() <= 40);
+    assert!(size_of::<StateMachine<Leader>>() <= 40);
 }

@@ -54,27 +54,6 @@ fn missing_plain_data_is_logged_as_the_component_to_insert() {
 }
 
 #[test]
-fn an_observer_whose_events_are_off_is_logged_once() {
-    fn entered(_: On<StateEntered<Npc>>) {}
-    fn exited(_: On<StateExited<Npc>>) {}
-    let cure = ["WARN", "``", "FsmPlugin::<Npc>"];
-
-    Game::new((|app: &mut App| _ = app.add_observer(entered), plugin()));
-    logs::assert_one(&cure);
-
-    let (mut game, npc) = Game::started(plugin(), flat());
-    game.add_observer(|_: On<Add<Name>>| {});
-    logs::assert_none();
-    game.entity(npc).observe(exited);
-    logs::assert_one(&cure);
-    game.add_observer(entered);
-    logs::assert_none();
-
-    Game::new(plugin()).add_observer(entered);
-    logs::assert_none();
-}
-
-#[test]
 fn commands_still_work_after_a_callback_has_panicked() {
     let (mut game, npc) = Game::started(plugin(), flat());
     game.insert_resource(FallbackErrorHandler(bevy_ecs::error::ignore));

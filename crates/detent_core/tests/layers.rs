@@ -101,7 +101,7 @@ fn inner_imports(folder: &Path) -> Imports {
 
 #[test]
 fn no_module_imports_from_a_later_group() {
-    for (source, (user, used)) in [(CORE, ("engine", "table")), (PLUGIN, ("update", "effects"))] {
+    for (source, (user, used)) in [(CORE, ("engine", "table")), (PLUGIN, ("update", "react"))] {
         let (layers, imports) = (layers(source), imports(source));
         assert!(imports[user].contains(used));
         for (module, others) in &imports {

@@ -299,7 +299,7 @@ fn a_run_that_is_dropped_keeps_the_time_that_it_slept_and_fires_nothing() {
 
 #[test]
 fn what_cannot_run_is_refused_at_once() {
-    let refusal = |mut machine: Machine<Job, Memory<8>>, states: &[Job]| {
+    let refusal = |mut machine: Machine<Job, Memory<1>>, states: &[Job]| {
         let (world, mut data) = (World::default(), Data::default());
         let run = pin!(machine.run(&mut data, &world, &world, work(states, async |_, _| None)));
         Executor::new().settle(run).map(|result| result.unwrap_err().kind())

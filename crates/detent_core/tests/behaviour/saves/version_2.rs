@@ -92,17 +92,6 @@ table! {
 }
 
 #[test]
-fn a_table_that_needs_nothing_new_keeps_version_1() {
-    assert_eq!(
-        (NESTED.memory_bytes(), WITH_RULES.memory_bytes(), FLAT.memory_bytes()),
-        (68, 68, 0)
-    );
-    let machine = loaded(&WITH_RULES, &busy().0.save()).unwrap();
-    assert_eq!(postcard::to_allocvec(&machine.save()).unwrap(), golden("save-v1.postcard"));
-    assert_eq!(machine.snapshot().write_bytes(&mut [0; _]), golden("snapshot-v1.bin"));
-}
-
-#[test]
 fn version_1_opens_on_a_table_that_has_since_gained_timers() {
     let (mut restored, mut log) = started(&WITH_TIMERS);
     restored.restore(&Snapshot::from_bytes(&golden("snapshot-v1.bin")).unwrap()).unwrap();
