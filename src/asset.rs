@@ -19,13 +19,14 @@ use crate::{EcsFsm, FsmPlugin, StateMachine, type_path::impl_type_path};
 /// See [`FsmPlugin::with_charts`] and [`StateMachine::from_chart`].
 #[derive(Debug)]
 pub struct Chart<M: Fsm> {
-    table: &'static Table<M>,
+    table: Arc<Table<M>>,
 }
 
 impl<M: Fsm> Chart<M> {
-    /// The table, whose name is the file's asset path.
-    pub fn table(&self) -> &'static Table<M> {
-        self.table
+    /// The table, whose name is the file's asset path. It is freed when no asset, machine or
+    /// handle uses it any more.
+    pub fn table(&self) -> Arc<Table<M>> {
+        self.table.clone()
     }
 }
 

@@ -7,8 +7,8 @@ use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem, world::Com
 use detent_core::{
     Ctx, Error, ErrorKind, Fsm, Me, Record, Status,
     host::{
-        Command, Data, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace, Reply, Resume, ResumeAt,
-        Ring, Route, Slot, Stage, Step, Trace, Tracer, View,
+        Chart, Command, Data, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace, Reply, Resume,
+        ResumeAt, Ring, Route, Slot, Stage, Step, Trace, Tracer, View,
     },
 };
 
@@ -110,8 +110,10 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
         let resets = matches!(command, Command::Reset);
         let ends = resets || (was_running && matches!(command, Command::Stop));
 
+        let static_chart = self.machine.static_chart();
         let (mut machine, watchers) = self.machine.bypass_change_detection().split();
         let mut tracer = LogTracer::<M>::new(writer, context);
+        tracer.static_chart = static_chart;
         if let Some(watchers) = watchers {
             tracer.logs = watchers.logs;
             tracer.recorder = watchers.recorder.as_deref_mut();
@@ -328,8 +330,8 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
     #[inline(always)]
     pub(crate) fn follow(&mut self, route: &Route, resume: Resume, speed: u32) {
         let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context);
+        self.data.writer.push(Item::Moved(self.machine.label(0), route.step));
         let machine = self.machine.inner();
-        self.data.writer.push(Item::Moved(Label::new(&machine.view(), 0), route.step));
         self.data.speed = speed;
         let outbox = Outbox::new(self.mailbox, Some(&mut tracer));
         if let Some(rest) = machine.follow(route, resume, &mut self.data, outbox) {
@@ -349,6 +351,7 @@ struct LogTracer<'a, M> {
     writer: Writer<'a>,
     recorder: Option<&'a mut Ring<Vec<Slot>>>,
     logs: bool,
+    static_chart: Option<&'static Chart>,
     #[cfg(feature = "studio")]
     has_studio: bool,
     marker: std::marker::PhantomData<M>,
@@ -361,6 +364,7 @@ impl<'a, M: Fsm> LogTracer<'a, M> {
             writer,
             recorder: None,
             logs: false,
+            static_chart: None,
             #[cfg(feature = "studio")]
             has_studio: _context.settings.has_studio,
             marker: std::marker::PhantomData,
@@ -381,19 +385,20 @@ impl<M: Fsm> Tracer for LogTracer<'_, M> {
                 writer
                     .job(move |world| log::info!("{}: {line}", mistakes::who::<M>(world, entity)));
             }
-            return writer.push(Item::Moved(Label::new(view, 0), *step));
+            return writer.push(Item::Moved(Label::new(view, self.static_chart, 0), *step));
         }
         #[cfg(feature = "studio")]
         if self.has_studio {
-            let add = |sight| writer.push(Item::Traced(Label::new(view, 0), sight));
+            let add =
+                |sight| writer.push(Item::Traced(detent_trace::studio::table_key(view), sight));
             detent_trace::studio::Sight::each(view, trace, add);
         }
         if !matches!(trace, Trace::Dropped(kind, _) if !is_mistake(kind))
             && let Some(error) = trace.error(view).filter(|error| is_mistake(error.kind()))
         {
-            let state = view.cursor.is_running().then(|| Label::new(view, view.cursor.current));
+            let state = view.name(view.cursor.current).map(String::from);
             writer.job(move |world| {
-                react::report::<M>(world, entity, state.as_ref().map(Label::name), &error);
+                react::report::<M>(world, entity, state.as_deref(), &error);
             });
         }
     }

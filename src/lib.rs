@@ -74,7 +74,7 @@ pub use diagnostics::{machine_count_path, transition_count_path};
 pub use events::{MachineFinished, StateEntered, StateExited, Transitioned};
 #[cfg(feature = "bevy_reflect")]
 pub use inspector::{ActiveState, InspectedMachine, InspectedMachines};
-pub use machine::StateMachine;
+pub use machine::{StateMachine, TableHandle};
 pub use machines::Machines;
 pub use plugin::{FsmPlugin, FsmSystems};
 pub use react::{DespawnOnStateExit, ScopedEntities, for_state};

@@ -6,6 +6,7 @@ mod named;
 mod saves;
 mod storage;
 mod submachine;
+mod table_handle;
 
-pub use self::storage::StateMachine;
 pub(crate) use self::{extras::QueuedCommand, storage::FrameTime};
+pub use self::{storage::StateMachine, table_handle::TableHandle};

@@ -6,7 +6,7 @@ use bevy_ecs::{
     schedule::{InternedScheduleLabel, ScheduleLabel},
     world::DeferredWorld,
 };
-use detent_core::{AsState, Fsm, Table};
+use detent_core::{AsState, Fsm};
 
 use crate::{
     access::EcsFsm,
@@ -15,7 +15,7 @@ use crate::{
     events::Transitioned,
     hooks,
     inputs::{self, Input},
-    machine::StateMachine,
+    machine::{StateMachine, TableHandle},
     machines,
     react::{
         self, Binding, Bindings, EarlyCalls, Of, Runtime, ScopedEntities, Scopes, Settings, Tables,
@@ -209,7 +209,7 @@ impl<M: EcsFsm> FsmPlugin<M> {
     }
 
     /// Lets saves of this table load. A save finds its table by name.
-    pub fn with_table(self, table: &'static Table<M>) -> Self {
+    pub fn with_table(self, table: impl Into<TableHandle<M>>) -> Self {
         self.with_template(StateMachine::new(table))
     }
 

@@ -1,4 +1,4 @@
-use std::{fmt, marker::PhantomData};
+use std::{fmt, marker::PhantomData, sync::Arc};
 
 use detent_core::{
     AsState, States,
@@ -8,22 +8,31 @@ use detent_core::{
 /// A state as something that outlives its machine, and costs next to nothing to keep.
 #[derive(Clone)]
 pub(crate) enum Label {
-    /// A row of a table.
-    Table(&'static Chart, u8),
-    /// A row of a named machine.
+    Static(&'static Chart, u8),
+    Loaded(Arc<Chart>, u8),
     Named(Names, u8),
 }
 
 impl Label {
+    /// A state of the machine at `view`, whose chart is `kept` if it is never freed.
     #[inline(always)]
-    pub(crate) fn new(view: &View<'_>, row: u8) -> Self {
-        view.names.map_or(Self::Table(view.chart, row), |names| Self::Named(names.clone(), row))
+    pub(crate) fn new(view: &View<'_>, kept: Option<&'static Chart>, row: u8) -> Self {
+        match (kept, view.names, &view.chart.copy) {
+            (Some(chart), ..) => Self::Static(chart, row),
+            (_, Some(names), _) => Self::Named(names.clone(), row),
+            (.., Some(chart)) => Self::Loaded(chart.clone(), row),
+            _ => unreachable!("a table is static, or has a copy of its chart"),
+        }
     }
 
     /// Another state of the same machine.
     #[inline(always)]
     pub(crate) fn at(&self, row: u8) -> Self {
-        Self::new(&self.view(), row)
+        match self {
+            Self::Static(chart, _) => Self::Static(chart, row),
+            Self::Loaded(chart, _) => Self::Loaded(chart.clone(), row),
+            Self::Named(names, _) => Self::Named(names.clone(), row),
+        }
     }
 
     /// A machine that has its states, and is not running.
@@ -34,13 +43,18 @@ impl Label {
     }
 
     #[inline(always)]
-    pub(crate) fn chart(&self) -> &'static Chart {
-        if let Self::Table(chart, _) = self { chart } else { &Chart::NAMED }
+    pub(crate) fn chart(&self) -> &Chart {
+        static NAMED: Chart = Chart::named(&[]);
+        match self {
+            Self::Static(chart, _) => chart,
+            Self::Loaded(chart, _) => chart,
+            Self::Named(..) => &NAMED,
+        }
     }
 
     #[inline(always)]
     pub(crate) fn row(&self) -> u8 {
-        let (Self::Table(_, row) | Self::Named(_, row)) = *self;
+        let (Self::Static(_, row) | Self::Loaded(_, row) | Self::Named(_, row)) = *self;
         row
     }
 
@@ -58,12 +72,17 @@ impl Label {
     /// Its own tags.
     #[inline]
     pub(crate) fn tags(&self) -> impl Iterator<Item = &str> {
-        self.chart().tags_of(self.row()).map(|tag| tag as &str)
+        self.chart().tags_of(self.row())
+    }
+
+    /// Whether this is its name, or was in an earlier version of the chart.
+    pub(crate) fn is_called(&self, name: &str) -> bool {
+        self.name() == name || self.chart().former_names(false).any(|it| it == (self.row(), name))
     }
 
     /// Whether this is its name, or one of its tags.
     pub(crate) fn answers_to(&self, name: &str) -> bool {
-        self.name() == name || self.tags().any(|tag| tag == name)
+        self.is_called(name) || self.tags().any(|tag| tag == name)
     }
 }
 

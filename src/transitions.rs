@@ -36,9 +36,9 @@ pub(crate) enum Item {
     Commands(Box<CommandQueue>, Stage),
     /// Something of the plugin's own that needs the whole world.
     Job(Box<CommandQueue>),
-    /// Something else that Studio wants to know.
+    /// Something else that Studio wants to know, of the table with this key.
     #[cfg(feature = "studio")]
-    Traced(Label, detent_trace::studio::Sight),
+    Traced(u64, detent_trace::studio::Sight),
 }
 
 /// Where a machine is after a jump, which is any change but a transition: an insertion, a removal, a
@@ -66,7 +66,7 @@ impl Jump {
         let is_loading =
             machine.waiting().is_some_and(|it| it.save.save().current_name().is_some());
         let view = machine.view();
-        let active = view.active_rows().map(|row| Label::new(&view, row)).collect();
+        let active = view.active_rows().map(|row| machine.label(row)).collect();
         Self { active, phase: if is_loading { Phase::Loading } else { Phase::Known } }
     }
 }

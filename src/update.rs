@@ -51,6 +51,7 @@ pub(crate) fn update<M: EcsFsm>(
         workers.clear();
     }
 
+    workers.iter_mut().for_each(|worker| worker.groups.forget_freed());
     let query = rows.query();
     let count = query.count();
     if !runtime.mistakes.told_of_data && count != all.count() {

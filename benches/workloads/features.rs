@@ -156,7 +156,7 @@ fn loaded_charts(count: usize, base: u32, charts: usize) -> Contender {
     let file = include_bytes!("ring.fsm.ron");
     let load = |index| registry.load(&format!("ring{index}.fsm.ron"), file).unwrap().table();
     let tables: Vec<_> = (0..charts).map(load).collect();
-    let distinct: HashSet<_> = tables.iter().map(|&table| ptr::from_ref(table)).collect();
+    let distinct: HashSet<_> = tables.iter().map(|table| ptr::from_ref(&**table)).collect();
     assert_eq!(distinct.len(), charts, "each path must give a table of its own");
 
     let mut app = super::app();

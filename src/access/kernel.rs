@@ -38,7 +38,7 @@ pub(crate) struct Progress {
 pub struct Kernel<'b, 'w, 's, M: Fsm, A: Bridge> {
     pub(crate) block: Block<'b, (&'static mut StateMachine<M>, A::Query)>,
     pub(crate) selection: &'b [u16],
-    pub(crate) chart: &'static Chart,
+    pub(crate) chart: &'b Chart,
     pub(crate) step: Step,
     pub(crate) time: FrameTime,
     pub(crate) frame: &'b Frame<'b>,

@@ -32,11 +32,19 @@ pub(super) fn add<M: Fsm>(app: &mut App, registry: Arc<Registry<M>>) {
         .add_systems(PreUpdate, notice::<M>);
 }
 
-/// The chart files that machines have used. Holding them keeps them watched.
+/// The chart files that machines use. Holding them keeps them watched.
 #[derive(Resource)]
 struct UsedCharts<M: Fsm> {
     registry: Arc<Registry<M>>,
     by_name: HashMap<String, UsedChart<M>>,
+}
+
+impl<M: Fsm> UsedCharts<M> {
+    /// Whether only the plugin has this table, and the asset if it came from one.
+    fn is_idle(&self, name: &str, table: &Arc<Table<M>>) -> bool {
+        let is_asset = self.by_name.get(name).is_some_and(|chart| chart.bound.is_none());
+        Arc::strong_count(table) <= 1 + usize::from(is_asset)
+    }
 }
 
 struct UsedChart<M: Fsm> {
@@ -70,7 +78,7 @@ impl<M: Fsm> UsedChart<M> {
     }
 
     /// Its table, unless there is none, or the last one still holds.
-    fn newest(&mut self, world: &World, registry: &Registry<M>) -> Option<&'static Table<M>> {
+    fn newest(&mut self, world: &World, registry: &Registry<M>) -> Option<Arc<Table<M>>> {
         let charts = world.resource::<Assets<Chart<M>>>();
         let own = match &self.own {
             Own::Typed(handle) => Some(handle.id().untyped()),
@@ -110,9 +118,9 @@ fn find_chart<M: Fsm>(
     world: &mut World,
     entity: Entity,
     name: &str,
-) -> Option<Option<&'static Table<M>>> {
-    if let Some(&table) = world.resource::<Runtime<M>>().tables.charts.get(name) {
-        return Some(Some(table));
+) -> Option<Option<Arc<Table<M>>>> {
+    if let Some(table) = world.resource::<Runtime<M>>().tables.charts.get(name) {
+        return Some(Some(table.clone()));
     }
     // A save from an earlier release may have any spelling.
     let name = normalize_path(name);
@@ -125,7 +133,7 @@ fn find_chart<M: Fsm>(
         world.resource_mut::<UsedCharts<M>>().by_name.insert(name.clone(), used);
         update_tables::<M>(world);
     }
-    Some(world.resource::<Runtime<M>>().tables.charts.get(&name).copied())
+    Some(world.resource::<Runtime<M>>().tables.charts.get(&name).cloned())
 }
 
 fn update_tables<M: Fsm>(world: &mut World) {
@@ -143,6 +151,7 @@ fn notice<M: Fsm>(
     mut files: MessageReader<AssetEvent<ChartFile>>,
     mut untyped: MessageReader<AssetEvent<LoadedUntypedAsset>>,
     loaders: Res<Loaders>,
+    (runtime, used): (Res<Runtime<M>>, Res<UsedCharts<M>>),
     // Buffers are applied in this order, so what `follow` queues is applied with it.
     (mut commands, _): (Commands, Deferred<Drain<M>>),
 ) {
@@ -150,6 +159,21 @@ fn notice<M: Fsm>(
     if charts.read().count() > 0 || (other_changes > 0 && !loaders.serve_typed_handles()) {
         commands.queue(follow::<M>);
     }
+    if runtime.tables.charts.iter().any(|(name, table)| used.is_idle(name, table)) {
+        // A machine may still wait for it.
+        commands.queue(follow::<M>);
+        commands.queue(release::<M>);
+    }
+}
+
+/// Lets go of the charts that no machine runs. Bevy frees them unless the game has a handle.
+fn release<M: Fsm>(world: &mut World) {
+    react::drain::<M>(world);
+    world.resource_scope(|world, mut used: Mut<UsedCharts<M>>| {
+        world.resource_mut::<Runtime<M>>().tables.charts.retain(|name, table| {
+            !used.is_idle(name, table) || used.by_name.remove(name).is_none()
+        });
+    });
 }
 
 /// Moves machines to charts that have loaded or changed.

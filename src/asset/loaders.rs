@@ -84,7 +84,7 @@ pub(super) fn add<M: Fsm>(app: &mut App, registry: Arc<Registry<M>>) {
 pub(super) fn bind<M: Fsm>(
     registry: &Registry<M>,
     files: &Files,
-) -> Result<&'static Table<M>, Diagnostics> {
+) -> Result<Arc<Table<M>>, Diagnostics> {
     let loaded = registry.load_files(files)?;
     for warning in loaded.warnings() {
         log::warn!("{warning}");

@@ -117,7 +117,14 @@ impl<M: Fsm> StateMachine<M> {
     /// What it did and refused lately. `None` unless the entity has
     /// [`RecordTransitions`](crate::RecordTransitions).
     pub fn recording(&self) -> Option<Recording<'_>> {
-        Some(self.extras()?.watchers.recorder.as_ref()?.recording(self.view()))
+        let watchers = &self.extras()?.watchers;
+        Some(
+            watchers
+                .recorder
+                .as_ref()?
+                .recording(self.view())
+                .with_earlier_charts(&watchers.earlier_charts),
+        )
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use detent_core::{
     Error, Fsm, SaveWithEvents,
-    host::{Command, Pace, Posted, Ring, Slot},
+    host::{Chart, Command, Pace, Posted, Ring, Slot},
 };
 
 use crate::state_ref::OwnedKey;
@@ -35,6 +35,8 @@ pub(crate) struct Extras<M: Fsm> {
 #[derive(Clone, Default)]
 pub(crate) struct Watchers {
     pub(crate) recorder: Option<Box<Ring<Vec<Slot>>>>,
+    /// The charts that the machine ran before its reloads, while the recorder refers to them.
+    pub(super) earlier_charts: Vec<Chart>,
     pub(crate) logs: bool,
     pub(crate) studio: bool,
 }
@@ -84,7 +86,7 @@ impl<M: Fsm> Extras<M> {
     /// Whether an update has more to see to than a group's plan does.
     pub(super) fn needs_own_update(&self) -> bool {
         let is_blocked = |it: &Submachine| it.is_closed || it.must_stop || it.is_paused;
-        let Watchers { recorder, logs, studio } = &self.watchers;
+        let Watchers { recorder, logs, studio, .. } = &self.watchers;
         self.pace.paused
             || self.pace.speed != Pace::UNIT
             || !self.posted.is_empty()

@@ -5,7 +5,10 @@ use detent_core::{
     host::{Draft, Missing, OneLine, Posted, random},
 };
 
-use super::{extras::Waiting, storage::StateMachine};
+use super::{
+    extras::{Waiting, Watchers},
+    storage::StateMachine,
+};
 
 /// # Rollback and saves
 ///
@@ -168,6 +171,11 @@ impl<M: Fsm> StateMachine<M> {
         }
         template.set_birth(self.birth());
         let mut old = std::mem::replace(self, template);
+        if let (machine, Some(Watchers { recorder: Some(ring), earlier_charts, .. })) = old.split()
+            && machine.view().names.is_none()
+        {
+            ring.note_reload(machine.view().chart, earlier_charts);
+        }
         let Some(old) = old.existing_extras() else { return Ok(()) };
         let waiting = old.waiting.take();
         old.posted.clear();

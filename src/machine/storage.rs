@@ -1,13 +1,17 @@
 //! The component's layout: 40 bytes that do for most machines, and boxes for the rest.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use detent_core::{
     Fsm, Status, Table,
     host::{Chart, Cursor, Functions, Lapse, MachineMut, Objects, Pace, Plan, SharedState, View},
 };
 
-use super::extras::{Extras, Watchers};
+use super::{
+    extras::{Extras, Watchers},
+    table_handle::TableHandle,
+};
+use crate::state_ref::Label;
 
 /// A state machine of type `M` on an entity. An entity can carry one of each type.
 ///
@@ -40,7 +44,8 @@ pub struct StateMachine<M: Fsm> {
 /// Each variant has the [`Inline`] part, so that it shares a word with the tag.
 #[derive(Clone)]
 enum Body<M: Fsm> {
-    Table(Inline, &'static Table<M>),
+    Static(Inline, &'static Table<M>),
+    Loaded(Inline, Arc<Table<M>>),
     Boxed(Inline, Box<Boxed<M>>),
 }
 
@@ -68,7 +73,7 @@ struct Boxed<M: Fsm> {
 
 #[derive(Clone)]
 enum Source<M: Fsm> {
-    Table(&'static Table<M>),
+    Table(TableHandle<M>),
     Objects(Objects<dyn SharedState<M>>),
 }
 
@@ -93,14 +98,18 @@ impl From<Duration> for FrameTime {
 impl<M: Fsm> StateMachine<M> {
     /// A machine that will start in the table's initial state.
     #[inline]
-    pub fn new(table: &'static Table<M>) -> Self {
-        let (chart, inline) = (table.chart(), Inline::default());
-        let cursor = Cursor::waiting_to_start(chart.initial);
-        let mut machine = Self { cursor, body: Body::Table(inline, table) };
-        if table.memory_bytes() > inline.memory.len() {
-            machine.boxed_mut().memory = vec![0; table.memory_bytes()].into();
+    pub fn new(table: impl Into<TableHandle<M>>) -> Self {
+        let (table, inline) = (table.into(), Inline::default());
+        let &Chart { initial, memory, .. } = table.chart();
+        let body = match table {
+            TableHandle::Static(table) => Body::Static(inline, table),
+            TableHandle::Loaded(table) => Body::Loaded(inline, table),
+        };
+        let mut machine = Self { cursor: Cursor::waiting_to_start(initial), body };
+        if usize::from(memory.size) > inline.memory.len() {
+            machine.boxed_mut().memory = vec![0; memory.size.into()].into();
         }
-        if chart.memory.held_data > 0 {
+        if memory.held_data > 0 {
             machine.extras_mut();
         }
         machine
@@ -117,29 +126,70 @@ impl<M: Fsm> StateMachine<M> {
 impl<M: Fsm> StateMachine<M> {
     /// The table that it runs. `None` for a named machine, and while it waits for its chart.
     #[inline]
-    pub fn table(&self) -> Option<&'static Table<M>> {
+    pub fn table(&self) -> Option<&Table<M>> {
         match &self.body {
-            Body::Table(_, table) => Some(table),
-            Body::Boxed(_, boxed) if let Source::Table(table) = boxed.source => Some(table),
+            Body::Static(_, table) => Some(table),
+            Body::Loaded(_, table) => Some(table),
+            Body::Boxed(_, boxed) if let Source::Table(table) = &boxed.source => Some(table),
             Body::Boxed(..) => None,
         }
+    }
+
+    /// [`table`](Self::table), to keep or to give to another machine.
+    pub fn table_handle(&self) -> Option<TableHandle<M>> {
+        match &self.body {
+            Body::Static(_, table) => Some(TableHandle::Static(table)),
+            Body::Loaded(_, table) => Some(TableHandle::Loaded(table.clone())),
+            Body::Boxed(_, boxed) if let Source::Table(table) = &boxed.source => {
+                Some(table.clone())
+            }
+            Body::Boxed(..) => None,
+        }
+    }
+
+    /// Its chart, if that is never freed.
+    #[inline(always)]
+    pub(crate) fn static_chart(&self) -> Option<&'static Chart> {
+        match &self.body {
+            Body::Static(_, table) => Some(table.chart()),
+            Body::Boxed(_, boxed)
+                if let Source::Table(TableHandle::Static(table)) = boxed.source =>
+            {
+                Some(table.chart())
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn label(&self, row: u8) -> Label {
+        Label::new(&self.view(), self.static_chart(), row)
     }
 
     /// It as the core takes it, and who watches it.
     #[inline(always)]
     pub(crate) fn split(&mut self) -> (MachineMut<'_, M>, Option<&mut Watchers>) {
         let cursor = &mut self.cursor;
-        let (Inline { memory: inline, .. }, boxed) = match &mut self.body {
-            Body::Table(Inline { memory, .. }, table) => {
-                let memory = memory.get_mut(..table.memory_bytes()).unwrap_or_default();
-                let functions = Functions::of(table);
-                return (MachineMut { cursor, memory, held: &mut [], functions }, None);
+        let (Inline { memory, .. }, table): (_, &Table<M>) = match &mut self.body {
+            Body::Static(inline, table) => (inline, table),
+            Body::Loaded(inline, table) => (inline, table),
+            Body::Boxed(inline, boxed) => {
+                return Self::split_boxed(cursor, &mut inline.memory, boxed);
             }
-            Body::Boxed(inline, boxed) => (inline, &mut **boxed),
         };
+        let memory = memory.get_mut(..table.memory_bytes()).unwrap_or_default();
+        (MachineMut { cursor, memory, held: &mut [], functions: Functions::Table(table) }, None)
+    }
+
+    #[inline(always)]
+    fn split_boxed<'a>(
+        cursor: &'a mut Cursor,
+        inline: &'a mut [u8],
+        boxed: &'a mut Boxed<M>,
+    ) -> (MachineMut<'a, M>, Option<&'a mut Watchers>) {
         let memory = if boxed.memory.is_empty() { inline } else { &mut *boxed.memory };
         let functions = match &mut boxed.source {
-            Source::Table(table) => Functions::of(table),
+            Source::Table(table) => Functions::Table(table),
             Source::Objects(Objects { names, states }) => Functions::Objects(names, states),
         };
         let (held, watchers) = match boxed.extras.as_deref_mut() {
@@ -159,7 +209,9 @@ impl<M: Fsm> StateMachine<M> {
     pub(crate) fn cursor_and_memory(&mut self) -> (&mut Cursor, &mut [u8]) {
         let memory = match &mut self.body {
             Body::Boxed(_, boxed) if !boxed.memory.is_empty() => &mut *boxed.memory,
-            Body::Table(inline, _) | Body::Boxed(inline, _) => &mut inline.memory,
+            Body::Static(inline, _) | Body::Loaded(inline, _) | Body::Boxed(inline, _) => {
+                &mut inline.memory
+            }
         };
         (&mut self.cursor, memory)
     }
@@ -196,10 +248,12 @@ impl<M: Fsm> StateMachine<M> {
     }
 
     fn boxed_mut(&mut self) -> &mut Boxed<M> {
-        if let Body::Table(inline, table) = self.body {
+        if !matches!(self.body, Body::Boxed(..))
+            && let Some(table) = self.table_handle()
+        {
             let boxed =
                 Boxed { source: Source::Table(table), memory: Box::default(), extras: None };
-            self.body = Body::Boxed(inline, Box::new(boxed));
+            self.body = Body::Boxed(*self.inline(), Box::new(boxed));
         }
         let Body::Boxed(_, boxed) = &mut self.body else { unreachable!("it has just been boxed") };
         boxed
@@ -207,13 +261,15 @@ impl<M: Fsm> StateMachine<M> {
 
     #[inline(always)]
     fn inline(&self) -> &Inline {
-        let (Body::Table(inline, _) | Body::Boxed(inline, _)) = &self.body;
+        let (Body::Static(inline, _) | Body::Loaded(inline, _) | Body::Boxed(inline, _)) =
+            &self.body;
         inline
     }
 
     #[inline(always)]
     fn inline_mut(&mut self) -> &mut Inline {
-        let (Body::Table(inline, _) | Body::Boxed(inline, _)) = &mut self.body;
+        let (Body::Static(inline, _) | Body::Loaded(inline, _) | Body::Boxed(inline, _)) =
+            &mut self.body;
         inline
     }
 }
@@ -249,10 +305,11 @@ impl<M: Fsm> StateMachine<M> {
 
     /// Its chart and memory, unless its update has more to see to than a group's plan does.
     #[inline(always)]
-    pub(crate) fn as_group_member(&self) -> Option<(&'static Chart, &Cursor, &[u8])> {
+    pub(crate) fn as_group_member(&self) -> Option<(&Chart, &Cursor, &[u8])> {
         match &self.body {
             _ if !self.is_synced() => None,
-            Body::Table(inline, table) => Some((table.chart(), &self.cursor, &inline.memory)),
+            Body::Static(inline, table) => Some((table.chart(), &self.cursor, &inline.memory)),
+            Body::Loaded(inline, table) => Some((table.chart(), &self.cursor, &inline.memory)),
             Body::Boxed(..) if self.extras().is_some_and(Extras::needs_own_update) => None,
             Body::Boxed(..) => {
                 let View { chart, memory, .. } = self.view();
@@ -306,7 +363,10 @@ impl<M: Fsm> Status<M> for StateMachine<M> {
     #[inline(always)]
     fn view(&self) -> View<'_> {
         let (inline, boxed) = match &self.body {
-            Body::Table(inline, table) => {
+            Body::Static(inline, table) => {
+                return View::new(self.cursor, table.chart(), &inline.memory);
+            }
+            Body::Loaded(inline, table) => {
                 return View::new(self.cursor, table.chart(), &inline.memory);
             }
             Body::Boxed(inline, boxed) => (&inline.memory, boxed),

@@ -183,7 +183,9 @@ fn apply<M: Fsm>(world: &mut World, entity: Entity, step: Step, readers: &Reader
         (Step::Finished(state), _) => {
             trigger(world, MachineFinished::<M> { entity, state: StateRef::of(state) });
         }
-        (Step::EndScope(state), _) => scoped::despawn(world, entity, path, |it| it == state.name()),
+        (Step::EndScope(state), _) => {
+            scoped::despawn(world, entity, path, |it| state.is_called(it))
+        }
         (Step::EndTag(state, at), _) => {
             scoped::despawn(world, entity, path, |it| state.tags().nth(at) == Some(it));
         }

@@ -23,7 +23,6 @@ use super::{
 use crate::{
     debug::{LogTransitions, RecordTransitions},
     machine::StateMachine,
-    state_ref::Label,
     transitions::Jump,
 };
 
@@ -156,7 +155,7 @@ fn find_table<M: Fsm>(world: &mut World, entity: Entity) -> Result<(), Error> {
     let tables = &world.resource::<Runtime<M>>().tables;
     if let Some(table) = tables.newer_table(machine) {
         let reload =
-            |it: &mut StateMachine<M>| it.rebind(StateMachine::new(table), Missing::Reload);
+            move |it: &mut StateMachine<M>| it.rebind(StateMachine::new(table), Missing::Reload);
         return quietly(world, entity, reload).unwrap_or(Ok(()));
     } else if !machine.is_waiting() {
         return Ok(());
@@ -214,7 +213,7 @@ impl<M: Fsm> MachineType for Of<M> {
         let machine = world.get::<StateMachine<M>>(entity)?;
         let view = machine.view();
         let states = view.active_rows().zip(machine.active()).enumerate();
-        let named = states.filter(|(_, (row, _))| Label::new(&view, *row).answers_to(name));
+        let named = states.filter(|(_, (row, _))| machine.label(*row).answers_to(name));
         // A state's own name comes after its tags.
         let ranked =
             named.map(|(at, (_, (own, clock)))| (clock, 2 * at + usize::from(own == name)));

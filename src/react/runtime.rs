@@ -226,13 +226,13 @@ impl Seen {
 
         use crate::transitions::Item;
 
-        let (Item::Moved(states, _) | Item::Traced(states, _)) = &entry.item else { return };
-        let view = states.view();
-        let (entity, table) = (entry.entity, table_key(&view));
-        let mut add = |sight| all.push(Self { entity, table, sight });
+        let mut add = |table, sight| all.push(Self { entity: entry.entity, table, sight });
         match &entry.item {
-            Item::Moved(_, step) => Sight::each(&view, Trace::Moved(step), add),
-            Item::Traced(_, sight) => add(*sight),
+            Item::Moved(states, step) => {
+                let view = states.view();
+                Sight::each(&view, Trace::Moved(step), |sight| add(table_key(&view), sight));
+            }
+            Item::Traced(table, sight) => add(*table, *sight),
             _ => {}
         }
     }

@@ -1,6 +1,6 @@
 //! Finding a machine's table by name: for a save, and for a chart that has loaded or changed.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use bevy_ecs::prelude::*;
 use detent_core::{Error, ErrorKind, Fsm, Status, Table, host::Missing};
@@ -9,7 +9,7 @@ use crate::{machine::StateMachine, state_ref::OwnedKey};
 
 /// The chart that an entity's waiting machine names: `Some(None)` while it loads, and `None` if the
 /// name is no chart's.
-pub(crate) type FindChart<M> = fn(&mut World, Entity, &str) -> Option<Option<&'static Table<M>>>;
+pub(crate) type FindChart<M> = fn(&mut World, Entity, &str) -> Option<Option<Arc<Table<M>>>>;
 
 pub(crate) struct Tables<M: Fsm> {
     /// By name, a machine to copy for each save of that name.
@@ -18,7 +18,7 @@ pub(crate) struct Tables<M: Fsm> {
     fallback: Option<OwnedKey<M>>,
     pub(crate) find_chart: Option<FindChart<M>>,
     /// By name, the newest form of each chart file that machines have used.
-    pub(crate) charts: HashMap<String, &'static Table<M>>,
+    pub(crate) charts: HashMap<String, Arc<Table<M>>>,
 }
 
 impl<M: Fsm> Tables<M> {
@@ -30,9 +30,9 @@ impl<M: Fsm> Tables<M> {
 
     /// The newer form of the machine's chart, if that has been reloaded since.
     #[inline]
-    pub(crate) fn newer_table(&self, machine: &StateMachine<M>) -> Option<&'static Table<M>> {
+    pub(crate) fn newer_table(&self, machine: &StateMachine<M>) -> Option<Arc<Table<M>>> {
         let table = machine.table().filter(|_| !self.charts.is_empty())?;
-        self.charts.get(table.name()).copied().filter(|&newest| !std::ptr::eq(table, newest))
+        self.charts.get(table.name()).filter(|&newest| !std::ptr::eq(table, &**newest)).cloned()
     }
 
     /// A new machine of a table that the plugin was given.

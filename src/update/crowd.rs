@@ -14,7 +14,7 @@ use detent_core::{
     host::{Mailbox, Next, Question, Stage, Step},
 };
 
-use super::groups::{Group, Groups, Routes};
+use super::groups::{Group, Groups, Routes, WeakTable};
 use crate::{
     access::{Block, EcsAccess, EcsFsm, Hit, Kernel, ParamOf, ParamRef, Progress, RowOf},
     call::{Call, Context},
@@ -92,8 +92,8 @@ impl<M: EcsFsm> Worker<M> {
             selections.hits.resize(len.into(), Hit::default());
         }
         for group in groups.all.iter_mut().filter(|group| !group.rows.is_empty()) {
-            if let Some(table) = group.table {
-                selections.run(&mut crowd, table, group);
+            if let Some(table) = group.table.as_ref().and_then(WeakTable::upgrade) {
+                selections.run(&mut crowd, &table, group);
             } else {
                 let mut rows = mem::take(&mut group.rows);
                 crowd.each(
@@ -113,7 +113,7 @@ impl Selections {
     fn run<M: EcsFsm>(
         &mut self,
         crowd: &mut Crowd<'_, '_, '_, M>,
-        table: &'static Table<M>,
+        table: &Table<M>,
         group: &mut Group<M>,
     ) {
         let Group { rows, plan, routes, .. } = group;
@@ -219,7 +219,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     #[inline]
     fn ask(
         &mut self,
-        table: &'static Table<M>,
+        table: &Table<M>,
         step: &Step,
         routes: &mut Routes,
         rows: &mut Vec<u16>,
@@ -259,14 +259,14 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
 
     fn run_kernel(
         &mut self,
-        table: &'static Table<M>,
+        table: &Table<M>,
         function: u16,
         step: &Step,
         routes: &mut Routes,
         rows: &mut Vec<u16>,
         hits: &mut [Hit],
     ) -> usize {
-        let Some(function) = table.function(function) else { return 0 };
+        let function = &table.function(function);
         let (mut progress, mut refusals) = (Progress::default(), Vec::<Error>::new());
         while progress.begun < rows.len() {
             let result = catch_unwind(AssertUnwindSafe(|| {

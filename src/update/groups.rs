@@ -1,5 +1,7 @@
 //! Sorting machines into groups: one for each chart and set of active states.
 
+use std::sync::{Arc, Weak};
+
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
 use detent_core::{
@@ -11,7 +13,7 @@ use detent_core::{
 use crate::{
     access::{Block, EcsFsm, RowOf},
     call::Call,
-    machine::{FrameTime, StateMachine},
+    machine::{FrameTime, StateMachine, TableHandle},
 };
 
 /// The most groups, and the most nodes that lead to them. Machines in others are updated one by one.
@@ -23,7 +25,29 @@ pub(super) struct Group<M: Fsm> {
     pub(super) plan: Plan,
     pub(super) routes: Routes,
     /// `None` for named machines.
-    pub(super) table: Option<&'static Table<M>>,
+    pub(super) table: Option<WeakTable<M>>,
+}
+
+/// A table that the groups do not keep from being freed. They do keep its address from being used again.
+pub(super) enum WeakTable<M: Fsm> {
+    Static(&'static Table<M>),
+    Loaded(Weak<Table<M>>),
+}
+
+impl<M: Fsm> WeakTable<M> {
+    fn of(machine: &StateMachine<M>) -> Option<Self> {
+        Some(match machine.table_handle()? {
+            TableHandle::Static(table) => Self::Static(table),
+            TableHandle::Loaded(table) => Self::Loaded(Arc::downgrade(&table)),
+        })
+    }
+
+    pub(super) fn upgrade(&self) -> Option<TableHandle<M>> {
+        match self {
+            Self::Static(table) => Some(TableHandle::Static(table)),
+            Self::Loaded(table) => table.upgrade().map(TableHandle::Loaded),
+        }
+    }
 }
 
 /// The ways out of a set of active states that have been taken. `None` is one that only the engine can
@@ -93,7 +117,7 @@ impl<M: EcsFsm> Group<M> {
 /// Where the search for a group of one chart begins.
 #[derive(Clone, Copy, Default)]
 struct Root {
-    /// The chart's address. Tables are never freed.
+    /// The chart's address.
     chart: usize,
     node: u16,
     /// The slots of memory that are looked up after the current state.
@@ -110,12 +134,14 @@ pub(super) struct Groups<M: Fsm> {
     last: Root,
     /// By chart, the routes of machines that start.
     starts: HashMap<usize, Routes>,
+    /// The tables of those charts.
+    tables: Vec<WeakTable<M>>,
 }
 
 impl<M: Fsm> Default for Groups<M> {
     fn default() -> Self {
-        let (all, roots, last, starts) = Default::default();
-        Self { all, nodes: vec![[0; 256]], roots, last, starts }
+        let (all, roots, last, starts, tables) = Default::default();
+        Self { all, nodes: vec![[0; 256]], roots, last, starts, tables }
     }
 }
 
@@ -124,6 +150,17 @@ fn address(chart: &Chart) -> usize {
 }
 
 impl<M: EcsFsm> Groups<M> {
+    /// Begins afresh if a table has been freed, so that what was worked out for it is too.
+    pub(super) fn forget_freed(&mut self) {
+        if self
+            .tables
+            .iter()
+            .any(|it| matches!(it, WeakTable::Loaded(table) if table.strong_count() == 0))
+        {
+            *self = Self::default();
+        }
+    }
+
     /// Advances the clocks of those `rows` that are in a group, and adds them to it unless they only wait.
     /// The `others` are left as they are.
     #[inline(always)]
@@ -153,7 +190,7 @@ impl<M: EcsFsm> Groups<M> {
     pub(super) fn find(&mut self, machine: &StateMachine<M>) -> Option<&mut Group<M>> {
         let (chart, cursor, memory) = machine.as_group_member()?;
         if self.last.chart != address(chart) {
-            self.turn_to(chart);
+            self.turn_to(machine);
         }
         let mut at = *self.nodes[usize::from(self.last.node)].get(cursor.row_unless_deferred())?;
         for &slot in &self.last.slots[..usize::from(self.last.slot_count)] {
@@ -164,8 +201,10 @@ impl<M: EcsFsm> Groups<M> {
     }
 
     #[inline(never)]
-    fn turn_to(&mut self, chart: &Chart) {
+    fn turn_to(&mut self, machine: &StateMachine<M>) {
+        let chart = machine.view().chart;
         self.last = *self.roots.entry(address(chart)).or_insert_with(|| {
+            self.tables.extend(WeakTable::of(machine));
             let mut root = Root { chart: address(chart), ..Root::default() };
             for (place, slot) in root.slots.iter_mut().zip(chart.distinguishing_slots()) {
                 *place = slot;
@@ -195,7 +234,7 @@ impl<M: EcsFsm> Groups<M> {
             node = self.nodes[node][usize::from(byte)].into();
             byte = view.memory[usize::from(slot)];
         }
-        let (plan, table) = (Plan::new(&view), machine.table());
+        let (plan, table) = (Plan::new(&view), WeakTable::of(machine));
         self.all.push(Group { rows: Vec::new(), plan, routes: Routes::default(), table });
         self.nodes[node][usize::from(byte)] = self.all.len() as u16;
         Some(self.all.len() - 1)
@@ -206,6 +245,9 @@ impl<M: EcsFsm> Groups<M> {
     pub(super) fn start(&mut self, call: &mut Call<'_, '_, '_, M>) {
         let Some((chart, cursor, _)) = call.machine.as_group_member() else { return };
         if call.machine.can_start() {
+            if self.last.chart != address(chart) {
+                self.turn_to(&call.machine);
+            }
             let (start, routes) = (cursor.start(), self.starts.entry(address(chart)).or_default());
             let resume = Resume::start(start);
             match routes.get(start.into(), resume.at, call) {

@@ -34,6 +34,7 @@ pub(super) fn update<M: EcsFsm>(world: &mut World) {
         Box::new(Kept { state: SystemState::new(world), groups, order })
     });
     let Kept { state, groups, order } = &mut *kept;
+    groups.forget_freed();
     let &Runtime::<M> { clock, settings, .. } = world.resource();
     // Each machine is to see the changes since the last frame, however often the world is let go.
     let last_run = state.meta().get_last_run();

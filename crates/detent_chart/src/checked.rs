@@ -1,10 +1,12 @@
 //! Takes a chart through every check, with or without knowing the program that will run it.
 
+use std::sync::OnceLock;
+
 use detent_core::{
     Diagram,
     host::{
         View,
-        chart::{Definition, leak},
+        chart::{Definition, owned_chart},
     },
 };
 
@@ -13,7 +15,7 @@ use crate::{
     diagnostics::{Diagnostics, Report},
     events,
     files::Files,
-    include, intern, lint,
+    include, lint,
     manifest::Manifest,
     structure,
 };
@@ -51,7 +53,7 @@ impl Files {
             (chart, events)
         });
         let ((chart, events), warnings) = report.finish(self.iter(), chart)?;
-        Ok(Checked { chart, events, warnings })
+        Ok(Checked { chart, events, warnings, compiled: OnceLock::new() })
     }
 
     /// The chart with its parts in their places, and its guards and arguments read.
@@ -89,6 +91,7 @@ pub struct Checked {
     /// The names of its events, by kind.
     pub(crate) events: Vec<String>,
     pub(crate) warnings: Diagnostics,
+    compiled: OnceLock<detent_core::host::Chart>,
 }
 
 impl Checked {
@@ -97,13 +100,23 @@ impl Checked {
         &self.warnings
     }
 
-    /// A picture of the chart. Like a loaded table, each distinct chart drawn is kept for good.
-    pub fn diagram(&self) -> Diagram<'static> {
-        let items = self.chart.lower_to_keep(|_| None).items;
-        let chart = intern::chart("", &self.events, items, Vec::new(), |events, items| {
-            let compiled = leak(Definition { name: "", events, event_has_data: &[], items });
-            Box::leak(Box::new(compiled.expect("the chart has passed the same checks").0))
-        });
-        Diagram::new(View::stopped(chart))
+    /// A picture of the chart.
+    pub fn diagram(&self) -> Diagram<'_> {
+        let events: Vec<_> = self.events.iter().map(String::as_str).collect();
+        let compile = || {
+            self.chart.with_items(
+                |_| None,
+                |lowered| {
+                    let definition = Definition {
+                        name: "",
+                        events: &events,
+                        event_has_data: &[],
+                        items: &lowered.items,
+                    };
+                    owned_chart(definition).expect("the chart has passed the same checks").0
+                },
+            )
+        };
+        Diagram::new(View::stopped(self.compiled.get_or_init(compile)))
     }
 }

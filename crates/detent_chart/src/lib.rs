@@ -19,7 +19,7 @@
 //!     (name: "Open", enter: "count", rules: [(after: 3000, to: "Closed")]),
 //! ])"#;
 //! let registry = Registry::<Door>::new().callback("count", |visitors, _| *visitors += 1);
-//! let mut door = Machine::new(registry.load("door.fsm.ron", text.as_bytes())?.table());
+//! let mut door = Machine::new(registry.load("door.fsm.ron", text.as_bytes())?.leak());
 //!
 //! let mut visitors = 0;
 //! door.start(&mut visitors)?;
@@ -40,7 +40,6 @@ mod fields;
 mod files;
 mod guards;
 mod include;
-mod intern;
 mod keys;
 mod limits;
 mod lint;

@@ -7,12 +7,11 @@ use detent_core::host::chart::{
 use crate::{
     chart::{self, Body, Chart, Name, Rule},
     diagnostics::Span,
-    intern,
 };
 
 /// The items of a chart, and where each came from.
-pub(crate) struct Lowered<'c, 'a> {
-    pub(crate) items: Vec<Item<'a>>,
+pub(crate) struct Lowered<'c> {
+    pub(crate) items: Vec<Item<'c>>,
     pub(crate) origins: Vec<Origin<'c>>,
 }
 
@@ -27,28 +26,31 @@ pub(crate) struct Origin<'c> {
 }
 
 impl Chart {
-    /// The items of a table that outlives the chart. A list of callbacks is named after all of them.
-    pub(crate) fn lower_to_keep(&self, id: fn(&str) -> Option<u8>) -> Lowered<'_, 'static> {
-        let mut lowered = self.lower(&intern::name, id);
-        for (item, origin) in lowered.items.iter_mut().zip(&lowered.origins) {
+    /// Gives `compile` the items of its table, in which a list of callbacks is named after all of them.
+    pub(crate) fn with_items<T>(
+        &self,
+        id: fn(&str) -> Option<u8>,
+        compile: impl FnOnce(Lowered<'_>) -> T,
+    ) -> T {
+        let mut lowered = self.lower(id);
+        let join = |origin: &Origin| {
+            origin.functions.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(", ")
+        };
+        let lists: Vec<_> = lowered.origins.iter().map(join).collect();
+        for (item, list) in lowered.items.iter_mut().zip(&lists) {
             if let Item::Callback(_, name) | Item::Action(name) = item {
-                let names: Vec<_> = origin.functions.iter().map(|it| it.text.as_str()).collect();
-                *name = intern::name(&names.join(", "));
+                *name = list;
             }
         }
-        lowered
+        compile(lowered)
     }
 
-    /// Every text goes through `keep`, and `id` gives the discriminant of a state's variant.
-    pub(crate) fn lower<'c, 'a>(
-        &'c self,
-        keep: &dyn Fn(&'c str) -> &'a str,
-        id: fn(&str) -> Option<u8>,
-    ) -> Lowered<'c, 'a> {
+    /// `id` gives the discriminant of a state's variant.
+    pub(crate) fn lower<'c>(&'c self, id: fn(&str) -> Option<u8>) -> Lowered<'c> {
         let mut writer =
-            Writer { out: Lowered { items: Vec::new(), origins: Vec::new() }, keep, rule: None };
+            Writer { out: Lowered { items: Vec::new(), origins: Vec::new() }, rule: None };
         for (setting, item) in
-            [(&self.stack, Item::Stack as fn(usize) -> Item<'a>), (&self.queue, Item::Queue)]
+            [(&self.stack, Item::Stack as fn(usize) -> Item<'c>), (&self.queue, Item::Queue)]
         {
             setting.iter().for_each(|(number, span)| writer.push(item(*number), span));
         }
@@ -58,16 +60,15 @@ impl Chart {
         writer.body(&self.body, &self.span);
         for state in &self.states {
             let Name { text, span, .. } = &state.name;
-            let parent = state.parent.map(|row| keep(&self.states[row].name.text));
-            writer
-                .push(Item::State { id: id(text).unwrap_or(NONE), name: keep(text), parent }, span);
+            let parent = state.parent.map(|row| &self.states[row].name.text[..]);
+            writer.push(Item::State { id: id(text).unwrap_or(NONE), name: text, parent }, span);
             state
                 .history
                 .iter()
                 .for_each(|(history, span)| writer.push(Item::History(*history), span));
             state.is_final.iter().for_each(|span| writer.push(Item::Final, span));
             state.is_parallel.iter().for_each(|span| writer.push(Item::Parallel, span));
-            state.tags.iter().for_each(|tag| writer.push(Item::Tag(keep(&tag.text)), &tag.span));
+            state.tags.iter().for_each(|tag| writer.push(Item::Tag(&tag.text), &tag.span));
             for (hook, list) in
                 [Hook::Enter, Hook::Update, Hook::Exit].into_iter().zip(&state.callbacks)
             {
@@ -79,47 +80,46 @@ impl Chart {
     }
 }
 
-struct Writer<'k, 'c, 'a> {
-    out: Lowered<'c, 'a>,
-    keep: &'k dyn Fn(&'c str) -> &'a str,
+struct Writer<'c> {
+    out: Lowered<'c>,
+
     rule: Option<&'c Rule>,
 }
 
-impl<'c, 'a> Writer<'_, 'c, 'a> {
-    fn push(&mut self, item: Item<'a>, span: &'c Span) {
+impl<'c> Writer<'c> {
+    fn push(&mut self, item: Item<'c>, span: &'c Span) {
         self.out.items.push(item);
         self.out.origins.push(Origin { span, rule: self.rule, functions: &[] });
     }
 
     /// Adds an item that is named after the first of `functions`, unless those are none.
-    fn push_functions(&mut self, functions: &'c [Name], item: impl FnOnce(&'a str) -> Item<'a>) {
+    fn push_functions(&mut self, functions: &'c [Name], item: impl FnOnce(&'c str) -> Item<'c>) {
         if let [first, ..] = functions {
-            self.out.items.push(item((self.keep)(&first.text)));
+            self.out.items.push(item(&first.text));
             self.out.origins.push(Origin { span: &first.span, rule: self.rule, functions });
         }
     }
 
-    fn push_function(&mut self, name: &'c Name, item: impl FnOnce(&'a str) -> Item<'a>) {
+    fn push_function(&mut self, name: &'c Name, item: impl FnOnce(&'c str) -> Item<'c>) {
         self.push_functions(std::slice::from_ref(name), item);
     }
 
     fn body(&mut self, body: &'c Body, span: &'c Span) {
-        let keep = self.keep;
-        body.description.iter().for_each(|text| self.push(Item::Description(keep(text)), span));
-        body.initial.iter().for_each(|name| self.push(Item::Initial(keep(&name.text)), &name.span));
+        body.description.iter().for_each(|text| self.push(Item::Description(text), span));
+        body.initial.iter().for_each(|name| self.push(Item::Initial(&name.text), &name.span));
         body.rules.iter().for_each(|rule| self.rule(rule));
         self.rule = None;
         body.holds
             .iter()
-            .for_each(|(event, ms)| self.push(Item::Hold(keep(&event.text), *ms), &event.span));
+            .for_each(|(event, ms)| self.push(Item::Hold(&event.text, *ms), &event.span));
     }
 
     fn rule(&mut self, rule: &'c Rule) {
-        let (keep, span) = (self.keep, &rule.span);
+        let span = &rule.span;
         let target = match &rule.target {
             chart::Target::Stay => Target::Stay,
-            chart::Target::State(name) => Target::State(keep(&name.text)),
-            chart::Target::Push(name) => Target::Push(keep(&name.text)),
+            chart::Target::State(name) => Target::State(&name.text),
+            chart::Target::Push(name) => Target::Push(&name.text),
             chart::Target::Pop => Target::Pop,
             chart::Target::Choose => Target::Choose,
             chart::Target::Random => Target::Random,
@@ -134,7 +134,7 @@ impl<'c, 'a> Writer<'_, 'c, 'a> {
             }),
             span,
         );
-        rule.on.iter().for_each(|event| self.push(Item::On(keep(&event.text)), &event.span));
+        rule.on.iter().for_each(|event| self.push(Item::On(&event.text), &event.span));
         for chart::Timer { length, unit, repeats, span } in &rule.timers {
             let item = |length| Item::Timer(Timer { length, unit: *unit, repeats: *repeats });
             match length {
@@ -153,7 +153,7 @@ impl<'c, 'a> Writer<'_, 'c, 'a> {
                 chart::Condition::And => self.push(Item::Guard(Condition::And), span),
                 chart::Condition::Or => self.push(Item::Guard(Condition::Or), span),
                 chart::Condition::In(name) => {
-                    self.push(Item::Guard(Condition::In(keep(&name.text))), &name.span);
+                    self.push(Item::Guard(Condition::In(&name.text)), &name.span);
                 }
                 chart::Condition::Function(name) => {
                     self.push_function(name, |it| Item::Guard(Condition::Function(it)));
@@ -170,7 +170,7 @@ impl<'c, 'a> Writer<'_, 'c, 'a> {
             None => {}
         }
         self.push_functions(&rule.actions, Item::Action);
-        rule.description.iter().for_each(|text| self.push(Item::Description(keep(text)), span));
+        rule.description.iter().for_each(|text| self.push(Item::Description(text), span));
         rule.branches.iter().for_each(|branch| self.rule(branch));
     }
 }

@@ -1,20 +1,12 @@
 //! Binds a chart to a machine type and its functions.
 
-use std::{
-    any::{Any, TypeId},
-    collections::BTreeMap,
-    fmt,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
-};
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use detent_core::{
-    Callback, Ctx, Delay, Events, Fsm, Guard, Me, Table,
+    Ctx, Events, Fsm, Me, Table,
     host::{
-        Function,
-        chart::{Definition, Hook, Item},
+        OwnedFunction,
+        chart::{Definition, Item},
     },
 };
 
@@ -24,7 +16,6 @@ use crate::{
     checked::Checked,
     diagnostics::Diagnostics,
     files::Files,
-    intern::{self, Identity},
     manifest::{Contents, Manifest, VERSION},
 };
 
@@ -34,7 +25,7 @@ use crate::{
 /// A state whose name is no variant is one of the file's own. See [the module](super) for an
 /// example.
 ///
-/// A function may be a closure that captures. Like the tables that use it, it is never freed.
+/// A function may be a closure that captures.
 #[derive(Clone)]
 #[must_use]
 pub struct Registry<M: Fsm> {
@@ -45,9 +36,9 @@ pub struct Registry<M: Fsm> {
 #[derive(Clone)]
 struct Registered<M: Fsm> {
     parameters: Vec<Parameter>,
-    identity: Identity,
+
     /// Makes the function of a table, from arguments that fit the parameters.
-    bind: Arc<dyn Fn(&[Value]) -> Option<Function<M>> + Send + Sync>,
+    bind: Arc<dyn Fn(&[Value]) -> Option<OwnedFunction<M>> + Send + Sync>,
 }
 
 impl<M: Fsm> Registry<M> {
@@ -62,9 +53,9 @@ impl<M: Fsm> Registry<M> {
         name: &str,
         callback: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) + Send + Sync + 'static,
     ) -> Self {
-        let pointer = (&callback as &dyn Any).downcast_ref::<Callback<M>>();
-        let pointer = pointer.map(|&it| (Function::Callback(it), it as usize));
-        self.add(FunctionKind::Callback, name, Registered::plain(callback, pointer, Function::leak))
+        let callback =
+            Registered::plain(callback, |it| OwnedFunction::new(move |me, ctx| it(me, ctx)));
+        self.add(FunctionKind::Callback, name, callback)
     }
 
     /// Adds a function for `when`, in place of any with that name.
@@ -73,10 +64,7 @@ impl<M: Fsm> Registry<M> {
         name: &str,
         guard: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>) -> bool + Send + Sync + 'static,
     ) -> Self {
-        let pointer = (&guard as &dyn Any).downcast_ref::<Guard<M>>();
-        let pointer = pointer.map(|&it| (Function::Guard(it), it as usize));
-        let guard =
-            Registered::plain(guard, pointer, |it| Function::leak(move |me, ctx| it(me, ctx)));
+        let guard = Registered::plain(guard, |it| OwnedFunction::new(move |me, ctx| it(me, ctx)));
         self.add(FunctionKind::Guard, name, guard)
     }
 
@@ -86,10 +74,7 @@ impl<M: Fsm> Registry<M> {
         name: &str,
         delay: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>) -> u32 + Send + Sync + 'static,
     ) -> Self {
-        let pointer = (&delay as &dyn Any).downcast_ref::<Delay<M>>();
-        let pointer = pointer.map(|&it| (Function::Number(it), it as usize));
-        let delay =
-            Registered::plain(delay, pointer, |it| Function::leak(move |me, ctx| it(me, ctx)));
+        let delay = Registered::plain(delay, |it| OwnedFunction::new(move |me, ctx| it(me, ctx)));
         self.add(FunctionKind::Delay, name, delay)
     }
 
@@ -106,7 +91,7 @@ impl<M: Fsm> Registry<M> {
     /// let text = r#"(states: [(name: "Idle", enter: "say('ha', 3)")])"#;
     ///
     /// let mut said = String::new();
-    /// Machine::new(registry.load("orc.fsm.ron", text.as_bytes())?.table()).start(&mut said)?;
+    /// Machine::new(registry.load("orc.fsm.ron", text.as_bytes())?.leak()).start(&mut said)?;
     /// assert_eq!(said, "hahaha");
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
@@ -116,7 +101,7 @@ impl<M: Fsm> Registry<M> {
         callback: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>, &A) + Send + Sync + 'static,
     ) -> Self {
         let callback = Registered::with_arguments(callback, |it, arguments| {
-            Function::leak(move |me, ctx| it(me, ctx, &arguments))
+            OwnedFunction::new(move |me, ctx| it(me, ctx, &arguments))
         });
         self.add(FunctionKind::Callback, name, callback)
     }
@@ -128,7 +113,7 @@ impl<M: Fsm> Registry<M> {
         guard: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>, &A) -> bool + Send + Sync + 'static,
     ) -> Self {
         let guard = Registered::with_arguments(guard, |it, arguments| {
-            Function::leak(move |me, ctx| it(me, ctx, &arguments))
+            OwnedFunction::new(move |me, ctx| it(me, ctx, &arguments))
         });
         self.add(FunctionKind::Guard, name, guard)
     }
@@ -140,7 +125,7 @@ impl<M: Fsm> Registry<M> {
         delay: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>, &A) -> u32 + Send + Sync + 'static,
     ) -> Self {
         let delay = Registered::with_arguments(delay, |it, arguments| {
-            Function::leak(move |me, ctx| it(me, ctx, &arguments))
+            OwnedFunction::new(move |me, ctx| it(me, ctx, &arguments))
         });
         self.add(FunctionKind::Delay, name, delay)
     }
@@ -163,9 +148,6 @@ impl<M: Fsm> Registry<M> {
 
     /// Reads the content of a chart file that includes no other. `path` ends in `.fsm.ron` or
     /// `.fsm.json`, and becomes the table's name.
-    ///
-    /// A table is never freed, but each is kept only once: the same chart under the same path
-    /// gives the same table, whatever its layout and comments. A refused file keeps nothing.
     pub fn load(&self, path: &str, bytes: &[u8]) -> Result<Loaded<M>, Diagnostics> {
         self.load_files(&Files::new(path, bytes))
     }
@@ -173,71 +155,58 @@ impl<M: Fsm> Registry<M> {
     /// [`load`](Self::load), for a chart with the files that it includes.
     pub fn load_files(&self, files: &Files) -> Result<Loaded<M>, Diagnostics> {
         let checked = files.check_with(&self.manifest())?;
-        let table = self.build(intern::name(files.path()), &checked);
+        let table = Arc::new(self.build(files.path(), &checked));
         Ok(Loaded { table, warnings: checked.warnings })
     }
 
-    pub(crate) fn build(&self, name: &'static str, checked: &Checked) -> &'static Table<M> {
+    pub(crate) fn build(&self, name: &str, checked: &Checked) -> Table<M> {
         const CHECKED: &str = "the chart has passed the same checks";
-        let lowered = checked.chart.lower_to_keep(|name| M::from_name(name).map(M::id));
-        let lists = lowered.items.iter().zip(&lowered.origins).map(|(item, origin)| {
-            let kind = match item {
-                Item::Callback(..) | Item::Action(_) => FunctionKind::Callback,
-                Item::Guard(_) => FunctionKind::Guard,
-                _ => FunctionKind::Delay,
-            };
-            let calls = origin.functions.iter().map(|name| name.call.as_deref().expect(CHECKED));
-            calls
-                .map(|call| (&self.functions[kind as usize][&call.function], &call.values))
-                .collect()
-        });
-        let lists: Vec<Vec<_>> = lists.collect();
-        // Two registries may give one name to different functions, so those tell tables apart.
-        // The arguments are in the items, as part of the names.
-        let identities = lists.iter().flatten().map(|(function, _)| function.identity).collect();
-        intern::chart(name, &checked.events, lowered.items, identities, |events, items| {
-            let functions = items.iter().zip(lists).map(|(item, list)| {
-                let list = list.into_iter().map(|(it, values)| (it.bind)(values).expect(CHECKED));
-                Function::list(list.collect(), matches!(item, Item::Callback(Hook::Update, _)))
-            });
-            let definition = Definition { name, events, event_has_data: M::Event::HAS_DATA, items };
-            Table::leak(definition, &functions.collect::<Vec<_>>()).expect(CHECKED)
-        })
+        let events: Vec<_> = checked.events.iter().map(String::as_str).collect();
+        checked.chart.with_items(
+            |name| M::from_name(name).map(M::id),
+            |lowered| {
+                let functions = lowered.items.iter().zip(&lowered.origins).map(|(item, origin)| {
+                    let (kind, hook) = match *item {
+                        Item::Callback(hook, _) => (FunctionKind::Callback, Some(hook)),
+                        Item::Action(_) => (FunctionKind::Callback, None),
+                        Item::Guard(_) => (FunctionKind::Guard, None),
+                        _ => (FunctionKind::Delay, None),
+                    };
+                    let list = origin.functions.iter().map(|name| {
+                        let call = name.call.as_deref()?;
+                        (self.functions[kind as usize].get(&call.function)?.bind)(&call.values)
+                    });
+                    OwnedFunction::list(list.collect::<Option<_>>().expect(CHECKED), hook)
+                });
+                let definition = Definition {
+                    name,
+                    events: &events,
+                    event_has_data: M::Event::HAS_DATA,
+                    items: &lowered.items,
+                };
+                Table::compile(definition, functions.collect()).expect(CHECKED)
+            },
+        )
     }
 }
 
 impl<M: Fsm> Registered<M> {
-    /// One with no arguments. `pointer` is it and its address, if it is a function pointer.
-    fn plain<F: Any>(
-        function: F,
-        pointer: Option<(Function<M>, usize)>,
-        keep: impl FnOnce(F) -> Function<M>,
-    ) -> Self {
-        let (function, identity) = match pointer {
-            Some((function, address)) => (function, (TypeId::of::<F>(), address)),
-            None => (keep(function), new_identity::<F>()),
-        };
-        Self { parameters: Vec::new(), identity, bind: Arc::new(move |_| Some(function)) }
+    /// One with no arguments.
+    fn plain<F: Send + Sync + 'static>(function: F, bind: fn(Arc<F>) -> OwnedFunction<M>) -> Self {
+        let function = Arc::new(function);
+        Self { parameters: Vec::new(), bind: Arc::new(move |_| Some(bind(function.clone()))) }
     }
 
-    fn with_arguments<F: Any + Send + Sync, A: Arguments>(
+    fn with_arguments<F: Send + Sync + 'static, A: Arguments>(
         function: F,
-        bind: fn(Arc<F>, A) -> Function<M>,
+        bind: fn(Arc<F>, A) -> OwnedFunction<M>,
     ) -> Self {
         let function = Arc::new(function);
         Self {
             parameters: A::parameters(),
-            identity: new_identity::<F>(),
             bind: Arc::new(move |values| Some(bind(function.clone(), A::from_values(values)?))),
         }
     }
-}
-
-/// A function that captures nothing is known by its type. Any other differs from all the rest.
-fn new_identity<F: Any>() -> Identity {
-    static CLOSURES: AtomicUsize = AtomicUsize::new(0);
-    let number = if size_of::<F>() == 0 { 0 } else { CLOSURES.fetch_add(1, Ordering::Relaxed) };
-    (TypeId::of::<F>(), number)
 }
 
 impl<M: Fsm> Default for Registry<M> {
@@ -260,14 +229,19 @@ impl<M: Fsm> fmt::Debug for Registry<M> {
 /// A chart file that [`Registry::load`] accepted.
 #[derive(Clone, Debug)]
 pub struct Loaded<M: Fsm> {
-    table: &'static Table<M>,
+    table: Arc<Table<M>>,
     warnings: Diagnostics,
 }
 
 impl<M: Fsm> Loaded<M> {
-    /// The table, which is named after the file's path.
-    pub fn table(&self) -> &'static Table<M> {
-        self.table
+    /// The table, which is named after the file's path. It is freed when nothing uses it any more.
+    pub fn table(&self) -> Arc<Table<M>> {
+        self.table.clone()
+    }
+
+    /// The table, kept for good, as the core's `Machine` needs it.
+    pub fn leak(&self) -> &'static Table<M> {
+        Box::leak(Box::new(self.table()))
     }
 
     /// What looks like a mistake, such as a state that nothing leads to.

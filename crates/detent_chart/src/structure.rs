@@ -21,7 +21,7 @@ pub(crate) fn check(chart: &mut Chart, name: &str, events: &[&str], report: &mut
     chart.each_event(|name| name.text = known.resolve(&name.text).unwrap_or(&name.text).into());
     chart.resolve_references(None);
     rename_duplicates(chart, report);
-    let lowered = chart.lower(&|text| text, |_| None);
+    let lowered = chart.lower(|_| None);
     let definition = Definition { name, events, event_has_data: &[], items: &lowered.items };
     let mut faults = vec![None; MAX_ERRORS];
     check_definition(definition, &mut Faults::new(&mut faults));

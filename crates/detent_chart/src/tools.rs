@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use detent_core::{Fsm, Table};
 
-use crate::{chart::Call, checked::Checked, intern, manifest::Manifest, registry::Registry};
+use crate::{chart::Call, checked::Checked, manifest::Manifest, registry::Registry};
 
 pub use outline::{Outline, OutlineRule, OutlineState, Position, Reference};
 pub use tree::{Entry, Node, Shape, parse};
@@ -29,7 +29,8 @@ pub fn functions(checked: &Checked, kind: FunctionKind) -> BTreeSet<String> {
     names
 }
 
-/// A table for a chart that was checked with no manifest, for a machine type with no events.
+/// A table for a chart that was checked with no manifest, for a machine type with no events. To free it
+/// later, run it through `MachineMut`, which borrows a table only for one call.
 ///
 /// # Panics
 ///
@@ -38,11 +39,11 @@ pub fn table<M: Fsm<Event = ()>>(
     registry: &Registry<M>,
     name: &str,
     mut checked: Checked,
-) -> &'static Table<M> {
+) -> Table<M> {
     checked.chart.each_function(|_, name| {
         name.call = Some(Call { function: name.text.clone(), values: Vec::new() }.into());
     });
-    registry.build(intern::name(name), &checked)
+    registry.build(name, &checked)
 }
 
 /// A manifest's machine type, and the variants of its states and of its events.

@@ -126,12 +126,12 @@ fn stress<M: Fsm<Data = Plain<T>>, T: 'static>(
         let (checks, kept) = measure(|| files.check().map_err(placed).is_ok());
         assert_eq!(kept, 0, "`check` kept memory for:\n{shown}");
 
-        let load = || registry.load_files(&files).map(|loaded| loaded.table()).map_err(placed);
-        let (loaded, kept) = measure(load);
-        assert!(loaded.is_ok() || kept == 0, "a refused file kept memory:\n{shown}");
-        if let Ok(table) = loaded {
+        let load = || registry.load_files(&files).map(|loaded| loaded.leak()).map_err(placed);
+        let kept = measure(|| drop(registry.load_files(&files))).1;
+        assert_eq!(kept, 0, "a file that was dropped kept memory:\n{shown}");
+        if let Ok(table) = load() {
             assert!(checks, "`check` refuses a file that loads:\n{shown}");
-            assert_eq!(measure(|| std::ptr::eq(table, load().unwrap())), (true, 0), "{shown}");
+
             accepted += 1;
 
             let mut machine = Machine::new(table).with_memory_of::<MEMORY>().with_queue::<64>();

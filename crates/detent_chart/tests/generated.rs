@@ -84,7 +84,7 @@ fn play(table: &'static Table<TeaUrn>, seed: u64) -> Vec<(u32, Vec<(usize, u32)>
 
 #[test]
 fn the_compiled_table_does_what_the_loaded_one_does() {
-    let loaded = registry().load_files(&Files::open(PATH, ".").unwrap()).unwrap().table();
+    let loaded = registry().load_files(&Files::open(PATH, ".").unwrap()).unwrap().leak();
     let mut is_visited = vec![false; loaded.states().count()];
     for seed in 0..100 {
         let steps = play(&TEA_URN, seed);

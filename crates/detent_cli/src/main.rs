@@ -107,7 +107,8 @@ fn run(command: Command) -> Option<(String, bool)> {
         }
         Command::Diagram { file, format, game } => {
             let mut checker = game.checker()?;
-            let diagram = checker.check(&checker.open(&file)?)?.diagram();
+            let checked = checker.check(&checker.open(&file)?)?;
+            let diagram = checked.diagram();
             match format {
                 Format::Mermaid => (diagram.mermaid(), true),
                 Format::Dot => (diagram.dot(), true),

@@ -113,7 +113,7 @@ pub mod host {
             },
             nearest::{edits, is_near, nearest},
             paths::{SEPARATORS, split_source},
-            table::{check, leak},
+            table::{check, owned_chart},
         };
     }
 
@@ -155,6 +155,6 @@ pub mod host {
         engine::{Handover, Next, Plan, Question, Resume, ResumeAt, Route, Step},
         save::Missing,
         table::Names,
-        typed::{FromFn, Objects, SharedState},
+        typed::{FromFn, Objects, OwnedFunction, SharedState},
     };
 }

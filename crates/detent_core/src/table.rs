@@ -1,6 +1,7 @@
 //! From a definition to a [`Chart`]: rows in place of names, and a place in memory for all that a
 //! machine has to remember. Nothing here has types or runs.
 
+mod arrays;
 mod chart;
 mod compile;
 mod layout;
@@ -9,10 +10,11 @@ mod names;
 mod rule;
 mod sizes;
 
-pub use chart::{Chart, Details, Label, NO_SLOT, Node, StateKind, Tag, Uses};
+pub use arrays::{Array, Texts};
+pub use chart::{Chart, Details, FormerName, Label, NO_SLOT, Node, StateKind, Tag, Uses};
 pub use compile::Compiled;
 #[cfg(feature = "alloc")]
-pub use compile::leak;
+pub use compile::owned_chart;
 pub(crate) use compile::{Buffers, compile};
 pub use layout::MemoryLayout;
 #[cfg(feature = "alloc")]

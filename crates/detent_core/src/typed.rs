@@ -33,6 +33,7 @@ pub use self::{
 #[cfg(feature = "alloc")]
 pub use self::{
     builder::{StateDef, StaticState, TableBuilder, TableError},
+    function::OwnedFunction,
     objects::{AnyState, FromFn, Keeps, NamedState, ObjectList, Objects, SharedState},
     rule_builder::{GuardDef, RuleDef, TimeDef},
 };

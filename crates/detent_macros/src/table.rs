@@ -99,8 +99,17 @@ fn compile(lines: &Lines, name: &TokenStream) -> TokenStream {
             (quote_spanned!(first=> (#fail)), quote_spanned!(last=> (#fault)));
         quote!(#site => #function #arguments,)
     });
-    let sizes =
-        ["labels", "nodes", "rules", "clauses", "function_names", "tags", "rows", "functions"];
+    let sizes = [
+        "labels",
+        "nodes",
+        "rules",
+        "clauses",
+        "former_names",
+        "texts",
+        "tags",
+        "rows",
+        "functions",
+    ];
     let sizes = sizes.map(|size| Ident::new(size, Span::call_site()));
     quote! {
         use __host::fail as __fail;

@@ -2,7 +2,6 @@
 
 use std::{
     fmt::Debug,
-    ptr,
     sync::{
         Arc,
         atomic::{AtomicU32, Ordering},
@@ -24,7 +23,7 @@ fn given<A: Arguments + Debug>(call: &str) -> Result<String, Diagnostics> {
         .callback_with("f", |body, _, it: &A| body.log.push(format!("{it:?}")));
     let text = format!("(states: [(name: A, enter: r#\"\n{call}\"#)])");
     let body = &mut Body::default();
-    Machine::new(registry.load("a.fsm.ron", text.as_bytes())?.table()).start(body).unwrap();
+    Machine::new(registry.load("a.fsm.ron", text.as_bytes())?.leak()).start(body).unwrap();
     Ok(body.log.concat())
 }
 
@@ -119,8 +118,8 @@ fn a_registered_function_may_capture() {
             .callback_with("add", move |_, _, more: &u32| {
                 _ = second.fetch_add(*more, Ordering::Relaxed);
             });
-        let table = registry.load("a.fsm.ron", text).unwrap().table();
-        assert!(ptr::eq(table, registry.clone().load("a.fsm.ron", text).unwrap().table()));
+        let table = registry.load("a.fsm.ron", text).unwrap().leak();
+
         Machine::new(table).start(&mut Body::default()).unwrap();
     }
     assert_eq!(counters.map(|counter| counter.load(Ordering::Relaxed)), [11, 11]);
@@ -156,6 +155,6 @@ fn a_function_with_arguments_has_a_kernel() {
         (name: B),
     ])"#;
     let table = load("a.fsm.ron", text);
-    let functions = (0..).map_while(|index| table.function(index));
+    let functions = (0..20).map(|index| table.function(index));
     assert_eq!(functions.filter(|function| function.run_kernel(&mut ())).count(), 3);
 }

@@ -83,5 +83,5 @@ pub fn files(path: &str, chart: impl AsRef<[u8]>, parts: &[(&str, impl AsRef<[u8
 }
 
 pub fn load(path: &str, text: &str) -> &'static Table<Knight> {
-    registry().load_files(&files(path, text, &PARTS)).unwrap().table()
+    registry().load_files(&files(path, text, &PARTS)).unwrap().leak()
 }

@@ -166,7 +166,7 @@ fn the_golden_files_have_no_warnings_and_draw_alike_with_and_without_a_registry(
         let (loaded, checked) = (registry().load_files(&files).unwrap(), files.check().unwrap());
         assert_eq!(format!("{}{}", loaded.warnings(), checked.warnings()), "");
         let with_manifest = files.check_with(&registry().manifest()).unwrap();
-        diagrams.extend([loaded.table().diagram().dot(), with_manifest.diagram().dot()]);
+        diagrams.extend([loaded.leak().diagram().dot(), with_manifest.diagram().dot()]);
         assert!(checked.diagram().dot().contains("Patrol/Back"));
     }
     assert_eq!(diagrams.len(), 1);
@@ -204,7 +204,7 @@ fn the_whole_text_of_a_guard_or_callback_is_first_a_name() {
         (name: B, rules: [(when: "!poisoned && health_below(0.5)", to: C)]),
         (name: C, enter: "say(hi"),
     ])"#;
-    let mut machine = Machine::new(registry.load("a.fsm.ron", text.as_bytes()).unwrap().table());
+    let mut machine = Machine::new(registry.load("a.fsm.ron", text.as_bytes()).unwrap().leak());
     let body = &mut Body { health: 1.0, ..Body::default() };
     machine.start(body).unwrap();
     (0..2).for_each(|_| machine.update(body, 1));
@@ -229,7 +229,7 @@ fn guards_bind_as_they_do_in_rust() {
             let text =
                 format!("(states: [(name: A, rules: [(when: {guard:?}, to: B)]), (name: B)])");
             let mut machine =
-                Machine::new(registry.load("a.fsm.ron", text.as_bytes()).unwrap().table());
+                Machine::new(registry.load("a.fsm.ron", text.as_bytes()).unwrap().leak());
             machine.start(&mut Body::default()).unwrap();
             machine.update(&mut Body::default(), 1);
             assert_eq!(machine.is_in("B"), expected, "{guard} with {a} {b} {c}");

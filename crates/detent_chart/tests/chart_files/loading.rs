@@ -1,5 +1,3 @@
-use std::ptr;
-
 use detent_chart::{Registry, check};
 use detent_core::{History, prelude::*};
 
@@ -12,8 +10,8 @@ use crate::{
 fn version_1_runs_as_written_in_both_formats() {
     for (path, text) in GOLDEN {
         let loaded = registry().load(path, text.as_bytes()).unwrap();
-        assert_eq!((loaded.table().name(), loaded.warnings().len()), (path, 0));
-        let mut guard = Machine::new(loaded.table()).with_memory();
+        assert_eq!((loaded.leak().name(), loaded.warnings().len()), (path, 0));
+        let mut guard = Machine::new(loaded.leak()).with_memory();
         let body = &mut Body { distance: 30, ..Body::default() };
 
         guard.start(body).unwrap();
@@ -61,7 +59,7 @@ fn a_file_can_invent_every_state() {
     let text =
         br#"(states: [(name: "A", rules: [(after: 5, to: "B")]), (name: "B", update: "n")])"#;
     let registry = Registry::<Anything>::new().callback("n", |count, _| *count += 1);
-    let mut machine = Machine::new(registry.load("a.fsm.ron", text).unwrap().table());
+    let mut machine = Machine::new(registry.load("a.fsm.ron", text).unwrap().leak());
     let mut count = 0;
     machine.start(&mut count).unwrap();
     (0..3).for_each(|_| machine.update(&mut count, 5));
@@ -69,14 +67,15 @@ fn a_file_can_invent_every_state() {
 }
 
 #[test]
-fn a_table_is_kept_once_for_each_path_and_meaning() {
-    let first = load("guard.fsm.ron", RON);
-    assert!(ptr::eq(first, load("guard.fsm.ron", &format!("// Edited.\n{RON}"))));
-    assert!(!ptr::eq(first, load("other.fsm.ron", RON)));
-    for (old, new) in [("800", "200"), ("\"sigh\"", "\"fall\""), ("stack: 2", "stack: 3")] {
-        assert!(!ptr::eq(first, load("guard.fsm.ron", &RON.replace(old, new))), "{new}");
-    }
-    assert!(ptr::eq(first, load("guard.fsm.ron", RON)));
+fn a_table_and_its_functions_are_freed_with_the_last_handle() {
+    let token = std::sync::Arc::new(());
+    let kept = token.clone();
+    let registry = registry().callback("fall", move |_, _| _ = &kept);
+    let table = registry.load("guard.fsm.ron", RON.as_bytes()).unwrap().table();
+    drop(registry);
+    assert_eq!(std::sync::Arc::strong_count(&token), 2);
+    drop(table);
+    assert_eq!(std::sync::Arc::strong_count(&token), 1);
 }
 
 #[test]
@@ -84,7 +83,7 @@ fn registries_that_differ_do_not_share_a_table() {
     let text = r#"(states: [(name: "Dead", enter: "fall")])"#;
     let body = &mut Body::default();
     for registry in [registry(), registry().callback("fall", |body, _| body.calls.push("trip"))] {
-        let table = registry.load("a.fsm.ron", text.as_bytes()).unwrap().table();
+        let table = registry.load("a.fsm.ron", text.as_bytes()).unwrap().leak();
         Machine::new(table).start(body).unwrap();
     }
     assert_eq!(body.calls, ["fall", "trip"]);
@@ -93,11 +92,11 @@ fn registries_that_differ_do_not_share_a_table() {
 #[test]
 fn a_registry_can_be_shared_between_threads() {
     let registry = registry();
-    let load = || registry.load("shared.fsm.ron", RON.as_bytes()).unwrap().table();
+    let load = || registry.load("shared.fsm.ron", RON.as_bytes()).unwrap().leak();
     let [a, b] = std::thread::scope(|scope| {
         [scope.spawn(load), scope.spawn(load)].map(|thread| thread.join().unwrap())
     });
-    assert!(ptr::eq(a, b));
+    assert_eq!(a.diagram().dot(), b.diagram().dot());
 }
 
 #[test]

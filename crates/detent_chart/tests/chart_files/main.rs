@@ -19,7 +19,7 @@ use detent_core::Table;
 use guard::{Guard, registry};
 
 fn load(path: &str, text: &str) -> &'static Table<Guard> {
-    registry().load(path, text.as_bytes()).unwrap().table()
+    registry().load(path, text.as_bytes()).unwrap().leak()
 }
 
 /// Each diagnostic as `line:column: severity: message`.

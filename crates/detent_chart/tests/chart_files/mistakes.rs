@@ -250,7 +250,7 @@ fn a_name_stays_text_wherever_it_is_written() {
     );
     let path = format!("{name}.fsm.ron");
     let loaded = registry().load(&path, text.as_bytes()).unwrap();
-    let mut machine = Machine::new(loaded.table()).with_memory().with_recorder::<8>();
+    let mut machine = Machine::new(loaded.leak()).with_memory().with_recorder::<8>();
     let body = &mut Default::default();
     machine.start(body).unwrap();
     let refused = machine.request(body, format!("{name}!").as_str()).unwrap_err();

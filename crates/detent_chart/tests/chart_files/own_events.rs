@@ -22,7 +22,7 @@ fn quest(text: &str) -> &'static Table<crate::knight::Knight> {
         .callback("heard", |body, ctx| {
             body.log.push(format!("{:?} {:?}", ctx.event_name(), ctx.event()));
         });
-    registry.load("quest.fsm.ron", text.as_bytes()).unwrap().table()
+    registry.load("quest.fsm.ron", text.as_bytes()).unwrap().leak()
 }
 
 #[test]

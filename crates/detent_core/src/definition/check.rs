@@ -119,6 +119,15 @@ impl<'a> Checker<'_, '_, 'a> {
             Item::Hold(event, _) | Item::On(event) if tree.event(event).is_none() => {
                 self.fault(UnknownEvent, event);
             }
+            Item::EventWas(event, _) if tree.event(event).is_none() => {
+                self.fault(UnknownEvent, event)
+            }
+            Item::Was(name) if tree.row_or_none(name) != NONE || self.repeats_former_name() => {
+                self.fault(FormerNameInUse, name)
+            }
+            Item::EventWas(_, name) if tree.event(name).is_some() || self.repeats_former_name() => {
+                self.fault(FormerNameInUse, name)
+            }
             Item::Hold(_, Some(0)) => self.fault(EmptyTime, "for"),
             Item::Guard(Condition::In(name))
                 if tree.row_or_none(name) == NONE && tree.tag(name).is_none() =>
@@ -130,11 +139,27 @@ impl<'a> Checker<'_, '_, 'a> {
                 Length::Drawn(start, end) if start >= end => {
                     self.fault(EmptyTime, if repeats { "every" } else { "after" });
                 }
-                Length::Fixed(0) | Length::Drawn(0, _) if repeats => self.fault(EmptyTime, "every"),
+                Length::Fixed(0) | Length::Drawn(0, _) if repeats => self.fault(ZeroPeriod, ""),
                 _ => {}
             },
             _ => {}
         }
+    }
+
+    /// Whether an earlier item gives the same former name as the one being checked.
+    const fn repeats_former_name(&self) -> bool {
+        let (items, Some(at)) = (self.tree.definition.items, self.at) else { return false };
+        let (mut earlier, own) = (items.split_at(at).0, items[at]);
+        while let [item, rest @ ..] = earlier {
+            if let (Item::Was(a), Item::Was(b)) | (Item::EventWas(_, a), Item::EventWas(_, b)) =
+                (*item, own)
+                && same(a, b)
+            {
+                return true;
+            }
+            earlier = rest;
+        }
+        false
     }
 
     /// Checks where a state lies in the tree.

@@ -77,12 +77,16 @@ pub enum TableErrorKind {
     ChoiceTooDeep,
     /// An `initial` choice can have no branch to take.
     InitialCanBeEmpty,
-    /// A range or a period of time is empty.
+    /// A range of time is empty.
     EmptyTime,
     /// It holds events, and its queue has no places.
     EmptyQueue,
     /// A machine of it would need more than [`limits::MEMORY`](crate::limits::MEMORY) bytes.
     TooMuchMemory,
+    /// The period of an `every` rule can be 0.
+    ZeroPeriod,
+    /// A name given with `was` still names something, or is given twice.
+    FormerNameInUse,
 }
 
 impl TableErrorKind {
@@ -162,6 +166,13 @@ impl TableErrorKind {
                 "",
             ),
             Self::EmptyTime => ("has a rule whose `", "` holds no time: widen it"),
+            Self::ZeroPeriod => {
+                ("has an `every` rule, whose period cannot be 0: make it 1 at least", "")
+            }
+            Self::FormerNameInUse => (
+                "says `was` of `",
+                "`, which already stands for something: a name in a save must have one meaning, so remove one of the two",
+            ),
             Self::EmptyQueue => ("holds events, and its `queue` is 0: make room for one", ""),
             Self::TooMuchMemory => (
                 "needs more than 228 bytes for each machine: use fewer regions, timers or levels \

@@ -46,6 +46,10 @@ pub enum Item<'a> {
     Parallel,
     /// A name that the state shares with others.
     Tag(&'a str),
+    /// A name that the state had in an earlier version.
+    Was(&'a str),
+    /// An event, and a name that it had in an earlier version.
+    EventWas(&'a str, &'a str),
     /// One of the state's callbacks.
     Callback(Hook, &'a str),
     /// The state keeps an event that it does not take, perhaps only for some milliseconds.

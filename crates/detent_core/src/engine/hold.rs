@@ -49,7 +49,7 @@ fn time_slot(chart: &Chart, at: u8) -> u8 {
 
 /// The queue in a machine's memory, to change.
 pub(crate) struct HeldQueue<'a> {
-    pub(crate) chart: &'static Chart,
+    pub(crate) chart: &'a Chart,
     pub(crate) memory: &'a mut [u8],
 }
 

@@ -63,7 +63,7 @@ impl<'a> Scratch<'a> {
 /// A machine's state, and that of the call under way.
 pub(crate) struct Instance<'a> {
     pub(crate) cursor: &'a mut Cursor,
-    pub(crate) program: &'static Program,
+    pub(crate) program: &'a Program,
     pub(crate) memory: &'a mut [u8],
     pub(super) scratch: Option<&'a mut Scratch<'a>>,
 
@@ -104,11 +104,7 @@ pub(crate) struct Instance<'a> {
 
 impl<'a> Instance<'a> {
     #[inline(always)]
-    pub(crate) fn new(
-        cursor: &'a mut Cursor,
-        program: &'static Program,
-        memory: &'a mut [u8],
-    ) -> Self {
+    pub(crate) fn new(cursor: &'a mut Cursor, program: &'a Program, memory: &'a mut [u8]) -> Self {
         Self {
             cursor,
             program,
@@ -150,7 +146,7 @@ impl<'a> Instance<'a> {
 
     /// The optional parts of the engine that the chart uses. In the basic engine, none.
     #[inline(always)]
-    pub(super) fn extensions<const FULL: bool>(&self) -> &'static Extensions {
+    pub(super) fn extensions<const FULL: bool>(&self) -> &'a Extensions {
         if FULL { &self.program.extensions } else { &Extensions::NONE }
     }
 
@@ -265,14 +261,14 @@ impl<'a> Instance<'a> {
     }
 }
 
-impl Position for Instance<'_> {
+impl<'a> Position<'a> for Instance<'a> {
     #[inline(always)]
     fn cursor(&self) -> &Cursor {
         self.cursor
     }
 
     #[inline(always)]
-    fn chart(&self) -> &'static Chart {
+    fn chart(&self) -> &'a Chart {
         &self.program.chart
     }
 

@@ -59,7 +59,7 @@ pub enum Question {
     /// Has the engine count ticks and periods. The answer is no.
     Count,
     /// Asks the engine a clause that needs the machine's memory.
-    Clause(&'static Test),
+    Clause(Test),
     /// Nothing: the answer is yes. No machine comes to such a step of a finished plan.
     Jump,
 }
@@ -137,7 +137,7 @@ impl Instance<'_> {
                 self.count_time::<true>();
                 0
             }
-            Question::Clause(test) if !self.test(&mut DynHost::<true>(host), test) => 0,
+            Question::Clause(test) if !self.test(&mut DynHost::<true>(host), &test) => 0,
             Question::Clause(_) | Question::Jump => self.timer_value.saturating_add(1),
         }
     }
@@ -198,7 +198,7 @@ impl Plan {
 }
 
 /// Whether an update has something to count for a state.
-fn counts(chart: &'static Chart, row: u8) -> bool {
+fn counts(chart: &Chart, row: u8) -> bool {
     chart.node(row).ticks != NO_SLOT || chart.timers_of(row).any(|timer| timer.repeats)
 }
 
@@ -272,7 +272,7 @@ impl Planner<'_> {
         }
     }
 
-    fn clause(&mut self, state: u8, test: &'static Test, if_true: Next, if_false: Next) {
+    fn clause(&mut self, state: u8, test: &Test, if_true: Next, if_false: Next) {
         let question = match *test {
             Test::Guard(function) => Question::Function(function),
             Test::AfterRead(function) => Question::Delay(function),
@@ -287,9 +287,9 @@ impl Planner<'_> {
                 let next = self.label();
                 self.push(state, Question::After(least), next, if_false, false);
                 self.bind(next);
-                Question::Clause(test)
+                Question::Clause(*test)
             }
-            Test::Timer(_) | Test::During(_) => Question::Clause(test),
+            Test::Timer(_) | Test::During(_) => Question::Clause(*test),
             Test::In(_) | Test::HasTag(_) if !is_in(self.view, test) => return self.jump(if_false),
             _ => return self.jump(if_true),
         };

@@ -8,12 +8,12 @@ use crate::{
 };
 
 /// Where a machine is: a [`View`](super::View) of it, or the `Instance` itself.
-pub trait Position {
+pub trait Position<'a> {
     /// Whether the chart may have regions and final states. If not, nothing looks for them.
     const IS_FULL: bool = true;
 
     fn cursor(&self) -> &Cursor;
-    fn chart(&self) -> &'static Chart;
+    fn chart(&self) -> &'a Chart;
     fn memory(&self) -> &[u8];
 
     /// The leaf that is active in a lane, if any is.
@@ -112,7 +112,7 @@ impl<'a> Instance<'a> {
     }
 }
 
-impl<const FULL: bool> Position for InForm<'_, '_, FULL> {
+impl<'a, const FULL: bool> Position<'a> for InForm<'_, 'a, FULL> {
     const IS_FULL: bool = FULL;
 
     #[inline(always)]
@@ -121,7 +121,7 @@ impl<const FULL: bool> Position for InForm<'_, '_, FULL> {
     }
 
     #[inline(always)]
-    fn chart(&self) -> &'static Chart {
+    fn chart(&self) -> &'a Chart {
         self.0.chart()
     }
 

@@ -20,6 +20,12 @@ impl Pending {
         Self { cause, target }
     }
 
+    /// Whether it stands for a callback's failure, and not for a transition.
+    #[inline(always)]
+    pub fn is_failure(self) -> bool {
+        self.cause == Cause::Stop && self.target != NONE
+    }
+
     /// Whether its target is left alone if that is active. Other transitions re-enter it.
     #[inline(always)]
     pub(crate) fn is_request(self) -> bool {
@@ -28,7 +34,7 @@ impl Pending {
 
     /// A request for an active state does nothing, except in a named machine.
     #[inline]
-    pub(crate) fn moves(self, machine: &impl Position) -> bool {
+    pub(crate) fn moves<'v>(self, machine: &impl Position<'v>) -> bool {
         !self.is_request() || !machine.is_active(self.target) || machine.chart().is_named
     }
 }

@@ -35,7 +35,7 @@ impl Route {
     /// The route that a machine takes from `at`. `None` if only the engine can tell what happens:
     /// there are regions, the stack, history or a choice on the way, or more work at the end of it.
     pub(crate) fn new(
-        program: &'static Program,
+        program: &Program,
         mut cursor: Cursor,
         memory: &[u8],
         at: ResumeAt,
@@ -72,7 +72,7 @@ fn has_one_way(chart: &Chart, pending: Pending) -> bool {
 }
 
 /// Whether nothing follows from the move but what its callbacks ask for.
-fn ends_the_call(chart: &'static Chart, step: &Move) -> bool {
+fn ends_the_call(chart: &Chart, step: &Move) -> bool {
     let leaf = step.enter.to;
     let mut rules = chart.outwards(leaf).chain([NONE]).flat_map(|row| chart.rules_of(row));
     let mut timers = step.enters(chart).chain([NONE]).flat_map(|row| chart.timers_of(row));

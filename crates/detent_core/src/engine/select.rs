@@ -24,7 +24,7 @@ impl Search {
     pub(super) const ENDED: Self = Self { trigger: Trigger::Event, next: None, picker: None };
 
     #[inline]
-    pub(super) fn new(view: &impl Position, trigger: Trigger) -> Self {
+    pub(super) fn new<'v>(view: &impl Position<'v>, trigger: Trigger) -> Self {
         let first = if trigger == Trigger::Poll { NONE } else { view.cursor().current };
         let has_rules = view.cursor().is_running() && !view.is_finished();
         Self { trigger, next: has_rules.then_some(first), picker: None }
@@ -38,7 +38,7 @@ impl Search {
 
     /// Goes on from `state`.
     #[inline]
-    pub(super) fn step<P: Position>(&mut self, view: &P, state: u8, has_picked: bool) {
+    pub(super) fn step<'v, P: Position<'v>>(&mut self, view: &P, state: u8, has_picked: bool) {
         let node = view.chart().node(state);
         self.next = match self.trigger {
             Trigger::Poll if has_picked => view.next_active_beside(state),
@@ -86,19 +86,19 @@ impl Pick {
 impl Rule {
     /// Whether its target is active, and it does not say to enter that again.
     #[inline]
-    pub(super) fn is_at_target(&self, view: &impl Position) -> bool {
+    pub(super) fn is_at_target<'v>(&self, view: &impl Position<'v>) -> bool {
         self.target != NONE && !self.reenter && view.is_active(self.target)
     }
 
     /// Whether a rule that recurs need not be tried. An `every` rule always is, since the periods
     /// that end while its target is active must not pile up.
     #[inline]
-    pub(super) fn is_passed_over<P: Position>(&self, view: &P) -> bool {
+    pub(super) fn is_passed_over<'v, P: Position<'v>>(&self, view: &P) -> bool {
         self.is_at_target(view) && !(P::IS_FULL && self.repeats)
     }
 
     /// Whether a rule that recurs, and is no choice, fires if its clauses pass.
-    pub(super) fn has_effect(&self, view: &impl Position) -> bool {
+    pub(super) fn has_effect<'v>(&self, view: &impl Position<'v>) -> bool {
         let is_allowed = match self.effect {
             Effect::Push => view.push(self.target).is_ok(),
             Effect::Pop => view.pop().is_ok(),

@@ -35,7 +35,7 @@ pub(super) enum Wait {
 
 impl Chart {
     /// The timers of a state's rules, in written order.
-    pub(crate) fn timers_of(&'static self, row: u8) -> impl Iterator<Item = &'static TimerSlots> {
+    pub(crate) fn timers_of(&self, row: u8) -> impl Iterator<Item = &TimerSlots> {
         let clauses = self.rules_of(row).flat_map(|(_, rule)| self.clauses_of(rule));
         clauses.filter_map(
             |clause| if let Test::Timer(timer) = &clause.test { Some(timer) } else { None },

@@ -43,7 +43,7 @@ impl Trace<'_> {
         match *self {
             Self::Refused(error) => Some(error.clone()),
             Self::Dropped(kind, Subject::Event(event)) => {
-                Some(Error::about(kind, view.chart.event_name(event)))
+                Some(view.chart.events.error(kind, event))
             }
             Self::Dropped(kind, Subject::State(row)) => Some(view.error_about(kind, row)),
             _ => None,

@@ -11,7 +11,7 @@ use crate::{Error, ErrorKind, States, definition::NONE, states::Key, table::Char
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub cursor: Cursor,
-    pub chart: &'static Chart,
+    pub chart: &'a Chart,
     pub memory: &'a [u8],
     /// The states of a named machine.
     #[cfg(feature = "alloc")]
@@ -21,7 +21,7 @@ pub struct View<'a> {
 /// # The active states
 impl<'a> View<'a> {
     #[inline(always)]
-    pub fn new(cursor: Cursor, chart: &'static Chart, memory: &'a [u8]) -> Self {
+    pub fn new(cursor: Cursor, chart: &'a Chart, memory: &'a [u8]) -> Self {
         Self {
             cursor,
             chart,
@@ -45,7 +45,7 @@ impl<'a> View<'a> {
     }
 
     /// A machine of this chart that is not running.
-    pub fn stopped(chart: &'static Chart) -> Self {
+    pub fn stopped(chart: &'a Chart) -> Self {
         Self::new(Cursor::STOPPED, chart, &[])
     }
 
@@ -60,7 +60,7 @@ impl<'a> View<'a> {
         match (self.row(key), key) {
             (Some(row), _) => self.is_active(row),
             (None, Key::Name(name)) => {
-                self.chart.tags.iter().any(|tag| tag.name == name && self.is_active(tag.row))
+                self.chart.all_tags().any(|(row, tag)| tag == name && self.is_active(row))
             }
             (None, Key::Variant(_)) => false,
         }
@@ -104,7 +104,7 @@ impl<'a> View<'a> {
         if let Some(names) = self.names {
             return names.machine();
         }
-        self.chart.name
+        self.chart.name()
     }
 
     /// A row's name. `None` if there is no such row.
@@ -114,7 +114,7 @@ impl<'a> View<'a> {
         if let Some(names) = self.names {
             return names.get(row).map(|(name, _)| name);
         }
-        self.chart.labels.get(usize::from(row)).map(|label| label.name)
+        self.chart.state_name(row)
     }
 
     /// The variant that a row stands for.
@@ -139,7 +139,12 @@ impl<'a> View<'a> {
         if let Some(names) = self.names {
             return names.row(name);
         }
-        self.chart.labels.iter().position(|label| label.name == name).map(|row| row as u8)
+        self.chart
+            .texts
+            .iter()
+            .take(self.chart.labels.len())
+            .position(|known| known == name)
+            .map(|row| row as u8)
     }
 
     /// The row of a state.
@@ -169,7 +174,10 @@ impl<'a> View<'a> {
         if self.names.is_some() {
             return Error::naming(kind, self.name(row).unwrap_or(""), []);
         }
-        Error::about(kind, self.chart.labels.get(usize::from(row)).map_or("", |label| label.name))
+        self.chart.texts.error(
+            kind,
+            if usize::from(row) < self.chart.labels.len() { row } else { return kind.into() },
+        )
     }
 
     pub(crate) fn unknown(&self, name: &str) -> Error {
@@ -177,14 +185,14 @@ impl<'a> View<'a> {
     }
 }
 
-impl Position for View<'_> {
+impl<'a> Position<'a> for View<'a> {
     #[inline(always)]
     fn cursor(&self) -> &Cursor {
         &self.cursor
     }
 
     #[inline(always)]
-    fn chart(&self) -> &'static Chart {
+    fn chart(&self) -> &'a Chart {
         self.chart
     }
 

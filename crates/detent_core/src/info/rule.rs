@@ -13,7 +13,7 @@ use crate::{
 pub struct RuleInfo<'a> {
     view: View<'a>,
     pub(crate) index: u16,
-    pub(crate) rule: &'static Rule,
+    pub(crate) rule: &'a Rule,
 }
 
 impl<'a> RuleInfo<'a> {
@@ -53,7 +53,7 @@ impl<'a> RuleInfo<'a> {
 
     /// Its doc comment or `description`. Only the `details` feature keeps those.
     pub fn description(&self) -> Option<&'a str> {
-        self.rule.details.description()
+        self.rule.details.description(self.view.chart)
     }
 
     /// All of the rule but its target or branches, such as `on Hit when is_heavy, push`.
@@ -71,12 +71,12 @@ impl<'a> RuleInfo<'a> {
         Self::new(self.view, self.rule.choice)
     }
 
-    pub(crate) fn clauses(&self) -> Clauses {
+    pub(crate) fn clauses(&self) -> Clauses<'a> {
         Clauses { chart: self.view.chart, clauses: self.view.chart.clauses_of(self.rule) }
     }
 
     /// The names of its actions.
-    pub(crate) fn action(&self) -> Option<&'static str> {
+    pub(crate) fn action(&self) -> Option<&'a str> {
         (self.rule.action != NO_INDEX).then(|| self.view.chart.function_name(self.rule.action))
     }
 
@@ -161,12 +161,12 @@ impl Display for Destination<'_> {
 
 /// Some clauses of one rule, to put into words. As a whole they print as the guard that they are.
 #[derive(Clone, Copy)]
-pub(crate) struct Clauses {
-    chart: &'static Chart,
-    clauses: &'static [Clause],
+pub(crate) struct Clauses<'a> {
+    chart: &'a Chart,
+    clauses: &'a [Clause],
 }
 
-impl Clauses {
+impl<'a> Clauses<'a> {
     fn is_empty(self) -> bool {
         self.clauses.is_empty()
     }
@@ -280,7 +280,7 @@ impl Clauses {
     }
 }
 
-impl Display for Clauses {
+impl Display for Clauses<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (chart, (left, right)) = (self.chart, self.split(1).1.operands());
         match self.tests().next() {
@@ -289,7 +289,7 @@ impl Display for Clauses {
                 write!(f, "in({})", View::stopped(chart).name(row).unwrap_or(""))
             }
             Some(Test::HasTag(id)) => {
-                write!(f, "in({})", chart.tags.get(usize::from(id)).map_or("", |tag| tag.name))
+                write!(f, "in({})", chart.tag_name(id))
             }
             Some(Test::Not) => {
                 f.write_str("!")?;

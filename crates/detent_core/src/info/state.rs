@@ -103,21 +103,29 @@ impl<'a> StateInfo<'a> {
 
     /// Its tags, in written order.
     pub fn tags(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let row = self.row;
-        self.view.chart.tags.iter().filter(move |tag| tag.row == row).map(|tag| tag.name)
+        self.view.chart.tags_of(self.row)
+    }
+
+    /// The names that it had in earlier versions.
+    pub fn former_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let own = self.row;
+        self.view
+            .chart
+            .former_names(false)
+            .filter_map(move |(row, name)| (row == own).then_some(name))
     }
 
     /// Its doc comment or `description`. Only the `details` feature keeps those.
     pub fn description(&self) -> Option<&'a str> {
-        self.details().description()
+        self.details().description(self.view.chart)
     }
 
     /// Its callbacks as they were written, such as `("enter", "aim, shout")`. Only the `details`
     /// feature keeps those, and a builder's callbacks have no names.
     pub fn callbacks(&self) -> impl Iterator<Item = (&'static str, &'a str)> + use<'a> {
-        let details = self.details();
+        let (details, chart) = (self.details(), self.view.chart);
         let hooks = [Hook::Enter, Hook::Update, Hook::Exit].into_iter();
-        hooks.filter_map(move |hook| Some((hook.as_str(), details.callback(hook)?)))
+        hooks.filter_map(move |hook| Some((hook.as_str(), details.callback(chart, hook)?)))
     }
 
     /// Whether the machine is in it.
@@ -130,7 +138,7 @@ impl<'a> StateInfo<'a> {
         RuleInfo::all(self.view, self.row)
     }
 
-    fn node(&self) -> &'static Node {
+    fn node(&self) -> &'a Node {
         self.view.chart.node(self.row)
     }
 

@@ -283,7 +283,7 @@ where
     fn split(&mut self) -> (MachineMut<'_, M>, &mut R) {
         let Self { core: Core { cursor, table }, memory, recorder, queue } = self;
         let (memory, held) = (memory.bytes_mut(), queue.places_mut());
-        (MachineMut { cursor, memory, held, functions: Functions::of(table) }, recorder)
+        (MachineMut { cursor, memory, held, functions: Functions::Table(table) }, recorder)
     }
 
     /// Makes a call that comes to a transition, which the shortcut can make.

@@ -165,13 +165,13 @@ impl<'a> Checkpoint<'a> {
         let chart = machine.chart;
         let mut draft = Loader::load(self, machine, Pace::NORMAL, Missing::Refuse)?.draft;
         for (name, left_ms, _) in self.events.iter().filter(|(.., had_data)| !had_data) {
-            let kind = chart.events.iter().position(|known| *known == name);
+            let kind = chart.events.iter().position(|known| known == name);
             let Some(kind) = kind.filter(|&kind| has_data.get(kind) != Some(&true)) else {
-                let known = chart.events.iter().copied();
+                let known = chart.events.iter();
                 return Err(Error::naming(ErrorKind::UnknownEvent, name, known));
             };
             let event = HeldEvent { kind: kind as u8, left_ms };
-            let full = Error::about(ErrorKind::QueueFull, chart.event_name(event.kind));
+            let full = chart.events.error(ErrorKind::QueueFull, event.kind);
             draft.queue(chart).push(event).ok_or(full)?;
         }
         Ok(draft.checked(machine)?)

@@ -42,7 +42,7 @@ impl Draft {
         View { cursor: self.cursor, memory: &self.memory, ..*machine }
     }
 
-    pub(super) fn queue(&mut self, chart: &'static Chart) -> HeldQueue<'_> {
+    pub(super) fn queue<'a>(&'a mut self, chart: &'a Chart) -> HeldQueue<'a> {
         HeldQueue { chart, memory: &mut self.memory }
     }
 
@@ -103,7 +103,7 @@ fn meaningful_part(view: &View<'_>) -> [u8; MEMORY] {
         keep(node.clock, 4);
         keep(node.visit.0, node.visit.1.saturating_sub(node.visit.0));
     }
-    for (row, node) in (0..NONE).zip(chart.nodes) {
+    for (row, node) in (0..NONE).zip(&*chart.nodes) {
         for index in 0..node.remembered() {
             let last = view.memory.row(node.last_leaves, index);
             if last != row && chart.contains(row, last) {
@@ -112,7 +112,7 @@ fn meaningful_part(view: &View<'_>) -> [u8; MEMORY] {
         }
     }
     let mut queue = HeldQueue { chart, memory: &mut kept };
-    for event in view.held().filter(|event| usize::from(event.kind) < chart.events.len()) {
+    for event in view.held().filter(|event| chart.events.get(event.kind.into()).is_some()) {
         queue.push(event);
     }
     kept

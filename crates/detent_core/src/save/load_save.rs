@@ -24,9 +24,7 @@ impl<E> Loaded<E> {
         machine: &View<'_>,
     ) -> Result<(Draft, Vec<Option<E>>), Error> {
         match self.posted.first() {
-            Some(&(kind, _)) => {
-                Err(Error::about(ErrorKind::QueueFull, machine.chart.event_name(kind)))
-            }
+            Some(&(kind, _)) => Err(machine.chart.events.error(ErrorKind::QueueFull, kind)),
             None => Ok((self.draft, self.held)),
         }
     }
@@ -57,14 +55,14 @@ impl Loader<'_, Save> {
             } else {
                 None
             };
-            let kind = match chart.events.iter().position(|name| *name == saved.event) {
+            let kind = match chart.events.iter().position(|name| name == saved.event) {
                 Some(kind) if data.is_some() || E::HAS_DATA.get(kind) != Some(&true) => kind as u8,
                 _ if saved.has_data || self.is_lenient() => continue,
                 _ => {
                     return Err(Error::naming(
                         ErrorKind::UnknownEvent,
                         &saved.event,
-                        chart.events.iter().copied(),
+                        chart.events.iter(),
                     ));
                 }
             };

@@ -61,9 +61,9 @@ impl Saved for View<'_> {
     }
 
     fn history(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.chart.labels.iter().zip(self.chart.nodes).flat_map(move |(label, node)| {
+        self.chart.texts.iter().zip(&*self.chart.nodes).flat_map(move |(label, node)| {
             (0..node.remembered()).filter_map(move |index| {
-                Some((label.name, self.name(self.memory.row(node.last_leaves, index))?))
+                Some((label, self.name(self.memory.row(node.last_leaves, index))?))
             })
         })
     }
@@ -101,10 +101,7 @@ pub(super) enum CounterKind {
 
 /// The slots of all that lasts for one visit of a state, each with its kind and its index among
 /// those of that kind.
-pub(super) fn counters(
-    chart: &'static Chart,
-    row: u8,
-) -> impl Iterator<Item = (CounterKind, u16, u8)> {
+pub(super) fn counters(chart: &Chart, row: u8) -> impl Iterator<Item = (CounterKind, u16, u8)> {
     let of_timer = |timer: &TimerSlots| {
         let value = if matches!(timer.length, Length::Drawn(..)) {
             CounterKind::Drawn

@@ -1,6 +1,6 @@
 //! A checked table without its functions, and the questions that can be asked of its shape.
 
-use super::{Clause, MemoryLayout, Rule, Span};
+use super::{Array, Clause, MemoryLayout, NO_INDEX, Rule, Span, Texts};
 use crate::{
     definition::{History, Hook, NONE},
     limits::STACK,
@@ -9,58 +9,32 @@ use crate::{
 /// The place in memory of something that needs none.
 pub const NO_SLOT: u8 = u8::MAX;
 
-/// What only people and tools read. Without the `details` feature it takes no room.
+/// What only people and tools read, as indices of texts. Without the `details` feature it takes no room.
 #[derive(Clone, Copy, Debug)]
-pub struct Details {
-    #[cfg(feature = "details")]
-    description: &'static str,
-    #[cfg(feature = "details")]
-    callbacks: [&'static str; Hook::COUNT],
-}
+pub struct Details([u16; Self::COUNT]);
 
-#[cfg(feature = "details")]
 impl Details {
-    pub(crate) const NONE: Self = Self { description: "", callbacks: [""; Hook::COUNT] };
+    /// The name of each callback, and then the description.
+    pub(super) const COUNT: usize = if cfg!(feature = "details") { Hook::COUNT + 1 } else { 0 };
+    pub(crate) const NONE: Self = Self([NO_INDEX; _]);
 
-    pub(super) const fn describe(&mut self, description: &'static str) {
-        self.description = description;
+    /// Sets the name of a callback, or with no hook the description.
+    pub(super) const fn set(&mut self, hook: Option<Hook>, text: u16) {
+        self.0[if let Some(hook) = hook { hook as usize } else { Hook::COUNT }] = text;
     }
 
-    pub(super) const fn name_callback(&mut self, hook: Hook, name: &'static str) {
-        self.callbacks[hook as usize] = name;
+    pub(crate) fn description<'c>(&self, chart: &'c Chart) -> Option<&'c str> {
+        chart.texts.get((*self.0.get(Hook::COUNT)?).into()).filter(|text| !text.is_empty())
     }
 
-    pub(crate) fn description(&self) -> Option<&'static str> {
-        Some(self.description).filter(|text| !text.is_empty())
-    }
-
-    pub(crate) fn callback(&self, hook: Hook) -> Option<&'static str> {
-        Some(self.callbacks[hook as usize]).filter(|name| !name.is_empty())
-    }
-}
-
-#[cfg(not(feature = "details"))]
-impl Details {
-    pub(crate) const NONE: Self = Self {};
-
-    pub(super) const fn describe(&mut self, _: &'static str) {}
-
-    pub(super) const fn name_callback(&mut self, _: Hook, _: &'static str) {}
-
-    pub(crate) fn description(&self) -> Option<&'static str> {
-        None
-    }
-
-    pub(crate) fn callback(&self, _: Hook) -> Option<&'static str> {
-        None
+    pub(crate) fn callback<'c>(&self, chart: &'c Chart, hook: Hook) -> Option<&'c str> {
+        chart.texts.get((*self.0.get(hook as usize)?).into()).filter(|name| !name.is_empty())
     }
 }
 
 /// What every state has, in a flat table too.
 #[derive(Clone, Copy, Debug)]
 pub struct Label {
-    /// Its name.
-    pub name: &'static str,
     /// The discriminant of its variant, or 255.
     pub id: u8,
     pub(crate) has_update: bool,
@@ -68,8 +42,7 @@ pub struct Label {
 }
 
 impl Label {
-    pub(crate) const BLANK: Self =
-        Self { name: "", id: NONE, has_update: false, details: Details::NONE };
+    pub(crate) const BLANK: Self = Self { id: NONE, has_update: false, details: Details::NONE };
 }
 
 /// What a state is, besides a leaf or a parent.
@@ -154,14 +127,29 @@ impl Node {
 /// One state's use of a tag.
 #[derive(Clone, Copy, Debug)]
 pub struct Tag {
-    pub(crate) name: &'static str,
+    /// The index of its text.
+    pub(super) name: u16,
     /// The index of the first use of this name.
     pub(crate) id: u16,
     pub(crate) row: u8,
 }
 
 impl Tag {
-    pub(crate) const BLANK: Self = Self { name: "", id: 0, row: NONE };
+    pub(crate) const BLANK: Self = Self { name: 0, id: 0, row: NONE };
+}
+
+/// What a state or an event was called in an earlier version of the chart.
+#[derive(Clone, Copy, Debug)]
+pub struct FormerName {
+    /// The index of its text.
+    pub(super) name: u16,
+    /// The state's row, or the event's kind.
+    pub(super) of: u8,
+    pub(super) is_event: bool,
+}
+
+impl FormerName {
+    pub(crate) const BLANK: Self = Self { name: 0, of: NONE, is_event: false };
 }
 
 /// Which optional parts of the language a chart uses.
@@ -201,22 +189,30 @@ impl Uses {
 ///
 /// The first functions are the callbacks, [three for each row](Self::callback). Those of the rules
 /// follow.
+#[derive(Clone)]
 pub struct Chart {
-    /// The name that saves refer to.
-    pub name: &'static str,
-    pub labels: &'static [Label],
+    pub labels: Array<Label>,
     /// Empty for a flat table.
-    pub(crate) nodes: &'static [Node],
+    pub(crate) nodes: Array<Node>,
     /// The any-state rules, then those of each state.
-    pub(crate) rules: &'static [Rule],
-    pub(crate) clauses: &'static [Clause],
-    /// The names of the rules' functions.
-    pub(crate) function_names: &'static [&'static str],
-    pub(crate) tags: &'static [Tag],
-    /// The names of the events, by kind.
-    pub(crate) events: &'static [&'static str],
+    pub(crate) rules: Array<Rule>,
+    pub(crate) clauses: Array<Clause>,
+    pub(crate) tags: Array<Tag>,
+    pub(super) former_names: Array<FormerName>,
     /// The row of each id.
-    pub(super) rows: &'static [u8],
+    pub(super) rows: Array<u8>,
+    /// The names of the states, those of the rules' functions, that of the table, and then the rest.
+    pub(crate) texts: Texts,
+    /// The names of the events, by kind.
+    pub events: Texts,
+    /// If it was made at run time, a copy for what may outlive its table, such as a message.
+    #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+    pub copy: Option<alloc::sync::Arc<Chart>>,
+    /// If it was made at run time, a number that no other has had. Its address may be used again.
+    #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+    pub serial: Option<usize>,
+    /// The index of the name that saves refer to.
+    pub(super) name: u16,
     /// A hash of the name, the states and their nesting, which give a snapshot its meaning.
     pub(crate) fingerprint: u32,
     /// The table as a whole, which has the any-state rules. It also stands in for absent nodes.
@@ -235,31 +231,63 @@ pub struct Chart {
 }
 
 impl Chart {
-    pub const NAMED: Self = Self {
-        name: "",
-        labels: &[],
-        nodes: &[],
-        rules: &[],
-        clauses: &[],
-        function_names: &[],
-        tags: &[],
-        events: &[],
-        rows: &[],
-        fingerprint: 0,
-        root: Node::ALONE,
-        memory: MemoryLayout::NAMED,
-        uses: Uses::NOTHING,
-        initial: 0,
-        stack: STACK as u8,
-        is_flat: false,
-        is_named: true,
-        details: Details::NONE,
-    };
-
     /// The chart of the named machines that have these events.
-    #[cfg(feature = "alloc")]
-    pub(crate) const fn named(events: &'static [&'static str]) -> Self {
-        Self { events, ..Self::NAMED }
+    pub const fn named(events: &'static [&'static str]) -> Self {
+        Self {
+            labels: Array::Static(&[]),
+            nodes: Array::Static(&[]),
+            rules: Array::Static(&[]),
+            clauses: Array::Static(&[]),
+            tags: Array::Static(&[]),
+            former_names: Array::Static(&[]),
+            rows: Array::Static(&[]),
+            texts: Texts::Static(&[]),
+            events: Texts::Static(events),
+            #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+            copy: None,
+            #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+            serial: None,
+            name: 0,
+            fingerprint: 0,
+            root: Node::ALONE,
+            memory: MemoryLayout::NAMED,
+            uses: Uses::NOTHING,
+            initial: 0,
+            stack: STACK as u8,
+            is_flat: false,
+            is_named: true,
+            details: Details::NONE,
+        }
+    }
+
+    /// The name that saves refer to.
+    pub const fn name(&self) -> &str {
+        self.text(self.name)
+    }
+
+    const fn text(&self, index: u16) -> &str {
+        if let Some(text) = self.texts.get(index as usize) { text } else { "" }
+    }
+
+    #[inline]
+    pub fn state_name(&self, row: u8) -> Option<&str> {
+        self.texts.get(row.into()).filter(|_| usize::from(row) < self.labels.len())
+    }
+
+    /// The name of the tag at this index.
+    pub(crate) fn tag_name(&self, index: u16) -> &str {
+        self.tags.get(usize::from(index)).map_or("", |tag| self.text(tag.name))
+    }
+
+    /// Each state's row with each of its tags.
+    pub fn all_tags(&self) -> impl Iterator<Item = (u8, &str)> {
+        self.tags.iter().map(|tag| (tag.row, self.text(tag.name)))
+    }
+
+    /// The former names of the events with their kinds, or else those of the states with their rows.
+    pub fn former_names(&self, of_events: bool) -> impl Iterator<Item = (u8, &str)> {
+        let names = self.former_names.iter().filter(move |former| former.is_event == of_events);
+        names.map(|former| (former.of, self.text(former.name)))
     }
 
     /// The index of a state's callback.
@@ -269,14 +297,14 @@ impl Chart {
     }
 
     /// The name of one of the rules' functions.
-    pub(crate) fn function_name(&self, function: u16) -> &'static str {
-        let index = usize::from(function).wrapping_sub(self.labels.len() * Hook::COUNT);
-        self.function_names.get(index).unwrap_or(&"")
+    pub(crate) fn function_name(&self, function: u16) -> &str {
+        let index = usize::from(function).wrapping_sub(self.labels.len() * (Hook::COUNT - 1));
+        self.texts.get(index).unwrap_or("")
     }
 
     /// The name of a kind of event.
-    pub fn event_name(&self, kind: u8) -> &'static str {
-        self.events.get(usize::from(kind)).unwrap_or(&"")
+    pub fn event_name(&self, kind: u8) -> &str {
+        self.events.get(kind.into()).unwrap_or("")
     }
 
     /// The row of the variant with this discriminant.
@@ -336,37 +364,34 @@ impl Chart {
     }
 
     #[inline]
-    pub fn rule(&self, index: u16) -> Option<&'static Rule> {
+    pub fn rule(&self, index: u16) -> Option<&Rule> {
         self.rules.get(usize::from(index))
     }
 
     /// The rules that a state declares, with their indices. [`NONE`] declares the any-state rules.
     #[inline]
-    pub fn rules_of(&self, row: u8) -> impl Iterator<Item = (u16, &'static Rule)> + use<> {
-        siblings(self.rules, self.node(row).rules)
+    pub fn rules_of(&self, row: u8) -> impl Iterator<Item = (u16, &Rule)> {
+        siblings(&self.rules, self.node(row).rules)
     }
 
     /// The branches of a choice, with their indices.
     #[inline]
-    pub(crate) fn branches(
-        &self,
-        choice: u16,
-    ) -> impl Iterator<Item = (u16, &'static Rule)> + use<> {
+    pub(crate) fn branches(&self, choice: u16) -> impl Iterator<Item = (u16, &Rule)> {
         let end = self.rule(choice).map_or(0, |rule| rule.end);
-        siblings(self.rules, Span { start: choice.wrapping_add(1), end })
+        siblings(&self.rules, Span { start: choice.wrapping_add(1), end })
     }
 
     /// A rule's clauses.
     #[inline]
-    pub fn clauses_of(&self, rule: &Rule) -> &'static [Clause] {
+    pub fn clauses_of(&self, rule: &Rule) -> &[Clause] {
         let Span { start, end } = rule.clauses;
         self.clauses.get(start.into()..end.into()).unwrap_or(&[])
     }
 
     /// A state's own tags.
     #[inline]
-    pub fn tags_of(&self, row: u8) -> impl Iterator<Item = &'static str> + use<> {
-        self.tags.iter().filter(move |tag| tag.row == row).map(|tag| tag.name)
+    pub fn tags_of(&self, row: u8) -> impl Iterator<Item = &str> {
+        self.tags.iter().filter(move |tag| tag.row == row).map(|tag| self.text(tag.name))
     }
 
     /// Whether a state is final and at the top level, so that entering it finishes the machine.
@@ -385,16 +410,22 @@ impl Chart {
     }
 
     /// The rows of the states that have the tag with this id.
-    pub(crate) fn tagged(&self, id: u16) -> impl Iterator<Item = u8> + use<> {
+    pub(crate) fn tagged(&self, id: u16) -> impl Iterator<Item = u8> {
         self.tags.iter().filter(move |tag| tag.id == id).map(|tag| tag.row)
     }
 }
 
 /// The rules in `span`, without their branches.
 #[inline]
-fn siblings(rules: &'static [Rule], mut span: Span) -> impl Iterator<Item = (u16, &'static Rule)> {
+fn siblings(rules: &[Rule], mut span: Span) -> impl Iterator<Item = (u16, &Rule)> {
     core::iter::from_fn(move || {
         let rule = rules.get(usize::from(span.start)).filter(|_| span.start < span.end)?;
         Some((core::mem::replace(&mut span.start, rule.end), rule))
     })
+}
+
+impl core::fmt::Debug for Chart {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_tuple("Chart").field(&self.name()).finish()
+    }
 }

@@ -3,8 +3,8 @@
 mod clauses;
 
 use super::{
-    Chart, Clause, Details, Effect, Label, MemoryLayout, NO_INDEX, Node, Rule, Span, Tag, Test,
-    Trigger,
+    Array, Chart, Clause, Details, Effect, FormerName, Label, MemoryLayout, NO_INDEX, Node, Rule,
+    Span, Tag, Test, Texts, Trigger,
     layout::{Layout, first_timer_slot},
 };
 use crate::{
@@ -16,12 +16,13 @@ use crate::{
 };
 
 /// Room for a chart's arrays, of its [`Sizes`](super::Sizes) and full of blanks.
-pub(crate) struct Buffers<'b> {
+pub(crate) struct Buffers<'b, 'a> {
     pub(crate) labels: &'b mut [Label],
     pub(crate) nodes: &'b mut [Node],
     pub(crate) rules: &'b mut [Rule],
     pub(crate) clauses: &'b mut [Clause],
-    pub(crate) function_names: &'b mut [&'static str],
+    pub(crate) former_names: &'b mut [FormerName],
+    pub(crate) texts: &'b mut [&'a str],
     pub(crate) tags: &'b mut [Tag],
     pub(crate) rows: &'b mut [u8],
     /// For each function, the position of its item. [`NO_INDEX`] for a callback that is absent.
@@ -29,42 +30,85 @@ pub(crate) struct Buffers<'b> {
 }
 
 /// A chart that still lacks its arrays, since const code cannot both write and lend them.
-pub struct Compiled(Chart);
+pub struct Compiled {
+    name: u16,
+    fingerprint: u32,
+    root: Node,
+    memory: MemoryLayout,
+    uses: super::Uses,
+    initial: u8,
+    stack: u8,
+    is_flat: bool,
+    details: Details,
+}
 
 impl Compiled {
+    #[expect(clippy::too_many_arguments, reason = "const code cannot take a struct of them apart")]
     pub(crate) const fn with_arrays(
         &self,
-        labels: &'static [Label],
-        nodes: &'static [Node],
-        rules: &'static [Rule],
-        clauses: &'static [Clause],
-        function_names: &'static [&'static str],
-        tags: &'static [Tag],
-        rows: &'static [u8],
+        labels: Array<Label>,
+        nodes: Array<Node>,
+        rules: Array<Rule>,
+        clauses: Array<Clause>,
+        tags: Array<Tag>,
+        former_names: Array<FormerName>,
+        rows: Array<u8>,
+        texts: Texts,
+        events: Texts,
     ) -> Chart {
-        Chart { labels, nodes, rules, clauses, function_names, tags, rows, ..self.0 }
+        let Self { name, fingerprint, root, memory, uses, initial, stack, is_flat, details } =
+            *self;
+        Chart {
+            labels,
+            nodes,
+            rules,
+            clauses,
+            tags,
+            former_names,
+            rows,
+            texts,
+            events,
+            #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+            copy: None,
+            #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+            serial: None,
+            name,
+            fingerprint,
+            root,
+            memory,
+            uses,
+            initial,
+            stack,
+            is_flat,
+            is_named: false,
+            details,
+        }
     }
 }
 
 /// Fills `buffers` from a definition that has passed [`check`](super::check).
-pub(crate) const fn compile(
-    definition: Definition<'_, 'static>,
-    buffers: Buffers<'_>,
-) -> Result<Compiled, Fault<'static>> {
+pub(crate) const fn compile<'a>(
+    definition: Definition<'_, 'a>,
+    buffers: Buffers<'_, 'a>,
+) -> Result<Compiled, Fault<'a>> {
     let tree = Tree::new(definition);
     let layout = match Layout::new(&tree) {
         Ok(layout) => layout,
         Err(fault) => return Err(fault),
     };
+    let texts = buffers.functions.len() - tree.len * (Hook::COUNT - 1);
     let mut compiler = Compiler {
         tree: &tree,
         out: buffers,
+        texts,
+        former_names: 0,
         rules: 0,
         clauses: 0,
         names: 0,
         tags: 0,
         slot: (0, 0),
     };
+    let name = compiler.text(definition.name);
     let (root, details) = compiler.state(NONE, layout.nodes[NONE as usize]);
     let mut fingerprint = Fnv::EMPTY.add(definition.name.as_bytes()).add(&[layout.stack]);
     let (mut row, mut histories) = (0, 0);
@@ -72,8 +116,9 @@ pub(crate) const fn compile(
         let state = tree.state(row as u8);
         let (node, details) = compiler.state(row as u8, layout.nodes[row]);
         let has_update = compiler.out.functions[Chart::callback(row as u8, Hook::Update) as usize];
+        compiler.out.texts[row] = state.name;
         compiler.out.labels[row] =
-            Label { name: state.name, id: state.id, has_update: has_update != NO_INDEX, details };
+            Label { id: state.id, has_update: has_update != NO_INDEX, details };
         if !layout.is_flat {
             compiler.out.nodes[row] = node;
         }
@@ -92,30 +137,28 @@ pub(crate) const fn compile(
     };
     let mut memory = layout.memory;
     memory.hash = compiler.layout_hash(&root, &memory);
-    Ok(Compiled(Chart {
-        name: definition.name,
-        events: definition.events,
+    let Layout { uses, stack, is_flat, .. } = layout;
+    Ok(Compiled {
+        name,
         fingerprint: fingerprint.0,
         root,
         memory,
-        uses: layout.uses,
+        uses,
         initial,
-        stack: layout.stack,
-        is_flat: layout.is_flat,
-        is_named: false,
+        stack,
+        is_flat,
         details,
-        ..Chart::NAMED
-    }))
+    })
 }
 
-/// The chart of a definition, which is never freed, and the position of each function's item.
+/// The chart of a definition, which owns its arrays, and the position of each function's item.
 #[cfg(feature = "alloc")]
-pub fn leak(
-    definition: Definition<'_, 'static>,
-) -> Result<(Chart, alloc::vec::Vec<u16>), Fault<'static>> {
+pub fn owned_chart<'a>(
+    definition: Definition<'_, 'a>,
+) -> Result<(Chart, alloc::vec::Vec<u16>), Fault<'a>> {
     use alloc::vec;
 
-    use super::{Sizes, check};
+    use super::{Array::Owned, Sizes, check};
     use crate::definition::Faults;
 
     let mut first = [None];
@@ -124,33 +167,80 @@ pub fn leak(
         return Err(fault);
     }
     let sizes = sizes.unwrap_or(Sizes::EMPTY);
-    let labels = vec![Label::BLANK; sizes.labels].leak();
-    let nodes = vec![Node::ALONE; sizes.nodes].leak();
-    let rules = vec![Rule::BLANK; sizes.rules].leak();
-    let clauses = vec![Clause::BLANK; sizes.clauses].leak();
-    let function_names = vec![""; sizes.function_names].leak();
-    let tags = vec![Tag::BLANK; sizes.tags].leak();
-    let rows = vec![NONE; sizes.rows].leak();
+    let mut labels = vec![Label::BLANK; sizes.labels];
+    let mut nodes = vec![Node::ALONE; sizes.nodes];
+    let mut rules = vec![Rule::BLANK; sizes.rules];
+    let mut clauses = vec![Clause::BLANK; sizes.clauses];
+    let mut tags = vec![Tag::BLANK; sizes.tags];
+    let mut former_names = vec![FormerName::BLANK; sizes.former_names];
+    let mut rows = vec![NONE; sizes.rows];
+    let mut texts = vec![""; sizes.texts];
     let mut items = vec![NO_INDEX; sizes.functions];
-    let functions = &mut items[..];
-    let buffers = Buffers { labels, nodes, rules, clauses, function_names, tags, rows, functions };
-    let compiled = compile(definition, buffers)?;
-    Ok((compiled.with_arrays(labels, nodes, rules, clauses, function_names, tags, rows), items))
+    let buffers = Buffers {
+        labels: &mut labels,
+        nodes: &mut nodes,
+        rules: &mut rules,
+        clauses: &mut clauses,
+        tags: &mut tags,
+        former_names: &mut former_names,
+        rows: &mut rows,
+        texts: &mut texts,
+        functions: &mut items,
+    };
+    let chart = compile(definition, buffers)?.with_arrays(
+        Owned(labels),
+        Owned(nodes),
+        Owned(rules),
+        Owned(clauses),
+        Owned(tags),
+        Owned(former_names),
+        Owned(rows),
+        Texts::copy_of(&texts),
+        Texts::copy_of(definition.events),
+    );
+    #[cfg(target_has_atomic = "ptr")]
+    let chart = {
+        use core::sync::atomic::{AtomicUsize, Ordering};
+        static MADE: AtomicUsize = AtomicUsize::new(0);
+        let chart = Chart { serial: Some(MADE.fetch_add(1, Ordering::Relaxed)), ..chart };
+        Chart { copy: Some(chart.clone().into()), ..chart }
+    };
+    Ok((chart, items))
 }
 
-struct Compiler<'c, 'b> {
-    tree: &'c Tree<'c, 'static>,
-    out: Buffers<'b>,
+struct Compiler<'c, 'b, 'a> {
+    tree: &'c Tree<'c, 'a>,
+    out: Buffers<'b, 'a>,
     // How many of each have been written.
     rules: usize,
     clauses: usize,
     names: usize,
     tags: usize,
+    former_names: usize,
+    texts: usize,
     /// The next slot for a timer of this state, and the step to the one after.
     slot: (u8, u8),
 }
 
-impl Compiler<'_, '_> {
+impl<'a> Compiler<'_, '_, 'a> {
+    const fn text(&mut self, text: &'a str) -> u16 {
+        self.out.texts[self.texts] = text;
+        self.texts += 1;
+        self.texts as u16 - 1
+    }
+
+    const fn detail(&mut self, details: &mut Details, hook: Option<Hook>, text: &'a str) {
+        if cfg!(feature = "details") {
+            details.set(hook, self.text(text));
+        }
+    }
+
+    const fn former_name(&mut self, name: &'a str, of: u8, is_event: bool) {
+        self.out.former_names[self.former_names] =
+            FormerName { name: self.text(name), of, is_event };
+        self.former_names += 1;
+    }
+
     /// Writes a state's rules, tags and callbacks.
     const fn state(&mut self, row: u8, mut node: Node) -> (Node, Details) {
         let (items, state) = (self.tree.definition.items, self.tree.state(row));
@@ -161,14 +251,16 @@ impl Compiler<'_, '_> {
             match items[at] {
                 Item::Callback(hook, name) => {
                     self.out.functions[Chart::callback(row, hook) as usize] = at as u16;
-                    details.name_callback(hook, name);
+                    self.detail(&mut details, Some(hook), name);
                 }
                 Item::Tag(name) => {
                     let id = if let Some(id) = self.tree.tag(name) { id as u16 } else { 0 };
-                    self.out.tags[self.tags] = Tag { name, id, row };
+                    self.out.tags[self.tags] = Tag { name: self.text(name), id, row };
                     self.tags += 1;
                 }
-                Item::Description(text) => details.describe(text),
+                Item::Was(name) => self.former_name(name, row, false),
+                Item::EventWas(event, name) => self.former_name(name, self.event(event), true),
+                Item::Description(text) => self.detail(&mut details, None, text),
                 _ => {}
             }
             at = match RuleParts::read(items, at) {
@@ -190,7 +282,7 @@ impl Compiler<'_, '_> {
 
     /// Writes the rule at `at` with its branches, and returns the position after them. `around` is
     /// what a branch has from its choice.
-    const fn rule(&mut self, at: usize, parts: &RuleParts<'static>, around: Rule) -> usize {
+    const fn rule(&mut self, at: usize, parts: &RuleParts<'a>, around: Rule) -> usize {
         let (items, head, index) = (self.tree.definition.items, parts.head, self.rules);
         self.rules += 1;
         let (trigger, cause) = match head.kind {

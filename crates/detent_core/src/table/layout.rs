@@ -118,6 +118,8 @@ impl Layout {
                 | Item::Stack(0)
                 | Item::Initial(_)
                 | Item::Tag(_)
+                | Item::Was(_)
+                | Item::EventWas(..)
                 | Item::Callback(..)
                 | Item::Description(_) => continue,
                 Item::Queue(places) => {

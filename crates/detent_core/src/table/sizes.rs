@@ -11,7 +11,8 @@ pub struct Sizes {
     pub nodes: usize,
     pub rules: usize,
     pub clauses: usize,
-    pub function_names: usize,
+    pub former_names: usize,
+    pub texts: usize,
     pub tags: usize,
     pub rows: usize,
     pub functions: usize,
@@ -43,7 +44,8 @@ impl Sizes {
         nodes: 0,
         rules: 0,
         clauses: 0,
-        function_names: 0,
+        former_names: 0,
+        texts: 0,
         tags: 0,
         rows: 0,
         functions: 0,
@@ -59,6 +61,10 @@ impl Sizes {
                     sizes.rows = id as usize + 1;
                 }
                 Item::Tag(_) => sizes.tags += 1,
+                Item::Was(_) | Item::EventWas(..) => sizes.former_names += 1,
+                Item::Callback(..) | Item::Description(_) if cfg!(feature = "details") => {
+                    sizes.texts += 1
+                }
                 Item::Rule(_) => sizes.rules += 1,
                 Item::Hold(_, for_ms) => {
                     sizes.rules += 1;
@@ -67,11 +73,12 @@ impl Sizes {
                 _ => sizes.clauses += is_clause(item) as usize,
             }
             if !matches!(item, Item::Callback(..)) && item.function().is_some() {
-                sizes.function_names += 1;
+                sizes.functions += 1;
             }
             items = rest;
         }
-        sizes.functions = sizes.labels * Hook::COUNT + sizes.function_names;
+        sizes.texts += 1 + sizes.labels + sizes.functions + sizes.tags + sizes.former_names;
+        sizes.functions += sizes.labels * Hook::COUNT;
         sizes
     }
 }

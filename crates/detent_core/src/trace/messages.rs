@@ -64,9 +64,9 @@ pub fn description(view: View<'_>, time_ms: u32) -> impl Iterator<Item = Message
             state.description().map(|_| text(Phrase::About(row))),
         ]
     });
-    let tags = (0..u16::MAX).zip(chart.tags).map(|(at, tag)| text(Phrase::Tag(tag.row, at)));
-    let events = (0..NONE).zip(chart.events).map(|(kind, _)| text(Phrase::Event(kind)));
-    let rules = (0..u16::MAX).zip(chart.rules).flat_map(move |(at, it)| rule(chart, at, it));
+    let tags = (0..u16::MAX).zip(&*chart.tags).map(|(at, tag)| text(Phrase::Tag(tag.row, at)));
+    let events = (0..NONE).zip(chart.events.iter()).map(|(kind, _)| text(Phrase::Event(kind)));
+    let rules = (0..u16::MAX).zip(&*chart.rules).flat_map(move |(at, it)| rule(chart, at, it));
     let hello = [
         Message::Hello { version: wire::VERSION, time_ms },
         text(Phrase::Table),
@@ -80,10 +80,10 @@ fn text(phrase: Phrase) -> Message<'static> {
     Message::Text { phrase, at: 0, piece: &[] }
 }
 
-fn rule(
-    chart: &'static Chart,
+fn rule<'a>(
+    chart: &'a Chart,
     index: u16,
-    rule: &'static Rule,
+    rule: &'a Rule,
 ) -> impl Iterator<Item = Message<'static>> {
     let cause = match rule.effect {
         Effect::Push => Cause::Push,

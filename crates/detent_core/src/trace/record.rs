@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Cause, ErrorKind,
     engine::{Change, Trace, View},
-    table::Test,
+    table::{Chart, Test},
     text::OneLine,
 };
 
@@ -26,16 +26,24 @@ pub struct Recording<'a> {
     pub(super) older: &'a [Slot],
     pub(super) newer: &'a [Slot],
     pub(super) view: View<'a>,
+    pub(super) earlier: &'a [Chart],
 }
 
 impl<'a> Recording<'a> {
+    /// It with the charts that the machine ran before its reloads, the latest first.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_earlier_charts(self, earlier: &'a [Chart]) -> Self {
+        Self { earlier, ..self }
+    }
+
     /// The records, oldest first.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Record<'a>> + use<'a> {
-        let view = self.view;
+        let Self { view, earlier, .. } = *self;
         let entries = self.older.iter().chain(self.newer).filter_map(|slot| slot.0);
         entries.map(move |entry| {
-            let is_current = core::ptr::eq(entry.chart, view.chart) || entry.chart.is_named;
-            Record { entry, view: if is_current { view } else { View::stopped(entry.chart) } }
+            let chart = earlier.get(usize::from(entry.age).wrapping_sub(1));
+            Record { entry, view: chart.map_or(view, View::stopped) }
         })
     }
 }

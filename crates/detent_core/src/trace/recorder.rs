@@ -7,10 +7,10 @@ use crate::{
     ErrorKind,
     definition::NONE,
     engine::{Change, Position, Trace, Tracer, View},
-    table::{Chart, NO_INDEX},
+    table::NO_INDEX,
 };
 
-/// Room for the last `N` transitions and refusals of a [`Machine`](crate::Machine), 28 bytes each
+/// Room for the last `N` transitions and refusals of a [`Machine`](crate::Machine), 24 bytes each
 /// on a 32-bit chip. See [`Machine::with_recorder`](crate::Machine::with_recorder).
 #[derive(Clone, Copy)]
 pub struct Recorder<const N: usize>(pub(crate) Ring<[Slot; N]>);
@@ -39,8 +39,8 @@ pub struct Slot(pub(super) Option<Entry>);
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub(super) time_ms: u32,
-    /// What the rows refer to. After a reload, it is not the chart that the machine runs.
-    pub(super) chart: &'static Chart,
+    /// 0, or if the chart has been reloaded since, how many charts back the one that its rows refer to is.
+    pub(super) age: u16,
     /// What happened.
     pub what: What,
     /// The state that it happened in.
@@ -118,6 +118,21 @@ impl Ring<alloc::vec::Vec<Slot>> {
     pub fn capacity(&self) -> usize {
         self.slots.len()
     }
+
+    /// The machine has left `chart` for a newer form of it. Keeps those that entries still refer to.
+    pub fn note_reload(
+        &mut self,
+        chart: &crate::table::Chart,
+        earlier: &mut alloc::vec::Vec<crate::table::Chart>,
+    ) {
+        let mut ages: alloc::vec::Vec<_> =
+            self.slots.iter_mut().filter_map(|slot| Some(&mut slot.0.as_mut()?.age)).collect();
+        if ages.iter().any(|age| **age == 0) {
+            ages.iter_mut().for_each(|age| **age += 1);
+            earlier.insert(0, chart.clone());
+        }
+        earlier.truncate(ages.iter().map(|age| usize::from(**age)).max().unwrap_or(0));
+    }
 }
 
 impl<S: AsRef<[Slot]> + AsMut<[Slot]>> Ring<S> {
@@ -157,7 +172,7 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>> Ring<S> {
     /// The entries, for a machine that is now at `view`.
     pub fn recording<'a>(&'a self, view: View<'a>) -> Recording<'a> {
         let (newer, older) = self.slots.as_ref().split_at_checked(self.next).unwrap_or_default();
-        Recording { older, newer, view }
+        Recording { older, newer, view, earlier: &[] }
     }
 }
 
@@ -187,11 +202,10 @@ impl Entry {
             }
             _ => view.cursor.current,
         };
-        Some(Self { time_ms, chart: view.chart, what, current, times: 1 })
+        Some(Self { time_ms, age: 0, what, current, times: 1 })
     }
 
     fn is_repeated_by(&self, other: &Self) -> bool {
-        (self.what, self.current) == (other.what, other.current)
-            && core::ptr::eq(self.chart, other.chart)
+        (self.what, self.current, self.age) == (other.what, other.current, other.age)
     }
 }

@@ -146,9 +146,7 @@ impl Words for View<'_> {
             #[cfg(feature = "trace")]
             Phrase::Label(index) => rule(index)?.label().fmt(f),
             #[cfg(feature = "trace")]
-            Phrase::Tag(_, at) => {
-                f.write_str(self.chart.tags.get(usize::from(at)).map_or("", |tag| tag.name))
-            }
+            Phrase::Tag(_, at) => f.write_str(self.chart.tag_name(at)),
             #[cfg(feature = "trace")]
             Phrase::About(row) => {
                 let state = crate::StateInfo::new(*self, row);

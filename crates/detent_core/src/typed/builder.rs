@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, vec::Vec};
 use core::fmt;
 
-use super::{Callback, Fsm, Function, RuleDef, Table};
+use super::{Callback, Fsm, OwnedFunction, RuleDef, Table};
 use crate::{
     AsState, Events, States,
     definition::{Definition, Fault, History, Hook, Item, NONE, RuleKind, TableErrorKind},
@@ -56,16 +56,16 @@ impl<M> StaticState<M> for &'static str {
 }
 
 /// The items of a definition, each with its function.
-pub(super) struct Items<M: Fsm>(Vec<Item<'static>>, Vec<Function<M>>);
+pub(super) struct Items<M: Fsm>(Vec<Item<'static>>, Vec<OwnedFunction<M>>);
 
 impl<M: Fsm> Items<M> {
-    pub(super) fn push(&mut self, item: Item<'static>, function: Function<M>) {
+    pub(super) fn push(&mut self, item: Item<'static>, function: OwnedFunction<M>) {
         self.0.push(item);
         self.1.push(function);
     }
 
     pub(super) fn extend(&mut self, items: impl IntoIterator<Item = Item<'static>>) {
-        items.into_iter().for_each(|item| self.push(item, Function::Absent));
+        items.into_iter().for_each(|item| self.push(item, OwnedFunction::default()));
     }
 }
 
@@ -163,6 +163,12 @@ impl<M: Fsm> TableBuilder<M> {
         self
     }
 
+    /// Gives a name that `event` had in an earlier version, so that saves from then load.
+    pub fn event_was(mut self, event: &'static str, name: &'static str) -> Self {
+        self.table.simple.push(Item::EventWas(event, name));
+        self
+    }
+
     /// Adds a state.
     pub fn state(mut self, state: StateDef<M>) -> Self {
         self.states.push(state);
@@ -181,7 +187,7 @@ impl<M: Fsm> TableBuilder<M> {
             event_has_data: M::Event::HAS_DATA,
             items: &items.0,
         };
-        Table::leak(definition, &items.1).map_err(TableError)
+        Ok(Box::leak(Box::new(Table::compile(definition, items.1).map_err(TableError)?)))
     }
 }
 
@@ -200,7 +206,7 @@ pub struct StateDef<M: Fsm> {
     name: &'static str,
     parent: Option<&'static str>,
     history: Option<History>,
-    callbacks: [Vec<Function<M>>; Hook::COUNT],
+    callbacks: [Vec<OwnedFunction<M>>; Hook::COUNT],
     body: Body<M>,
 }
 
@@ -283,6 +289,11 @@ impl<M: Fsm> StateDef<M> {
         self.with(Item::Tag(tag))
     }
 
+    /// Gives a name that it had in an earlier version, so that saves from then load.
+    pub fn was(self, name: &'static str) -> Self {
+        self.with(Item::Was(name))
+    }
+
     /// Keeps this event for a later state, if none of its own rules takes it.
     pub fn hold(self, event: &'static str) -> Self {
         self.with(Item::Hold(event, None))
@@ -311,7 +322,7 @@ impl<M: Fsm> StateDef<M> {
 
     fn callbacks(mut self, hook: Hook, callbacks: &[Callback<M>]) -> Self {
         self.callbacks[hook as usize] =
-            callbacks.iter().map(|&it| Function::Callback(it)).collect();
+            callbacks.iter().map(|&it| OwnedFunction::new(it)).collect();
         self
     }
 
@@ -322,7 +333,7 @@ impl<M: Fsm> StateDef<M> {
         for (hook, list) in [Hook::Enter, Hook::Update, Hook::Exit].into_iter().zip(self.callbacks)
         {
             if !list.is_empty() {
-                items.push(Item::Callback(hook, ""), Function::list(list, hook == Hook::Update));
+                items.push(Item::Callback(hook, ""), OwnedFunction::list(list, Some(hook)));
             }
         }
         self.body.write(items);

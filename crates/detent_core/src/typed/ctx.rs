@@ -4,8 +4,8 @@ use core::ops::{Deref, DerefMut, Range};
 
 use super::{Access, Core, Fsm, Outbox, Plain, Posted, fsm::Env};
 use crate::{
-    AsState, Cause, Error, ErrorKind, Events, Status,
-    definition::NONE,
+    AsState, Cause, Error, ErrorKind, Status,
+    definition::{Hook, NONE},
     engine::{Change, Cursor, Pending, Position, Trace, View, random},
     table::Chart,
 };
@@ -59,7 +59,7 @@ pub(super) enum Link<'r, 'a, M: Fsm> {
 /// What a function can reach of a machine that the engine runs.
 pub(crate) struct Scope<'r, 'a, E> {
     pub(crate) cursor: &'a mut Cursor,
-    pub(crate) chart: &'static Chart,
+    pub(crate) chart: &'a Chart,
     pub(crate) memory: &'a mut [u8],
     pub(crate) outbox: &'a mut Outbox<'r, E>,
     /// The clock of `state`.
@@ -102,7 +102,7 @@ impl<'r, 'a, M: Fsm> MachineCtx<'r, 'a, M> {
     /// That of a function of `state` in an update, as a kernel runs it. `time_ms` is that state's clock.
     #[inline(always)]
     pub fn in_update(
-        (cursor, chart, memory): (&'a mut Cursor, &'static Chart, &'a mut [u8]),
+        (cursor, chart, memory): (&'a mut Cursor, &'a Chart, &'a mut [u8]),
         outbox: &'a mut Outbox<'r, M::Event>,
         (state, time_ms): (u8, u32),
         dt_ms: u32,
@@ -284,8 +284,7 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
 
     /// Sends the machine an event, which is handled in order once the transitions under way end.
     pub fn send(&mut self, event: M::Event) -> Answer {
-        let name = event.name();
-        self.post(Posted::Variant(event), name)
+        self.post(Posted::Variant(event))
     }
 
     /// Sends the machine an error as an event, so that a rule can answer it:
@@ -300,10 +299,7 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     pub fn send_named(&mut self, name: &str) -> Answer {
         let view = self.view();
         match Posted::named(&view, name) {
-            Ok(event) => {
-                let name = view.chart.event_name(event.kind());
-                self.post(event, name)
-            }
+            Ok(event) => self.post(event),
             Err(error) => self.answer(Err(error)),
         }
     }
@@ -325,14 +321,19 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
         }
     }
 
-    /// Whether this callback has asked for a transition.
+    /// Whether the rest of a list of callbacks is left out. With no hook, they are actions.
     #[doc(hidden)]
     #[inline]
-    pub fn has_asked(&self) -> bool {
-        self.machine.moment.pending.is_some()
+    pub fn ends_list(&self, hook: Option<Hook>) -> bool {
+        match (hook, self.machine.moment.pending) {
+            (Some(Hook::Exit), _) | (_, None) => false,
+            (Some(Hook::Update), Some(_)) => true,
+            (_, Some(pending)) => pending.is_failure(),
+        }
     }
 
-    fn post(&mut self, event: Posted<M::Event>, name: &'static str) -> Answer {
+    fn post(&mut self, event: Posted<M::Event>) -> Answer {
+        let kind = event.kind();
         let stops = self.cause() == Some(Cause::Stop);
         let refusal = match &mut self.machine.link {
             Link::Engine(scope) if !scope.chart.is_flat => {
@@ -343,7 +344,9 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
             }
             _ => Some(ErrorKind::NoRule),
         };
-        self.answer(refusal.map_or(Ok(()), |kind| Err(Error::about(kind, name))))
+        self.answer(
+            refusal.map_or(Ok(()), |refusal| Err(self.view().chart.events.error(refusal, kind))),
+        )
     }
 
     #[inline(always)]
@@ -421,7 +424,7 @@ impl<'r, M: Fsm> Link<'r, '_, M> {
 impl<E> Outbox<'_, E> {
     /// Tells the tracer, if there is one. It learns where the machine is, but not its clocks.
     #[cfg_attr(feature = "alloc", cold, inline(never))]
-    fn trace(&mut self, cursor: Cursor, chart: &'static Chart, trace: Trace<'_>) {
+    fn trace(&mut self, cursor: Cursor, chart: &Chart, trace: Trace<'_>) {
         let view = self.view(View::new(cursor, chart, &[]));
         if let Some(tracer) = &mut self.tracer {
             tracer.trace(&view, trace);

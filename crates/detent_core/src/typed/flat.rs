@@ -50,7 +50,10 @@ const ROW: u32 = 0x100;
 
 impl<M: Fsm> Shortcut<M> {
     /// The shortcut of a table, for an enum of `V` variants.
-    pub(super) const fn new<const V: usize>(chart: &Chart, functions: &[Function<M>]) -> Self
+    pub(super) const fn new<const V: usize>(
+        chart: &Chart,
+        functions: &[Function<'static, M>],
+    ) -> Self
     where
         M: Fsm<PerState<Callback<M>> = [Callback<M>; V]>,
     {
@@ -63,14 +66,10 @@ impl<M: Fsm> Shortcut<M> {
         Self::with_updates(chart, is_flat, updates)
     }
 
+    /// That of a table which is made at run time, and which the engine runs.
     #[cfg(feature = "alloc")]
-    pub(super) fn at_run_time(chart: &Chart, functions: &[Function<M>]) -> Self {
-        let is_flat = is_flat(chart, functions);
-        let mut updates = M::per_state(update_of(is_flat, functions, 0));
-        for (row, update) in updates.as_mut().iter_mut().enumerate() {
-            *update = update_of(is_flat, functions, row);
-        }
-        Self::with_updates(chart, is_flat, updates)
+    pub(super) fn of_engine(chart: &Chart) -> Self {
+        Self::with_updates(chart, false, M::per_state(update_of(false, &[], 0)))
     }
 
     const fn with_updates(chart: &Chart, is_flat: bool, updates: M::PerState<Callback<M>>) -> Self {
@@ -92,7 +91,7 @@ impl<M: Fsm> Shortcut<M> {
     }
 }
 
-const fn is_flat<M: Fsm>(chart: &Chart, mut functions: &[Function<M>]) -> bool {
+const fn is_flat<M: Fsm>(chart: &Chart, mut functions: &[Function<'static, M>]) -> bool {
     while let [Function::Absent | Function::Callback(_), rest @ ..] = functions {
         functions = rest;
     }
@@ -100,7 +99,11 @@ const fn is_flat<M: Fsm>(chart: &Chart, mut functions: &[Function<M>]) -> bool {
 }
 
 /// The entry of [`Shortcut::updates`] for a row.
-const fn update_of<M: Fsm>(is_flat: bool, functions: &[Function<M>], row: usize) -> Callback<M> {
+const fn update_of<M: Fsm>(
+    is_flat: bool,
+    functions: &[Function<'static, M>],
+    row: usize,
+) -> Callback<M> {
     let index = Chart::callback(row as u8, Hook::Update) as usize;
     if !is_flat {
         return |me, ctx| {
@@ -171,7 +174,7 @@ impl<M: Fsm> Core<M> {
     pub(crate) fn stop(&mut self, me: &mut Me<'_, '_, M>) {
         let change = Some(Change { cause: Cause::Stop, from: self.cursor.current, to: NONE });
         if let Some(&Function::Callback(exit)) =
-            self.table.function(Chart::callback(self.cursor.current, Hook::Exit))
+            self.table.functions.get(usize::from(Chart::callback(self.cursor.current, Hook::Exit)))
         {
             self.call(me, exit, Moment::new(0, change));
         }
@@ -368,7 +371,7 @@ fn run_in_engine<M: Fsm>(
     };
     let (program, engine) = (&core.table.program, core.table.program.engine?);
     AnyMailbox::with(M::EVENTS_WAITING, |mailbox| {
-        let (functions, outbox) = (Functions::of(core.table), Outbox::new(mailbox, None));
+        let (functions, outbox) = (Functions::Table(core.table), Outbox::new(mailbox, None));
         let mut runner = Runner { functions, outbox, held: &mut [], data: Standalone::<M>(me) };
         engine(&mut Instance::new(&mut core.cursor, program, &mut []), &mut runner, op);
     });

@@ -5,7 +5,7 @@ use super::{Callback, Ctx, Delay, Fsm, Guard, Me};
 use crate::Access;
 
 /// One of a table's functions.
-pub enum Function<M: Fsm> {
+pub enum Function<'f, M: Fsm> {
     /// A callback that a state does not have.
     Absent,
     /// A callback or an action.
@@ -16,10 +16,13 @@ pub enum Function<M: Fsm> {
     Number(Delay<M>),
     /// Any of those with its own type, so that it can capture, and has a kernel.
     #[cfg(feature = "alloc")]
-    Object(&'static dyn Object<M>),
+    Object(&'f dyn Object<M>),
+    #[doc(hidden)]
+    #[cfg(not(feature = "alloc"))]
+    Never(core::convert::Infallible, core::marker::PhantomData<&'f ()>),
 }
 
-impl<M: Fsm> Function<M> {
+impl<M: Fsm> Function<'_, M> {
     /// Runs it, and returns its answer: a number, or 1 for yes.
     #[inline(always)]
     pub fn call(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32 {
@@ -40,7 +43,7 @@ impl<M: Fsm> Function<M> {
     #[cfg(feature = "alloc")]
     pub const fn with_kernel<F, R>(self, same: &'static F) -> Self
     where
-        F: Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Sync,
+        F: Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Send + Sync,
         R: Returned,
     {
         if M::Data::HAS_KERNELS { Self::Object(same) } else { self }
@@ -57,7 +60,7 @@ impl<M: Fsm> Function<M> {
 }
 
 #[cfg(feature = "alloc")]
-impl<M: Fsm> Function<M> {
+impl<M: Fsm> Function<'_, M> {
     /// Runs the function's own kernel over `selection`. False if it has none.
     #[inline]
     pub fn run_kernel(
@@ -69,42 +72,60 @@ impl<M: Fsm> Function<M> {
         }
         matches!(self, Self::Object(_))
     }
+}
 
-    /// A function that captures. It is never freed.
-    pub fn leak<R: Returned>(
-        function: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Sync + 'static,
-    ) -> Self {
-        Self::Object(alloc::boxed::Box::leak(alloc::boxed::Box::new(function)))
-    }
+/// A function of a table that is made at run time, which is freed with it. By default it is absent.
+#[cfg(feature = "alloc")]
+pub struct OwnedFunction<M: Fsm>(Option<alloc::boxed::Box<dyn Object<M>>>);
 
-    /// Several callbacks as one. A list of `update` callbacks stops at one that makes a request.
-    pub fn list(list: alloc::vec::Vec<Self>, stops_at_request: bool) -> Self {
-        match list[..] {
-            [] => Self::Absent,
-            [only] => only,
-            _ => Self::leak(move |me, ctx| {
-                for function in &list {
-                    function.call(me, ctx);
-                    if stops_at_request && ctx.has_asked() {
-                        break;
-                    }
-                }
-            }),
-        }
+#[cfg(feature = "alloc")]
+impl<M: Fsm> Default for OwnedFunction<M> {
+    fn default() -> Self {
+        Self(None)
     }
 }
 
-impl<M: Fsm> Clone for Function<M> {
+#[cfg(feature = "alloc")]
+impl<M: Fsm> OwnedFunction<M> {
+    /// Any function or closure.
+    pub fn new<R: Returned>(
+        function: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        Self(Some(alloc::boxed::Box::new(function)))
+    }
+
+    /// Several callbacks as one: those of a `hook`, or else actions.
+    pub fn list(mut list: alloc::vec::Vec<Self>, hook: Option<crate::definition::Hook>) -> Self {
+        if list.len() < 2 {
+            return list.pop().unwrap_or_default();
+        }
+        Self::new(move |me, ctx| {
+            for function in &list {
+                function.borrow().call(me, ctx);
+                if ctx.ends_list(hook) {
+                    break;
+                }
+            }
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn borrow(&self) -> Function<'_, M> {
+        self.0.as_deref().map_or(Function::Absent, Function::Object)
+    }
+}
+
+impl<M: Fsm> Clone for Function<'_, M> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<M: Fsm> Copy for Function<M> {}
+impl<M: Fsm> Copy for Function<'_, M> {}
 
 /// A function whose type the compiler knew.
 #[cfg(feature = "alloc")]
-pub trait Object<M: Fsm>: Sync {
+pub trait Object<M: Fsm>: Send + Sync {
     fn call(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32;
     fn run_kernel(&self, selection: &mut <M::Data as Access>::Selection<'_, '_, '_, M>);
 }
@@ -112,7 +133,7 @@ pub trait Object<M: Fsm>: Sync {
 #[cfg(feature = "alloc")]
 impl<M: Fsm, F, R: Returned> Object<M> for F
 where
-    F: Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Sync,
+    F: Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Send + Sync,
 {
     fn call(&self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) -> u32 {
         self(me, ctx).number()

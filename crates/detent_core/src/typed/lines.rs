@@ -4,7 +4,10 @@ use super::{Callback, Delay, Fsm, Function, Guard, Table, flat::Shortcut};
 use crate::{
     Events,
     definition::{Definition, Fault, Faults, Item, NONE},
-    table::{Buffers, Clause, Compiled, Label, NO_INDEX, Node, Rule, Sizes, Tag, check, compile},
+    table::{
+        Array::Static, Buffers, Clause, Compiled, FormerName, Label, NO_INDEX, Node, Rule, Sizes,
+        Tag, Texts, check, compile,
+    },
 };
 
 /// An item of a definition with its function, or a part to include.
@@ -12,7 +15,7 @@ pub struct Line<M: Fsm> {
     /// Tells the macro where it was written.
     site: u16,
     item: Item<'static>,
-    function: Function<M>,
+    function: Function<'static, M>,
     part: Option<&'static Part<M>>,
 }
 
@@ -22,7 +25,7 @@ impl<M: Fsm> Line<M> {
         Self::function(site, item, Function::Absent)
     }
 
-    pub const fn function(site: u16, item: Item<'static>, function: Function<M>) -> Self {
+    pub const fn function(site: u16, item: Item<'static>, function: Function<'static, M>) -> Self {
         Self { site, item, function, part: None }
     }
 
@@ -72,7 +75,7 @@ impl<M: Fsm> Part<M> {
 pub struct Lines<M: Fsm, const N: usize> {
     name: &'static str,
     items: [Item<'static>; N],
-    functions: [Function<M>; N],
+    functions: [Function<'static, M>; N],
     sites: [u16; N],
     len: usize,
     /// The size of its chart.
@@ -151,7 +154,8 @@ pub struct Arrays<
     const NODES: usize,
     const RULES: usize,
     const CLAUSES: usize,
-    const NAMES: usize,
+    const FORMER: usize,
+    const TEXTS: usize,
     const TAGS: usize,
     const ROWS: usize,
     const FUNCTIONS: usize,
@@ -160,10 +164,11 @@ pub struct Arrays<
     nodes: [Node; NODES],
     rules: [Rule; RULES],
     clauses: [Clause; CLAUSES],
-    function_names: [&'static str; NAMES],
+    former_names: [FormerName; FORMER],
+    texts: [&'static str; TEXTS],
     tags: [Tag; TAGS],
     rows: [u8; ROWS],
-    functions: [Function<M>; FUNCTIONS],
+    functions: [Function<'static, M>; FUNCTIONS],
 }
 
 impl<
@@ -172,11 +177,12 @@ impl<
     const NODES: usize,
     const RULES: usize,
     const CLAUSES: usize,
-    const NAMES: usize,
+    const FORMER: usize,
+    const TEXTS: usize,
     const TAGS: usize,
     const ROWS: usize,
     const FUNCTIONS: usize,
-> Arrays<M, LABELS, NODES, RULES, CLAUSES, NAMES, TAGS, ROWS, FUNCTIONS>
+> Arrays<M, LABELS, NODES, RULES, CLAUSES, FORMER, TEXTS, TAGS, ROWS, FUNCTIONS>
 {
     /// Compiles lines that have passed the checks.
     pub const fn new<const N: usize>(lines: &Lines<M, N>) -> (Self, Compiled) {
@@ -185,16 +191,18 @@ impl<
             nodes: [Node::ALONE; NODES],
             rules: [Rule::BLANK; RULES],
             clauses: [Clause::BLANK; CLAUSES],
-            function_names: [""; NAMES],
+            former_names: [FormerName::BLANK; FORMER],
+            texts: [""; TEXTS],
             tags: [Tag::BLANK; TAGS],
             rows: [NONE; ROWS],
             functions: [Function::Absent; FUNCTIONS],
         };
         let mut items = [NO_INDEX; FUNCTIONS];
-        let Self { labels, nodes, rules, clauses, function_names, tags, rows, .. } = &mut arrays;
+        let Self { labels, nodes, rules, clauses, former_names, texts, tags, rows, .. } =
+            &mut arrays;
         let functions = &mut items;
         let buffers =
-            Buffers { labels, nodes, rules, clauses, function_names, tags, rows, functions };
+            Buffers { labels, nodes, rules, clauses, former_names, texts, tags, rows, functions };
         let compiled = match compile(lines.definition(), buffers) {
             Ok(compiled) => compiled,
             Err(fault) => fault.fail(),
@@ -214,8 +222,19 @@ impl<
     where
         M: Fsm<PerState<Callback<M>> = [Callback<M>; V]>,
     {
-        let Self { labels, nodes, rules, clauses, function_names, tags, rows, functions } = self;
-        let chart = compiled.with_arrays(labels, nodes, rules, clauses, function_names, tags, rows);
+        let Self { labels, nodes, rules, clauses, former_names, texts, tags, rows, functions } =
+            self;
+        let chart = compiled.with_arrays(
+            Static(labels),
+            Static(nodes),
+            Static(rules),
+            Static(clauses),
+            Static(tags),
+            Static(former_names),
+            Static(rows),
+            Texts::Static(texts),
+            Texts::Static(M::Event::NAMES),
+        );
         let shortcut = Shortcut::new(&chart, functions);
         Table::new(chart, functions, shortcut)
     }

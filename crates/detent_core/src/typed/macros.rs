@@ -43,6 +43,7 @@
 /// | `stack 4;` | The depth of the stack for push and pop, 8 at most. The default is none. |
 /// | `queue 16;` | How many events can be held. The default is 8. |
 /// | `seed;` | Callbacks can draw [random numbers](crate::Ctx::random). |
+/// | `event Jump was "Leap";` | A name that an event had, so that old saves load. |
 /// | `any { rules }` | Rules, and held events, for every state. |
 ///
 /// # In a state
@@ -56,6 +57,7 @@
 /// | `parallel;` | All its children are active at once. |
 /// | `final;` | Its parent is done while it is active. |
 /// | `tag Attacking, Busy;` | Names that it shares with other states. |
+/// | `was "Chase";` | A name that it had, so that old saves load. |
 /// | `hold Job;` `hold Jump for 100 ms;` | Keep an event for a later state. |
 /// | `use PATROL;` | Take its contents from a [`Part`](crate::Part). |
 ///

@@ -31,12 +31,12 @@ impl<E: Events> Posted<E> {
 
     /// The event of this name, if that needs no data.
     pub(crate) fn named(view: &View<'_>, name: &str) -> Result<Self, Error> {
-        let kind = view.chart.events.iter().position(|known| *known == name);
+        let kind = view.chart.events.iter().position(|known| known == name);
         kind.and_then(|kind| Self::from_kind(kind as u8)).ok_or_else(|| Self::unknown(view, name))
     }
 
     fn unknown(view: &View<'_>, name: &str) -> Error {
-        let others = view.chart.events.iter().copied().filter(|known| *known != name);
+        let others = view.chart.events.iter().filter(|known| *known != name);
         Error::naming(ErrorKind::UnknownEvent, name, others)
     }
 

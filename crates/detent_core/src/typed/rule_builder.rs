@@ -6,12 +6,12 @@ use core::{
     ops::{Bound, Not, Range, RangeBounds},
 };
 
-use super::{Callback, Delay, Fsm, Function, Guard, StaticState, builder::Items};
+use super::{Callback, Delay, Fsm, Guard, OwnedFunction, StaticState, builder::Items};
 use crate::definition::{
     Condition, Item, Length, RuleItem, RuleKind, Target, Timer, Unit, Weight, Window,
 };
 
-type Part<M> = (Item<'static>, Function<M>);
+type Part<M> = (Item<'static>, OwnedFunction<M>);
 
 /// A rule for a [`TableBuilder`](crate::TableBuilder), or a branch of a choice: where it goes, and
 /// then what triggers it.
@@ -23,7 +23,7 @@ pub struct RuleDef<M: Fsm> {
     window: Option<Window>,
     guard: Vec<Part<M>>,
     weight: Option<Part<M>>,
-    actions: Vec<(&'static str, Function<M>)>,
+    actions: Vec<(&'static str, OwnedFunction<M>)>,
     description: Option<&'static str>,
     branches: Vec<Self>,
 }
@@ -85,7 +85,7 @@ impl<M: Fsm> RuleDef<M> {
 
     /// When this event is sent, too.
     pub fn or_on(mut self, event: &'static str) -> Self {
-        self.events.push((Item::On(event), Function::Absent));
+        self.events.push((Item::On(event), OwnedFunction::default()));
         self
     }
 
@@ -143,12 +143,21 @@ impl<M: Fsm> RuleDef<M> {
 
     /// Sets the weight of a branch of [`random`](Self::random).
     pub fn weight(self, weight: u32) -> Self {
-        Self { weight: Some((Item::Weight(Weight::Fixed(weight)), Function::Absent)), ..self }
+        Self {
+            weight: Some((Item::Weight(Weight::Fixed(weight)), OwnedFunction::default())),
+            ..self
+        }
     }
 
     /// Has a function give that weight. Diagrams and the recorder call it `name`.
     pub fn weight_from(self, name: &'static str, weight: Delay<M>) -> Self {
-        Self { weight: Some((Item::Weight(Weight::Read(name)), Function::Number(weight))), ..self }
+        Self {
+            weight: Some((
+                Item::Weight(Weight::Read(name)),
+                OwnedFunction::new(move |me, ctx| weight(me, ctx)),
+            )),
+            ..self
+        }
     }
 
     fn timer(self, TimeDef { length, unit, function }: TimeDef<M>, repeats: bool) -> Self {
@@ -160,7 +169,7 @@ impl<M: Fsm> RuleDef<M> {
 impl<M: Fsm> RuleDef<M> {
     /// Adds an action, behind those that it has. Diagrams and the recorder call it `name`.
     pub fn action(mut self, name: &'static str, action: Callback<M>) -> Self {
-        self.actions.push((name, Function::Callback(action)));
+        self.actions.push((name, OwnedFunction::new(action)));
         self
     }
 
@@ -185,7 +194,7 @@ impl<M: Fsm> RuleDef<M> {
     pub(super) fn write(self, items: &mut Items<M>, kind: Option<RuleKind>) {
         let kind = kind.unwrap_or(self.head.kind);
         items.extend([Item::Rule(RuleItem { kind, ..self.head })]);
-        let window = self.window.map(|window| (Item::During(window), Function::Absent));
+        let window = self.window.map(|window| (Item::During(window), OwnedFunction::default()));
         let triggers = self.events.into_iter().chain(self.timer).chain(window);
         triggers
             .chain(self.guard)
@@ -193,7 +202,7 @@ impl<M: Fsm> RuleDef<M> {
             .for_each(|(item, function)| items.push(item, function));
         let (names, actions): (Vec<_>, Vec<_>) = self.actions.into_iter().unzip();
         if !actions.is_empty() {
-            items.push(Item::Action(names.join(", ").leak()), Function::list(actions, false));
+            items.push(Item::Action(names.join(", ").leak()), OwnedFunction::list(actions, None));
         }
         items.extend(self.description.map(Item::Description));
 
@@ -229,13 +238,13 @@ fn window(range: impl RangeBounds<u32>, unit: Unit) -> Window {
 pub struct TimeDef<M: Fsm> {
     length: Length<&'static str>,
     unit: Unit,
-    function: Function<M>,
+    function: OwnedFunction<M>,
 }
 
 impl<M: Fsm> TimeDef<M> {
     /// Milliseconds.
     pub fn ms(ms: u32) -> Self {
-        Self { length: Length::Fixed(ms), unit: Unit::Ms, function: Function::Absent }
+        Self { length: Length::Fixed(ms), unit: Unit::Ms, function: OwnedFunction::default() }
     }
 
     /// Updates of the machine.
@@ -255,7 +264,11 @@ impl<M: Fsm> TimeDef<M> {
 
     /// The milliseconds that `delay` returns on each try. Diagrams and the recorder call it `name`.
     pub fn read(name: &'static str, delay: Delay<M>) -> Self {
-        Self { length: Length::Read(name), unit: Unit::Ms, function: Function::Number(delay) }
+        Self {
+            length: Length::Read(name),
+            unit: Unit::Ms,
+            function: OwnedFunction::new(move |me, ctx| delay(me, ctx)),
+        }
     }
 
     /// The milliseconds that `delay` returns as the visit begins.
@@ -277,7 +290,10 @@ pub struct GuardDef<M: Fsm>(Vec<Part<M>>);
 impl<M: Fsm> GuardDef<M> {
     /// A function. Diagrams and the recorder call it `name`.
     pub fn new(name: &'static str, guard: Guard<M>) -> Self {
-        Self(vec![(Item::Guard(Condition::Function(name)), Function::Guard(guard))])
+        Self(vec![(
+            Item::Guard(Condition::Function(name)),
+            OwnedFunction::new(move |me, ctx| guard(me, ctx)),
+        )])
     }
 
     /// Whether a state, or one with this tag, is active.
@@ -297,7 +313,12 @@ impl<M: Fsm> GuardDef<M> {
 
     fn operator<const N: usize>(condition: Condition<'static>, operands: [Self; N]) -> Self {
         let operands = operands.into_iter().flat_map(|operand| operand.0);
-        Self([(Item::Guard(condition), Function::Absent)].into_iter().chain(operands).collect())
+        Self(
+            [(Item::Guard(condition), OwnedFunction::default())]
+                .into_iter()
+                .chain(operands)
+                .collect(),
+        )
     }
 }
 

@@ -1,7 +1,5 @@
 //! Joins a machine's functions and data to the engine, for one call.
 
-use core::marker::PhantomData;
-
 use super::{Access, Ctx, Fsm, Function, MachineCtx, Me, Outbox, Posted, Reply, Scope, Table};
 use crate::engine::{Cursor, HeldOp, Host, Instance, Position, Program, Stage, Trace, View};
 #[cfg(feature = "alloc")]
@@ -39,23 +37,17 @@ impl<M: Fsm> Data<M> for Standalone<'_, '_, '_, M> {
 /// Where a machine's functions are.
 pub enum Functions<'a, M: Fsm> {
     /// In a table.
-    Table(&'static Table<M>, PhantomData<&'a ()>),
+    Table(&'a Table<M>),
     /// They are the methods of a named machine's states.
     #[cfg(feature = "alloc")]
     Objects(&'a Names, &'a mut (dyn ObjectList<M> + 'static)),
 }
 
 impl<'a, M: Fsm> Functions<'a, M> {
-    /// Those of a table.
     #[inline(always)]
-    pub fn of(table: &'static Table<M>) -> Self {
-        Self::Table(table, PhantomData)
-    }
-
-    #[inline(always)]
-    pub(crate) fn program(&self) -> &'static Program {
+    pub(crate) fn program(&self) -> &'a Program {
         match *self {
-            Self::Table(table, _) => &table.program,
+            Self::Table(table) => &table.program,
             #[cfg(feature = "alloc")]
             Self::Objects(..) => Program::named::<M::Event>(),
         }
@@ -64,7 +56,7 @@ impl<'a, M: Fsm> Functions<'a, M> {
     #[inline(always)]
     pub(crate) fn view<'v>(&'v self, cursor: Cursor, memory: &'v [u8]) -> View<'v> {
         match *self {
-            Self::Table(table, _) => View::new(cursor, table.chart(), memory),
+            Self::Table(table) => View::new(cursor, table.chart(), memory),
             #[cfg(feature = "alloc")]
             Self::Objects(names, _) => View::named::<M::Event>(cursor, names, memory),
         }
@@ -94,12 +86,12 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
     fn call(&mut self, instance: &mut Instance<'_>, index: u16) -> u32 {
         let Self { functions, outbox, data, .. } = self;
         let function = match functions {
-            Functions::Table(table, _) => match table.function(index) {
-                None | Some(Function::Absent) => return 0,
-                Some(function) => function,
+            Functions::Table(table) => match table.function(index) {
+                Function::Absent => return 0,
+                function => function,
             },
             #[cfg(feature = "alloc")]
-            Functions::Objects(..) => &Function::Absent,
+            Functions::Objects(..) => Function::Absent,
         };
         let scope = Scope {
             time_ms: instance.own_clock(),
@@ -144,7 +136,7 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
 
     #[inline]
     fn held(&mut self, op: HeldOp) {
-        if let Functions::Table(table, _) = self.functions
+        if let Functions::Table(table) = self.functions
             && let Some(move_held) = table.move_held
         {
             move_held(self.outbox.mailbox, self.held, op);

@@ -1,7 +1,11 @@
 //! A chart with a machine type's functions.
 
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
 use core::fmt;
 
+#[cfg(feature = "alloc")]
+use super::OwnedFunction;
 use super::{AnyMailbox, Fsm, Function, flat::Shortcut};
 use crate::{
     RuleInfo, StateInfo,
@@ -17,11 +21,14 @@ use crate::{
 #[repr(C)]
 pub struct Table<M: Fsm> {
     // What the shortcut reads comes first, since a chip has shorter instructions for small offsets.
-    pub(crate) functions: &'static [Function<M>],
+    pub(crate) functions: &'static [Function<'static, M>],
     pub(crate) shortcut: Shortcut<M>,
     pub(crate) program: Program,
     /// It is reached through the table, so that only programs which hold events link it.
     pub(super) move_held: Option<MoveHeld<M::Event>>,
+    /// The functions, if it was made at run time.
+    #[cfg(feature = "alloc")]
+    owned: Vec<OwnedFunction<M>>,
 }
 
 type MoveHeld<E> = fn(&mut AnyMailbox<E>, &mut [Option<E>], HeldOp);
@@ -29,18 +36,25 @@ type MoveHeld<E> = fn(&mut AnyMailbox<E>, &mut [Option<E>], HeldOp);
 impl<M: Fsm> Table<M> {
     pub(super) const fn new(
         chart: Chart,
-        functions: &'static [Function<M>],
+        functions: &'static [Function<'static, M>],
         shortcut: Shortcut<M>,
     ) -> Self {
         let move_held: Option<MoveHeld<M::Event>> =
             if chart.uses.holds { Some(AnyMailbox::move_held) } else { None };
         let program = Program::new(chart, shortcut.is_flat);
-        Self { functions, shortcut, program, move_held }
+        Self {
+            functions,
+            shortcut,
+            program,
+            move_held,
+            #[cfg(feature = "alloc")]
+            owned: Vec::new(),
+        }
     }
 
     /// The name that saves refer to: that of the `static`, unless the table gives another.
-    pub const fn name(&self) -> &'static str {
-        self.program.chart.name
+    pub const fn name(&self) -> &str {
+        self.program.chart.name()
     }
 
     /// The bytes of [`Memory`](crate::Memory) that a [`Machine`](crate::Machine) needs to run it.
@@ -49,69 +63,71 @@ impl<M: Fsm> Table<M> {
     }
 
     /// Its doc comment or `description`. Only the `details` feature keeps those.
-    pub fn description(&self) -> Option<&'static str> {
-        self.program.chart.details.description()
+    pub fn description(&self) -> Option<&str> {
+        self.chart().details.description(self.chart())
     }
 
     /// The states in written order. None of them [is active](StateInfo::is_active): for that, ask
     /// a machine with [`Status::states`](crate::Status::states).
-    pub fn states(&'static self) -> impl Iterator<Item = StateInfo<'static>> + use<M> {
+    pub fn states(&self) -> impl Iterator<Item = StateInfo<'_>> {
         StateInfo::all(View::stopped(self.chart()))
     }
 
     /// The rules that hold in every state, in written order.
-    pub fn any_rules(&'static self) -> impl Iterator<Item = RuleInfo<'static>> + use<M> {
+    pub fn any_rules(&self) -> impl Iterator<Item = RuleInfo<'_>> {
         RuleInfo::all(View::stopped(self.chart()), NONE)
     }
 
     /// The choice that decides which state it starts in, if one does.
-    pub fn initial_choice(&'static self) -> Option<RuleInfo<'static>> {
+    pub fn initial_choice(&self) -> Option<RuleInfo<'_>> {
         RuleInfo::initial_choice(View::stopped(self.chart()), NONE)
     }
 
     /// A picture of the table. [`Status::diagram`](crate::Status::diagram) gives one of a machine,
     /// with its active states lit.
     #[cfg(feature = "alloc")]
-    pub fn diagram(&'static self) -> crate::Diagram<'static> {
+    pub fn diagram(&self) -> crate::Diagram<'_> {
         crate::Diagram::new(View::stopped(self.chart()))
     }
 
     /// One of its functions.
     #[doc(hidden)]
     #[inline]
-    pub fn function(&self, index: u16) -> Option<&Function<M>> {
-        self.functions.get(usize::from(index))
+    pub fn function(&self, index: u16) -> Function<'_, M> {
+        match self.functions.get(usize::from(index)) {
+            Some(function) => *function,
+            #[cfg(feature = "alloc")]
+            None if let Some(function) = self.owned.get(usize::from(index)) => function.borrow(),
+            None => Function::Absent,
+        }
     }
 
     /// All of it but its functions.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn chart(&'static self) -> &'static Chart {
+    pub const fn chart(&self) -> &Chart {
         &self.program.chart
     }
 
-    /// A table that is never freed. `functions` has an entry for each item of `definition`.
+    /// A table that owns its parts. `functions` has an entry for each item of `definition`.
     #[cfg(feature = "alloc")]
     #[doc(hidden)]
-    pub fn leak(
-        definition: crate::definition::Definition<'_, 'static>,
-        functions: &[Function<M>],
-    ) -> Result<&'static Self, crate::definition::Fault<'static>> {
-        use alloc::{boxed::Box, vec::Vec};
-
-        let (chart, items) = crate::table::leak(definition)?;
-        let function =
-            |item: u16| functions.get(usize::from(item)).copied().unwrap_or(Function::Absent);
-        let functions = items.into_iter().map(function).collect::<Vec<_>>().leak();
-        let shortcut = Shortcut::at_run_time(&chart, functions);
-        Ok(Box::leak(Box::new(Self::new(chart, functions, shortcut))))
+    pub fn compile<'a>(
+        definition: crate::definition::Definition<'_, 'a>,
+        mut functions: Vec<OwnedFunction<M>>,
+    ) -> Result<Self, crate::definition::Fault<'a>> {
+        let (chart, items) = crate::table::owned_chart(definition)?;
+        let function = |item: u16| functions.get_mut(usize::from(item)).map(core::mem::take);
+        let owned = items.into_iter().map(function).map(Option::unwrap_or_default).collect();
+        let shortcut = Shortcut::of_engine(&chart);
+        Ok(Self { owned, ..Self::new(chart, &[], shortcut) })
     }
 }
 
 impl<M: Fsm> fmt::Debug for Table<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Table<{}> {:?} ", M::TYPE_NAME, self.name())?;
-        f.debug_list().entries(self.program.chart.labels.iter().map(|label| label.name)).finish()
+        f.debug_list().entries(self.states().map(|state| state.name())).finish()
     }
 }
 

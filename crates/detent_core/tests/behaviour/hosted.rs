@@ -40,7 +40,7 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> Hosted<M> {
 
     fn inner(&mut self) -> MachineMut<'_, M> {
         let Self { table, cursor, memory, held, .. } = self;
-        MachineMut { cursor, memory, held, functions: Functions::of(table) }
+        MachineMut { cursor, memory, held, functions: Functions::Table(table) }
     }
 
     pub fn call(&mut self, data: &mut T, command: Command<Key<M>, M::Event>) {

@@ -124,7 +124,7 @@ impl Lines {
         };
         self.functions.extend(quote! {
             #cfgs
-            const #constant: __host::Function<__M> = {
+            const #constant: __host::Function<'static, __M> = {
                 const __POINTER: __core::#pointer<__M> = #function;
                 __host::Function::<__M>::#variant(__POINTER).with_kernel(&|me, ctx| __POINTER(me, ctx))
             };
@@ -149,11 +149,8 @@ pub(super) fn state_name(state: &Ident) -> TokenStream {
     quote!({ let _ = __M::#state; #text })
 }
 
-/// A list of callbacks as its text and as one function. `None` if it is no list.
-pub(super) fn callbacks(
-    mut tokens: Tokens,
-    stops_at_request: bool,
-) -> Option<(String, TokenStream)> {
+/// A list of the callbacks of a hook, or of actions, as its text and as one function. `None` if it is no list.
+pub(super) fn callbacks(mut tokens: Tokens, hook: Option<&Ident>) -> Option<(String, TokenStream)> {
     let mut list = vec![tokens.list_item()];
     while tokens.symbol(",") {
         list.push(tokens.list_item());
@@ -166,7 +163,8 @@ pub(super) fn callbacks(
         return Some((text, quote!(#only)));
     }
     let [me, ctx] = ["me", "ctx"].map(|name| Ident::new(name, Span::mixed_site()));
-    let stop = stops_at_request.then(|| quote!(if #ctx.has_asked() { return; }));
+    let hook = hook.map_or(quote!(None), |hook| quote!(Some(__host::Hook::#hook)));
+    let stop = quote!(if #ctx.ends_list(::core::option::Option::#hook) { return; });
     let calls = list.iter().map(|callback| quote!({ const __CALLBACK: __core::Callback<__M> = #callback; __CALLBACK(#me, #ctx); #stop }));
     Some((text, quote!(|#me, #ctx| { #(#calls)* })))
 }

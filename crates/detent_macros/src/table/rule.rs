@@ -68,8 +68,7 @@ pub(super) fn rule(
     };
     conditions(&mut tokens, &mut parts).ok_or(Unreadable::Line)?;
     if tokens.word("do") {
-        let (names, actions) =
-            callbacks(tokens.until(ends_guard), false).ok_or(Unreadable::Line)?;
+        let (names, actions) = callbacks(tokens.until(ends_guard), None).ok_or(Unreadable::Line)?;
         parts.push(Box::new(move |lines, site, _| {
             lines.function(site, &quote!(Action(#names)), Kind::Callback, &actions, false);
         }));

@@ -171,6 +171,7 @@ fn explain(keyword: &str) -> (String, &'static str) {
             "write `initial Child;` or `initial choose { ... }`, with no enum's name",
         ),
         "hold" => ("a `hold` line", "write `hold Event;` or `hold Event for 100 ms;`"),
+        "was" => ("a `was` line", "write `was \"Name\", \"Other\";`, with quotes"),
         "tag" => ("a `tag` line", "write `tag Name, Other;`"),
         _ => {
             let cure = "a state holds `enter f;`, `update f;`, `exit f;`, `on Event => Target;`, \
@@ -227,6 +228,14 @@ pub(super) fn table(
             (None, Some("name")) if !is_part && name.is_none() => {
                 name.replace(rest.to_token_stream()).is_none()
             }
+            (None, Some("event")) => {
+                rest.ident().filter(|_| rest.word("was")).is_some_and(|event| {
+                    let text = event.to_string();
+                    lines.events.push(event);
+                    former_names(lines, &mut rest, &site, |name| quote!(EventWas(#text, #name)))
+                        .is_some()
+                })
+            }
             (None, Some("initial")) => own_line(lines, line, &site).is_ok(),
             (None, Some(word @ ("stack" | "queue" | "seed")))
                 if (word == "seed") == rest.is_empty() =>
@@ -246,7 +255,8 @@ pub(super) fn table(
                 .map_or("at the top of the table".into(), |it| format!("after state `{it}`"));
             lines.errors.push(line.error(format!(
                 "{place}, cannot read `{}`: a table may start with one each of `name \"text\";`, \
-                 `initial State;`, `stack 4;`, `queue 8;` and `seed;`, and with `any {{ rules }}`. Then \
+                 `initial State;`, `stack 4;`, `queue 8;` and `seed;`, and with `event Name was \"Old\";` \
+                 and `any {{ rules }}`. Then \
                  come its states, each as `State {{ ... }}` with no comma or semicolon",
                 line.keyword()
             )));
@@ -356,9 +366,9 @@ fn own_line(lines: &mut Lines, line: &Line, site: &Site) -> Result<(), Unreadabl
 fn simple_line(lines: &mut Lines, keyword: &str, rest: &mut Tokens, site: &Site) -> Option<()> {
     let item = match keyword {
         "enter" | "update" | "exit" => {
-            let (names, function) = callbacks(rest.take(rest.len()), keyword == "update")?;
             let hook =
                 Ident::new(&(keyword[..1].to_uppercase() + &keyword[1..]), Span::call_site());
+            let (names, function) = callbacks(rest.take(rest.len()), Some(&hook))?;
             let item = quote!(Callback(__host::Hook::#hook, #names));
             lines.function(site, &item, Kind::Callback, &function, keyword == "update");
             return Some(());
@@ -374,6 +384,7 @@ fn simple_line(lines: &mut Lines, keyword: &str, rest: &mut Tokens, site: &Site)
             }
             lines.item(site, &quote!(Tag(#tag)));
         },
+        "was" => return former_names(lines, rest, site, |name| quote!(Was(#name))),
         "hold" => return holds(lines, rest, site),
         "initial" => {
             let child = state_name(&rest.ident()?);
@@ -387,6 +398,21 @@ fn simple_line(lines: &mut Lines, keyword: &str, rest: &mut Tokens, site: &Site)
     };
     lines.item(site, &item);
     Some(())
+}
+
+/// `"Chase", "Pursue"`, to the end of the line.
+fn former_names(
+    lines: &mut Lines,
+    rest: &mut Tokens,
+    site: &Site,
+    item: impl Fn(TokenTree) -> TokenStream,
+) -> Option<()> {
+    loop {
+        lines.item(site, &item(rest.next().filter(|name| name.to_string().ends_with(['"', '#']))?));
+        if !rest.symbol(",") {
+            return rest.is_empty().then_some(());
+        }
+    }
 }
 
 /// `Job, Jump for 100 ms`.

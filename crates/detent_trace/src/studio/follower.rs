@@ -40,7 +40,9 @@ impl Sight {
 #[inline]
 pub fn table_key(view: &View<'_>) -> u64 {
     if view.names.is_none() {
-        return std::ptr::from_ref(view.chart).addr() as u64;
+        // Addresses are even.
+        return view.chart.serial.map_or(std::ptr::from_ref(view.chart).addr(), |it| 2 * it + 1)
+            as u64;
     }
     let names = (0..NONE).map_while(|row| view.name(row));
     let bytes = names.flat_map(|name| name.bytes().chain([u8::MAX]));

@@ -6,14 +6,9 @@ use crate::{
     table::{Clause, Effect, NO_INDEX, NO_SLOT, Rule, Span, Test, TimerSlots, layout::timer_slots},
 };
 
-impl Compiler<'_, '_> {
+impl<'a> Compiler<'_, '_, 'a> {
     /// Writes a rule's clauses and its action.
-    pub(super) const fn parts(
-        &mut self,
-        mut at: usize,
-        parts: &RuleParts<'static>,
-        rule: &mut Rule,
-    ) {
+    pub(super) const fn parts(&mut self, mut at: usize, parts: &RuleParts<'a>, rule: &mut Rule) {
         let (items, start) = (self.tree.definition.items, self.clauses);
         while at < parts.parts_end {
             let next = self.clauses as u16 + 1;
@@ -36,7 +31,7 @@ impl Compiler<'_, '_> {
                     self.clause(Test::Weight(Length::Read(function)), next, next);
                 }
                 Item::Action(_) => rule.action = self.function(at),
-                Item::Description(text) => rule.details.describe(text),
+                Item::Description(text) => self.detail(&mut rule.details, None, text),
                 _ => {}
             }
             at += 1;
@@ -114,7 +109,7 @@ impl Compiler<'_, '_> {
         len
     }
 
-    const fn timer(&mut self, at: usize, timer: Timer<'static>, needs: (bool, bool)) -> Test {
+    const fn timer(&mut self, at: usize, timer: Timer<'a>, needs: (bool, bool)) -> Test {
         let length = match timer.length {
             Length::Fixed(length) => Length::Fixed(length),
             Length::Drawn(start, end) => Length::Drawn(start, end),
@@ -155,7 +150,7 @@ impl Compiler<'_, '_> {
             Rule { clauses, state, effect: Effect::Hold, end: self.rules as u16, ..Rule::BLANK };
     }
 
-    const fn event(&self, name: &str) -> u8 {
+    pub(super) const fn event(&self, name: &str) -> u8 {
         if let Some(kind) = self.tree.event(name) { kind } else { NONE }
     }
 
@@ -168,7 +163,7 @@ impl Compiler<'_, '_> {
     const fn function(&mut self, at: usize) -> u16 {
         let index = self.tree.len * Hook::COUNT + self.names;
         if let Some(name) = self.tree.definition.items[at].function() {
-            self.out.function_names[self.names] = name;
+            self.out.texts[self.tree.len + self.names] = name;
         }
         self.out.functions[index] = at as u16;
         self.names += 1;
