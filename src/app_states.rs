@@ -35,10 +35,13 @@ impl<M: EcsFsm> FsmPlugin<M> {
                     _ => {}
                 }
             };
-            app.add_systems(
-                StateTransition,
-                mirror.before(StateTransitionSystems::DependentTransitions),
-            );
+            // If that schedule existed before `StatesPlugin` was added, Bevy would not order its sets.
+            app.add_systems(bevy_app::PreStartup, move |mut schedules: ResMut<Schedules>| {
+                schedules.add_systems(
+                    StateTransition,
+                    mirror.clone().before(StateTransitionSystems::DependentTransitions),
+                );
+            });
         }));
         self
     }

@@ -7,7 +7,9 @@ mod paths;
 
 use std::sync::Arc;
 
+use bevy_app::{App, Plugin, PreStartup};
 use bevy_asset::{Asset, AssetPath, AssetServer, Handle, UntypedAssetId, VisitAssetDependencies};
+use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
 use detent_chart::{Files, Registry};
 use detent_core::{Fsm, Save, Table};
@@ -69,29 +71,51 @@ impl<M: Fsm> StateMachine<M> {
 
     /// [`from_chart`](Self::from_chart) by the file's asset path. The plugin loads it.
     pub fn from_chart_path<'a>(path: impl Into<AssetPath<'a>>) -> Self {
-        Self::from_save(Save::unstarted(&paths::name(&path.into())))
+        let mut machine = Self::from_save(Save::unstarted(&paths::name(&path.into())));
+        machine.waiting_mut().into_iter().for_each(|waiting| waiting.needs_migration = false);
+        machine
     }
 }
 
 impl<M: EcsFsm> FsmPlugin<M> {
     /// Loads chart files as [`Chart<M>`] assets. `registry` has the functions that they may name.
-    ///
-    /// # Panics
-    ///
-    /// When the plugin is added, if Bevy's `AssetPlugin` has not been added before it.
     pub fn with_charts(mut self, registry: Registry<M>) -> Self {
         let registry = Arc::new(registry);
         self.extras.push(Box::new(move |app, _| {
-            assert!(
-                app.world().contains_resource::<AssetServer>(),
-                "`FsmPlugin::<{}>` loads charts, so add it after `AssetPlugin` or `DefaultPlugins`",
-                M::TYPE_NAME
-            );
             #[cfg(feature = "studio")]
             crate::studio::add_manifest(app, registry.manifest().to_json());
-            loaders::add(app, registry.clone());
-            follow::add(app, registry.clone());
+            if app.world().contains_resource::<AssetServer>() {
+                add(app, &registry);
+            } else {
+                app.add_plugins(LateCharts(registry.clone()));
+            }
         }));
         self
+    }
+}
+
+fn add<M: Fsm>(app: &mut App, registry: &Arc<Registry<M>>) {
+    loaders::add(app, registry.clone());
+    follow::add(app, registry.clone());
+}
+
+/// Waits for an `AssetPlugin` that is added after the machine type's plugin.
+struct LateCharts<M: Fsm>(Arc<Registry<M>>);
+
+impl<M: Fsm> Plugin for LateCharts<M> {
+    fn build(&self, app: &mut App) {
+        app.add_systems(PreStartup, |charts: Option<Res<bevy_asset::Assets<Chart<M>>>>| {
+            assert!(
+                charts.is_some(),
+                "`FsmPlugin::<{}>` loads charts, so the app needs `AssetPlugin`, and `App::finish` if it is not started by `run`",
+                M::TYPE_NAME
+            );
+        });
+    }
+
+    fn finish(&self, app: &mut App) {
+        if app.world().contains_resource::<AssetServer>() {
+            add(app, &self.0);
+        }
     }
 }

@@ -7,8 +7,8 @@ use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem, world::Com
 use detent_core::{
     Ctx, Error, ErrorKind, Fsm, Me, Record, Status,
     host::{
-        Chart, Command, Data, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace, Reply, Resume,
-        ResumeAt, Ring, Route, Slot, Stage, Step, Trace, Tracer, View,
+        Chart, Command, Counts, Data, Growth, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace,
+        Reply, Resume, ResumeAt, Ring, Route, Slot, Stage, Step, Trace, Tracer, View,
     },
 };
 
@@ -16,7 +16,7 @@ use crate::{
     access::{Bridge, Caller, EcsFsm, Frame, ParamOf, ParamRef, QueryOf},
     machine::StateMachine,
     mistakes::{self, is_mistake},
-    react::{self, Buffers, CallKind, Clock, Scopes, Settings},
+    react::{self, Births, Buffers, CallKind, Clock, Scopes, Settings},
     state_ref::{Label, OwnedKey},
     transitions::{Item, Jump, Writer},
 };
@@ -27,6 +27,8 @@ pub(crate) struct Context<'a> {
     pub(crate) clock: Clock,
     pub(crate) settings: Settings,
     pub(crate) scopes: &'a Scopes,
+    /// `None` if machines that were replaced in place have been seen to already.
+    pub(crate) births: Option<&'a Births>,
 }
 
 /// A machine with all that its functions need. `'w` and `'s` are those of its system parameter.
@@ -68,17 +70,51 @@ impl<M: EcsFsm> Data<M> for &mut EntityData<'_, '_, '_, M> {
     }
 }
 
+/// Gives the machine back what it lent the mailbox.
+impl<M: EcsFsm> Drop for Call<'_, '_, '_, M> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(growth) = self.mailbox.growth.as_mut().filter(|growth| growth.is_changed) {
+            take_back(self.machine.bypass_change_detection(), growth);
+        }
+    }
+}
+
+#[inline(never)]
+fn take_back<M: Fsm>(machine: &mut StateMachine<M>, growth: &mut Growth<M::Event>) {
+    growth.is_changed = false;
+    if growth.random != machine.spare_random() {
+        machine.set_spare_random(growth.random);
+    }
+    if !growth.held.events.is_empty() && machine.is_running() {
+        mem::swap(&mut growth.held, &mut machine.extras_mut().spilled);
+    }
+    growth.held.events.clear();
+    growth.held.data.clear();
+}
+
 /// # Calls from outside
 impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
     #[inline(always)]
     pub(crate) fn new(
-        (machine, item): (Mut<'a, StateMachine<M>>, QueryItem<'a, 'a, QueryOf<M>>),
+        (mut machine, item): (Mut<'a, StateMachine<M>>, QueryItem<'a, 'a, QueryOf<M>>),
         param: ParamRef<'a, SystemParamItem<'w, 's, ParamOf<M>>>,
         Buffers { commands, mailbox }: &'a mut Buffers<M>,
         writer: Writer<'a>,
         context: &'a Context<'a>,
     ) -> Self {
         let data = EntityData { item, param, commands, writer, context, speed: 0 };
+        if let Some(growth) = mailbox.growth.as_mut().filter(|growth| !growth.is_changed) {
+            growth.random = machine.spare_random();
+            if let Some(extras) = machine
+                .bypass_change_detection()
+                .existing_extras()
+                .filter(|it| !it.spilled.events.is_empty())
+            {
+                mem::swap(&mut growth.held, &mut extras.spilled);
+                growth.is_changed = true;
+            }
+        }
         Self { machine, data, mailbox }
     }
 
@@ -108,7 +144,14 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
         let EntityData { writer, context, .. } = self.data;
         let was_running = self.machine.is_running();
         let resets = matches!(command, Command::Reset);
-        let ends = resets || (was_running && matches!(command, Command::Stop));
+        if !was_running
+            && !matches!(
+                command,
+                Command::Send(_) | Command::SendNamed(_) | Command::Stop | Command::Reset
+            )
+        {
+            self.machine().ensure_seed();
+        }
 
         let static_chart = self.machine.static_chart();
         let (mut machine, watchers) = self.machine.bypass_change_detection().split();
@@ -131,7 +174,7 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
             self.machine.set_changed();
             writer.arrived(&self.machine.view());
         }
-        if ends {
+        if resets || (outcome.moves > 0 && !self.machine.is_running()) {
             self.machine().forget_input();
         }
         if resets {
@@ -153,7 +196,7 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
         std::iter::from_fn(|| self.run_queued()).count()
     }
 
-    /// Does what the machine could not do earlier: a submachine's exit, a reload's entries, and its
+    /// Does what the machine could not do earlier: a submachine's exit, what a load has left, and its
     /// start. True if that moved it.
     pub(crate) fn catch_up(&mut self) -> bool {
         let mut has_moved = false;
@@ -161,9 +204,10 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
             has_moved |= self.moves_by(Command::Stop);
             self.machine().rewind();
         }
-        if !self.is_blocked() && self.machine.is_entering() {
-            self.machine().extras_mut().is_entering = false;
-            has_moved |= self.moves_by(Command::FinishReload);
+        if !self.is_blocked()
+            && let Some(backlog) = self.machine().take_backlog()
+        {
+            has_moved |= self.moves_by(Command::CatchUp(backlog));
         }
         if !self.is_blocked() && self.machine.can_start() {
             has_moved |= self.moves_by(Command::StartAsPlanned);
@@ -173,6 +217,10 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
 
     fn moves_by(&mut self, command: Command<Key<'_, M>, M::Event>) -> bool {
         self.run(command).is_ok_and(|outcome| outcome.moves > 0)
+    }
+
+    fn has_tasks(&self) -> bool {
+        self.machine.extras().is_some_and(|extras| !extras.tasks.is_empty())
     }
 
     fn is_blocked(&self) -> bool {
@@ -191,8 +239,15 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
     /// Has what is bound or scoped follow the machine to where it is now, before anything that it does
     /// next.
     pub(crate) fn log_jump(&mut self) {
+        let entity = self.data.writer.entity;
         let EntityData { writer, context, .. } = self.data;
         self.machine().set_synced(true);
+        if self.machine.is_running() {
+            self.machine().ensure_seed();
+        }
+        if self.has_tasks() {
+            writer.job(move |world| react::restart_tasks::<M>(world, entity));
+        }
         if context.settings.bound.is_some() || context.scopes.has_any_of(writer.entity) {
             writer.push(Item::Jumped(Box::new(Jump::to(Some(&*self.machine)))));
         }
@@ -202,7 +257,7 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
     #[cold]
     pub(crate) fn after_panic(&mut self, payload: Box<dyn Any + Send>) -> Error {
         let writer = self.data.writer;
-        *self.mailbox = Mailbox::default();
+        self.mailbox.clear();
         writer.retract_unfinished(&self.machine.view());
         writer.commands(self.data.commands, Stage::Between);
         writer.arrived(&self.machine.view());
@@ -224,9 +279,17 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
         if machine.is_synced() && !is_unseen {
             return true;
         }
-        let lacks_identity = machine.birth() == 0 || machine.view().lacks_seed();
-        if is_unseen || lacks_identity || self.data.context.settings.bound.is_some() {
-            let entity = self.data.writer.entity;
+        let entity = self.data.writer.entity;
+        let seat = self.data.context.births.map_or(machine.birth(), |births| births.of(entity));
+        let is_stranger = machine.birth() == 0 || machine.birth() != seat;
+        if is_unseen
+            || is_stranger
+            || self.has_tasks()
+            || self.data.context.settings.bound.is_some()
+        {
+            if machine.birth() == 0 {
+                self.data.writer.call = seat;
+            }
             self.data.writer.job(move |world| {
                 react::attach::<M>(world, entity);
                 react::call_now::<M>(world, entity, CallKind::Update);
@@ -255,19 +318,20 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
             }
             return self.machine().set_pace(pace);
         }
-        let dt_ms = pace.scale(clock.frame.lapse);
+        let (dt_ms, is_tick) =
+            (pace.scale(clock.frame.lapse), clock.frame.lapse.0 > 0 && pace.speed > 0);
         self.machine().set_pace(pace);
         has_moved |= self.send_posted();
         if !self.machine.is_running() {
             return;
         }
-        let mut at = ResumeAt::Clocks(0);
+        let mut at = ResumeAt::Clocks(Counts::default());
         if self.machine.deferred_name().is_some() {
-            let outcome = self.resume(Resume { dt_ms, at: ResumeAt::Deferred });
+            let outcome = self.resume(Resume { dt_ms, is_tick, at: ResumeAt::Deferred });
             has_moved |= outcome.moves > 0;
-            at = ResumeAt::Clocks(outcome.transitions);
+            at = ResumeAt::Clocks(outcome.counts);
         }
-        let rest = Resume { dt_ms, at };
+        let rest = Resume { dt_ms, is_tick, at };
         if has_moved && settings.has_state_components {
             // The new state's `update` must get its own component.
             let finish = move |world: &mut World| {
@@ -317,12 +381,12 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
     /// Its answer to one step of its plan.
     #[inline(always)]
     pub(crate) fn ask(&mut self, step: &Step) -> u32 {
-        let dt_ms = self.dt_ms();
+        let time = (self.dt_ms(), self.data.context.clock.frame.lapse.0 > 0);
         let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context);
         let mut outbox = Outbox::new(self.mailbox, Some(&mut tracer));
         outbox.wants_reasons = false;
         self.data.speed = Pace::UNIT;
-        self.machine.bypass_change_detection().inner().ask(step, dt_ms, &mut self.data, outbox)
+        self.machine.bypass_change_detection().inner().ask(step, time, &mut self.data, outbox)
     }
 
     /// Makes the transition that `resume` comes to by its route, and leaves the rest to the engine.
@@ -393,9 +457,23 @@ impl<M: Fsm> Tracer for LogTracer<'_, M> {
                 |sight| writer.push(Item::Traced(detent_trace::studio::table_key(view), sight));
             detent_trace::studio::Sight::each(view, trace, add);
         }
-        if !matches!(trace, Trace::Dropped(kind, _) if !is_mistake(kind))
-            && let Some(error) = trace.error(view).filter(|error| is_mistake(error.kind()))
+        if matches!(trace, Trace::Dropped(ErrorKind::CallbackFailed, _))
+            && (view.is_incomplete() || !view.cursor.is_running())
         {
+            writer.cut_short(view);
+        }
+        if !matches!(trace, Trace::Dropped(kind, _) if !is_mistake(kind))
+            && let Some(mut error) = trace.error(view).filter(|error| is_mistake(error.kind()))
+        {
+            if error.kind() == ErrorKind::Loop
+                && let states @ [_, ..] = &writer
+                    .recent_leaves()
+                    .into_iter()
+                    .filter_map(|row| view.name(row))
+                    .collect::<Vec<_>>()[..]
+            {
+                error = Error::naming(ErrorKind::Loop, &states.join(", "), []);
+            }
             let state = view.name(view.cursor.current).map(String::from);
             writer.job(move |world| {
                 react::report::<M>(world, entity, state.as_deref(), &error);

@@ -29,31 +29,47 @@ impl<M: Fsm> Component for StateMachine<M> {
         Some(discarded::<M>)
     }
 
+    fn on_remove() -> Option<ComponentHook> {
+        Some(removed::<M>)
+    }
+
     fn clone_behavior() -> ComponentCloneBehavior {
         ComponentCloneBehavior::Custom(clone::<M>)
     }
 }
 
 fn inserted<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let time = react::time(&world);
+    let Some(machine) = world.get::<StateMachine<M>>(entity) else { return };
+    let is_new = machine.birth() == 0;
+    let plain_chart = machine
+        .table()
+        .filter(|_| is_new && machine.extras().is_none() && !machine.is_running())
+        .map(|it| it.chart().key());
     let Some(runtime) = world.get_resource_mut::<Runtime<M>>().map(Mut::into_inner) else {
         return world
             .commands()
             .queue(move |world: &mut World| warn_no_plugin::<M>(world, Some(entity)));
     };
-    // A machine that has a number already leaves this one unused.
-    let (birth, attaches_all) = (runtime.identities.birth::<M>(0), runtime.attaches_all);
+    // Most are new, and like the last, and need only their number.
+    let is_ready =
+        !runtime.attaches_all && plain_chart.is_some_and(|key| runtime.births.has_seen(key));
+    runtime.births.note_time(time);
+    let birth = is_new.then(|| runtime.births.next::<M>(entity));
     let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) else { return };
     let machine = machine.bypass_change_detection();
-    let is_new = machine.birth() == 0;
-    if is_new {
-        machine.set_birth(birth);
-    }
-    let is_ready =
-        is_new && !attaches_all && machine.extras().is_none() && !machine.view().lacks_seed();
     machine.set_synced(is_ready);
+    birth.into_iter().for_each(|birth| machine.set_birth(birth));
     if !is_ready {
         soon::<M>(world, entity, react::attach::<M>);
     }
+}
+
+fn removed<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    world
+        .get_resource_mut::<Runtime<M>>()
+        .into_iter()
+        .for_each(|mut runtime| runtime.births.set(entity, 0));
 }
 
 fn discarded<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
@@ -86,7 +102,7 @@ fn soon<M: Fsm>(mut world: DeferredWorld, entity: Entity, job: fn(&mut World, En
 fn clone<M: Fsm>(source: &SourceComponent, ctx: &mut ComponentCloneCtx) {
     let Some(mut machine) = source.read::<StateMachine<M>>().cloned() else { return };
     if !ctx.moving() {
-        machine.set_birth(0);
+        machine.renumber(0);
     }
     ctx.write_target_component(machine);
     let (source, copy) = (ctx.source(), ctx.target());

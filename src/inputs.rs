@@ -40,7 +40,8 @@ pub(crate) fn collect_results<M: Fsm>(
             commands.queue(move |world: &mut World| {
                 // The visit may have ended meanwhile, and its entity with it.
                 react::look::<M>(world, owner);
-                if world.try_despawn(entity).is_ok() {
+                let is_awaited = react::waits_for_task::<M>(world, owner, entity);
+                if world.try_despawn(entity).is_ok() && is_awaited {
                     react::offer::<M>(world, owner, event);
                 }
             });

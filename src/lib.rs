@@ -7,6 +7,7 @@
 
 mod debug;
 mod mistakes;
+mod names;
 mod state_ref;
 #[cfg(any(feature = "bevy_asset", feature = "bevy_reflect"))]
 mod type_path;
@@ -60,9 +61,10 @@ pub use debug::{LogTransitions, RecordTransitions};
 #[doc(inline)]
 pub use detent_chart as file;
 pub use detent_core::{
-    Answer, AsState, Cause, Ctx, Diagram, Error, ErrorKind, Events, Fsm, Me, NamedState, Part,
-    Plain, Record, Recording, RuleDef, RuleInfo, Save, SaveWithEvents, Snapshot, StateDef,
-    StateInfo, States, Status, Table, TableBuilder, TableError, events, limits, states, table,
+    Answer, AsState, Cause, Ctx, Diagram, Error, ErrorKind, Events, Fields, Fsm, Me, NamedState,
+    Part, Plain, Record, Recording, RuleDef, RuleInfo, Save, SavedData, SavedEvent, Snapshot,
+    StateDef, StateInfo, States, Status, Table, TableBuilder, TableError, events, limits, states,
+    table,
 };
 // What firmware and generic code need is documented in `detent_core`.
 #[doc(hidden)]
@@ -88,7 +90,7 @@ pub use testing::TestRig;
 /// What a game that writes and runs machines needs. No name clashes with Bevy's prelude.
 pub mod prelude {
     pub use detent_core::{
-        Cause, Ctx, Fsm, Me, NamedState, Plain, Status, Table, events, states, table,
+        Cause, Ctx, Fields, Fsm, Me, NamedState, Plain, Status, Table, events, states, table,
     };
 
     pub use crate::{

@@ -4,6 +4,7 @@ mod component;
 mod extras;
 mod named;
 mod saves;
+mod seed;
 mod storage;
 mod submachine;
 mod table_handle;

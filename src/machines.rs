@@ -173,7 +173,13 @@ impl<'w, 's, M: EcsFsm> Machines<'w, 's, M> {
             return Err(ErrorKind::NoPlugin.into());
         };
         let frame = Frame { delta, entities: self.entities, allocator: self.allocator };
-        let context = Context { frame, clock: runtime.clock, settings: runtime.settings, scopes };
+        let context = Context {
+            frame,
+            clock: runtime.clock,
+            settings: runtime.settings,
+            scopes,
+            births: None,
+        };
         let param = self.param.as_deref_mut().ok();
         Ok(Calls { query: self.query.reborrow(), param, runtime, bindings, context })
     }
@@ -194,11 +200,11 @@ impl<'w, 's, M: EcsFsm> Calls<'_, 'w, 's, M> {
         let query: Query<'_, '_, _> = self.query.reborrow();
         let (_, mut machine, item) = query.get_inner(entity).map_err(|_| ErrorKind::NoMachine)?;
         let param = self.param.as_deref_mut().ok_or(ErrorKind::MissingResource)?;
-        let Runtime { identities, feedback, queue, buffers, .. } = &mut *self.runtime;
+        let Runtime { births, feedback, queue, buffers, .. } = &mut *self.runtime;
         // No hook has seen a machine that was assigned in place.
         if !machine.is_synced() {
             let machine = machine.bypass_change_detection();
-            identities.complete(machine, self.context.clock.now_ms);
+            births.admit(entity, machine);
             let is_closed = |index| self.bindings.is_closed(entity, index);
             if !machine.is_running() && self.context.settings.bound.is_some_and(is_closed) {
                 machine.set_closed(true);

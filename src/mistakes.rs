@@ -22,7 +22,10 @@ pub(crate) struct Mistakes {
 /// ordinary.
 #[inline]
 pub(crate) fn is_mistake(kind: ErrorKind) -> bool {
-    !matches!(kind, ErrorKind::NoRule | ErrorKind::NotRunning | ErrorKind::Panicked)
+    !matches!(
+        kind,
+        ErrorKind::NoRule | ErrorKind::NotRunning | ErrorKind::Panicked | ErrorKind::CallbackFailed
+    )
 }
 
 impl Mistakes {

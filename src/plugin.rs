@@ -6,7 +6,7 @@ use bevy_ecs::{
     schedule::{InternedScheduleLabel, ScheduleLabel},
     world::DeferredWorld,
 };
-use detent_core::{AsState, Fsm};
+use detent_core::{AsState, Fsm, Save};
 
 use crate::{
     access::EcsFsm,
@@ -18,8 +18,8 @@ use crate::{
     machine::{StateMachine, TableHandle},
     machines,
     react::{
-        self, Binding, Bindings, EarlyCalls, Of, Runtime, ScopedEntities, Scopes, Settings, Tables,
-        TypeIndex,
+        self, Binding, Bindings, EarlyCalls, Fallbacks, Of, Runtime, ScopedEntities, Scopes,
+        Settings, Tables, TypeIndex,
     },
     state_ref::OwnedKey,
     update::update,
@@ -74,7 +74,10 @@ pub struct FsmPlugin<M: Fsm> {
     /// In the order in which they are read.
     pub(crate) inputs: Vec<Input>,
     templates: Vec<StateMachine<M>>,
-    fallback: Option<OwnedKey<M>>,
+    fallbacks: Fallbacks<M>,
+    migration: Option<fn(&mut Save)>,
+    /// The states and tags that it has been given by name.
+    names: Vec<String>,
     /// What the optional parts add to the app.
     pub(crate) extras: Vec<Box<dyn Fn(&mut App, InternedScheduleLabel) + Send + Sync>>,
 }
@@ -88,7 +91,9 @@ impl<M: EcsFsm> Default for FsmPlugin<M> {
             submachines: Vec::new(),
             inputs: Vec::new(),
             templates: Vec::new(),
-            fallback: None,
+            fallbacks: Vec::new(),
+            migration: None,
+            names: Vec::new(),
             extras: Vec::new(),
         }
     }
@@ -126,13 +131,13 @@ impl<M: EcsFsm> FsmPlugin<M> {
     /// innermost wins, and of those side by side the one entered last.
     ///
     /// Each visit gets a new clone of `value`, so it can hold that visit's data. A chain of
-    /// transitions makes only its net change. A name given as text is not checked, since only some
-    /// of a type's tables may have that state.
+    /// transitions makes only its net change.
     pub fn with_state_component<C: Component + Clone>(
         mut self,
         state: impl AsState<M>,
         value: C,
     ) -> Self {
+        self.names.push(state.key().name().into());
         self.components.push(Binding::component(state, value));
         self.settings.has_state_components = true;
         self
@@ -144,6 +149,7 @@ impl<M: EcsFsm> FsmPlugin<M> {
     ///
     /// It is there when observers are told of the entry, and in the state's first `update`.
     pub fn with_visit_data<C: Component>(mut self, state: impl AsState<M>) -> Self {
+        self.names.push(state.key().name().into());
         self.components.push(Binding::visit_data::<M, C>(state));
         self.settings.has_state_components = true;
         self
@@ -156,6 +162,7 @@ impl<M: EcsFsm> FsmPlugin<M> {
     /// If `state` ends with no transition, as on a reset or a restore, the submachine is reset.
     /// `R` needs its own plugin. On an entity that never had a machine of type `M`, it runs freely.
     pub fn with_submachine<R: Fsm>(mut self, state: impl AsState<M>) -> Self {
+        self.names.push(state.key().name().into());
         let state = OwnedKey::new(state);
         self.submachines.push(Box::new(move |app| {
             Binding::submachine(state.key(), TypeId::of::<StateMachine<R>>(), enrol::<R>(app))
@@ -208,7 +215,8 @@ impl<M: EcsFsm> FsmPlugin<M> {
         self
     }
 
-    /// Lets saves of this table load. A save finds its table by name.
+    /// Lets saves of this table load. A save finds its table by name, so adding the plugin panics if two
+    /// different tables have the same.
     pub fn with_table(self, table: impl Into<TableHandle<M>>) -> Self {
         self.with_template(StateMachine::new(table))
     }
@@ -219,10 +227,23 @@ impl<M: EcsFsm> FsmPlugin<M> {
         self
     }
 
-    /// Starts a saved machine afresh in `state` if the state that it was in no longer exists.
-    /// Without this, that is logged and the machine does not run.
+    /// Lets `migrate` change every save before the plugin loads it, such as to follow a chart file that
+    /// has moved or a state that was split. A rename needs only `was` in the chart.
+    pub fn with_migration(mut self, migrate: fn(&mut Save)) -> Self {
+        self.migration = Some(migrate);
+        self
+    }
+
+    /// [`with_fallback`](Self::with_fallback) for the saves that need the state called `gone`.
+    pub fn with_fallback_for(mut self, gone: &str, state: impl AsState<M>) -> Self {
+        self.fallbacks.push((Some(gone.into()), OwnedKey::new(state)));
+        self
+    }
+
+    /// Starts a saved machine afresh in `state` if the state that it was in no longer exists, and lets it go
+    /// on without whatever else is gone. Each loss is logged. Without this, the machine does not run.
     pub fn with_fallback(mut self, state: impl AsState<M>) -> Self {
-        self.fallback = Some(OwnedKey::new(state));
+        self.fallbacks.push((None, OwnedKey::new(state)));
         self
     }
 }
@@ -248,8 +269,10 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
                 .add_observer(react::scope_added)
                 .add_observer(react::scope_discarded);
         }
-        let tables = Tables::new(&self.templates, self.fallback.clone());
-        app.insert_resource(Runtime::new(settings, tables, machines::call_in_world::<M>))
+        let tables = Tables::new(&self.templates, self.fallbacks.clone(), self.migration);
+        let mut runtime = Runtime::new(settings, tables, machines::call_in_world::<M>);
+        runtime.unchecked_names.clone_from(&self.names);
+        app.insert_resource(runtime)
             .insert_resource(RunsIn::<M>(schedule, PhantomData))
             .add_message::<Transitioned<M>>();
 
@@ -267,6 +290,7 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
         // Whatever comes before or after a look, the result is the same: a call looks first too.
         let prepare = (
             react::open::<M>,
+            react::number_copies::<M>,
             react::find_watched::<M>,
             react::find_changed::<M, With<ScopedEntities>>,
         );
@@ -311,7 +335,8 @@ fn enrol<M: Fsm>(app: &mut App) -> TypeIndex {
         runtime.attaches_all = true;
         let look = || react::find_changed::<M, ()>.ambiguous_with_all();
         let last = look().in_set(LastLook).in_set(FsmSystems::Update);
-        app.add_systems(schedule, (look().in_set(FsmSystems::Prepare), last));
+        app.add_systems(schedule, (look().in_set(FsmSystems::Prepare), last))
+            .add_observer(react::enabled::<M>);
     }
     index
 }

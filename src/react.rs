@@ -7,6 +7,7 @@
 
 mod apply;
 mod bindings;
+mod births;
 mod calls;
 mod components;
 mod feedback;
@@ -22,20 +23,23 @@ mod scoped;
 mod steps;
 mod submachines;
 mod tables;
+mod tasks;
 
 #[cfg(feature = "studio")]
 pub(crate) use self::runtime::Seen;
 pub(crate) use self::{
     apply::{Drain, drain, is_listened_to, report},
     bindings::{Bindings, expect_copy, sync},
+    births::{Births, time},
     calls::{EarlyCalls, call_now, change, offer, open, submit},
-    jumps::{Of, attach, find_changed, find_watched, look, watch},
+    jumps::{Of, attach, enabled, find_changed, find_watched, look, number_copies, watch},
     order::sort_by_birth,
     queue::UserOrder,
     registry::{Binding, TypeIndex},
     runtime::{Buffers, CallKind, Clock, Runtime, Settings},
     scoped::{Scopes, scope_added, scope_discarded},
-    tables::Tables,
+    tables::{Fallbacks, Tables},
+    tasks::{forget_task, note_task, restart_tasks, waits_for_task},
 };
 pub use self::{
     observers::for_state,

@@ -7,11 +7,11 @@ use bevy_ecs::{prelude::*, system::SystemState};
 use bevy_time::{Time, TimePlugin, TimeUpdateStrategy, Virtual};
 use detent_core::{AsState, Error, Recording, Status, host::View};
 
-use crate::{EcsFsm, FsmPlugin, Machines, RecordTransitions, StateMachine};
+use crate::{EcsFsm, FsmPlugin, Machines, RecordTransitions, StateMachine, names};
 
 /// One entity with a started machine, in an app whose time the test moves. Read it through [`Status`].
 ///
-/// A call that the machine refuses is a panic, which names the cause.
+/// A call that the machine refuses is a panic, which names the cause. So is a name that no table has.
 ///
 /// ```
 /// use bevy_detent::{TestRig, prelude::*};
@@ -57,6 +57,10 @@ impl<M: EcsFsm> TestRig<M> {
             app.add_plugins(FsmPlugin::<M>::default());
         }
         app.world_mut().resource_mut::<Time<Virtual>>().set_max_delta(Duration::MAX);
+        // The panic for an unknown name is raised on the test's own thread.
+        for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+            schedule.set_executor(bevy_ecs::schedule::SingleThreadedExecutor::new());
+        }
         app.finish();
         app.cleanup();
         // Bevy's first frame runs `Startup`, and takes no time.
@@ -91,7 +95,9 @@ impl<M: EcsFsm> TestRig<M> {
     pub fn advance_ms(&mut self, ms: u32) -> &mut Self {
         for begun in (0..ms).step_by(self.frame_ms as usize) {
             let frame = Duration::from_millis(self.frame_ms.min(ms - begun).into());
-            self.app.insert_resource(TimeUpdateStrategy::ManualDuration(frame)).update();
+            names::strictly(|| {
+                self.app.insert_resource(TimeUpdateStrategy::ManualDuration(frame)).update()
+            });
         }
         self
     }
@@ -152,9 +158,12 @@ impl<M: EcsFsm> TestRig<M> {
     fn call<R>(&mut self, call: impl FnOnce(&mut Machines<M>, Entity) -> Result<R, Error>) -> R {
         let world = self.app.world_mut();
         let mut state = SystemState::<Machines<M>>::new(world);
-        let result =
-            call(&mut state.get_mut(world).expect("`Machines` is always valid"), self.entity);
-        state.apply(world);
+        let result = names::strictly(|| {
+            let result =
+                call(&mut state.get_mut(world).expect("`Machines` is always valid"), self.entity);
+            state.apply(world);
+            result
+        });
         match result {
             Ok(result) => result,
             Err(error) => panic!("the {} machine refused: {error}", M::TYPE_NAME),
@@ -163,6 +172,14 @@ impl<M: EcsFsm> TestRig<M> {
 }
 
 impl<M: EcsFsm> Status<M> for TestRig<M> {
+    fn lacks_name(&self, name: &str) {
+        names::strictly(|| self.machine().lacks_name(name));
+    }
+
+    fn held_events(&self) -> impl Iterator<Item = &str> {
+        self.machine().held_events()
+    }
+
     fn view(&self) -> View<'_> {
         self.machine().view()
     }

@@ -63,8 +63,7 @@ impl Jump {
         let Some(machine) = machine else {
             return Self { active: SmallVec::new(), phase: Phase::Absent };
         };
-        let is_loading =
-            machine.waiting().is_some_and(|it| it.save.save().current_name().is_some());
+        let is_loading = machine.waiting().is_some_and(|it| it.save.current_name().is_some());
         let view = machine.view();
         let active = view.active_rows().map(|row| machine.label(row)).collect();
         Self { active, phase: if is_loading { Phase::Loading } else { Phase::Known } }
@@ -172,6 +171,43 @@ impl Writer<'_> {
                 }
             }
         }
+    }
+
+    /// Ends the last transition where a failure has stopped it, which is at `view`.
+    #[cold]
+    pub(crate) fn cut_short(self, view: &View<'_>) {
+        let log = &mut *self.log.borrow_mut();
+        for entry in log.entries.iter_mut().rev().take_while(|it| it.entity == self.entity) {
+            let Item::Moved(_, step) = &mut entry.item else { continue };
+            if step.enter.to != NONE && !step.is_late_entry() {
+                step.enter.to = view.leaf_in(step.enter.to);
+                step.kept_ahead = if step.enter.to == NONE { NONE } else { step.kept_ahead };
+                step.whole.iter_mut().for_each(|whole| whole.to = view.leaf_in(whole.to));
+                step.whole.take_if(|whole| (whole.from, whole.to) == (NONE, NONE));
+            }
+            if !step.is_joined {
+                return;
+            }
+        }
+    }
+
+    /// The leaves that its call has come to in its last hundred entries.
+    pub(crate) fn recent_leaves(self) -> std::collections::BTreeSet<u8> {
+        let log = self.log.borrow();
+        let recent = log
+            .entries
+            .iter()
+            .zip(&log.order)
+            .rev()
+            .take(100)
+            .take_while(|(it, place)| (it.entity, place.call) == (self.entity, self.call));
+        recent
+            .filter_map(
+                |(it, _)| {
+                    if let Item::Moved(_, step) = it.item { Some(step.enter.to) } else { None }
+                },
+            )
+            .collect()
     }
 
     /// Passes a callback's panic on, to where the app's error handler can have it.

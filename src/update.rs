@@ -82,13 +82,19 @@ pub(crate) fn update<M: EcsFsm>(
     if time.is_none() {
         runtime.mistakes.missing_time::<M>();
     }
+    if !runtime.unchecked_names.is_empty()
+        && !rows.query().iter().any(|(machine, _)| machine.is_waiting())
+    {
+        runtime.unchecked_names.drain(..).for_each(|name| crate::names::check::<M>(&name));
+    }
     if M::Data::WRITES {
         return commands.queue(serial::update::<M>);
     }
 
     let Runtime { clock, settings, .. } = *runtime;
     let frame = Frame { delta: clock.delta, entities, allocator };
-    let context = &Context { frame, clock, settings, scopes: &scopes };
+    let context =
+        &Context { frame, clock, settings, scopes: &scopes, births: Some(&runtime.births) };
     let pool = ComputeTaskPool::try_get().filter(|_| !settings.serial);
     let threads = pool.map_or(1, |pool| pool.thread_num().min(count / MIN_SHARE)).max(1);
     if workers.len() < threads {

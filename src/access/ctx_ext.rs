@@ -8,7 +8,7 @@ use bevy_ecs::{
 use detent_core::{Access, Ctx, Fsm, Status};
 
 use super::{Caller, Ecs, EcsMut, StateTask};
-use crate::react::DespawnOnStateExit;
+use crate::react::{self, DespawnOnStateExit};
 
 /// More methods of a [`Ctx`] whose machine type works on the ECS.
 pub trait EcsCtxExt {
@@ -24,7 +24,7 @@ pub trait EcsTasks<M: Fsm> {
     /// Runs `work` on Bevy's `AsyncComputeTaskPool`, and sends the machine the event that it returns.
     ///
     /// The task is cancelled when the state that this callback belongs to is left, so no later visit
-    /// gets its result.
+    /// gets its result. A machine that resumes from a copy or a save without its task enters the state again.
     fn spawn_task(&mut self, work: impl Future<Output = M::Event> + Send + 'static);
 }
 
@@ -66,6 +66,9 @@ impl<M: Fsm<Data: HasCaller>> EcsCtxExt for Ctx<'_, '_, '_, '_, M> {
 
 impl<M: Fsm<Data: HasCaller>> EcsTasks<M> for Ctx<'_, '_, '_, '_, M> {
     fn spawn_task(&mut self, work: impl Future<Output = M::Event> + Send + 'static) {
-        self.spawn_scoped(StateTask::<M>::spawn(work));
+        let task = self.spawn_scoped(StateTask::<M>::spawn(work));
+        M::Data::caller(self)
+            .commands()
+            .queue(move |world: &mut World| react::note_task::<M>(world, task));
     }
 }

@@ -92,7 +92,7 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
             let entity = block.entity(row);
             let Some((mut machine, mut item)) = block.get(row) else { continue };
             let machine = machine.bypass_change_detection();
-            let dt_ms = machine.dt_ms(time);
+            let (dt_ms, random) = (machine.dt_ms(time), machine.spare_random());
             let (cursor, memory) = machine.cursor_and_memory();
             let time_ms = step.clock(cursor, memory);
             let machine = MachineCtx::in_update(
@@ -100,6 +100,7 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
                 &mut outbox,
                 (step.state, time_ms),
                 dt_ms,
+                random,
             );
             let caller = Caller::new(entity, frame, commands, Pace::UNIT);
             let mut ctx = machine.with_env(A::env(ParamRef::Shared(param), caller));

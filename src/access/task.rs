@@ -6,6 +6,7 @@ use detent_core::Fsm;
 
 /// It is on a scoped entity, so the end of the visit drops the task, which cancels it.
 #[derive(Component)]
+#[component(on_despawn = crate::react::forget_task::<M>)]
 pub(crate) struct StateTask<M: Fsm>(Option<Task<M::Event>>);
 
 impl<M: Fsm> StateTask<M> {

@@ -89,6 +89,7 @@ pub(super) fn bind<M: Fsm>(
     for warning in loaded.warnings() {
         log::warn!("{warning}");
     }
+    crate::names::add_chart::<M>(loaded.table().chart(), None);
     Ok(loaded.table())
 }
 

@@ -3,8 +3,9 @@
 use std::{fmt, time::Duration};
 
 use detent_core::{
-    AsState, Error, ErrorKind, Fsm, Recording, Status, Table,
-    host::{Key, Lapse, NONE, Pace, Posted, Trace},
+    AsState, Error, ErrorKind, Events, Fsm, Recording, Status, Table,
+    host::{Backlog, Key, Lapse, NONE, Pace, Posted, Spilled, Trace, random},
+    limits::QUEUE,
 };
 
 use super::{
@@ -19,7 +20,7 @@ impl<M: Fsm> StateMachine<M> {
     #[must_use]
     pub fn starting_in(mut self, state: impl AsState<M>) -> Self {
         if let Some(waiting) = self.waiting_mut() {
-            waiting.save.save_mut().start_in(state.key().name());
+            waiting.save.starts_in = Some(state.key().name().into());
         } else {
             let planned = self.plan_start(Some(state.key()));
             self.report_later(planned);
@@ -34,14 +35,16 @@ impl<M: Fsm> StateMachine<M> {
         self
     }
 
-    /// Sets its random numbers, if its table has any.
-    ///
-    /// Without this, each machine gets a seed of its own when it is inserted. That depends only on
-    /// the time and on the order of insertion, so it is the same in every run.
+    /// Sets its random numbers.
+    /// Without this, each machine has a seed of its own, from its place in the order of insertion. So it
+    /// is the same in every run, and in a frame that is played again.
     pub fn set_seed(&mut self, seed: u64) {
-        match self.waiting_mut() {
-            Some(waiting) => waiting.save.set_seed(seed),
-            None => self.inner().set_seed(seed),
+        if let Some(waiting) = self.waiting_mut() {
+            waiting.save.set_random(random::seeded(seed));
+        } else if self.view().chart.uses.random {
+            self.inner().set_seed(seed);
+        } else {
+            self.set_spare_random(random::seeded(seed));
         }
     }
 
@@ -64,13 +67,15 @@ impl<M: Fsm> StateMachine<M> {
     }
 
     /// Sends `event` at the start of the next update. Several are handled in order.
-    ///
-    /// Until then a clone or a save has it, but a snapshot does not.
+
     pub fn post(&mut self, event: M::Event) {
+        let saved = self.waiting().map_or(0, |waiting| waiting.save.events().len());
         if self.is_closed() {
             self.report_later(Err(ErrorKind::Waiting.into()));
+        } else if saved + self.extras().map_or(0, |extras| extras.posted.len()) >= QUEUE {
+            self.report_later(Err(Error::naming(ErrorKind::EventDropped, event.name(), [])));
         } else if let Some(waiting) = self.waiting_mut() {
-            waiting.save.post(event);
+            waiting.save.post(event.name(), Some(&event));
         } else {
             self.extras_mut().posted.push(Posted::Variant(event));
         }
@@ -150,17 +155,23 @@ impl<M: Fsm> StateMachine<M> {
         row.map(drop)
     }
 
-    /// Whether a reload has left states to be entered.
+    /// What a load or a reload has left to do, if anything.
     #[inline]
-    pub(crate) fn is_entering(&self) -> bool {
-        self.extras().is_some_and(|extras| extras.is_entering)
+    pub(crate) fn backlog(&self) -> Option<Backlog> {
+        Some(self.extras()?.backlog).filter(|backlog| *backlog != Backlog::EMPTY)
     }
 
-    /// Drops what waits for its next update.
+    pub(crate) fn take_backlog(&mut self) -> Option<Backlog> {
+        self.backlog().inspect(|_| self.extras_mut().backlog = Backlog::EMPTY)
+    }
+
+    /// Drops what waits, since its run has ended.
     pub(crate) fn forget_input(&mut self) {
         if let Some(extras) = self.existing_extras() {
             extras.posted.clear();
-            extras.is_entering = false;
+            extras.tasks.clear();
+            extras.spilled = Spilled::default();
+            extras.backlog = Backlog::EMPTY;
         }
     }
 
@@ -203,6 +214,12 @@ impl<M: Fsm> StateMachine<M> {
 
 impl<M: Fsm> From<&'static Table<M>> for StateMachine<M> {
     fn from(table: &'static Table<M>) -> Self {
+        Self::new(table)
+    }
+}
+
+impl<M: Fsm> From<std::sync::Arc<Table<M>>> for StateMachine<M> {
+    fn from(table: std::sync::Arc<Table<M>>) -> Self {
         Self::new(table)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use bevy_ecs::entity::Entity;
 use detent_core::{
-    Error, Fsm, SaveWithEvents,
-    host::{Chart, Command, Pace, Posted, Ring, Slot},
+    Error, Fsm, Save,
+    host::{Backlog, Chart, Command, Pace, Posted, Ring, Slot, Spilled},
 };
 
 use crate::state_ref::OwnedKey;
@@ -18,12 +19,18 @@ pub(crate) struct Extras<M: Fsm> {
     pub(super) pace: Pace,
     /// The data of the held events, by their place in the queue.
     pub(super) held: Vec<Option<M::Event>>,
+    /// The held events that its memory has no room for.
+    pub(crate) spilled: Spilled<M::Event>,
+    /// The state of its random numbers, if its table has no place for that and it has drawn or been seeded.
+    pub(super) random: u64,
+    /// The states that wait for a task, each with the entity that runs it.
+    pub(crate) tasks: Vec<(Box<str>, Entity)>,
     /// Events for the start of the next update.
     pub(crate) posted: Vec<Posted<M::Event>>,
     /// Commands that came too early: during `Startup`, or before its chart.
     pub(crate) commands: VecDeque<QueuedCommand<M>>,
-    /// A reload has left states to be entered.
-    pub(crate) is_entering: bool,
+    /// What a load or a reload has left to do.
+    pub(super) backlog: Backlog,
     pub(crate) waiting: Option<Box<Waiting<M>>>,
     pub(super) submachine: Option<Submachine>,
     /// A refusal that had no caller to return to. The next update logs it.
@@ -45,12 +52,12 @@ pub(crate) struct Watchers {
 #[derive(Clone)]
 pub(crate) struct Waiting<M: Fsm> {
     /// What it is to become.
-    pub(crate) save: SaveWithEvents<M::Event>,
+    pub(crate) save: Save,
     #[cfg(feature = "bevy_asset")]
     pub(crate) chart: Option<bevy_asset::UntypedHandle>,
     pub(crate) deferred: Option<OwnedKey<M>>,
-    /// Its seed, if its table turns out to need one and its save has none.
-    pub(crate) default_seed: Option<u64>,
+    /// The plugin's migration has yet to see its save.
+    pub(crate) needs_migration: bool,
     /// The plugin has looked for its table, and will again when a chart loads.
     pub(crate) is_seen: bool,
 }
@@ -75,12 +82,25 @@ impl<M: Fsm> Extras<M> {
             held: vec![None; held_places.into()],
             posted: Vec::new(),
             commands: VecDeque::new(),
-            is_entering: false,
+            backlog: Backlog::EMPTY,
+            spilled: Spilled::default(),
+            random: 0,
+            tasks: Vec::new(),
             waiting: None,
             submachine: None,
             mistake: None,
             watchers: Watchers::default(),
         }
+    }
+
+    /// Whether it has something that decides the future, and that a snapshot has no plain form for.
+    pub(super) fn has_rest(&self) -> bool {
+        self.held.iter().any(Option::is_some)
+            || !self.spilled.events.is_empty()
+            || !self.tasks.is_empty()
+            || !self.posted.is_empty()
+            || !self.commands.is_empty()
+            || self.waiting.is_some()
     }
 
     /// Whether an update has more to see to than a group's plan does.
@@ -91,7 +111,7 @@ impl<M: Fsm> Extras<M> {
             || self.pace.speed != Pace::UNIT
             || !self.posted.is_empty()
             || !self.commands.is_empty()
-            || self.is_entering
+            || self.backlog != Backlog::EMPTY
             || self.waiting.is_some()
             || self.submachine.as_ref().is_some_and(is_blocked)
             || self.mistake.is_some()

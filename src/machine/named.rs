@@ -71,7 +71,7 @@ impl<M: Fsm> StateMachine<M> {
         name: impl AsState<M>,
         state: impl NamedState<M> + Clone + Sync,
     ) -> Result<(), Error> {
-        self.add_boxed(name, Box::new(state), false)
+        self.add_state(name, state, false)
     }
 
     /// Adds a state that has only an `update`.
@@ -93,7 +93,7 @@ impl<M: Fsm> StateMachine<M> {
         name: impl AsState<M>,
         state: impl NamedState<M> + Clone + Sync,
     ) -> Result<(), Error> {
-        self.add_boxed(name, Box::new(state), true)
+        self.add_state(name, state, true)
     }
 
     /// The object under `name`, if it is an `S`.
@@ -106,16 +106,17 @@ impl<M: Fsm> StateMachine<M> {
         (self.objects_mut()?.0.get_mut(name)? as &mut dyn Any).downcast_mut()
     }
 
-    fn add_boxed(
+    fn add_state(
         &mut self,
         name: impl AsState<M>,
-        state: Box<dyn SharedState<M>>,
+        state: impl SharedState<M>,
         make_current: bool,
     ) -> Result<(), Error> {
         let is_waiting = self.is_waiting();
         let Some((objects, cursor)) = self.objects_mut().filter(|_| !is_waiting) else {
             return Err(Error::naming(ErrorKind::NotNamed, name.key().name(), []));
         };
+        crate::names::add_named::<M>(name.key().name());
         objects.add(name, state, make_current.then_some(cursor))?;
         if make_current {
             self.set_synced(false);

@@ -1,121 +1,158 @@
 //! Snapshots and saves of the component.
 
+use std::mem;
+
 use detent_core::{
-    Error, ErrorKind, Events, Fsm, Save, SaveWithEvents, Snapshot, Status,
-    host::{Draft, Missing, OneLine, Posted, random},
+    Error, ErrorKind, Events, Fsm, Save, SavedData, Snapshot, Status,
+    host::{
+        Backlog, Birth, Command, Cure, Draft, Key, OnLoss, Posted, Rest, SavedCall, SavedCommand,
+        Spilled,
+    },
 };
 
 use super::{
-    extras::{Waiting, Watchers},
+    extras::{QueuedCommand, Waiting, Watchers},
     storage::StateMachine,
 };
+use crate::state_ref::OwnedKey;
 
 /// # Rollback and saves
 ///
 /// Restoring and loading run no callback. State components, scoped entities and submachines follow when
 /// the machine is inserted or, if it is changed in place, before its next call or update.
 impl<M: Fsm> StateMachine<M> {
-    /// Everything about where the machine is, as plain data, for rollback.
-    ///
-    /// The fields of a named machine's states are not part of it: to roll those back, keep a clone.
+    /// An exact copy of the machine, for rollback.
     pub fn snapshot(&self) -> Snapshot {
-        let view = self.view();
-        Snapshot::new(Draft::of(&view, self.pace(), self.is_entering()), &view, M::Event::HAS_DATA)
+        let snapshot = Snapshot::new(self.draft(), &self.view(), (), &[]);
+        let has_rest = self.extras().is_some_and(|it| it.has_rest())
+            || self.objects().is_some_and(|it| it.have_fields());
+        if has_rest { snapshot.with_rest(self.clone()) } else { snapshot }
     }
 
     /// Goes back to a snapshot of a machine with the same table. On an error, nothing changes.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        self.resume(|machine| machine.put(&snapshot.draft(&machine.view())?, &[]))
+        let copy = snapshot.rest::<Self>()?;
+        if let Some(copy) = copy.filter(|copy| copy.is_waiting()) {
+            self.clone_from(copy);
+            self.waiting_mut().into_iter().for_each(|waiting| waiting.is_seen = false);
+            return Ok(());
+        }
+        self.resume(|machine| {
+            let extras = copy.and_then(Self::extras);
+            machine.put(&snapshot.draft(&machine.view())?, extras.map_or(&[], |it| &it.held))?;
+            if let Some(copy) = extras {
+                let own = machine.extras_mut();
+                own.spilled.clone_from(&copy.spilled);
+                own.tasks.clone_from(&copy.tasks);
+                own.posted.clone_from(&copy.posted);
+                own.commands.clone_from(&copy.commands);
+            }
+            if let (Some((own, _)), Some(copy)) =
+                (machine.objects_mut(), copy.and_then(Self::objects))
+            {
+                own.restore(copy);
+            }
+            Ok(())
+        })
     }
 
-    /// Everything about where the machine is, by name. The component serializes as this.
-    ///
-    /// If that leaves out the data of an event that waits, or a command that waits for a chart, it
-    /// is logged.
+    /// All of the machine, by name. The component serializes as this.
     pub fn save(&self) -> Save {
-        let save = self.save_with_events().save().clone();
-        if let Some(event) = save.events_left_out().next() {
-            log::warn!(
-                "a save of a {} machine leaves out the event `{}`, which carries data: \
-                 use `save_with_events`",
-                M::TYPE_NAME,
-                OneLine(event),
-            );
-        }
+        let mut save = self.save_but_tasks();
+        // No task outlasts a save, so its state begins again.
+        let tasks =
+            self.extras().into_iter().flat_map(|extras| &extras.tasks).map(|(state, _)| &**state);
+        let again = self.outermost_of(tasks).into_iter().map(|name| SavedCommand {
+            call: SavedCall::Reenter,
+            name,
+            data: None,
+        });
+        save.commands.splice(..0, again);
         save
     }
 
-    /// [`save`](Self::save), with the data of the events that are held or posted.
-    pub fn save_with_events(&self) -> SaveWithEvents<M::Event> {
-        if self.queued_commands() > 0 {
-            log::warn!(
-                "a save of a {} machine leaves out the commands that wait for it to run: \
-                 use `defer` or `post`, which are saved",
-                M::TYPE_NAME,
-            );
+    fn save_but_tasks(&self) -> Save {
+        let Some(extras) = self.extras() else { return self.save_states(&[]) };
+        let mut save = extras
+            .waiting
+            .as_ref()
+            .map_or_else(|| self.save_states(&extras.held), |it| it.save.clone());
+        if let Some(waiting) = &extras.waiting {
+            save.set_pace(self.pace());
+            save.birth = Birth(self.birth());
+            save.deferred =
+                waiting.deferred.as_ref().map(|state| state.key().name().into()).or(save.deferred);
+        } else if let Some(state) = self.start_of_each_visit() {
+            save.starts_in = Some(state.into());
         }
-        self.save_quietly()
-    }
-
-    pub(crate) fn save_quietly(&self) -> SaveWithEvents<M::Event> {
-        let Some(waiting) = self.waiting() else {
-            let view = self.view();
-            let save = Save::of(&view, self.pace(), self.is_entering(), M::Event::HAS_DATA);
-            let held = self.extras().into_iter().flat_map(|extras| extras.held.iter().flatten());
-            let mut save = SaveWithEvents::new(save, held);
-            for event in self.extras().into_iter().flat_map(|extras| &extras.posted) {
-                match event {
-                    Posted::Variant(event) => save.post(event.clone()),
-                    Posted::Own(kind) => save.save_mut().post(view.chart.event_name(*kind), false),
-                }
-            }
-            if let Some(state) = self.start_of_each_visit() {
-                save.save_mut().start_in(state);
-            }
-            return save;
-        };
-        let mut save = waiting.save.clone();
-        *save.save_mut() = save.save().clone().with_pace(self.pace());
-        if let Some(state) = &waiting.deferred {
-            save.save_mut().defer(state.key().name());
+        let view = self.view();
+        for (&event, data) in extras.spilled.events.iter().zip(&extras.spilled.data) {
+            save.add_held(&view, event, data.as_ref());
         }
+        extras
+            .posted
+            .iter()
+            .for_each(|event| save.post(view.chart.event_name(event.kind()), event.variant()));
+        save.commands.extend(extras.commands.iter().filter_map(save_command));
         save
     }
 
-    /// Resumes from a save of a table of the same name. If the save is in a state that no longer
-    /// exists, the error names it and nothing changes.
+    fn save_states(&self, held: &[Option<M::Event>]) -> Save {
+        let mut save = Save::of(&self.draft(), &self.view(), held);
+        self.objects().into_iter().for_each(|objects| objects.save_fields(&mut save));
+        save
+    }
+
+    /// Resumes from a save of a table of the same name. If that has no place for something that was
+    /// saved, the error names it and nothing changes.
     pub fn load(&mut self, save: &Save) -> Result<(), Error> {
-        self.load_with_events(&save.clone().into())
-    }
-
-    /// [`load`](Self::load), for what [`save_with_events`](Self::save_with_events) gave.
-    pub fn load_with_events(&mut self, save: &SaveWithEvents<M::Event>) -> Result<(), Error> {
-        self.resume(|machine| machine.put_save(save, Missing::Refuse))
+        self.resume(|machine| machine.put_save(save, &|_| Cure::Refuse))
     }
 
     /// A machine that resumes from a save once it is on an entity. The component deserializes as this.
     ///
-    /// The plugin finds its table by name, among those of
-    /// [`FsmPlugin::with_table`](crate::FsmPlugin::with_table) and the chart files. If the save does
-    /// not fit, that is logged, and the machine keeps the save and does not run.
+    /// The plugin gives the save to its [migration](crate::FsmPlugin::with_migration), and finds its table
+    /// by name, among those of [`FsmPlugin::with_table`](crate::FsmPlugin::with_table) and the chart
+    /// files. If the save does not fit, that is logged, and the machine keeps the save and does not run.
     pub fn from_save(save: Save) -> Self {
-        Self::from_save_with_events(save.into())
-    }
-
-    /// [`from_save`](Self::from_save), for what [`save_with_events`](Self::save_with_events) gave.
-    pub fn from_save_with_events(save: SaveWithEvents<M::Event>) -> Self {
-        let mut machine = Self::with_no_states(save.save().table_name());
+        let mut machine = Self::with_no_states(save.table_name());
         machine.inner().reset();
-        machine.set_pace(save.save().pace());
+        machine.set_pace(save.pace());
+        machine.set_birth(save.birth.0 & Self::LAST_BIRTH);
         machine.extras_mut().waiting = Some(Box::new(Waiting {
             save,
             #[cfg(feature = "bevy_asset")]
             chart: None,
             deferred: None,
-            default_seed: None,
+            needs_migration: true,
             is_seen: false,
         }));
         machine
+    }
+
+    /// Those of the active `states` that lie inside no other of them.
+    pub(crate) fn outermost_of<'n>(
+        &self,
+        states: impl Iterator<Item = &'n str> + Clone,
+    ) -> Vec<String> {
+        let view = self.view();
+        let is_listed = |row| states.clone().any(|name| self.label(row).is_called(name));
+        let is_outermost =
+            |&row: &u8| view.chart.outwards(row).filter(|&it| is_listed(it)).last() == Some(row);
+        view.active_rows()
+            .filter(is_outermost)
+            .filter_map(|row| Some(view.name(row)?.into()))
+            .collect()
+    }
+
+    fn draft(&self) -> Draft {
+        let mut draft = Draft::of(&self.view());
+        draft.pace = self.pace();
+        draft.birth = Birth(self.birth());
+        if let Some(extras) = self.extras() {
+            (draft.backlog, draft.random) = (extras.backlog, extras.random);
+        }
+        draft
     }
 
     fn resume(&mut self, put: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
@@ -129,73 +166,136 @@ impl<M: Fsm> StateMachine<M> {
     }
 
     fn put(&mut self, draft: &Draft, held: &[Option<M::Event>]) -> Result<(), Error> {
-        let own = random::state(self.view().memory);
-        let mut machine = self.inner();
-        machine.put(draft, held)?;
-        // What was stored before its table had chance has no random numbers.
-        if machine.cursor.is_running() && machine.view().lacks_seed() {
-            random::set_state(machine.memory, own);
-        }
+        self.inner().put(draft, held)?;
         self.forget_input();
-        if draft.is_entering {
-            self.extras_mut().is_entering = true;
+        self.existing_extras().into_iter().for_each(|extras| extras.commands.clear());
+        if draft.backlog != Backlog::EMPTY {
+            self.extras_mut().backlog = draft.backlog;
+        }
+        // What has no birth number was stored on the core or by an old release, and brings no default seed.
+        if draft.birth.0 != 0 {
+            self.set_birth(draft.birth.0 & Self::LAST_BIRTH);
+        }
+        if draft.birth.0 != 0 || draft.random != 0 {
+            self.set_spare_random(draft.random);
         }
         self.set_pace(draft.pace);
         Ok(())
     }
 
-    fn put_save(
-        &mut self,
-        save: &SaveWithEvents<M::Event>,
-        missing: Missing<'_>,
-    ) -> Result<(), Error> {
-        let loaded = save.load(&self.view(), missing)?;
+    fn put_save(&mut self, save: &Save, on_loss: OnLoss<'_, '_>) -> Result<(), Error> {
+        let loaded = save.load(&self.view(), on_loss)?;
+        self.objects_mut().map_or(Ok(()), |(objects, _)| objects.load_fields(save))?;
         self.put(&loaded.draft, &loaded.held)?;
-        for (kind, data) in loaded.posted {
-            let event = data.map(Posted::Variant).or_else(|| Posted::from_kind(kind));
-            self.extras_mut().posted.extend(event);
+        if !(loaded.spilled.is_empty() && loaded.posted.is_empty() && loaded.commands.is_empty()) {
+            let (extras, (events, data)) = (self.extras_mut(), loaded.spilled.into_iter().unzip());
+            let event = |(kind, data): (u8, Option<M::Event>)| {
+                data.map(Posted::Variant).or_else(|| Posted::from_kind(kind))
+            };
+            extras.spilled = Spilled { events, data };
+            extras.posted.extend(loaded.posted.into_iter().filter_map(event));
+            extras.commands.extend(loaded.commands.into_iter().map(load_command));
         }
         Ok(())
     }
 
-    /// Puts its save on the states of `template`, keeping its recorder and the like. On an error,
-    /// nothing changes.
-    pub(crate) fn rebind(&mut self, mut template: Self, missing: Missing<'_>) -> Result<(), Error> {
-        let deferred = self.waiting_mut().and_then(|waiting| waiting.deferred.take());
-        let save = self.save_quietly();
-        if let Err(error) = template.put_save(&save, missing) {
-            self.waiting_mut()
-                .into_iter()
-                .for_each(|waiting| waiting.deferred.clone_from(&deferred));
-            return Err(error);
-        }
-        template.set_birth(self.birth());
-        let mut old = std::mem::replace(self, template);
+    /// Puts it on the states of `template`, after these `renames`. It keeps its recorder and the like. On
+    /// an error, nothing changes.
+    pub(crate) fn rebind(
+        &mut self,
+        mut template: Self,
+        renames: &[(String, String)],
+        on_loss: OnLoss<'_, '_>,
+    ) -> Result<(), Error> {
+        let mut save = self.save_but_tasks();
+        renames.iter().for_each(|(old, new)| save.rename_state(old, new));
+        // A state that was asked for while it waited is checked as `defer` would have.
+        let deferred = self.waiting().and_then(|waiting| waiting.deferred.clone());
+        save.deferred.take_if(|_| deferred.is_some());
+        save.birth = self
+            .waiting()
+            .map(|waiting| waiting.save.birth)
+            .filter(|birth| birth.0 != 0)
+            .unwrap_or(save.birth);
+        template.put_save(&save, on_loss)?;
+        template.renumber(self.birth());
+        let mut old = mem::replace(self, template);
         if let (machine, Some(Watchers { recorder: Some(ring), earlier_charts, .. })) = old.split()
             && machine.view().names.is_none()
         {
             ring.note_reload(machine.view().chart, earlier_charts);
         }
         let Some(old) = old.existing_extras() else { return Ok(()) };
-        let waiting = old.waiting.take();
-        old.posted.clear();
-        old.is_entering = false;
-        if old.needs_own_update() || old.submachine.is_some() {
+        let was_waiting = old.waiting.take().is_some();
+        if old.needs_own_update() || old.submachine.is_some() || !old.tasks.is_empty() {
             let own = self.extras_mut();
-            own.commands = std::mem::take(&mut old.commands);
+            own.tasks = mem::take(&mut old.tasks);
             own.submachine = old.submachine.take();
             own.mistake = old.mistake.take();
-            own.watchers = std::mem::take(&mut old.watchers);
-        }
-        if let Some(waiting) = waiting {
-            self.keep_start_of_each_visit(save.save().starts_in());
-            if let Some(seed) = waiting.default_seed.filter(|_| self.view().lacks_seed()) {
-                self.set_seed(seed);
+            own.watchers = mem::take(&mut old.watchers);
+            for (state, _) in &mut own.tasks {
+                renames
+                    .iter()
+                    .find(|(old, _)| **old == **state)
+                    .into_iter()
+                    .for_each(|(_, new)| *state = new.as_str().into());
             }
+        }
+        if was_waiting {
+            self.keep_start_of_each_visit(
+                save.starts_in.as_deref().filter(|name| !name.is_empty()),
+            );
         }
         let deferred = deferred.map_or(Ok(()), |state| self.inner().defer(state.key()));
         self.report_later(deferred);
         Ok(())
+    }
+}
+
+/// `None` for the engine's own calls, which never wait.
+fn save_command<M: Fsm>(command: &QueuedCommand<M>) -> Option<SavedCommand> {
+    let (call, name, data) = match command.map(|state| state.key().name()) {
+        Command::Start | Command::StartAsPlanned => (SavedCall::Start, "", None),
+        Command::StartIn(state) => (SavedCall::StartIn, state, None),
+        Command::Request(state) => (SavedCall::Request, state, None),
+        Command::Restart => (SavedCall::Restart, "", None),
+        Command::Reenter(state) => (SavedCall::Reenter, state, None),
+        Command::Push(state) => (SavedCall::Push, state, None),
+        Command::Pop => (SavedCall::Pop, "", None),
+        Command::Stop => (SavedCall::Stop, "", None),
+        Command::Reset => (SavedCall::Reset, "", None),
+        Command::Send(Posted::Variant(event)) => {
+            (SavedCall::Send, event.name(), SavedData::of(&event))
+        }
+        Command::SendNamed(event) => (SavedCall::Send, event, None),
+        _ => return None,
+    };
+    Some(SavedCommand { call, name: name.into(), data })
+}
+
+fn load_command<M: Fsm>(
+    (call, name, data): (SavedCall, String, Option<M::Event>),
+) -> QueuedCommand<M> {
+    let name = OwnedKey::new(Key::Name(&name));
+    match call {
+        SavedCall::Start => Command::StartAsPlanned,
+        SavedCall::StartIn => Command::StartIn(name),
+        SavedCall::Request => Command::Request(name),
+        SavedCall::Restart => Command::Restart,
+        SavedCall::Reenter => Command::Reenter(name),
+        SavedCall::Push => Command::Push(name),
+        SavedCall::Pop => Command::Pop,
+        SavedCall::Stop => Command::Stop,
+        SavedCall::Reset => Command::Reset,
+        SavedCall::Send => {
+            data.map_or(Command::SendNamed(name), |event| Command::Send(Posted::Variant(event)))
+        }
+    }
+}
+
+impl<M: Fsm> Rest for StateMachine<M> {
+    fn save(&self) -> Save {
+        self.save()
     }
 }
 

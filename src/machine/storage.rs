@@ -190,7 +190,7 @@ impl<M: Fsm> StateMachine<M> {
         let memory = if boxed.memory.is_empty() { inline } else { &mut *boxed.memory };
         let functions = match &mut boxed.source {
             Source::Table(table) => Functions::Table(table),
-            Source::Objects(Objects { names, states }) => Functions::Objects(names, states),
+            Source::Objects(Objects { names, states, .. }) => Functions::Objects(names, states),
         };
         let (held, watchers) = match boxed.extras.as_deref_mut() {
             Some(extras) => (&mut extras.held[..], Some(&mut extras.watchers)),
@@ -360,6 +360,18 @@ impl<M: Fsm> Clone for StateMachine<M> {
 }
 
 impl<M: Fsm> Status<M> for StateMachine<M> {
+    fn lacks_name(&self, name: &str) {
+        if !self.is_waiting() {
+            crate::names::check::<M>(name);
+        }
+    }
+
+    fn held_events(&self) -> impl Iterator<Item = &str> {
+        let (view, spilled) =
+            (self.view(), self.extras().into_iter().flat_map(|extras| &extras.spilled.events));
+        view.held().chain(spilled.copied()).map(move |event| view.chart.event_name(event.kind))
+    }
+
     #[inline(always)]
     fn view(&self) -> View<'_> {
         let (inline, boxed) = match &self.body {

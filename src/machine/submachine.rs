@@ -72,7 +72,7 @@ impl<M: Fsm> StateMachine<M> {
     /// Makes it ready for the next visit, with no callback, unless it must still run some. True if that ends
     /// a run.
     pub(crate) fn rewind(&mut self) -> bool {
-        let ends_run = self.is_running() || self.is_entering();
+        let ends_run = self.is_running() || self.backlog().is_some();
         if self.is_waiting() || (self.is_running() && self.must_stop()) {
             return false;
         }

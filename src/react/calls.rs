@@ -16,9 +16,6 @@ use crate::{
     mistakes::warn_no_plugin,
 };
 
-/// The most commands that a machine keeps while it waits for its chart.
-const COMMANDS_WAITING: usize = 1 << 16;
-
 /// The commands that came before `Startup` ended, to machines of any type, in order.
 #[derive(Resource, Default)]
 pub(crate) struct EarlyCalls(Vec<(Entity, fn(&mut World, Entity))>);
@@ -70,7 +67,7 @@ pub(crate) fn submit<M: Fsm>(world: &mut World, entity: Entity, command: QueuedC
     let &mut Runtime::<M> { is_open, call, .. } = runtime(world);
     if let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) {
         let machine = machine.bypass_change_detection();
-        if machine.is_waiting() && machine.queued_commands() >= COMMANDS_WAITING {
+        if machine.is_waiting() && machine.queued_commands() >= detent_core::limits::QUEUE {
             return report::<M>(world, entity, None, &ErrorKind::Waiting.into());
         } else if machine.is_waiting() {
             return machine.extras_mut().commands.push_back(command);

@@ -1,28 +1,31 @@
 //! Following a machine that has changed by something other than a transition: it was inserted,
 //! removed, restored or loaded, or its chart was.
 
-use std::{any::TypeId, marker::PhantomData, mem};
+use std::{any::TypeId, cell::RefCell, marker::PhantomData, mem};
 
 use bevy_ecs::{
     change_detection::Tick, entity_disabling::Disabled, prelude::*, query::QueryFilter,
 };
 use detent_core::{
     Error, Fsm, Status,
-    host::{Missing, Ring},
+    host::{Cure, OneLine, Ring},
 };
 
 use super::{
     apply::{Drain, apply_waiting, report},
     bindings::{self, Bindings},
+    births,
     calls::{call, call_now},
     registry::{Directive, MachineType},
     runtime::{CallKind, Runtime, runtime},
     scoped::{self, ScopedEntities},
-    tables::missing,
+    tables::fallback,
+    tasks::restart_tasks,
 };
 use crate::{
     debug::{LogTransitions, RecordTransitions},
     machine::StateMachine,
+    mistakes,
     transitions::Jump,
 };
 
@@ -89,21 +92,54 @@ pub(crate) fn look<M: Fsm>(world: &mut World, entity: Entity) {
 /// Notes that the entity's machine has been followed to where it is, and gives that.
 fn sync_alone<M: Fsm>(world: &mut World, entity: Entity) -> Jump {
     if world.get(entity).is_some_and(|machine: &StateMachine<M>| !machine.is_synced()) {
-        let own = runtime::<M>(world);
-        let (mut identities, now_ms) = (mem::take(&mut own.identities), own.clock.now_ms);
-        quietly::<M, _>(world, entity, |machine| {
-            identities.complete(machine, now_ms);
-            machine.set_synced(true);
-        });
-        runtime::<M>(world).identities = identities;
+        admit::<M>(world, entity);
+        quietly::<M, _>(world, entity, |machine| machine.set_synced(true));
+        restart_tasks::<M>(world, entity);
     }
     Jump::to(world.get::<StateMachine<M>>(entity))
 }
 
-/// Makes a machine ready to run: gives it its recorder, its table and its seed, and has what is bound
+fn admit<M: Fsm>(world: &mut World, entity: Entity) {
+    let time = births::time(world);
+    let mut births = mem::take(&mut runtime::<M>(world).births);
+    births.note_time(time);
+    quietly::<M, _>(world, entity, |machine| births.admit(entity, machine));
+    runtime::<M>(world).births = births;
+}
+
+/// Gives copies of a machine birth numbers of their own.
+pub(crate) fn number_copies<M: Fsm>(runtime: Res<Runtime<M>>, mut commands: Commands) {
+    if runtime.births.has_arrivals() {
+        commands.queue(|world: &mut World| {
+            for (entity, birth) in self::runtime::<M>(world).births.renumber_copies::<M>() {
+                quietly::<M, _>(world, entity, |machine| machine.renumber(birth));
+            }
+        });
+    }
+}
+
+/// Has a submachine run the `exit` callbacks that it could not while its entity was disabled.
+pub(crate) fn enabled<M: Fsm>(
+    it: On<Remove<Disabled>>,
+    machines: Query<&StateMachine<M>, Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    let entity = it.entity;
+    if machines.get(entity).is_ok_and(StateMachine::must_stop) {
+        commands.queue(move |world: &mut World| call_now::<M>(world, entity, CallKind::CatchUp));
+    }
+}
+
+/// Makes a machine ready to run: gives it its recorder, its table and its birth number, and has what is bound
 /// to it follow.
 pub(crate) fn attach<M: Fsm>(world: &mut World, entity: Entity) {
+    // Commands that came with a copy or a save wait for its update, however it came onto its entity.
+    let was_waiting = world
+        .get::<StateMachine<M>>(entity)
+        .and_then(StateMachine::waiting)
+        .is_some_and(|it| it.is_seen);
     watch::<M>(world, entity);
+    admit::<M>(world, entity);
     if let Err(error) = find_table::<M>(world, entity) {
         report::<M>(world, entity, None, &error);
     }
@@ -113,11 +149,8 @@ pub(crate) fn attach<M: Fsm>(world: &mut World, entity: Entity) {
         scoped::despawn_inactive(world, entity, M::TYPE_PATH, &jump);
     }
     let Some(machine) = world.get::<StateMachine<M>>(entity) else { return };
-    let (is_entering, commands) = (machine.is_entering(), machine.queued_commands());
+    let commands = if was_waiting { machine.queued_commands() } else { 0 };
     if runtime::<M>(world).is_open {
-        if is_entering {
-            call::<M>(world, entity, CallKind::CatchUp);
-        }
         (0..commands).for_each(|_| call_now::<M>(world, entity, CallKind::Queued));
     }
 }
@@ -154,22 +187,77 @@ fn find_table<M: Fsm>(world: &mut World, entity: Entity) -> Result<(), Error> {
     let Some(machine) = world.get::<StateMachine<M>>(entity) else { return Ok(()) };
     let tables = &world.resource::<Runtime<M>>().tables;
     if let Some(table) = tables.newer_table(machine) {
-        let reload =
-            move |it: &mut StateMachine<M>| it.rebind(StateMachine::new(table), Missing::Reload);
-        return quietly(world, entity, reload).unwrap_or(Ok(()));
+        let renames = machine.view().chart.renames(table.chart());
+        let renames: Vec<_> =
+            renames.into_iter().map(|(old, new)| (old.into(), new.into())).collect();
+        scoped::rename::<M>(world, entity, &renames);
+        return rebind(world, entity, StateMachine::new(table), &renames, |_| Cure::Forget);
     } else if !machine.is_waiting() {
         return Ok(());
     }
-    let (name, fallback, find_chart) =
-        (machine.table_name().to_owned(), tables.fallback(), tables.find_chart);
-    quietly::<M, _>(world, entity, |it| it.waiting_mut().map(|waiting| waiting.is_seen = true));
+    let (fallbacks, migration, find_chart) =
+        (tables.fallbacks.clone(), tables.migration, tables.find_chart);
+    let name = quietly::<M, _>(world, entity, |machine| {
+        let waiting = machine.waiting_mut()?;
+        waiting.is_seen = true;
+        migration
+            .filter(|_| mem::take(&mut waiting.needs_migration))
+            .into_iter()
+            .for_each(|migrate| migrate(&mut waiting.save));
+        Some(waiting.save.table_name().to_owned())
+    });
+    let name = name.flatten().unwrap_or_default();
     let template = match find_chart.and_then(|find| find(world, entity, &name)) {
         Some(Some(table)) => StateMachine::new(table),
         Some(None) => return Ok(()),
         None => runtime::<M>(world).tables.template(&name)?,
     };
-    let machine = world.get_mut::<StateMachine<M>>(entity);
-    machine.map_or(Ok(()), |mut machine| machine.rebind(template, missing(fallback.as_ref())))
+    rebind(world, entity, template, &[], |lost| {
+        fallback(&fallbacks, lost).map_or(Cure::Refuse, Cure::Use)
+    })?;
+    world
+        .get_mut::<StateMachine<M>>(entity)
+        .into_iter()
+        .for_each(|mut machine| machine.set_changed());
+    Ok(())
+}
+
+/// Puts the entity's machine on the states of `template`, and logs all that it loses by that.
+fn rebind<'c, M: Fsm>(
+    world: &mut World,
+    entity: Entity,
+    template: StateMachine<M>,
+    renames: &[(String, String)],
+    cure: impl Fn(&str) -> Cure<'c>,
+) -> Result<(), Error> {
+    let losses = RefCell::new(Vec::new());
+    let on_loss = |lost: &str| {
+        let cure = cure(lost);
+        losses.borrow_mut().push((lost.to_owned(), cure));
+        cure
+    };
+    quietly::<M, _>(world, entity, |machine| machine.rebind(template, renames, &on_loss))
+        .unwrap_or(Ok(()))?;
+    for (lost, cure) in losses.take() {
+        if runtime::<M>(world).mistakes.is_new(&Error::naming(
+            detent_core::ErrorKind::MovedState,
+            &lost,
+            [],
+        )) {
+            let outcome = match cure {
+                Cure::Use(state) => {
+                    format!("the fallback `{}` stands in where it can", OneLine(state))
+                }
+                _ => "the machine goes on without it".into(),
+            };
+            let what = format_args!(
+                "the chart has no place any more for `{}`, so {outcome}: if it was renamed, say `was`",
+                OneLine(&lost)
+            );
+            mistakes::warn(mistakes::who::<M>(world, entity), None, what);
+        }
+    }
+    Ok(())
 }
 
 /// Machine type `M`, as the bindings see it.

@@ -51,7 +51,11 @@ pub fn for_state<M: Fsm>(
 fn is_triggered_for<M: Fsm>(
     state: OwnedKey<M>,
 ) -> impl FnMut(Option<Res<Runtime<M>>>) -> bool + Clone {
+    let mut is_checked = false;
     move |runtime| {
+        if !std::mem::replace(&mut is_checked, true) {
+            crate::names::check::<M>(state.key().name());
+        }
         let now = runtime.and_then(|runtime| runtime.triggered_for.clone()).map(StateRef::of);
         now.is_some_and(|now| now.is(state.key()) || now.has_tag(state.key().name()))
     }

@@ -5,18 +5,19 @@ use std::{any::Any, mem, time::Duration};
 use bevy_ecs::{change_detection::Tick, prelude::*, world::CommandQueue};
 use bevy_platform::cell::SyncCell;
 use detent_core::{
-    Fsm, Status,
+    Fsm,
     host::{Mailbox, Resume},
 };
 
 use super::{
+    births::Births,
     feedback::Feedback,
     queue::{Queue, UserOrder},
     registry::TypeIndex,
     tables::Tables,
 };
 use crate::{
-    machine::{FrameTime, QueuedCommand, StateMachine},
+    machine::{FrameTime, QueuedCommand},
     mistakes::Mistakes,
     state_ref::Label,
 };
@@ -68,46 +69,10 @@ pub(crate) struct Buffers<M: Fsm> {
 
 impl<M: Fsm> Default for Buffers<M> {
     fn default() -> Self {
-        Self { commands: CommandQueue::default(), mailbox: Mailbox::default() }
-    }
-}
-
-/// Gives new machines their birth numbers and default seeds.
-#[derive(Default)]
-pub(crate) struct Identities {
-    last_birth: u32,
-    /// The time of the last default seed, and how many have been given at that time.
-    seeds: (u32, u32),
-}
-
-impl Identities {
-    /// The birth number of a machine that comes onto an entity with this one, which is 0 if it has none.
-    #[inline]
-    pub(crate) fn birth<M: Fsm>(&mut self, own: u32) -> u32 {
-        let birth =
-            if own == 0 { self.last_birth % StateMachine::<M>::LAST_BIRTH + 1 } else { own };
-        self.last_birth = if own == 0 { birth } else { self.last_birth.max(own) };
-        birth
-    }
-
-    /// Gives a machine what it lacks. One that waits for its chart takes its seed now, since when that
-    /// loads differs from run to run.
-    pub(crate) fn complete<M: Fsm>(&mut self, machine: &mut StateMachine<M>, now_ms: u32) {
-        machine.set_birth(self.birth::<M>(machine.birth()));
-        if let Some(waiting) = machine.waiting_mut() {
-            waiting.default_seed.get_or_insert_with(|| self.next_seed::<M>(now_ms));
-        } else if machine.view().lacks_seed() {
-            machine.set_seed(self.next_seed::<M>(now_ms));
+        Self {
+            commands: CommandQueue::default(),
+            mailbox: Mailbox::growing(crate::names::check::<M>),
         }
-    }
-
-    /// The count begins anew with each frame's time, so a frame that is played again gives the same seeds.
-    fn next_seed<M: Fsm>(&mut self, now_ms: u32) -> u64 {
-        let count = if self.seeds.0 == now_ms { self.seeds.1.wrapping_add(1) } else { 1 };
-        self.seeds = (now_ms, count);
-        let name =
-            M::TYPE_NAME.bytes().fold(0, |name: u64, it| name.rotate_left(7) ^ u64::from(it));
-        (u64::from(now_ms) << 32 | u64::from(count)) ^ name
     }
 }
 
@@ -115,7 +80,9 @@ impl Identities {
 #[doc(hidden)]
 pub struct Runtime<M: Fsm> {
     pub(crate) settings: Settings,
-    pub(crate) identities: Identities,
+    pub(crate) births: Births,
+    /// The names that the plugin was given, until there are tables to check them against.
+    pub(crate) unchecked_names: Vec<String>,
     /// Whether a machine that is inserted may need more than its birth number.
     pub(crate) attaches_all: bool,
     pub(crate) tables: Tables<M>,
@@ -156,7 +123,8 @@ impl<M: Fsm> Runtime<M> {
     ) -> Self {
         Self {
             settings,
-            identities: Identities::default(),
+            births: Births::default(),
+            unchecked_names: Vec::new(),
             attaches_all: false,
             tables,
             mistakes: Mistakes::default(),
@@ -228,7 +196,7 @@ impl Seen {
 
         let mut add = |table, sight| all.push(Self { entity: entry.entity, table, sight });
         match &entry.item {
-            Item::Moved(states, step) => {
+            Item::Moved(states, step) if !step.is_late_entry() => {
                 let view = states.view();
                 Sight::each(&view, Trace::Moved(step), |sight| add(table_key(&view), sight));
             }

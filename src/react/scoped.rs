@@ -42,6 +42,10 @@ impl DespawnOnStateExit {
         self.owner
     }
 
+    pub(super) fn state(&self) -> &str {
+        &self.state
+    }
+
     /// Puts this on `entity`, or despawns that if its state is over already.
     pub(crate) fn bind<M: Fsm>(self, world: &mut World, entity: Entity) {
         let machine = world.get::<StateMachine<M>>(self.owner);
@@ -142,6 +146,23 @@ pub(super) fn despawn(
         places.zip(ending.iter().chain(&staying)).for_each(|(place, entity)| *place = *entity);
     }
     ending.iter().for_each(|&entity| _ = world.try_despawn(entity));
+}
+
+/// Ties the entities of renamed states to their new names.
+pub(super) fn rename<M: Fsm>(world: &mut World, owner: Entity, renames: &[(String, String)]) {
+    for entity in world
+        .get(owner)
+        .filter(|_| !renames.is_empty())
+        .map_or(Vec::new(), |it: &ScopedEntities| it.0.clone())
+    {
+        let scope =
+            world.get::<DespawnOnStateExit>(entity).filter(|scope| scope.machine == M::TYPE_PATH);
+        if let Some((_, new)) =
+            scope.and_then(|scope| renames.iter().find(|(old, _)| *old == scope.state))
+        {
+            world.entity_mut(entity).insert(DespawnOnStateExit::new::<M>(owner, new));
+        }
+    }
 }
 
 /// Despawns the entities of the states that are not active after a jump.

@@ -77,7 +77,8 @@ impl<'a> Planner<'a> {
                         self.transition(&mut moves);
                     }
                     self.states = Some(states);
-                    self.leaves[0] = step.enter.to;
+                    self.leaves[0] =
+                        if step.is_late_entry() { step.exit.to } else { step.enter.to };
                     moves.push(step);
                 }
                 Item::Leaves(leaves) => self.leaves = leaves,

@@ -3,9 +3,9 @@
 use std::{collections::HashMap, sync::Arc};
 
 use bevy_ecs::prelude::*;
-use detent_core::{Error, ErrorKind, Fsm, Status, Table, host::Missing};
+use detent_core::{Error, ErrorKind, Fsm, Save, Status, Table, host::OneLine};
 
-use crate::{machine::StateMachine, state_ref::OwnedKey};
+use crate::{machine::StateMachine, names, state_ref::OwnedKey};
 
 /// The chart that an entity's waiting machine names: `Some(None)` while it loads, and `None` if the
 /// name is no chart's.
@@ -14,18 +14,47 @@ pub(crate) type FindChart<M> = fn(&mut World, Entity, &str) -> Option<Option<Arc
 pub(crate) struct Tables<M: Fsm> {
     /// By name, a machine to copy for each save of that name.
     templates: HashMap<String, StateMachine<M>>,
-    /// Where a save goes whose state no longer exists.
-    fallback: Option<OwnedKey<M>>,
+    pub(super) fallbacks: Arc<Fallbacks<M>>,
+    pub(super) migration: Option<fn(&mut Save)>,
     pub(crate) find_chart: Option<FindChart<M>>,
     /// By name, the newest form of each chart file that machines have used.
     pub(crate) charts: HashMap<String, Arc<Table<M>>>,
 }
 
 impl<M: Fsm> Tables<M> {
-    pub(crate) fn new(templates: &[StateMachine<M>], fallback: Option<OwnedKey<M>>) -> Self {
-        let by_name =
-            templates.iter().map(|machine| (machine.table_name().to_owned(), machine.clone()));
-        Self { templates: by_name.collect(), fallback, find_chart: None, charts: HashMap::new() }
+    /// # Panics
+    ///
+    /// If two of the `templates` have one name and different states.
+    pub(crate) fn new(
+        templates: &[StateMachine<M>],
+        fallbacks: Fallbacks<M>,
+        migration: Option<fn(&mut Save)>,
+    ) -> Self {
+        let mut by_name = HashMap::new();
+        for machine in templates {
+            let (name, address) =
+                (machine.table_name(), |it: &StateMachine<M>| it.table().map(std::ptr::from_ref));
+            let other = by_name.insert(name.to_owned(), machine.clone());
+            assert!(
+                other.is_none_or(
+                    |other| address(&other).is_some() && address(&other) == address(machine)
+                ),
+                "`FsmPlugin::<{}>` has two tables called `{}`, and a save finds its table by name: give one a `name \"...\";` line",
+                M::TYPE_NAME,
+                OneLine(name),
+            );
+            machine
+                .table()
+                .into_iter()
+                .for_each(|table| names::add_chart::<M>(table.chart(), machine.static_chart()));
+        }
+        Self {
+            templates: by_name,
+            fallbacks: Arc::new(fallbacks),
+            migration,
+            find_chart: None,
+            charts: HashMap::new(),
+        }
     }
 
     /// The newer form of the machine's chart, if that has been reloaded since.
@@ -43,13 +72,12 @@ impl<M: Fsm> Tables<M> {
             .cloned()
             .ok_or_else(|| Error::naming(ErrorKind::UnknownTable, name, known))
     }
-
-    pub(super) fn fallback(&self) -> Option<OwnedKey<M>> {
-        self.fallback.clone()
-    }
 }
 
-/// What to do with a save whose state no longer exists.
-pub(super) fn missing<M: Fsm>(fallback: Option<&OwnedKey<M>>) -> Missing<'_> {
-    fallback.map_or(Missing::Refuse, |state| Missing::Use(state.key().name()))
+/// Where a save goes whose state no longer exists: for the state of a name, or for any other.
+pub(crate) type Fallbacks<M> = Vec<(Option<String>, OwnedKey<M>)>;
+
+pub(super) fn fallback<'f, M: Fsm>(fallbacks: &'f Fallbacks<M>, lost: &str) -> Option<&'f str> {
+    let find = |name| fallbacks.iter().rfind(|(of, _)| of.as_deref() == name);
+    find(Some(lost)).or_else(|| find(None)).map(|(_, state)| state.key().name())
 }

@@ -11,7 +11,7 @@ use std::{
 use bevy_ecs::{prelude::*, system::SystemParamItem};
 use detent_core::{
     Error, Fsm, Table,
-    host::{Mailbox, Next, Question, Stage, Step},
+    host::{Next, Question, Stage, Step},
 };
 
 use super::groups::{Group, Groups, Routes, WeakTable};
@@ -209,7 +209,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     #[cold]
     fn abandon(&mut self, row: u16) -> Writer<'_> {
         let writer = Writer { log: self.log, entity: self.block.entity(row), call: 0, round: 0 };
-        self.buffers.mailbox = Mailbox::default();
+        self.buffers.mailbox = Buffers::<M>::default().mailbox;
         writer.commands(&mut self.buffers.commands, Stage::Between);
         writer
     }

@@ -249,6 +249,7 @@ impl<M: EcsFsm> Groups<M> {
                 self.turn_to(&call.machine);
             }
             let (start, routes) = (cursor.start(), self.starts.entry(address(chart)).or_default());
+            call.machine().ensure_seed();
             let resume = Resume::start(start);
             match routes.get(start.into(), resume.at, call) {
                 Some(route) => call.follow(route, resume, 0),

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use detent_core::{
-    Ctx, Events, Fsm, Me, Table,
+    Ctx, Events, Fallible, Fsm, Me, Table,
     host::{
         OwnedFunction,
         chart::{Definition, Item},
@@ -48,13 +48,14 @@ impl<M: Fsm> Registry<M> {
     }
 
     /// Adds a function for `enter`, `update`, `exit` and `do`, in place of any with that name.
-    pub fn callback(
+    pub fn callback<R: Fallible<M>>(
         self,
         name: &str,
-        callback: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) + Send + Sync + 'static,
+        callback: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Send + Sync + 'static,
     ) -> Self {
-        let callback =
-            Registered::plain(callback, |it| OwnedFunction::new(move |me, ctx| it(me, ctx)));
+        let callback = Registered::plain(callback, |it| {
+            OwnedFunction::new(move |me, ctx| it(me, ctx).report_to(ctx))
+        });
         self.add(FunctionKind::Callback, name, callback)
     }
 
@@ -95,13 +96,16 @@ impl<M: Fsm> Registry<M> {
     /// assert_eq!(said, "hahaha");
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn callback_with<A: Arguments>(
+    pub fn callback_with<A: Arguments, R: Fallible<M>>(
         self,
         name: &str,
-        callback: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>, &A) + Send + Sync + 'static,
+        callback: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>, &A) -> R
+        + Send
+        + Sync
+        + 'static,
     ) -> Self {
         let callback = Registered::with_arguments(callback, |it, arguments| {
-            OwnedFunction::new(move |me, ctx| it(me, ctx, &arguments))
+            OwnedFunction::new(move |me, ctx| it(me, ctx, &arguments).report_to(ctx))
         });
         self.add(FunctionKind::Callback, name, callback)
     }

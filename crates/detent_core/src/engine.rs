@@ -5,11 +5,13 @@
 //! `update.rs` lets time pass. Each optional part of the language has a file of its own, which the
 //! rest reaches only through [`Extensions`], so that a program links what its tables use.
 
+mod catch_up;
 mod choice;
 mod cursor;
 mod done;
 mod due;
 mod extensions;
+mod failure;
 mod hold;
 mod host;
 mod instance;
@@ -31,11 +33,12 @@ mod update;
 mod view;
 
 #[cfg(any(feature = "alloc", feature = "checkpoint"))]
-pub(crate) use self::hold::HeldEvent;
+pub use self::hold::HeldEvent;
 pub use self::{
+    catch_up::Backlog,
     cursor::Cursor,
     extensions::Program,
-    instance::{Op, Outcome},
+    instance::{Counts, Op, Outcome},
     moves::{Change, Move, Stage},
     position::Position,
     request::Pending,
@@ -44,6 +47,7 @@ pub use self::{
     view::View,
 };
 pub(crate) use self::{
+    failure::Failure,
     hold::HeldQueue,
     host::{DynHost, Full, HeldOp, Host},
     instance::Instance,

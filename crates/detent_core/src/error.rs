@@ -28,7 +28,7 @@ pub enum ErrorKind {
     NoRule,
     /// An event was sent from a callback and could not be handled in that call.
     EventDropped,
-    /// A transition was dropped, because it would have been the ninth in one call.
+    /// A request was dropped, because it would have been the ninth in a chain.
     Overflow,
     /// A named machine already has a state of this name.
     DuplicateState,
@@ -64,16 +64,34 @@ pub enum ErrorKind {
     Panicked,
     /// The state to re-enter is not active.
     NotActive,
-    /// A callback asked for a random number, and the table has no seed.
+    /// A callback of the core asked for a random number, and the table has no `seed`.
     NoSeed,
-    /// The snapshot has more than version 1 of its bytes has room for.
-    NeedsLongerBytes,
-    /// A [`checked`](crate::Machine::checked) call dropped a transition, and any events behind it.
+    /// The table uses chance, and the machine has been given no seed.
+    NotSeeded,
+    /// A [`checked`](crate::Machine::checked) call dropped a transition.
     CutShort,
     /// The buffer has no room for the checkpoint.
     BufferTooSmall,
     /// Two states share one closure of async work, and can be active together.
     SharedWork,
+    /// A call was cut off after 1,000 steps.
+    Loop,
+    /// A callback failed with an event.
+    CallbackFailed,
+    /// No rule moved the machine for a failure, so it stopped.
+    UnhandledFailure,
+    /// The data of an event cannot be written.
+    UnwritableEvent,
+    /// The stored data of an event or of a named state does not fit its type any more.
+    UnreadableData,
+    /// A named state has fields, and does not say what a save is to do with them.
+    UnsavedFields,
+    /// A snapshot has more than its bytes can hold.
+    NeedsSave,
+    /// A save was in a state, or remembered one, that the chart now has elsewhere.
+    MovedState,
+    /// No table of the machine type has a state or a tag of this name.
+    UnknownName,
 }
 
 impl ErrorKind {
@@ -98,11 +116,11 @@ impl ErrorKind {
             Self::NoRule => ("no rule for event", "give an active state an `on` rule for it"),
             Self::EventDropped => (
                 "dropped event",
-                "callbacks can leave 8 events waiting, or the type's `EVENTS_WAITING`, and none while the machine stops or overflows",
+                "on the core, callbacks can leave the type's `EVENTS_WAITING` events waiting, and in Bevy 65,536; none is handled while the machine stops, or after a loop",
             ),
             Self::Overflow => (
                 "chain overflow, dropped the transition to",
-                "one call runs 8 transitions at most, so look for states that request each other, or use `defer`",
+                "a chain of requests ends at 8, so look for states that request each other, or use `defer`",
             ),
             Self::DuplicateState => ("duplicate state", "give each state a name of its own"),
             Self::TooManyStates => ("no room for state", "a machine has 255 states at most"),
@@ -148,13 +166,46 @@ impl ErrorKind {
             Self::NotActive => ("cannot re-enter", "name an active state, or use `request`"),
             Self::Panicked => ("a callback panicked", "mend the callback that the panic names"),
             Self::NoSeed => ("no random numbers", "add `seed;` to the table"),
-            Self::NeedsLongerBytes => (
-                "the snapshot did not fit in `to_bytes`",
-                "its table has regions, timers, a seed or held events, so store it with `write_bytes`",
+            Self::NotSeeded => (
+                "the table uses chance, and the machine has no seed",
+                "give it one with `with_seed` or `set_seed` before it starts",
+            ),
+            Self::Loop => (
+                "a loop was cut after 1,000 steps, at",
+                "its `always` rules, `done` rules or events lead round in a circle, so give one a guard or a time",
+            ),
+            Self::CallbackFailed => ("a callback failed with", "answer it with an `on` rule"),
+            Self::UnhandledFailure => (
+                "stopped, because no rule moved it for the failure",
+                "give the state that failed, an ancestor or `any` an `on` rule for it, whose target's callbacks do not fail",
+            ),
+            Self::UnwritableEvent => (
+                "cannot write the data of event",
+                "derive `Serialize` and `Deserialize` for the events",
+            ),
+            Self::UnreadableData => (
+                "cannot read the saved data of",
+                "its type has changed, so give new fields a `#[serde(default)]`, or migrate the save",
+            ),
+            Self::UnsavedFields => (
+                "cannot save the fields of state",
+                "add `fn fields() -> Fields<Self> { Fields::saved() }` to its `NamedState`, or `Fields::transient()` if they need no saving",
+            ),
+            Self::NeedsSave => (
+                "the snapshot has events' data, commands or named states, which its bytes cannot hold",
+                "store a `save` or a `checkpoint`",
+            ),
+            Self::UnknownName => (
+                "no table that has been loaded has the state or tag",
+                "mend its spelling, in the code or in the chart",
+            ),
+            Self::MovedState => (
+                "the chart has no place any more for the saved state",
+                "migrate the save, or in Bevy give the plugin a fallback",
             ),
             Self::CutShort => (
-                "the call dropped a transition, and any events that waited behind it",
-                "one call runs 8 transitions at most, so send fewer events from callbacks, or use `defer`",
+                "the call dropped a transition",
+                "a chain of requests ends at 8, and a loop of rules at 1,000 steps: a recorder shows the states",
             ),
             Self::BufferTooSmall => (
                 "the buffer is too small for the checkpoint",

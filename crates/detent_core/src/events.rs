@@ -3,7 +3,7 @@
     message = "`{Self}` is not an enum of events",
     note = "declare it inside `events! {{ ... }}`, or write `type Event = ();`"
 )]
-pub trait Events: Clone + Send + Sync + 'static {
+pub trait Events: Clone + core::fmt::Debug + Send + Sync + 'static {
     /// The variants' names, in written order.
     const NAMES: &'static [&'static str];
 
@@ -19,6 +19,18 @@ pub trait Events: Clone + Send + Sync + 'static {
     #[doc(hidden)]
     fn from_kind(kind: u8) -> Option<Self>;
 
+    /// How its data is stored, if it has serde.
+    #[doc(hidden)]
+    fn codec() -> Option<crate::codec::Codec<Self>> {
+        None
+    }
+
+    /// Whether the variant at this position carries data.
+    #[doc(hidden)]
+    fn has_data(kind: u8) -> bool {
+        Self::HAS_DATA.get(usize::from(kind)) == Some(&true)
+    }
+
     /// The variant's name.
     fn name(&self) -> &'static str {
         Self::NAMES.get(usize::from(self.kind())).unwrap_or(&"")
@@ -28,7 +40,8 @@ pub trait Events: Clone + Send + Sync + 'static {
 /// Declares an enum of events, whose variants may carry data.
 ///
 /// The enum derives `Clone` and `Debug`; add other derives as usual. Rules match the variant,
-/// and guards and callbacks read its data with [`Ctx::event`](crate::Ctx::event).
+/// and guards and callbacks read its data with [`Ctx::event`](crate::Ctx::event). With serde's two
+/// derives, saves and checkpoints keep that data.
 ///
 /// ```
 /// detent_core::events! {

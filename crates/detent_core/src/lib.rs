@@ -8,6 +8,7 @@ extern crate alloc;
 // Each group imports only from those above it.
 
 mod cause;
+mod codec;
 mod error;
 mod events;
 pub mod limits;
@@ -60,9 +61,11 @@ pub use machine::{Cloneable, NamedMachine};
 pub use machine::{Machine, MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
 #[cfg(feature = "checkpoint")]
 pub use save::Checkpoint;
+#[cfg(feature = "serde")]
+pub use save::SaveWithEvents;
 pub use save::Snapshot;
 #[cfg(feature = "alloc")]
-pub use save::{Save, SaveWithEvents};
+pub use save::{Fields, Save, SavedData, SavedEvent};
 pub use states::{AsState, States};
 pub use status::Status;
 pub use ticks::TickClock;
@@ -70,8 +73,8 @@ pub use ticks::TickClock;
 pub use trace::{LiveTrace, TraceSink};
 pub use trace::{Record, RecordHook, Recorder, Recording};
 pub use typed::{
-    Access, Answer, Borrowed, Callback, Ctx, Delay, Fsm, Guard, LocalData, Me, Owner, Part, Plain,
-    Table,
+    Access, Answer, Borrowed, Callback, Ctx, Delay, Fallible, Fsm, Guard, LocalData, Me, Owner,
+    Part, Plain, Table,
 };
 #[cfg(feature = "alloc")]
 pub use typed::{
@@ -83,7 +86,7 @@ pub use visits::{Visit, Visits};
 pub mod prelude {
     pub use crate::{Cause, Ctx, Fsm, Machine, Me, Plain, Status, Table, events, states, table};
     #[cfg(feature = "alloc")]
-    pub use crate::{NamedMachine, NamedState};
+    pub use crate::{Fields, NamedMachine, NamedState};
 }
 
 /// What Detent's other crates build on. It may change in any release.
@@ -94,12 +97,13 @@ pub mod host {
         pub use detent_macros::{events, page, states, table};
 
         pub use crate::{
+            codec::{Codec, Probe, WithSerde, WithoutSerde},
             definition::{
                 Condition, Hook, Item, Length, RuleItem, RuleKind, Target, Timer, Unit, Weight,
                 Window, fail,
             },
             table::{Compiled, Sizes},
-            typed::{Arrays, Function, Line, Lines},
+            typed::{Arrays, Function, Line, Lines, call},
         };
     }
 
@@ -135,15 +139,15 @@ pub mod host {
     pub use crate::{
         definition::NONE,
         engine::{
-            Change, Cursor, Move, Op, Outcome, Pending, Position, Stage, Trace, Tracer, View,
-            random,
+            Change, Counts, Cursor, Move, Op, Outcome, Pending, Position, Stage, Trace, Tracer,
+            View, random,
         },
         machine::MachineMut,
         pace::{Lapse, Pace},
-        save::Draft,
+        save::{Birth, Draft},
         states::Key,
         table::Chart,
-        text::OneLine,
+        text::{Fnv, OneLine},
         trace::{Ring, Slot},
         typed::{
             Command, Data, Function, Functions, MachineCtx, Mailbox, Outbox, Posted, Reply,
@@ -152,9 +156,11 @@ pub mod host {
     };
     #[cfg(feature = "alloc")]
     pub use crate::{
-        engine::{Handover, Next, Plan, Question, Resume, ResumeAt, Route, Step},
-        save::Missing,
+        engine::{
+            Backlog, Handover, HeldEvent, Next, Plan, Question, Resume, ResumeAt, Route, Step,
+        },
+        save::{Cure, Loaded, OnLoss, Rest, SavedCall, SavedCommand},
         table::Names,
-        typed::{FromFn, Objects, OwnedFunction, SharedState},
+        typed::{FromFn, Growth, Objects, OwnedFunction, SharedState, Spilled},
     };
 }

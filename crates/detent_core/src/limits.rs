@@ -10,11 +10,18 @@ pub const HISTORY_STATES: usize = 32;
 pub const RULES: usize = 4096;
 /// The deepest stack that a table may declare, and the depth of a named machine's.
 pub const STACK: usize = 8;
-/// Transitions in one call.
+/// Transitions in a chain of requests, the first included.
 pub const CHAIN: usize = 8;
-/// Events that callbacks may leave waiting in one call.
+/// Transitions and actions in one call. With more, the machine is taken to be in a loop.
+pub const STEPS: usize = 1000;
+
+/// In Bevy, the length that each of a machine's queues can grow to: sent, held and posted events, and
+/// commands that wait for a chart.
+pub const QUEUE: usize = 1 << 16;
+
+/// On the core, events that callbacks may leave waiting, unless the machine type says otherwise.
 pub const EVENTS_WAITING: usize = 8;
-/// Held events in a table that asks for no other number.
+/// On the core, held events in a table that asks for no other number.
 pub const EVENTS_HELD: usize = 8;
 /// Leaves that are active at once, in the regions of parallel states.
 pub const LEAVES: usize = 16;

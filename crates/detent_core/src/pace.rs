@@ -57,7 +57,7 @@ impl Pace {
     pub fn pause_for(&mut self, time: Lapse) {
         if time > self.pause_left && (self.pause_left.0 > 0 || !self.paused) {
             self.paused = true;
-            self.pause_left = time;
+            self.pause_left = time.min(Lapse::from_ms(u32::MAX));
         }
     }
 

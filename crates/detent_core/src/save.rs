@@ -1,26 +1,37 @@
-//! The forms of a machine's whole state: by row for speed, and by name to last.
+//! The two stored forms of a machine: an exact copy by row, and a save by name, of which a checkpoint
+//! is the encoding for a chip.
 
 #[cfg(feature = "alloc")]
 mod by_name;
 #[cfg(feature = "checkpoint")]
 mod checkpoint;
+#[cfg(any(feature = "alloc", feature = "checkpoint"))]
+mod counters;
+#[cfg(feature = "alloc")]
+mod data;
 mod draft;
 #[cfg(any(feature = "alloc", feature = "checkpoint"))]
 mod load;
 #[cfg(feature = "alloc")]
 mod load_save;
+mod migrations;
 #[cfg(any(feature = "alloc", feature = "checkpoint"))]
 mod saved;
 mod snapshot;
-#[cfg(feature = "serde")]
-mod with_serde;
 
+#[cfg(feature = "checkpoint")]
+pub use self::checkpoint::Checkpoint;
+#[cfg(feature = "serde")]
+pub use self::migrations::SaveWithEvents;
 #[cfg(feature = "alloc")]
 pub use self::{
-    by_name::{Save, SaveWithEvents},
-    load::Missing,
+    by_name::{Save, SavedCall, SavedCommand, SavedEvent},
+    data::{AnyFields, Fields, SavedData},
+    load::{Cure, OnLoss},
+    load_save::Loaded,
+    snapshot::Rest,
 };
-#[cfg(feature = "checkpoint")]
-pub use checkpoint::Checkpoint;
-pub use draft::Draft;
-pub use snapshot::Snapshot;
+pub use self::{
+    draft::{Birth, Draft},
+    snapshot::Snapshot,
+};

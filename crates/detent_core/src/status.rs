@@ -9,12 +9,17 @@ use crate::{
     definition::NONE,
     engine::{Position, View},
     info::{RuleInfo, StateInfo},
+    states::Key,
 };
 
 /// What can be read from every kind of machine, and from the [`Ctx`](crate::Ctx) of a callback.
 pub trait Status<M: States> {
     #[doc(hidden)]
     fn view(&self) -> View<'_>;
+
+    /// It has been asked about a name that its own table lacks.
+    #[doc(hidden)]
+    fn lacks_name(&self, _name: &str) {}
 
     /// Whether the machine is in a state.
     #[inline]
@@ -59,10 +64,19 @@ pub trait Status<M: States> {
 
     /// Whether `state` is active. A name may also be a tag, which any active state may have.
     ///
-    /// For a name that the machine does not have, the answer is `false` and nothing is logged.
+    /// For a name that the machine does not have, the answer is `false`. In Bevy, a name that no table of
+    /// the type has is logged.
     #[inline]
     fn is_in(&self, state: impl AsState<M>) -> bool {
-        self.view().is_in(state.key())
+        let view = self.view();
+        match state.key() {
+            key if view.is_in(key) => return true,
+            Key::Name(name) if cfg!(feature = "alloc") && !view.has_name(name) => {
+                self.lacks_name(name)
+            }
+            _ => {}
+        }
+        false
     }
 
     /// The milliseconds spent in the current state, which saturate after 49 days.
@@ -70,7 +84,8 @@ pub trait Status<M: States> {
     /// In a callback or guard, it is the clock of the state that the callback or rule belongs to.
     #[inline]
     fn time_in_state_ms(&self) -> u32 {
-        self.view().cursor.time_ms
+        let cursor = self.view().cursor;
+        if cursor.is_running() { cursor.time_ms } else { 0 }
     }
 
     /// [`time_in_state_ms`](Self::time_in_state_ms) as a `Duration`.
@@ -82,7 +97,10 @@ pub trait Status<M: States> {
     /// The milliseconds spent in `state`, which may be an ancestor. `None` if it is not active.
     fn time_in_ms(&self, state: impl AsState<M>) -> Option<u32> {
         let view = self.view();
-        let row = view.row(state.key())?;
+        let Some(row) = view.row(state.key()) else {
+            self.lacks_name(state.key().name());
+            return None;
+        };
         view.is_active(row).then(|| view.clock(row))
     }
 
@@ -116,7 +134,7 @@ pub trait Status<M: States> {
         self.view().stack_depth().into()
     }
 
-    /// How many transitions were dropped for being the ninth in one call. It saturates at 255.
+    /// How many transitions were dropped for being the ninth in a chain of requests, or part of a loop. It saturates at 255.
     #[inline]
     fn overflows(&self) -> u8 {
         self.view().cursor.overflows

@@ -19,5 +19,7 @@ pub(crate) use compile::{Buffers, compile};
 pub use layout::MemoryLayout;
 #[cfg(feature = "alloc")]
 pub use names::Names;
+#[cfg(feature = "alloc")]
+pub(crate) use names::Shared;
 pub use rule::{Clause, Effect, NO_INDEX, Rule, Span, Test, TimerSlots, Trigger};
 pub use sizes::{Sizes, check};

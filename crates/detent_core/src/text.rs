@@ -45,13 +45,15 @@ pub(crate) const fn same(a: &str, b: &str) -> bool {
 
 /// The 32-bit FNV-1a hash. Stored snapshots hold its result, so it must never change.
 #[derive(Clone, Copy)]
-pub(crate) struct Fnv(pub(crate) u32);
+pub struct Fnv(pub u32);
 
 impl Fnv {
-    pub(crate) const EMPTY: Self = Self(0x811c_9dc5);
+    /// That of nothing.
+    pub const EMPTY: Self = Self(0x811c_9dc5);
 
+    /// It with more bytes.
     #[must_use]
-    pub(crate) const fn add(self, mut bytes: &[u8]) -> Self {
+    pub const fn add(self, mut bytes: &[u8]) -> Self {
         let mut state = self.0;
         while let [byte, rest @ ..] = bytes {
             state = (state ^ *byte as u32).wrapping_mul(0x0100_0193);

@@ -22,7 +22,7 @@ mod table;
 pub use self::{
     borrowed::{Borrowed, LocalData, Owner},
     command::Command,
-    ctx::{Answer, Ctx, MachineCtx, Reply},
+    ctx::{Answer, Ctx, Fallible, MachineCtx, Reply, call},
     fsm::{Access, Callback, Delay, Fsm, Guard, Me, Plain},
     function::Function,
     lines::{Arrays, Line, Lines, Part},
@@ -34,6 +34,7 @@ pub use self::{
 pub use self::{
     builder::{StateDef, StaticState, TableBuilder, TableError},
     function::OwnedFunction,
+    mailbox::{Growth, Spilled},
     objects::{AnyState, FromFn, Keeps, NamedState, ObjectList, Objects, SharedState},
     rule_builder::{GuardDef, RuleDef, TimeDef},
 };

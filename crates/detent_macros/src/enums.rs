@@ -199,6 +199,13 @@ pub(crate) fn events(core: &TokenStream, input: Tokens) -> TokenStream {
                     }
 
                     #[inline]
+                    fn codec() -> ::core::option::Option<#core::host::macros::Codec<Self>> {
+                        #[allow(unused_imports, reason = "one of the two applies")]
+                        use #core::host::macros::{WithSerde as _, WithoutSerde as _};
+                        (&#core::host::macros::Probe::<Self>::NEW).codec()
+                    }
+
+                    #[inline]
                     fn from_kind(kind: u8) -> ::core::option::Option<Self> {
                         match kind { #from_kinds _ => ::core::option::Option::None }
                     }

@@ -98,12 +98,6 @@ impl Tokens {
         })
     }
 
-    /// Whether they are only names and `::`, and so mean the same wherever they stand in a table.
-    pub(crate) fn is_path(&self) -> bool {
-        (0..self.len())
-            .all(|at| matches!(self.peek(at), Some(TokenTree::Ident(_))) || self.is_symbol(at, ":"))
-    }
-
     /// Takes `word` if it is next.
     pub(crate) fn word(&mut self, word: &str) -> bool {
         self.is_word(0, word) && self.next().is_some()

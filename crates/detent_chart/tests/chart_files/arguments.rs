@@ -99,15 +99,6 @@ fn a_column_is_right_behind_escapes_and_inside_a_guard() {
 }
 
 #[test]
-fn a_table_is_kept_once_for_each_value_of_an_argument() {
-    let table = |call: &str| load("a.fsm.ron", &format!("(states: [(name: A, enter: {call:?})])"));
-    assert!(ptr::eq(table("say(a, 1)"), table("SAY( 'a' , 1.0 )")));
-    for other in ["say(a, 2)", "say(A, 1)", "say('a ', 1)"] {
-        assert!(!ptr::eq(table("say(a, 1)"), table(other)), "{other}");
-    }
-}
-
-#[test]
 fn a_registered_function_may_capture() {
     let text = br#"(states: [(name: A, enter: ["count", "add(10)"])])"#;
     let counters = [(); 2].map(|()| Arc::new(AtomicU32::new(0)));

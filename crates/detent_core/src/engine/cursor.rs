@@ -6,7 +6,7 @@ use crate::definition::NONE;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct Cursor {
-    /// The clock of the current state.
+    /// The clock of the current state. If a failure has stopped the machine, it tells of that.
     pub(crate) time_ms: u32,
     /// The current state: the leaf in lane 0.
     pub current: u8,
@@ -91,6 +91,20 @@ impl Cursor {
     pub(crate) const fn count_overflow(&mut self) {
         if let Some(count) = self.overflows.checked_add(1) {
             self.overflows = count;
+        }
+    }
+
+    /// Notes that the machine has stopped for a failure with this kind of event, or with none.
+    pub(crate) fn keep_failure(&mut self, event: Option<u8>) {
+        self.time_ms = 1 + u32::from(event.unwrap_or(NONE));
+    }
+
+    /// That kind or [`NONE`], once.
+    pub(crate) fn take_failure(&mut self) -> Option<u8> {
+        if self.is_running() {
+            None
+        } else {
+            (core::mem::take(&mut self.time_ms) as u16).checked_sub(1).map(|kind| kind as u8)
         }
     }
 

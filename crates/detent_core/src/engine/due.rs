@@ -86,7 +86,7 @@ impl Instance<'_> {
         let mut due = None;
         for at in 0..self.chart().memory.queue {
             let Some(event) = self.view().held().nth(at.into()) else { break };
-            host.held(HeldOp::Open(at, event.kind));
+            host.held(HeldOp::Open(at.into(), event.kind));
             self.event = Some(event.kind);
             let (mut search, mut is_held) = (Search::new(self, Trigger::Event), None);
             while let Some(pick) = self.next_pick(host, &mut search) {

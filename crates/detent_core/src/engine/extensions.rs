@@ -11,7 +11,7 @@ use super::{
     timers::{TIMERS, Timers},
 };
 use crate::{
-    limits::{CHAIN, DEPTH, MEMORY},
+    limits::{DEPTH, MEMORY},
     table::{Chart, Test},
 };
 
@@ -77,9 +77,9 @@ impl Program {
         let engine: Perform = match (uses.done || uses.initial_actions, uses.regions) {
             _ if is_basic => basic,
             (false, _) => full,
-            (true, false) => with_scratch::<DEPTH, CHAIN>,
+            (true, false) => with_scratch::<DEPTH, DEPTH>,
             // Each active parent has a clock, which bounds how many can decide or be done at once.
-            (true, true) => with_scratch::<{ MEMORY / 4 }, { CHAIN * (MEMORY / 8) }>,
+            (true, true) => with_scratch::<{ MEMORY / 4 }, { MEMORY / 4 }>,
         };
         Self { engine: if has_shortcut { None } else { Some(engine) }, chart, extensions, is_basic }
     }
@@ -96,7 +96,7 @@ fn basic(instance: &mut Instance<'_>, host: &mut dyn Host, op: Op) -> Outcome {
     let host = &mut DynHost::<false>(host);
     instance.begin(host, op);
     let taken = instance.run_to_completion(host);
-    instance.end(host, taken)
+    instance.outcome(taken)
 }
 
 #[inline(never)]
@@ -104,7 +104,7 @@ fn full(instance: &mut Instance<'_>, host: &mut dyn Host, op: Op) -> Outcome {
     let host = &mut DynHost::<true>(host);
     instance.begin(host, op);
     let taken = instance.run_to_completion(host);
-    instance.end(host, taken)
+    instance.outcome(taken)
 }
 
 pub(super) fn is_in(view: &View<'_>, test: &Test) -> bool {

@@ -4,7 +4,6 @@ use super::{Full, HeldOp, Instance, Position, Slots, Subject, Trace, View};
 use crate::{
     ErrorKind,
     definition::NONE,
-    limits::CHAIN,
     table::{Chart, NO_SLOT, Test},
 };
 
@@ -15,12 +14,14 @@ pub(super) struct Holds {
     pub(super) offer_next: fn(&mut Instance<'_>, &mut Full<'_>) -> bool,
     /// Lets the update's time pass for them, and offers them. Says whether the machine moved.
     pub(super) update: fn(&mut Instance<'_>, &mut Full<'_>) -> bool,
+    /// Drops them all, since the machine has stopped.
+    pub(super) drop_all: fn(&mut Instance<'_>, &mut Full<'_>),
 }
 
-pub(super) static HOLDS: Holds = Holds { keep, offer_next, update };
+pub(super) static HOLDS: Holds = Holds { keep, offer_next, update, drop_all };
 
 /// An event in the queue.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct HeldEvent {
     pub kind: u8,
     /// How long it may still wait, if it is held for a time.
@@ -28,7 +29,7 @@ pub struct HeldEvent {
 }
 
 impl<'a> View<'a> {
-    /// The held events, oldest first.
+    /// The held events that are in its memory, oldest first.
     pub fn held(self) -> impl Iterator<Item = HeldEvent> + use<'a> {
         (0..self.chart.memory.queue).map_while(move |at| self.held_at(at))
     }
@@ -71,7 +72,7 @@ impl HeldQueue<'_> {
         Some(at)
     }
 
-    pub(crate) fn remove(&mut self, at: u8) {
+    fn remove(&mut self, at: u8) {
         for at in at..self.chart.memory.queue {
             self.set(at, self.get(at + 1));
         }
@@ -82,9 +83,48 @@ fn queue<'a>(instance: &'a mut Instance<'_>) -> HeldQueue<'a> {
     HeldQueue { chart: instance.chart(), memory: instance.memory }
 }
 
-fn remove(instance: &mut Instance<'_>, host: &mut Full<'_>, at: u8) {
-    queue(instance).remove(at);
+fn get(instance: &mut Instance<'_>, _host: &mut Full<'_>, at: usize) -> Option<HeldEvent> {
+    match at.checked_sub(instance.chart().memory.queue.into()) {
+        None => queue(instance).get(at as u8),
+        #[cfg(feature = "alloc")]
+        Some(beyond) => _host.spilled()?.get(beyond).copied(),
+        #[cfg(not(feature = "alloc"))]
+        Some(_) => None,
+    }
+}
+
+fn push(instance: &mut Instance<'_>, _host: &mut Full<'_>, event: HeldEvent) -> Option<usize> {
+    let at = queue(instance).push(event).map(usize::from);
+    #[cfg(feature = "alloc")]
+    if at.is_none() && instance.chart().memory.queue_grows {
+        let spilled = _host.spilled()?;
+        let at = usize::from(instance.chart().memory.queue) + spilled.len();
+        return (at < crate::limits::QUEUE).then(|| {
+            spilled.push_back(event);
+            at
+        });
+    }
+    at
+}
+
+fn remove(instance: &mut Instance<'_>, host: &mut Full<'_>, at: usize) {
+    let places = usize::from(instance.chart().memory.queue);
+    queue(instance).remove(at.min(places) as u8);
+    #[cfg(feature = "alloc")]
+    if let Some(event) =
+        host.spilled().and_then(|spilled| spilled.remove(at.saturating_sub(places)))
+        && at < places
+    {
+        queue(instance).push(event);
+    }
     host.held(HeldOp::Remove(at));
+}
+
+fn drop_all(instance: &mut Instance<'_>, host: &mut Full<'_>) {
+    while let Some(event) = get(instance, host, 0) {
+        remove(instance, host, 0);
+        host.trace(instance, Trace::Dropped(ErrorKind::NotRunning, Subject::Event(event.kind)));
+    }
 }
 
 fn keep(instance: &mut Instance<'_>, host: &mut Full<'_>, rule: u16) -> bool {
@@ -97,7 +137,7 @@ fn keep(instance: &mut Instance<'_>, host: &mut Full<'_>, rule: u16) -> bool {
         Some(clause) if let Test::HoldFor(ms) = clause.test => Some(ms),
         _ => None,
     };
-    let Some(at) = queue(instance).push(HeldEvent { kind, left_ms }) else {
+    let Some(at) = push(instance, host, HeldEvent { kind, left_ms }) else {
         host.trace(instance, Trace::Dropped(ErrorKind::QueueFull, Subject::Event(kind)));
         return false;
     };
@@ -107,9 +147,12 @@ fn keep(instance: &mut Instance<'_>, host: &mut Full<'_>, rule: u16) -> bool {
 }
 
 fn offer_next(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
-    // With no transition left in this call, they wait for the next and are not lost.
-    let next = instance.next_held.take().filter(|_| usize::from(instance.transitions) < CHAIN);
-    let Some((at, event)) = next.and_then(|at| Some((at, queue(instance).get(at)?))) else {
+    // With no step left in this call, they wait for the next and are not lost.
+    let next = instance
+        .next_held
+        .take()
+        .filter(|_| usize::from(instance.counts.steps) < crate::limits::STEPS);
+    let Some((at, event)) = next.and_then(|at| Some((at, get(instance, host, at)?))) else {
         return false;
     };
     host.held(HeldOp::Open(at, event.kind));
@@ -126,20 +169,25 @@ fn offer_next(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
 }
 
 fn update(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
-    let mut at = 0;
-    while let Some(mut event) = queue(instance).get(at) {
-        event.left_ms = event.left_ms.map(|ms| ms.saturating_sub(instance.dt_ms));
+    let (mut at, dt_ms) = (0, instance.dt_ms);
+    while let Some(mut event) = get(instance, host, at) {
+        event.left_ms = event.left_ms.map(|ms| ms.saturating_sub(dt_ms));
         if event.left_ms == Some(0) {
             remove(instance, host, at);
             instance.trace(host, Trace::Expired(event.kind));
-        } else {
-            queue(instance).set(at, Some(event));
-            at += 1;
+            continue;
         }
+        match at.checked_sub(instance.chart().memory.queue.into()) {
+            #[cfg(feature = "alloc")]
+            Some(beyond) if let Some(spilled) = host.spilled() => spilled[beyond] = event,
+            _ => queue(instance).set(at as u8, Some(event)),
+        }
+        at += 1;
     }
-    let moves = instance.moves;
+    let before = core::mem::take(&mut instance.moves);
     instance.next_held = Some(0);
     instance.run_to_completion(host);
-    instance.has_overflowed = false;
-    instance.moves != moves
+    let has_moved = instance.moves > 0;
+    instance.moves = instance.moves.saturating_add(before);
+    has_moved
 }

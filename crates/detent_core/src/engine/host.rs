@@ -2,7 +2,7 @@
 
 use core::ops::{Deref, DerefMut};
 
-use super::{Instance, Trace};
+use super::{Failure, Instance, Trace};
 
 /// A machine's functions and events, and whoever listens to it.
 pub(crate) trait Host {
@@ -10,12 +10,21 @@ pub(crate) trait Host {
     fn call(&mut self, instance: &mut Instance<'_>, function: u16) -> u32;
     /// Makes the oldest waiting event the one being handled, and gives its kind.
     fn open_event(&mut self) -> Option<u8>;
+    /// Makes the event of a failure the one being handled.
+    fn open_failure(&mut self) -> Option<Failure>;
+
     /// Ends the handling of an event.
     fn close_event(&mut self);
     /// How many events wait.
-    fn waiting_events(&self) -> u8;
+    fn waiting_events(&self) -> u16;
     /// Moves the data of held events.
     fn held(&mut self, op: HeldOp);
+
+    /// The held events that the machine's memory has no room for, if it can have any.
+    #[cfg(feature = "alloc")]
+    fn spilled(&mut self) -> Option<&mut alloc::collections::VecDeque<super::HeldEvent>> {
+        None
+    }
     fn trace(&mut self, instance: &Instance<'_>, trace: Trace<'_>);
 }
 
@@ -23,11 +32,11 @@ pub(crate) trait Host {
 #[derive(Clone, Copy)]
 pub(crate) enum HeldOp {
     /// Keep that of the event being handled there.
-    Keep(u8),
+    Keep(usize),
     /// Make the event there, which is of this kind, the one being handled.
-    Open(u8, u8),
+    Open(usize, u8),
     /// Drop it, and move the later ones up.
-    Remove(u8),
+    Remove(usize),
 }
 
 /// A host, and the form of the engine that is compiled for it. The source is one.

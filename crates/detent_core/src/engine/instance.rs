@@ -9,6 +9,7 @@ use super::{
 use crate::{
     Cause, ErrorKind,
     definition::NONE,
+    limits::STEPS,
     table::{Chart, Trigger},
 };
 
@@ -23,13 +24,9 @@ pub enum Op {
     /// Does the rest of an update that the kernels began.
     #[cfg(feature = "alloc")]
     Resume(super::Resume),
-}
-
-impl Op {
-    #[inline(always)]
-    pub(crate) fn is_stop(self) -> bool {
-        matches!(self, Self::Transition(Pending::STOP))
-    }
+    /// Does what a load has left to do.
+    #[cfg(any(feature = "alloc", feature = "checkpoint"))]
+    CatchUp(super::Backlog),
 }
 
 /// What came of a call.
@@ -39,9 +36,25 @@ pub struct Outcome {
     pub taken: bool,
     /// How many transitions moved the machine.
     pub moves: u8,
-    /// How many count towards the limit.
+    /// What counts towards the limits.
     #[cfg(feature = "alloc")]
-    pub transitions: u8,
+    pub counts: Counts,
+}
+
+/// How near a call is to its limits.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counts {
+    /// Its transitions and actions. It is past [`STEPS`] once a loop has been cut.
+    pub(super) steps: u16,
+    /// Those since the last that a rule declared for an event, for `always` or for `done`.
+    pub(super) chain: u8,
+}
+
+impl Counts {
+    #[inline(always)]
+    pub(super) fn has_looped(self) -> bool {
+        usize::from(self.steps) > STEPS
+    }
 }
 
 /// What some charts must remember during a call.
@@ -69,6 +82,9 @@ pub(crate) struct Instance<'a> {
 
     // What functions are told.
     pub(crate) dt_ms: u32,
+    /// Whether this update counts as a tick.
+    #[cfg(feature = "alloc")]
+    pub(crate) is_tick: bool,
     /// While the actions of an `every` rule run, how many periods have ended. Otherwise 1.
     pub(crate) periods: u32,
     /// The one slot for the transition that a function has asked for.
@@ -88,13 +104,12 @@ pub(crate) struct Instance<'a> {
     pub(crate) is_traced: bool,
     /// Whether the host has been told why a rule did not take the event.
     pub(super) has_said_no: bool,
-    /// How many transitions count towards the limit, and how many of them moved the machine.
-    pub(super) transitions: u8,
+    pub(super) counts: Counts,
+    /// How many transitions moved the machine. It saturates.
     pub(super) moves: u8,
-    pub(super) has_overflowed: bool,
     pub(super) always_is_due: bool,
     /// The place of the next held event to offer, while they are being offered.
-    pub(super) next_held: Option<u8>,
+    pub(super) next_held: Option<usize>,
     /// Whether the event being handled is a held one that no state has kept again.
     pub(super) is_releasing: bool,
     /// The rule whose clauses the kernels found to pass. They found all before it to fail.
@@ -111,6 +126,8 @@ impl<'a> Instance<'a> {
             memory,
             scratch: None,
             dt_ms: 0,
+            #[cfg(feature = "alloc")]
+            is_tick: true,
             periods: 1,
             timer_value: 0,
             pending: None,
@@ -120,9 +137,9 @@ impl<'a> Instance<'a> {
             event: None,
             is_traced: false,
             has_said_no: false,
-            transitions: 0,
+            counts: Counts { steps: 0, chain: 0 },
             moves: 0,
-            has_overflowed: false,
+
             always_is_due: false,
             next_held: None,
             is_releasing: false,
@@ -160,7 +177,7 @@ impl<'a> Instance<'a> {
         FULL && self.is_traced
     }
 
-    /// The first thing that a call does. [`Self::run_to_completion`] and [`Self::end`] follow.
+    /// The first thing that a call does. [`Self::run_to_completion`] follows.
     #[inline(always)]
     pub(super) fn begin<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>, op: Op) {
         match op {
@@ -170,47 +187,57 @@ impl<'a> Instance<'a> {
             Op::Event => {}
             #[cfg(feature = "alloc")]
             Op::Resume(resume) => self.go_on(host, resume),
+            #[cfg(any(feature = "alloc", feature = "checkpoint"))]
+            Op::CatchUp(backlog) => self.catch_up(host, &backlog),
         }
     }
 
-    /// Drops the events that an overflow has left.
     #[inline(always)]
-    pub(super) fn end<const FULL: bool>(
-        &mut self,
-        host: &mut DynHost<'_, FULL>,
-        taken: bool,
-    ) -> Outcome {
-        if self.has_overflowed {
-            while let Some(event) = host.open_event() {
-                host.trace(self, Trace::Dropped(ErrorKind::EventDropped, Subject::Event(event)));
-            }
-            host.close_event();
-        }
+    pub(super) fn outcome(&self, taken: bool) -> Outcome {
         Outcome {
             taken,
             moves: self.moves,
             #[cfg(feature = "alloc")]
-            transitions: self.transitions,
+            counts: self.counts,
         }
     }
 
-    /// Does all that waits, the most urgent first, until nothing does or a transition is dropped.
+    /// Whether a callback has failed, and that is yet to be dealt with.
+    #[inline(always)]
+    pub(crate) fn has_failed(&self) -> bool {
+        self.pending.is_some_and(Pending::is_failure)
+    }
+
+    /// Returns to not running, once the states have been exited.
+    #[inline(always)]
+    pub(super) fn end_run<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>) {
+        if let Some(holds) = self.extensions::<FULL>().holds {
+            (holds.drop_all)(self, &mut host.full());
+        }
+        // What `exit` asked for must not start the machine again.
+        self.pending.take_if(|pending| !pending.is_failure());
+        self.cursor.reset();
+        self.memory.reset(self.chart());
+    }
+
+    /// Does all that waits, the most urgent first, until nothing does.
     /// Returns whether the first event that it handled was taken.
     pub(super) fn run_to_completion<const FULL: bool>(
         &mut self,
         host: &mut DynHost<'_, FULL>,
     ) -> bool {
         let (extensions, mut first_was_taken) = (self.extensions::<FULL>(), None);
-        while !self.has_overflowed {
+        loop {
             if let Some(pending) = self.pending.take() {
+                if let Some(failure) = host.open_failure() {
+                    (failure.recover)(self, host.0, failure);
+                    continue;
+                }
                 if pending.moves(&self.position::<FULL>()) {
                     self.take(host, Search::ENDED, &Pick::requested(pending));
                 }
                 if pending.cause == Cause::Stop {
-                    // What `exit` asked for must not start the machine again.
-                    self.cursor.reset();
-                    self.memory.reset(self.chart());
-                    break;
+                    self.end_run(host);
                 }
             } else if FULL && core::mem::take(&mut self.always_is_due) {
                 self.offer(host, Search::new(&self.position::<FULL>(), Trigger::Always));

@@ -44,6 +44,16 @@ impl Move {
         chart.node(if self.enter.to == NONE { self.exit.from } else { self.enter.to }).lane
     }
 
+    /// Whether it only enters a parent that a change of the chart has put around active states. Its
+    /// `enter.to` is then that parent.
+    #[inline]
+    pub fn is_late_entry(&self) -> bool {
+        self.enter.cause == Cause::Reload
+            && self.kept_behind == self.exit.to
+            && self.whole.is_none()
+            && self.exit.to != NONE
+    }
+
     /// The states that it exits, innermost first.
     #[inline(always)]
     pub fn exits<'c>(&self, chart: &'c Chart) -> impl Iterator<Item = u8> + use<'c> {

@@ -94,7 +94,7 @@ impl Handover {
             }
             Self::Passed(rule) => ResumeAt::Rule(rule, answer.wrapping_sub(1)),
         };
-        Resume { dt_ms, at }
+        Resume { dt_ms, is_tick: false, at }
     }
 }
 
@@ -152,7 +152,7 @@ impl Pending {
 
     #[inline(always)]
     fn from_answer(answer: u32) -> Option<Self> {
-        let causes = [Cause::Request, Cause::Restart, Cause::Push, Cause::Pop];
+        let causes = [Cause::Request, Cause::Restart, Cause::Push, Cause::Pop, Cause::Stop];
         let cause = causes.into_iter().find(|&cause| cause as u32 == answer >> 8)?;
         Some(Self::new(answer as u8, cause))
     }

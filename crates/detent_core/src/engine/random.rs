@@ -14,23 +14,31 @@ pub fn set_state(memory: &mut [u8], state: u64) {
 }
 
 /// The state for a seed. Seeds that are near each other give states that are not, and none gives 0.
-pub(crate) fn seeded(seed: u64) -> u64 {
-    mix(seed.wrapping_add(GAMMA)).max(1)
+pub const fn seeded(seed: u64) -> u64 {
+    let state = mix(seed.wrapping_add(GAMMA));
+    if state == 0 { 1 } else { state }
 }
 
 const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 
-fn mix(mut z: u64) -> u64 {
+const fn mix(mut z: u64) -> u64 {
     z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     z ^ (z >> 31)
 }
 
 /// The next number: the high half of the generator's output.
+pub(crate) fn next(state: &mut u64) -> u32 {
+    *state = state.wrapping_add(GAMMA);
+    (mix(*state) >> 32) as u32
+}
+
+/// [`next`], for the state in a machine's memory.
 pub(crate) fn draw(memory: &mut [u8]) -> u32 {
-    let next = state(memory).wrapping_add(GAMMA);
-    set_state(memory, next);
-    (mix(next) >> 32) as u32
+    let mut own = state(memory);
+    let drawn = next(&mut own);
+    set_state(memory, own);
+    drawn
 }
 
 /// A drawn number as one of `start..end`. For an empty range, `start`.

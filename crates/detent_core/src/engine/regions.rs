@@ -43,8 +43,11 @@ pub(super) fn take(
         count = add_pick(instance, host, &mut picks, count, pick);
     }
     let picks = picks.get(..count).unwrap_or(&[]);
-    // The action of a polled rule may have asked for the place on the stack that a pick counts on.
-    if instance.pending.is_some_and(uses_stack) && picks.iter().any(|it| uses_stack(it.pending)) {
+    // The action of a polled rule may have failed, or asked for the place on the stack that a pick counts on.
+    if instance.has_failed()
+        || (instance.pending.is_some_and(uses_stack)
+            && picks.iter().any(|it| uses_stack(it.pending)))
+    {
         return true;
     }
     let counts =
@@ -121,7 +124,10 @@ fn scope(instance: &Instance<'_>, pick: &Pick) -> (u8, u8) {
     }
     let kept = instance.innermost_kept::<true>(pick);
     let is_parallel = instance.chart().node(kept).kind == StateKind::Parallel;
-    (kept, if is_parallel { pick.pending.target } else { kept })
+    (
+        kept,
+        if is_parallel { instance.chart().child_towards(kept, pick.pending.target) } else { kept },
+    )
 }
 
 fn lanes_of(chart: &Chart, row: u8) -> Range<u8> {

@@ -15,6 +15,9 @@ pub struct Pending {
 impl Pending {
     pub(crate) const STOP: Self = Self::new(NONE, Cause::Stop);
 
+    /// It takes the slot from a failure until that is dealt with.
+    pub(crate) const FAILED: Self = Self::new(0, Cause::Stop);
+
     #[inline(always)]
     pub const fn new(target: u8, cause: Cause) -> Self {
         Self { cause, target }

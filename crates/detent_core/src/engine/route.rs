@@ -67,7 +67,7 @@ fn has_one_way(chart: &Chart, pending: Pending) -> bool {
     let below = |&row: &u8| Some(chart.node(row).initial).filter(|&child| child != NONE);
     let mut way_down = core::iter::successors(Some(pending.target), below).map(|it| chart.node(it));
     !chart.uses.regions
-        && !matches!(pending.cause, Cause::Push | Cause::Pop)
+        && !matches!(pending.cause, Cause::Push | Cause::Pop | Cause::Stop)
         && way_down.all(|node| node.history.is_none() && !node.chooses_initial)
 }
 
@@ -87,18 +87,29 @@ impl Instance<'_> {
     pub(crate) fn follow(&mut self, host: &mut impl Host, route: &Route, timer_value: u32) {
         let start_ms = if route.carries { timer_value } else { 0 };
         self.change = Some(route.step.enter);
-        self.call_each(host, &route.calls[0]);
+        self.call_each(host, &route.step, &route.calls[0]);
         if self.memory.is_empty() {
             self.cursor.move_to(route.step.enter.to, start_ms);
         } else {
             Instance::new(self.cursor, self.program, self.memory).commit(&route.step, start_ms);
         }
-        self.call_each(host, &route.calls[1]);
+        self.call_each(host, &route.step, &route.calls[1]);
     }
 
     #[inline(always)]
-    fn call_each(&mut self, host: &mut impl Host, calls: &[RouteCall]) {
+    fn call_each(&mut self, host: &mut impl Host, step: &Move, calls: &[RouteCall]) {
         for call in calls {
+            if self.has_failed() {
+                core::hint::cold_path();
+                match call.stage {
+                    Stage::Exit(_) => {}
+                    Stage::Enter(row) => {
+                        return Instance::new(self.cursor, self.program, self.memory)
+                            .stop_short::<false>(step, row);
+                    }
+                    _ => return,
+                }
+            }
             self.state = call.state;
             self.stage = call.stage;
             host.call(self, call.function);
@@ -134,7 +145,11 @@ impl Host for Notes {
 
     fn close_event(&mut self) {}
 
-    fn waiting_events(&self) -> u8 {
+    fn open_failure(&mut self) -> Option<super::Failure> {
+        None
+    }
+
+    fn waiting_events(&self) -> u16 {
         0
     }
 

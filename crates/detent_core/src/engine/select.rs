@@ -158,7 +158,7 @@ impl Instance<'_> {
 
     /// The first of a state's own rules that fires. Polled rules that stay are run on the way.
     #[inline]
-    fn pick_in<const FULL: bool>(
+    pub(super) fn pick_in<const FULL: bool>(
         &mut self,
         host: &mut DynHost<'_, FULL>,
         state: u8,

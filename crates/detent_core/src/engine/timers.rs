@@ -1,7 +1,8 @@
 //! The timers that remember something during a visit, and counts of ticks: `every`, `during`,
 //! `after` with a range, `once` or ticks, and an `after` that stays.
 //!
-//! The any-state rules have no visit of their own, and share that of the current state.
+//! The any-state rules have no visit of their own, and share that of the current state. Only an
+//! `every` of theirs keeps its beat from one visit to the next.
 
 use super::{Full, Instance, Position, Slots, View, random};
 use crate::{
@@ -59,7 +60,7 @@ fn begin_visit(instance: &mut Instance<'_>, host: &mut Full<'_>, row: u8) {
         if timer.value != NO_SLOT {
             length(instance, host, timer);
         }
-        if timer.repeats && timer.unit == Unit::Ms {
+        if timer.repeats && timer.unit == Unit::Ms && row != NONE {
             instance.memory.set_word(timer.progress, instance.clock(row));
         }
     }
@@ -70,23 +71,34 @@ fn begin_visit(instance: &mut Instance<'_>, host: &mut Full<'_>, row: u8) {
 
 fn end_visits(instance: &mut Instance<'_>, leaf: u8, until: u8) {
     let chart = instance.chart();
-    let table = (leaf == instance.cursor.current).then_some(NONE);
-    for row in chart.outwards(leaf).take_while(|&row| row != until).chain(table) {
+    if leaf == instance.cursor.current {
+        let slots = chart
+            .timers_of(NONE)
+            .filter(|timer| !timer.repeats)
+            .flat_map(|timer| [timer.value, timer.progress]);
+        slots.chain([chart.root.ticks]).for_each(|slot| instance.memory.set_word(slot, 0));
+    }
+    for row in chart.outwards(leaf).take_while(|&row| row != until) {
         let (start, end) = chart.node(row).visit;
         instance.memory.get_mut(start.into()..end.into()).unwrap_or_default().fill(0);
     }
 }
 
 fn advance(instance: &mut Instance<'_>) {
+    #[cfg(feature = "alloc")]
+    let ticks = instance.is_tick.into();
+    #[cfg(not(feature = "alloc"))]
+    let ticks = 1;
     let mut next = Some(NONE);
     while let Some(row) = next {
         let node = instance.chart().node(row);
         if node.visit.0 != node.visit.1 {
-            instance.memory.add(node.ticks, 1);
+            instance.memory.add(node.ticks, ticks);
             for timer in instance.chart().timers_of(row).filter(|timer| timer.repeats) {
-                instance
-                    .memory
-                    .add(timer.progress, if timer.unit == Unit::Ms { instance.dt_ms } else { 1 });
+                instance.memory.add(
+                    timer.progress,
+                    if timer.unit == Unit::Ms { instance.dt_ms } else { ticks },
+                );
             }
         }
         next = instance.next_active(row);

@@ -1,13 +1,13 @@
 //! Carrying out a transition: all the exits, then the actions, then the enters.
 
 use super::{
-    Change, DynHost, Full, Instance, Move, Position, Slots, Stage, Subject, Trace,
+    Change, DynHost, Full, Instance, Move, Pending, Position, Slots, Stage, Subject, Trace,
     select::{Pick, Search, Verdict},
 };
 use crate::{
     Cause, ErrorKind,
     definition::{History, Hook, NONE},
-    limits::CHAIN,
+    limits::{CHAIN, STEPS},
     table::{Chart, StateKind},
 };
 
@@ -106,11 +106,16 @@ impl Instance<'_> {
             Verdict::Moves | Verdict::Stays => {}
         }
         if counts {
-            if usize::from(self.transitions) == CHAIN {
+            let cause = self.chart().rule(first.rule).filter(|_| FULL).map(|rule| rule.cause);
+            if self.event.is_some() || matches!(cause, Some(Cause::Always | Cause::Done)) {
+                self.counts.chain = 0;
+            }
+            if usize::from(self.counts.chain) == CHAIN || usize::from(self.counts.steps) >= STEPS {
                 self.overflow(host, first);
                 return Some(true);
             }
-            self.transitions += 1;
+            self.counts.chain += 1;
+            self.counts.steps += 1;
         }
         None
     }
@@ -120,17 +125,31 @@ impl Instance<'_> {
         FULL && self.chart().rule(pick.rule).is_some_and(|rule| rule.acts)
     }
 
+    /// Drops a pick that is past a limit. After a loop has been cut, that is every pick of the call.
     #[cold]
     fn overflow<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>, pick: &Pick) {
-        self.cursor.count_overflow();
-        self.has_overflowed = true;
-        self.pending = None;
-        let target =
-            if pick.verdict == Verdict::Moves { pick.pending.target } else { self.cursor.current };
         if let Some(event) = self.event {
             host.trace(self, Trace::Dropped(ErrorKind::EventDropped, Subject::Event(event)));
         }
-        host.trace(self, Trace::Dropped(ErrorKind::Overflow, Subject::State(target)));
+        if !self.counts.has_looped() {
+            self.cursor.count_overflow();
+            self.counts.steps += u16::from(usize::from(self.counts.steps) == STEPS);
+            let kind = if self.counts.has_looped() { ErrorKind::Loop } else { ErrorKind::Overflow };
+            let target = if pick.verdict == Verdict::Moves {
+                pick.pending.target
+            } else {
+                self.cursor.current
+            };
+            host.trace(self, Trace::Dropped(kind, Subject::State(target)));
+        }
+    }
+
+    /// Enters what is missing below the active states. A request that waits goes on waiting.
+    pub(super) fn enter_missing<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>) {
+        let row = if self.cursor.is_running() { self.cursor.current } else { self.chart().initial };
+        let earlier = self.pending.take();
+        self.take(host, Search::ENDED, &Pick::requested(Pending::new(row, Cause::Reload)));
+        self.pending = self.pending.or(earlier);
     }
 
     /// The move from the leaf `from`, where only one lane lies inside the state that is `kept`.
@@ -216,7 +235,10 @@ impl Instance<'_> {
             let node = self.chart().node(row);
             for index in 0..node.remembered() {
                 let leaf = self.position::<FULL>().leaf(node.lane.wrapping_add(index));
-                self.memory.set_row(node.last_leaves, index, leaf);
+                // A failure can leave a parent with no child, which has nothing new to remember.
+                if !(FULL && leaf == row) {
+                    self.memory.set_row(node.last_leaves, index, leaf);
+                }
             }
             row = node.parent;
         }
@@ -278,7 +300,7 @@ impl Instance<'_> {
                 self.enter(host, step, moves.all().get(usize::from(lane) + 1..).unwrap_or(&[]));
             },
         );
-        self.moves += u8::from(has_moved);
+        self.moves = self.moves.saturating_add(has_moved.into());
         if FULL && has_moved {
             self.stage = Stage::Between;
             self.always_is_due = self.has_always::<FULL>();
@@ -385,7 +407,9 @@ impl Instance<'_> {
     ) {
         if let Some(rule) = self.chart().rule(index).filter(|rule| rule.acts) {
             self.act_outermost_first(host, rule.choice);
-            host.call(self, rule.action);
+            if !self.has_failed() {
+                host.call(self, rule.action);
+            }
         }
     }
 
@@ -418,6 +442,21 @@ impl Instance<'_> {
         }
     }
 
+    /// After a failure, takes back `row` and the states inside it, which `step` was about to enter.
+    #[inline(always)]
+    pub(super) fn stop_short<const FULL: bool>(&mut self, step: &Move, row: u8) {
+        let (chart, node) = (self.chart(), self.chart().node(row));
+        self.set_clocks(step.enter.to, node.parent, 0);
+        match node.lane.checked_sub(1).filter(|_| FULL) {
+            None => self.cursor.current = node.parent,
+            Some(index) => {
+                let leaf =
+                    if chart.node(node.parent).lane == node.lane { node.parent } else { NONE };
+                self.memory.set_row(chart.memory.leaves, index, leaf);
+            }
+        }
+    }
+
     /// Enters a lane's new states. `later` are the moves of the lanes after it.
     #[inline(always)]
     fn enter<const FULL: bool>(
@@ -428,6 +467,9 @@ impl Instance<'_> {
     ) {
         let (extensions, leaf) = (self.extensions::<FULL>(), step.enter.to);
         for row in step.enters(self.chart()) {
+            if self.has_failed() {
+                return self.stop_short::<FULL>(step, row);
+            }
             self.prepare_callback::<FULL>(row, step.enter, Stage::Enter(row));
             host.call(self, Chart::callback(row, Hook::Enter));
             if let Some(timers) = extensions.timers {

@@ -12,9 +12,6 @@ impl Instance<'_> {
     // On a chip, its locals would otherwise be on the stack during every other call.
     #[cfg_attr(optimize_for_size, inline(never))]
     pub(super) fn update<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>, dt_ms: u32) {
-        if !self.cursor.is_running() {
-            return;
-        }
         self.dt_ms = dt_ms;
         self.take_deferred(host);
         self.pass_time(host);
@@ -22,16 +19,19 @@ impl Instance<'_> {
 
     #[inline(always)]
     fn take_deferred<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>) {
-        let deferred = self.cursor.replace_deferred(NONE);
-        if deferred != NONE {
+        let deferred = self.cursor.deferred();
+        if deferred != NONE && self.cursor.is_running() {
+            self.cursor.replace_deferred(NONE);
             self.pending = Some(Pending::new(deferred, Cause::Deferred));
             self.run_to_completion(host);
-            self.has_overflowed = false;
         }
     }
 
     #[inline(always)]
     fn pass_time<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>) {
+        if !self.cursor.is_running() {
+            return;
+        }
         let chart = self.chart();
         self.cursor.advance(self.dt_ms);
         for lane in 0..if FULL { chart.root.lanes } else { 1 } {
@@ -48,7 +48,7 @@ impl Instance<'_> {
         let holds = self.extensions::<FULL>().holds;
         // As with any rule that fires in an update, the frame belongs to the state that is left.
         let has_moved = holds.is_some_and(|holds| (holds.update)(self, &mut host.full()));
-        if !has_moved {
+        if !has_moved && !self.counts.has_looped() {
             self.update_after(host, NONE);
         }
     }
@@ -92,6 +92,8 @@ impl Instance<'_> {
 pub struct Resume {
     /// Its milliseconds.
     pub dt_ms: u32,
+    /// Whether it counts as a tick, which it does unless time stands still.
+    pub is_tick: bool,
     /// Where the engine is to go on.
     pub at: ResumeAt,
 }
@@ -100,7 +102,7 @@ pub struct Resume {
 impl Resume {
     /// The start of a machine in `row`, as the beginning of its first update.
     pub fn start(row: u8) -> Self {
-        Self { dt_ms: 0, at: ResumeAt::Asked(Pending::new(row, Cause::Start)) }
+        Self { dt_ms: 0, is_tick: false, at: ResumeAt::Asked(Pending::new(row, Cause::Start)) }
     }
 }
 
@@ -110,8 +112,8 @@ impl Resume {
 pub enum ResumeAt {
     /// It has not begun, and only its deferred request is to be made.
     Deferred,
-    /// That has been made, with this many transitions, and time is yet to pass.
-    Clocks(u8),
+    /// That has been made, which counts for this much, and time is yet to pass.
+    Clocks(super::Counts),
     /// This transition has been asked for, and moves the machine.
     Asked(Pending),
     /// This state's `update` has run, and has made no request.
@@ -127,11 +129,11 @@ impl Instance<'_> {
     /// The rest of an update, but for running its last transition to completion.
     pub(super) fn go_on<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>, resume: Resume) {
         self.dt_ms = resume.dt_ms;
+        self.is_tick = resume.is_tick;
         match resume.at {
-            ResumeAt::Deferred | ResumeAt::Clocks(_) if !self.cursor.is_running() => {}
             ResumeAt::Deferred => self.take_deferred(host),
-            ResumeAt::Clocks(transitions) => {
-                self.transitions = transitions;
+            ResumeAt::Clocks(counts) => {
+                self.counts = counts;
                 self.pass_time(host);
             }
             ResumeAt::Asked(pending) => self.pending = Some(pending),
@@ -146,7 +148,7 @@ impl Instance<'_> {
             }
             ResumeAt::Moved(pending) => {
                 self.pending = pending;
-                self.transitions = 1;
+                self.counts = super::Counts { steps: 1, chain: 1 };
             }
         }
     }

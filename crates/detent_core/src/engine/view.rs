@@ -5,7 +5,13 @@ use core::fmt;
 use super::{Cursor, Position, Slots};
 #[cfg(feature = "alloc")]
 use crate::table::Names;
-use crate::{Error, ErrorKind, States, definition::NONE, states::Key, table::Chart, text::OneLine};
+use crate::{
+    Error, ErrorKind, States,
+    definition::NONE,
+    states::Key,
+    table::{Chart, StateKind},
+    text::OneLine,
+};
 
 /// Where a machine is, with the means to name it.
 #[derive(Clone, Copy)]
@@ -47,6 +53,16 @@ impl<'a> View<'a> {
     /// A machine of this chart that is not running.
     pub fn stopped(chart: &'a Chart) -> Self {
         Self::new(Cursor::STOPPED, chart, &[])
+    }
+
+    /// Whether an active state lacks its child, or one of its regions.
+    pub fn is_incomplete(&self) -> bool {
+        self.active_rows().any(|row| match self.chart.node(row) {
+            node if node.kind == StateKind::Parallel => {
+                !self.chart.regions(row).all(|it| self.is_active(it))
+            }
+            node => !node.is_leaf() && self.leaf_in(row) == row,
+        })
     }
 
     /// Whether an active state has the tag with this id.
@@ -131,6 +147,11 @@ impl<'a> View<'a> {
             return Some(names.get(row)?.1);
         }
         Some(self.chart.labels.get(usize::from(row))?.id)
+    }
+
+    /// Whether it has a state or a tag of this name.
+    pub fn has_name(&self, name: &str) -> bool {
+        self.row_named(name).is_some() || self.chart.all_tags().any(|(_, tag)| tag == name)
     }
 
     /// The row of a name.

@@ -5,7 +5,8 @@ use core::fmt;
 use super::{MachineMut, MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
 use crate::{
     AsState, Error, ErrorKind, Fsm, LocalData, Me, Recorder, Recording, Status, Table,
-    engine::{Cursor, Op, Outcome, Trace, View},
+    definition::NONE,
+    engine::{Backlog, Cursor, Op, Outcome, Trace, View},
     states::Key,
     trace::Ring,
     typed::{AnyMailbox, Command, Core, Functions, Outbox, Posted, Standalone},
@@ -64,7 +65,7 @@ impl<M: Fsm, R: Copy, Q: MaybeQueue<M::Event>> Machine<M, (), R, Q> {
     /// Adds just the memory that a table needs: `.with_memory_of::<{ TABLE.memory_bytes() }>()`.
     pub const fn with_memory_of<const BYTES: usize>(self) -> Machine<M, Memory<BYTES>, R, Q> {
         let recorder = self.recorder;
-        self.with(Memory([0; BYTES]), recorder)
+        self.with(Memory::EMPTY, recorder)
     }
 }
 
@@ -127,8 +128,15 @@ where
         self.core.table
     }
 
-    /// Sets its random numbers: the same seed gives the same ones, on every platform. It does
-    /// nothing for a table that uses no chance and does not say `seed`.
+    /// [`set_seed`](Self::set_seed) as a builder.
+    #[must_use]
+    pub fn with_seed(mut self, seed: u64) -> Self {
+        self.set_seed(seed);
+        self
+    }
+
+    /// Sets its random numbers: the same seed gives the same ones, on every platform. A table that uses
+    /// chance or says `seed` refuses to start without, and for any other this does nothing.
     pub fn set_seed(&mut self, seed: u64) {
         self.inner().set_seed(seed);
     }
@@ -197,22 +205,29 @@ where
         Ok(self.deliver(data, event))
     }
 
-    /// Makes `calls`, and gives an error if the machine dropped anything in them:
+    /// Makes `calls`, and gives an error if they end with the machine stopped by a failure that no rule
+    /// answered, or if it dropped a transition in them:
     /// `machine.checked(|machine| machine.send(data, event))?`.
-    ///
-    /// A call makes 8 transitions at most. The next is dropped, with the events that wait behind it,
-    /// although [`Ctx::send`](crate::Ctx::send) had accepted those.
+    /// It drops the ninth request of a chain, and cuts a loop after 1,000 steps.
     pub fn checked<V>(&mut self, calls: impl FnOnce(&mut Self) -> V) -> Result<V, Error> {
         // A count that has saturated could not rise.
         let before = self.core.cursor.overflows;
         let floor = before.min(u8::MAX - 1);
         self.core.cursor.overflows = floor;
+        self.core.cursor.take_failure();
         let value = calls(self);
         let after = self.core.cursor.overflows;
         if after == floor {
             self.core.cursor.overflows = before;
         }
-        if after > floor { Err(ErrorKind::CutShort.into()) } else { Ok(value) }
+        match self.core.cursor.take_failure() {
+            Some(NONE) => Err(ErrorKind::NoSeed.into()),
+            Some(kind) => {
+                Err(self.core.table.chart().events.error(ErrorKind::UnhandledFailure, kind))
+            }
+            None if after > floor => Err(ErrorKind::CutShort.into()),
+            None => Ok(value),
+        }
     }
 
     /// Exits the current state and enters it again. Does nothing if the machine is not running.
@@ -254,6 +269,7 @@ where
     /// random numbers.
     #[inline]
     pub fn reset(&mut self) {
+        self.take_backlog();
         self.inner().reset();
     }
 
@@ -269,6 +285,9 @@ where
             recorder: (),
             queue: self.queue.clone(),
         };
+        if copy.take_backlog().is_some() {
+            return Some(0);
+        }
         AnyMailbox::with(0, |mailbox| {
             copy.inner().due_in_ms(Standalone::<M>(data), Outbox::new(mailbox, None))
         })
@@ -284,6 +303,20 @@ where
         let Self { core: Core { cursor, table }, memory, recorder, queue } = self;
         let (memory, held) = (memory.bytes_mut(), queue.places_mut());
         (MachineMut { cursor, memory, held, functions: Functions::Table(table) }, recorder)
+    }
+
+    #[inline(always)]
+    fn take_backlog(&mut self) -> Option<Backlog> {
+        self.memory.backlog().filter(|backlog| **backlog != Backlog::EMPTY).map(core::mem::take)
+    }
+
+    /// Does what a load has left to do, which comes before any call.
+    #[inline(always)]
+    fn catch_up(&mut self, _data: &mut Me<'d, 'd, M>) {
+        #[cfg(any(feature = "alloc", feature = "checkpoint"))]
+        if let Some(backlog) = self.take_backlog() {
+            self.perform(_data, Op::CatchUp(backlog));
+        }
     }
 
     /// Makes a call that comes to a transition, which the shortcut can make.
@@ -302,6 +335,7 @@ where
         data: &mut Me<'d, 'd, M>,
         command: Command<Key<'_, M>, M::Event>,
     ) -> Result<Outcome, Error> {
+        self.catch_up(data);
         let op = command.op(&self.view(), self.queue.places().len());
         Ok(match self.noted(op)? {
             Some(op) => self.perform(data, op),
@@ -311,6 +345,7 @@ where
 
     #[inline(never)]
     fn deliver(&mut self, data: &mut Me<'d, 'd, M>, event: Posted<M::Event>) -> bool {
+        self.catch_up(data);
         AnyMailbox::with(
             M::EVENTS_WAITING,
             #[inline(always)]

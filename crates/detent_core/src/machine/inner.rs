@@ -2,7 +2,7 @@
 //! storage, which it lends to this for a call.
 
 use crate::{
-    Error, Fsm,
+    Error, ErrorKind, Events, Fsm,
     engine::{Cursor, DynHost, Instance, Op, Outcome, Slots, View, random},
     save::Draft,
     states::Key,
@@ -41,12 +41,7 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
         let engine =
             if outbox.tracer.is_some() { program.telling_engine() } else { program.engine };
         let (mut instance, mut runner) = self.with(data, outbox);
-        let outcome =
-            engine.map_or(Outcome::default(), |engine| engine(&mut instance, &mut runner, op));
-        if op.is_stop() {
-            runner.held.fill(None);
-        }
-        outcome
+        engine.map_or(Outcome::default(), |engine| engine(&mut instance, &mut runner, op))
     }
 
     /// The milliseconds until an update would do something. Asking may draw numbers and run timers,
@@ -82,7 +77,13 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
 
     /// Becomes what a snapshot or a save describes, with this data for its `held` events.
     pub fn put(&mut self, draft: &Draft, held: &[Option<M::Event>]) -> Result<(), Error> {
-        self.view().fits(self.held.len())?;
+        let machine = self.view();
+        machine.fits(self.held.len())?;
+        let lacks_data =
+            |(at, kind)| M::Event::has_data(kind) && !matches!(held.get(at), Some(Some(_)));
+        if draft.view(&machine).held().map(|event| event.kind).enumerate().any(lacks_data) {
+            return Err(ErrorKind::Corrupt.into());
+        }
         draft.put(self.cursor, self.memory);
         for (at, place) in self.held.iter_mut().enumerate() {
             *place = held.get(at).cloned().flatten();
@@ -142,12 +143,13 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
     pub fn ask(
         self,
         step: &Step,
-        dt_ms: u32,
+        (dt_ms, is_tick): (u32, bool),
         data: impl Data<M>,
         outbox: Outbox<'a, M::Event>,
     ) -> u32 {
         let (mut instance, mut runner) = self.with(data, outbox);
         instance.dt_ms = dt_ms;
+        instance.is_tick = is_tick;
         instance.ask(&mut runner, step)
     }
 

@@ -9,7 +9,7 @@ use crate::{
     engine::{Cursor, Trace, Tracer, View},
     limits::STACK,
     pace::{Lapse, Pace},
-    save::{Draft, Missing},
+    save::{Draft, Rest},
     states::Key,
     trace::{Ring, Slot},
     typed::{
@@ -89,10 +89,31 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M> {
 }
 
 impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M, Cloneable<M>> {
-    /// [`new`](NamedMachine::new), for states that are `Clone`. The machine then is too, and its clone
-    /// has their fields, which a snapshot does not.
+    /// [`new`](NamedMachine::new), for states that are `Clone`. The machine then is too, and
+    /// has snapshots.
     pub fn cloneable(name: impl Into<String>) -> Self {
         Self::empty(name.into())
+    }
+
+    /// An exact copy of the machine, with its states' fields.
+    pub fn snapshot(&self) -> Snapshot {
+        let snapshot = Snapshot::new(self.draft(), &self.view(), (), &[]);
+        if self.objects.have_fields() { snapshot.with_rest(self.clone()) } else { snapshot }
+    }
+
+    /// Goes back to a snapshot of a machine of the same name, whose states were added in the same
+    /// order. No callback runs.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        let copy = snapshot.rest::<Self>()?;
+        self.put(&snapshot.draft(&self.view())?)?;
+        copy.into_iter().for_each(|copy| self.objects.restore(&copy.objects));
+        Ok(())
+    }
+}
+
+impl<M: Fsm<Data = Plain<T>>, T: 'static> Rest for NamedMachine<M, Cloneable<M>> {
+    fn save(&self) -> Save {
+        self.save()
     }
 }
 
@@ -127,7 +148,7 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static, O: AnyState<M> + ?Sized> NamedMachine<
     where
         O: Keeps<S>,
     {
-        self.objects.add(name, O::keep(state), None)
+        self.objects.add(name, state, None)
     }
 
     /// Adds a state that has only an `update`.
@@ -149,7 +170,7 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static, O: AnyState<M> + ?Sized> NamedMachine<
     where
         O: Keeps<S>,
     {
-        self.objects.add(name, O::keep(state), Some(&mut self.cursor))
+        self.objects.add(name, state, Some(&mut self.cursor))
     }
 
     /// The object under `name`, if it is an `S`.
@@ -238,27 +259,23 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static, O: AnyState<M> + ?Sized> NamedMachine<
         self.log.ring.recording(self.view())
     }
 
-    /// Where the machine is, as plain data. The objects' own fields are not part of it.
-    pub fn snapshot(&self) -> Snapshot {
-        Snapshot::new(Draft::of(&self.view(), self.pace, false), &self.view(), &[])
-    }
-
-    /// Goes back to a snapshot of a machine of the same name, whose states were added in the same
-    /// order. No callback runs.
-    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        self.put(&snapshot.draft(&self.view())?)
-    }
-
-    /// Where the machine is, to store with serde. The objects' own fields are not part of it.
+    /// All of the machine, by name, with the [fields](NamedState::fields) of its states.
     pub fn save(&self) -> Save {
-        Save::of(&self.view(), self.pace, false, &[])
+        let mut save = Save::of::<M::Event>(&self.draft(), &self.view(), &[]);
+        self.objects.save_fields(&mut save);
+        save
     }
 
     /// Resumes from a save, once the states have been added. No callback runs. If the save is in
     /// a state that the machine lacks, the error names it and nothing changes.
     pub fn load(&mut self, save: &Save) -> Result<(), Error> {
-        let loaded = save.load::<M::Event>(&self.view(), &[], Missing::Refuse)?;
-        self.put(&loaded.for_a_lone_machine(&self.view())?.0)
+        let loaded = save.load_alone::<M::Event>(&self.view())?;
+        self.objects.load_fields(save)?;
+        self.put(&loaded.draft)
+    }
+
+    fn draft(&self) -> Draft {
+        Draft { pace: self.pace, ..Draft::of(&self.view()) }
     }
 
     fn put(&mut self, draft: &Draft) -> Result<(), Error> {
@@ -267,7 +284,7 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static, O: AnyState<M> + ?Sized> NamedMachine<
     }
 
     fn split(&mut self) -> (MachineMut<'_, M>, &mut Log) {
-        let Self { cursor, memory, objects: Objects { names, states }, log, .. } = self;
+        let Self { cursor, memory, objects: Objects { names, states, .. }, log, .. } = self;
         let functions = Functions::Objects(names, states);
         (MachineMut { cursor, memory, held: &mut [], functions }, log)
     }

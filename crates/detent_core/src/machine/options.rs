@@ -1,16 +1,31 @@
 //! The optional parts of a [`Machine`](crate::Machine). `()` stands for one that is absent.
 
-use crate::{Recorder, engine::Tracer};
+use crate::{
+    Recorder,
+    engine::{Backlog, Tracer},
+};
 
 /// What a machine needs besides its current state, if its table nests states or has a stack,
 /// timers that remember, random numbers or held events. The default of 68 bytes does for most.
 ///
 /// See [`Machine::with_memory`](crate::Machine::with_memory).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Memory<const BYTES: usize = 68>(pub(super) [u8; BYTES]);
+pub struct Memory<const BYTES: usize = 68> {
+    bytes: [u8; BYTES],
+    #[cfg(any(feature = "alloc", feature = "checkpoint"))]
+    backlog: Backlog,
+}
+
+impl<const BYTES: usize> Memory<BYTES> {
+    pub(super) const EMPTY: Self = Self {
+        bytes: [0; BYTES],
+        #[cfg(any(feature = "alloc", feature = "checkpoint"))]
+        backlog: Backlog::EMPTY,
+    };
+}
 
 /// Places for the data of `N` held events. See [`Machine::with_queue`](crate::Machine::with_queue).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Queue<E, const N: usize>(pub(super) [Option<E>; N]);
 
 /// [`Memory`] or `()`: the bound for a function that takes a machine with or without it.
@@ -26,6 +41,13 @@ pub trait MaybeMemory: Copy {
     fn bytes_mut(&mut self) -> &mut [u8] {
         &mut []
     }
+
+    /// What a load has left to do, if there is a place for that.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn backlog(&mut self) -> Option<&mut Backlog> {
+        None
+    }
 }
 
 impl MaybeMemory for () {}
@@ -33,12 +55,18 @@ impl MaybeMemory for () {}
 impl<const BYTES: usize> MaybeMemory for Memory<BYTES> {
     #[inline(always)]
     fn bytes(&self) -> &[u8] {
-        &self.0
+        &self.bytes
     }
 
     #[inline(always)]
     fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut self.0
+        &mut self.bytes
+    }
+
+    #[cfg(any(feature = "alloc", feature = "checkpoint"))]
+    #[inline(always)]
+    fn backlog(&mut self) -> Option<&mut Backlog> {
+        Some(&mut self.backlog)
     }
 }
 

@@ -1,114 +1,88 @@
-//! The form of a machine's state that lasts, and writing it.
+//! The form of a machine's state that lasts: writing it, reading it and editing it.
 
 use alloc::{string::String, vec::Vec};
 
-use super::saved::{CounterKind, Head, Saved, SavedCounter};
+use super::{
+    counters::{CounterKind, RuleKey, SavedCounter},
+    data::SavedData,
+    draft::{Birth, Draft},
+    saved::{Head, Live, Saved},
+};
 use crate::{
     Events,
-    engine::View,
+    engine::{HeldEvent, View},
     pace::{Lapse, Pace},
 };
 
-/// Everything about where a machine is, with its table and states by name.
+/// The version that is written.
+pub(super) const VERSION: u32 = 3;
+
+/// All of a machine, with its table, states and events by name, so that it outlasts changes to the chart.
 ///
-/// It survives states being added, reordered, renumbered and nested differently. With the `serde`
-/// feature it works with any format, self-describing or not, and carries a format version.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Save(pub(super) Fields);
-
-/// A [`Save`] with the data of its events, for a machine that holds events which carry some.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
-pub struct SaveWithEvents<E> {
-    pub(crate) save: Save,
-    /// Those that [`Save::events_left_out`] names, in that order.
-    pub(crate) events: Vec<E>,
-}
-
-impl<E: Events> SaveWithEvents<E> {
-    /// `save` with those of the machine's `events` that carry data.
-    #[doc(hidden)]
-    pub fn new<'e>(save: Save, events: impl Iterator<Item = &'e E>) -> Self {
-        let has_data = |event: &&E| E::HAS_DATA.get(usize::from(event.kind())) == Some(&true);
-        Self { save, events: events.filter(has_data).cloned().collect() }
-    }
-
-    /// It for a host that keeps it until its table comes.
-    #[doc(hidden)]
-    pub fn save_mut(&mut self) -> &mut Save {
-        &mut self.save
-    }
-
-    /// Adds an event for the next update.
-    #[doc(hidden)]
-    pub fn post(&mut self, event: E) {
-        let has_data = E::HAS_DATA.get(usize::from(event.kind())) == Some(&true);
-        self.save.post(event.name(), has_data);
-        self.events.extend(has_data.then_some(event));
-    }
-
-    /// Sets the random numbers.
-    #[doc(hidden)]
-    pub fn set_seed(&mut self, seed: u64) {
-        self.save.set_random(crate::engine::random::seeded(seed));
-    }
-
-    /// What it makes of `machine`.
-    #[doc(hidden)]
-    pub fn load(
-        &self,
-        machine: &View<'_>,
-        missing: super::Missing<'_>,
-    ) -> Result<super::load_save::Loaded<E>, crate::Error> {
-        self.save.load(machine, &self.events, missing)
-    }
-
-    /// All but the events' data.
-    pub fn save(&self) -> &Save {
-        &self.save
-    }
-}
-
-impl<E> From<Save> for SaveWithEvents<E> {
-    fn from(save: Save) -> Self {
-        Self { save, events: Vec::new() }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Deserialize),
-    serde(deny_unknown_fields, rename = "Save")
-)]
-pub(super) struct Fields {
-    #[cfg(feature = "serde")]
-    pub(super) version: super::with_serde::Version,
+/// With the `serde` feature it works with any format, self-describing or not, and carries a format
+/// version. Serializing fails, and names the cure, if some of its data cannot be written. Its methods
+/// let a migration change it before it is loaded.
+///
+/// ```
+/// # use detent_core::{Save, prelude::*};
+/// # states! { enum Orc { Idle, Windup, Strike } }
+/// # impl Fsm for Orc { type Data = Plain<()>; type Event = (); }
+/// /// `Attack` has been split in two, at 300 ms.
+/// fn migrate(save: &mut Save) {
+///     match save.time_in_ms("Attack") {
+///         Some(ms @ 300..) => {
+///             save.set_time_in_ms("Attack", ms - 300);
+///             save.rename_state("Attack", "Strike");
+///         }
+///         _ => save.rename_state("Attack", "Windup"),
+///     }
+/// }
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Save {
+    pub(super) version: u32,
     pub(super) table: String,
     /// In written order, so outermost first. Empty if the machine is not running.
     pub(super) active: Vec<Active>,
     pub(super) previous: Option<String>,
-    pub(super) starts_in: Option<String>,
-    pub(super) deferred: Option<String>,
+    /// If it is not running, where its owner is to start it. An empty name is the initial state.
+    #[doc(hidden)]
+    pub starts_in: Option<String>,
+    #[doc(hidden)]
+    pub deferred: Option<String>,
     pub(super) history: Vec<Remembered>,
     /// Oldest first.
     pub(super) stack: Vec<String>,
     pub(super) overflows: u8,
     pub(super) paused: bool,
     pub(super) speed_thousandths: u32,
-    pub(super) remainder_us: u16,
-    /// What version 2 adds. A save that has none of it is written as version 1.
-    #[cfg_attr(feature = "serde", serde(default))]
-    pub(super) more: More,
+    pub(super) fraction: u16,
+    /// What is left of a pause that ends by itself: its milliseconds, and its fraction of one.
+    pub(super) pause_left: (u32, u16),
+    /// The active leaves, if there are several.
+    pub(super) leaves: Vec<String>,
+    /// There are states to enter below the active ones.
+    pub(super) entering: bool,
+    /// The active states whose `enter` has yet to run.
+    pub(super) unentered: Vec<String>,
+    /// The states whose `done` rules have been tried in this visit. Old versions do not say.
+    pub(super) done: Option<Vec<String>>,
+    /// The state of the random numbers, low half first. Many formats have no 64-bit numbers.
+    pub(super) random: Option<[u32; 2]>,
+    pub(super) counters: Vec<Counter>,
+    pub(super) events: Vec<SavedEvent>,
+    #[doc(hidden)]
+    pub commands: Vec<SavedCommand>,
+    /// Those of a named machine's states.
+    pub(crate) fields: Vec<(String, SavedData)>,
+    #[doc(hidden)]
+    pub birth: Birth,
 }
 
 macro_rules! records {
     ($($record:item)+) => {$(
-        #[derive(Clone, Debug, Default, PartialEq, Eq)]
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
         $record
     )+};
@@ -125,20 +99,6 @@ records! {
         pub(super) last: String,
     }
 
-    pub(super) struct More {
-        /// The active leaves, if there are several.
-        pub(super) leaves: Vec<String>,
-        /// What lies below the active states is yet to be entered, after a reload.
-        pub(super) entering: bool,
-        /// The state of the random numbers, low half first. Many formats have no 64-bit numbers.
-        pub(super) random: Option<[u32; 2]>,
-        pub(super) counters: Vec<Counter>,
-        /// The held events and then those for the next update, oldest first.
-        pub(super) events: Vec<Event>,
-        /// What is left of a pause that ends by itself.
-        pub(super) pause_left_ms: Option<u32>,
-    }
-
     /// Something that lasts for one visit.
     pub(super) struct Counter {
         /// `None` for the any-state rules.
@@ -147,20 +107,49 @@ records! {
         /// How many of the state's counters of this kind come before it.
         pub(super) index: u16,
         pub(super) value: u32,
+        pub(super) rule: Option<RuleKey<String>>,
     }
 
-    pub(super) struct Event {
-        pub(super) event: String,
-        pub(super) held: bool,
-        pub(super) left_ms: Option<u32>,
-        pub(super) has_data: bool,
+    /// An event that waits in a [`Save`].
+    pub struct SavedEvent {
+        /// Its name.
+        pub event: String,
+        /// Whether a state holds it. If not, it has been posted for the next update.
+        pub held: bool,
+        /// How long it may still be held, if it is held for a time.
+        pub left_ms: Option<u32>,
+        /// Its data, if it carries any.
+        pub data: Option<SavedData>,
     }
+
+    /// A command that waits for the machine to be able to run.
+    pub struct SavedCommand {
+        /// What it does.
+        pub call: SavedCall,
+        /// Its state or event, if it has one.
+        pub name: String,
+        /// That event's data.
+        pub data: Option<SavedData>,
+    }
+
+    /// Formats without names store one by its place in this list.
+    #[derive(Copy)]
+    #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+    #[expect(missing_docs, reason = "each is the command of that name")]
+    pub enum SavedCall { Start, StartIn, Request, Restart, Reenter, Push, Pop, Stop, Reset, Send }
 }
 
+/// # Reading and editing
 impl Save {
-    /// The name of the table, or of the named machine, that it was saved from.
+    /// The name of the table, or of the named machine, that it was saved from. That of a chart file is
+    /// its path.
     pub fn table_name(&self) -> &str {
-        &self.0.table
+        &self.table
+    }
+
+    /// Makes it a save of another table, such as a chart file that has moved.
+    pub fn set_table_name(&mut self, name: &str) {
+        self.table = name.into();
     }
 
     /// The name of the current state. `None` if the machine was not running.
@@ -168,157 +157,212 @@ impl Save {
         self.leaves().next()
     }
 
-    /// The names of the events whose data it does not have. Loading it drops them. To keep them,
-    /// use `save_with_events`.
-    pub fn events_left_out(&self) -> impl Iterator<Item = &str> {
-        self.0.more.events.iter().filter(|event| event.has_data).map(|event| event.event.as_str())
+    /// The active states, outermost first: the name of each and the milliseconds spent in it.
+    pub fn active(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.active.iter().map(|active| (active.state.as_str(), active.time_ms))
     }
 
+    /// The milliseconds spent in `state`. `None` if it is not active.
+    pub fn time_in_ms(&self, state: &str) -> Option<u32> {
+        self.active().find(|&(name, _)| name == state).map(|(_, ms)| ms)
+    }
+
+    /// Sets the clock of `state`, if it is active.
+    pub fn set_time_in_ms(&mut self, state: &str, ms: u32) {
+        self.active.iter_mut().filter(|it| it.state == state).for_each(|it| it.time_ms = ms);
+    }
+
+    /// Puts `new` in the place of `old`, wherever that is active, remembered, pushed or asked for.
+    pub fn rename_state(&mut self, old: &str, new: &str) {
+        let counters = self.counters.iter_mut().flat_map(|it| {
+            it.state.iter_mut().chain(it.rule.iter_mut().flat_map(|rule| &mut rule.to))
+        });
+        let commands = self.commands.iter_mut().filter(|it| it.call != SavedCall::Send);
+        (self.active.iter_mut().map(|it| &mut it.state))
+            .chain(
+                [&mut self.previous, &mut self.starts_in, &mut self.deferred].into_iter().flatten(),
+            )
+            .chain(self.history.iter_mut().flat_map(|it| [&mut it.state, &mut it.last]))
+            .chain(
+                [&mut self.stack, &mut self.leaves, &mut self.unentered]
+                    .into_iter()
+                    .chain(&mut self.done)
+                    .flatten(),
+            )
+            .chain(counters)
+            .chain(commands.map(|it| &mut it.name))
+            .chain(self.fields.iter_mut().map(|(state, _)| state))
+            .filter(|name| *name == old)
+            .for_each(|name| *name = new.into());
+    }
+
+    /// Takes out a state that the chart no longer has, or has elsewhere. If it was an active leaf, the
+    /// machine enters the initial child of the state around it in its next update.
+    pub fn forget_state(&mut self, state: &str) {
+        let is_leaf = self.leaves().any(|leaf| leaf == state);
+
+        self.entering |= is_leaf;
+        self.active.retain(|it| it.state != state);
+        self.history.retain(|it| it.state != state && it.last != state);
+        self.fields.retain(|(name, _)| name != state);
+        [&mut self.stack, &mut self.leaves]
+            .into_iter()
+            .for_each(|names| names.retain(|it| it != state));
+        self.deferred.take_if(|name| name == state);
+        self.starts_in.iter_mut().filter(|name| *name == state).for_each(String::clear);
+    }
+
+    /// The held events and the posted ones, oldest first.
+    pub fn events(&self) -> &[SavedEvent] {
+        &self.events
+    }
+
+    /// The same, to change.
+    pub fn events_mut(&mut self) -> &mut Vec<SavedEvent> {
+        &mut self.events
+    }
+}
+
+/// # For owners
+#[doc(hidden)]
+impl Save {
     /// A machine that is to start in the initial state of the table of this name.
-    #[doc(hidden)]
     pub fn unstarted(table: &str) -> Self {
-        let fields =
-            Fields { table: table.into(), starts_in: Some(String::new()), ..Fields::default() };
-        Self(fields).with_pace(Pace::NORMAL)
+        let mut save = Self {
+            version: VERSION,
+            table: table.into(),
+            starts_in: Some(String::new()),
+            ..Self::default()
+        };
+        save.set_pace(Pace::NORMAL);
+        save
     }
 
-    /// Sets the state to start in, which counts only if it is not running.
-    #[doc(hidden)]
-    pub fn start_in(&mut self, state: &str) {
-        self.0.starts_in = Some(state.into());
-    }
-
-    /// The state to start in, if it names one.
-    #[doc(hidden)]
-    pub fn starts_in(&self) -> Option<&str> {
-        self.0.starts_in.as_deref().filter(|name| !name.is_empty())
-    }
-
-    #[doc(hidden)]
-    pub fn defer(&mut self, state: &str) {
-        self.0.deferred = Some(state.into());
-    }
-
-    /// Adds an event for the next update.
-    #[doc(hidden)]
-    pub fn post(&mut self, event: &str, has_data: bool) {
-        self.0.more.events.push(Event {
-            event: event.into(),
-            held: false,
-            left_ms: None,
-            has_data,
+    /// A save of `draft`, which is a copy of `machine`, with the data of its `held` events.
+    pub fn of<E: Events>(draft: &Draft, machine: &View<'_>, held: &[Option<E>]) -> Self {
+        let live = Live { view: draft.view(machine), backlog: draft.backlog };
+        let (head, name) = (live.head(), |name: Option<&str>| name.map(String::from));
+        let counters = live.counters().map(|SavedCounter { state, kind, index, value, rule }| {
+            let rule = rule.map(|RuleKey { does, to, time }| RuleKey { does, to: name(to), time });
+            Counter { state: name(state), kind, index, value, rule }
         });
-    }
-
-    #[doc(hidden)]
-    pub fn pace(&self) -> Pace {
-        Pace {
-            paused: self.0.paused,
-            pause_left: Lapse::from_ms(self.0.more.pause_left_ms.unwrap_or(0)),
-            speed: self.0.speed_thousandths,
-            fraction: self.0.remainder_us.saturating_mul(Lapse::PER_US),
-        }
-    }
-
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_pace(mut self, Pace { paused, pause_left, speed, fraction }: Pace) -> Self {
-        self.0.more.pause_left_ms = Some(pause_left.split().0).filter(|&ms| ms > 0);
-        Self(Fields {
-            paused,
-            speed_thousandths: speed,
-            remainder_us: fraction / Lapse::PER_US,
-            ..self.0
-        })
-    }
-
-    /// Sets the state of the random numbers.
-    pub(crate) fn set_random(&mut self, state: u64) {
-        self.0.more.random = (state != 0).then_some([state as u32, (state >> 32) as u32]);
-    }
-
-    /// A save of a machine. `has_data` is by kind of event.
-    #[doc(hidden)]
-    pub fn of(view: &View<'_>, pace: Pace, is_entering: bool, has_data: &[bool]) -> Self {
-        let (head, name) = (view.head(), |name: Option<&str>| name.map(String::from));
-        let counters = view.counters().map(|(state, kind, index, value)| Counter {
-            state: name(state),
-            kind,
-            index,
-            value,
-        });
-        let events = view.held().map(|held| Event {
-            event: view.chart.event_name(held.kind).into(),
-            held: true,
-            left_ms: held.left_ms,
-            has_data: has_data.get(usize::from(held.kind)) == Some(&true),
-        });
-        let has_regions = view.leaves().nth(1).is_some();
-        let mut save = Self(Fields {
-            table: head.table.into(),
-            active: view
+        let has_regions = live.leaves().nth(1).is_some() || head.is_entering;
+        let mut save = Self {
+            active: live
                 .active()
                 .map(|(state, time_ms)| Active { state: state.into(), time_ms })
                 .collect(),
             previous: name(head.previous),
             starts_in: name(head.starts_in),
             deferred: name(head.deferred),
-            history: view
+            history: live
                 .history()
                 .map(|(state, last)| Remembered { state: state.into(), last: last.into() })
                 .collect(),
-            stack: Saved::stack(view).map(String::from).collect(),
+            stack: live.stack().map(String::from).collect(),
             overflows: head.overflows,
-            more: More {
-                leaves: Saved::leaves(view).filter(|_| has_regions).map(String::from).collect(),
-                entering: is_entering,
-                random: None,
-                counters: counters.collect(),
-                events: events.collect(),
-                pause_left_ms: None,
-            },
-            ..Fields::default()
+            leaves: live.leaves().filter(|_| has_regions).map(String::from).collect(),
+            entering: head.is_entering,
+            unentered: live.unentered().map(String::from).collect(),
+            done: live.done().map(|done| done.map(String::from).collect()),
+            counters: counters.collect(),
+            birth: draft.birth,
+            ..Self::unstarted(head.table)
+        };
+        save.set_random(if machine.chart.uses.random { head.random } else { draft.random });
+        save.set_pace(draft.pace);
+        for (at, event) in live.view.held().enumerate() {
+            save.add_held(machine, event, held.get(at).and_then(Option::as_ref));
+        }
+        save
+    }
+
+    pub fn add_held<E: Events>(&mut self, machine: &View<'_>, held: HeldEvent, data: Option<&E>) {
+        let (event, data) =
+            (machine.chart.event_name(held.kind).into(), data.and_then(SavedData::of));
+        self.events.push(SavedEvent { event, held: true, left_ms: held.left_ms, data });
+    }
+
+    pub fn post<E: Events>(&mut self, name: &str, data: Option<&E>) {
+        self.events.push(SavedEvent {
+            event: name.into(),
+            held: false,
+            left_ms: None,
+            data: data.and_then(SavedData::of),
         });
-        save.set_random(head.random);
-        save.with_pace(pace)
+    }
+
+    pub fn pace(&self) -> Pace {
+        let (ms, fraction) = self.pause_left;
+        let pause_left = Lapse(Lapse::from_ms(ms).0 + u64::from(fraction));
+        Pace {
+            paused: self.paused,
+            pause_left,
+            speed: self.speed_thousandths,
+            fraction: self.fraction,
+        }
+    }
+
+    pub fn set_pace(&mut self, pace: Pace) {
+        (self.paused, self.pause_left) = (pace.paused, pace.pause_left.split());
+        (self.speed_thousandths, self.fraction) = (pace.speed, pace.fraction);
+    }
+
+    /// Sets the state of the random numbers.
+    pub fn set_random(&mut self, state: u64) {
+        self.random = (state != 0).then_some([state as u32, (state >> 32) as u32]);
     }
 }
 
 impl Saved for Save {
     fn head(&self) -> Head<'_> {
-        let Self(fields) = self;
         Head {
-            table: &fields.table,
-            previous: fields.previous.as_deref(),
-            starts_in: fields.starts_in.as_deref(),
-            deferred: fields.deferred.as_deref(),
-            overflows: fields.overflows,
-            is_entering: fields.more.entering,
-            random: fields
-                .more
-                .random
-                .map_or(0, |[low, high]| u64::from(high) << 32 | u64::from(low)),
+            table: &self.table,
+            previous: self.previous.as_deref(),
+            starts_in: self.starts_in.as_deref(),
+            deferred: self.deferred.as_deref(),
+            overflows: self.overflows,
+            is_entering: self.entering,
+            random: self.random.map_or(0, |[low, high]| u64::from(high) << 32 | u64::from(low)),
         }
     }
 
     fn active(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.0.active.iter().map(|active| (active.state.as_str(), active.time_ms))
+        self.active()
     }
 
     fn leaves(&self) -> impl Iterator<Item = &str> {
-        let only = self.0.active.last().filter(|_| self.0.more.leaves.is_empty());
-        self.0.more.leaves.iter().chain(only.map(|active| &active.state)).map(String::as_str)
+        let only = self.active.last().filter(|_| self.leaves.is_empty());
+        self.leaves.iter().chain(only.map(|active| &active.state)).map(String::as_str)
     }
 
     fn history(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.history.iter().map(|it| (it.state.as_str(), it.last.as_str()))
+        self.history.iter().map(|it| (it.state.as_str(), it.last.as_str()))
     }
 
     fn stack(&self) -> impl Iterator<Item = &str> {
-        self.0.stack.iter().map(String::as_str)
+        self.stack.iter().map(String::as_str)
+    }
+
+    fn unentered(&self) -> impl Iterator<Item = &str> {
+        self.unentered.iter().map(String::as_str)
+    }
+
+    fn done(&self) -> Option<impl Iterator<Item = &str>> {
+        Some(self.done.as_ref()?.iter().map(String::as_str))
     }
 
     fn counters(&self) -> impl Iterator<Item = SavedCounter<'_>> {
-        self.0.more.counters.iter().map(|it| (it.state.as_deref(), it.kind, it.index, it.value))
+        self.counters.iter().map(|it| SavedCounter {
+            state: it.state.as_deref(),
+            kind: it.kind,
+            index: it.index,
+            value: it.value,
+            rule: it.rule.as_ref().map(|rule| RuleKey {
+                does: rule.does,
+                to: rule.to.as_deref(),
+                time: rule.time,
+            }),
+        })
     }
 }

@@ -1,24 +1,24 @@
 //! The form of a machine's state for flash: by name, checksummed, and with no heap.
 //! `docs/firmware-formats.md` has its layout.
 
-use core::marker::PhantomData;
-
 use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{
-    Draft,
-    load::{Loader, Missing},
-    saved::{Head, Saved, SavedCounter},
+    counters::SavedCounter,
+    draft::Draft,
+    load::{Cure, Loader},
+    migrations::checkpoint::{self as version_1, take},
+    saved::{Head, Live, Saved},
 };
 use crate::{
-    Error, ErrorKind,
-    engine::{HeldEvent, View},
-    pace::Pace,
+    Error, ErrorKind, Events,
+    codec::bytes::Each,
+    engine::{Backlog, HeldEvent, View},
 };
 
 const MAGIC: [u8; 3] = *b"DTC";
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 /// The magic and the version, the length, its complement, and the number.
 const HEADER: usize = 16;
 const CHECKSUM: usize = 4;
@@ -27,8 +27,7 @@ static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
 
 /// A machine's state and some bytes of yours, for flash or RTC memory.
 ///
-/// It has what a `Snapshot` has, but by name, so it still loads when states have been added,
-/// reordered or nested differently. One checksum covers all of it. Write one with
+/// It is a save, by name, so it still loads when the table has changed. One checksum covers all of it. Write one with
 /// [`Machine::checkpoint`](crate::Machine::checkpoint), and go on from one with
 /// [`Machine::load_checkpoint`](crate::Machine::load_checkpoint).
 #[derive(Clone, Copy, Debug)]
@@ -41,8 +40,10 @@ pub struct Checkpoint<'a> {
     history: List<'a, (&'a str, &'a str)>,
     stack: List<'a, &'a str>,
     counters: List<'a, SavedCounter<'a>>,
-    /// The name of each held event, the time that it has left, and whether it carried data.
-    events: List<'a, (&'a str, Option<u32>, bool)>,
+    /// The name of each held event, the time that it has left, and its data.
+    events: List<'a, (&'a str, Option<u32>, &'a [u8])>,
+    unentered: Option<List<'a, &'a str>>,
+    done: Option<List<'a, &'a str>>,
     data: &'a [u8],
 }
 
@@ -52,10 +53,10 @@ impl<'a> Checkpoint<'a> {
     /// Memory that was never written, written in part, or damaged is [`ErrorKind::Corrupt`].
     pub fn read(bytes: &'a [u8]) -> Result<Self, Error> {
         let (bytes, version, number, body) = unwrap(bytes).ok_or(ErrorKind::Corrupt)?;
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(ErrorKind::UnknownVersion.into());
         }
-        Ok(Self::parse(bytes, number, body).ok_or(ErrorKind::Corrupt)?)
+        Ok(Self::parse(bytes, number, version == 1, body).ok_or(ErrorKind::Corrupt)?)
     }
 
     /// Of the slots that can be read, the one with the latest [`number`](Self::number), and its
@@ -101,80 +102,78 @@ impl<'a> Checkpoint<'a> {
         self.leaves.iter().next()
     }
 
-    /// The names of the held events that it does not have, because they carry data.
-    pub fn events_left_out(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.events.iter().filter_map(|(name, _, has_data)| has_data.then_some(name))
-    }
-
-    fn parse(bytes: &'a [u8], number: u32, mut body: &'a [u8]) -> Option<Self> {
+    fn parse(bytes: &'a [u8], number: u32, is_old: bool, mut body: &'a [u8]) -> Option<Self> {
         let body = &mut body;
-        let (table, previous, starts_in, deferred, overflows, random) = take(body)?;
         Some(Self {
             bytes,
             number,
-            head: Head {
-                table,
-                previous,
-                starts_in,
-                deferred,
-                overflows,
-                is_entering: false,
-                random,
-            },
-            active: List::take(body)?,
-            leaves: List::take(body)?,
-            history: List::take(body)?,
-            stack: List::take(body)?,
-            counters: List::take(body)?,
-            events: List::take(body)?,
+            head: if is_old { version_1::head(body) } else { take(body) }?,
+            active: List::take(body, take)?,
+            leaves: List::take(body, take)?,
+            history: List::take(body, take)?,
+            stack: List::take(body, take)?,
+            counters: List::take(body, if is_old { version_1::counter } else { take })?,
+            events: List::take(body, if is_old { version_1::event } else { take })?,
+            unentered: if is_old { None } else { Some(List::take(body, take)?) },
+            done: if is_old { None } else { Some(List::take(body, take)?) },
             data: body,
         })
     }
 
-    /// `has_data` is by kind of event.
-    pub(crate) fn write(
-        machine: &View<'_>,
-        has_data: &[bool],
+    /// `held` is the data of the machine's held events.
+    pub(crate) fn write<E: Events>(
+        (view, backlog, held): (View<'_>, Backlog, &[Option<E>]),
         number: u32,
         data: &[u8],
         buffer: &'a mut [u8],
     ) -> Result<Self, Error> {
-        let len = Self::len_of(machine, has_data).saturating_add(data.len());
-        let (Some(bytes), Ok(len)) = (buffer.get_mut(..len), u32::try_from(len)) else {
-            return Err(ErrorKind::BufferTooSmall.into());
-        };
-        let mut out = Writer { places: bytes, len: 0 };
+        let mut out = Writer { places: buffer, len: HEADER };
+        out.machine(&Live { view, backlog }, held)?;
+        out.bytes(data);
+        let end = core::mem::take(&mut out.len);
+        let len = u32::try_from(end + CHECKSUM)
+            .ok()
+            .filter(|_| end + CHECKSUM <= out.places.len())
+            .ok_or(ErrorKind::BufferTooSmall)?;
         out.bytes(&MAGIC);
         out.bytes(&[VERSION]);
         [len, !len, number].iter().for_each(|word| out.bytes(&word.to_le_bytes()));
-        out.machine(machine, has_data);
-        out.bytes(data);
-        let checksum = CRC.checksum(out.places.get(..out.len).unwrap_or(&[]));
+        let checksum = CRC.checksum(out.places.get(..end).unwrap_or(&[]));
+        out.len = end;
         out.bytes(&checksum.to_le_bytes());
         Self::read(out.places)
     }
 
-    pub(crate) fn len_of(machine: &View<'_>, has_data: &[bool]) -> usize {
+    pub(crate) fn len_of<E: Events>(
+        (view, backlog, held): (View<'_>, Backlog, &[Option<E>]),
+    ) -> usize {
         let mut out = Writer { places: &mut [], len: HEADER + CHECKSUM };
-        out.machine(machine, has_data);
+        _ = out.machine(&Live { view, backlog }, held);
         out.len
     }
 
-    /// What it makes of `machine`.
-    pub(crate) fn draft(&self, machine: &View<'_>, has_data: &[bool]) -> Result<Draft, Error> {
+    /// What it makes of `machine`. The data of its events goes to `held`.
+    pub(crate) fn draft<E: Events>(
+        &self,
+        machine: &View<'_>,
+        held: &mut [Option<E>],
+    ) -> Result<Draft, Error> {
         let chart = machine.chart;
-        let mut draft = Loader::load(self, machine, Pace::NORMAL, Missing::Refuse)?.draft;
-        for (name, left_ms, _) in self.events.iter().filter(|(.., had_data)| !had_data) {
-            let kind = chart.events.iter().position(|known| known == name);
-            let Some(kind) = kind.filter(|&kind| has_data.get(kind) != Some(&true)) else {
-                let known = chart.events.iter();
-                return Err(Error::naming(ErrorKind::UnknownEvent, name, known));
-            };
-            let event = HeldEvent { kind: kind as u8, left_ms };
-            let full = chart.events.error(ErrorKind::QueueFull, event.kind);
-            draft.queue(chart).push(event).ok_or(full)?;
+        let mut loader = Loader::load(self, machine, Draft::EMPTY, &|_| Cure::Refuse)?;
+        for (name, left_ms, data) in self.events.iter().filter(|(name, ..)| !name.is_empty()) {
+            let Some(kind) = loader.event_kind(name)? else { continue };
+            let at = loader
+                .draft
+                .queue(chart)
+                .push(HeldEvent { kind, left_ms })
+                .ok_or(chart.events.error(ErrorKind::QueueFull, kind))?;
+            if E::has_data(kind) || !data.is_empty() {
+                let event = E::codec().and_then(|codec| (codec.from_bytes)(kind, data));
+                let place = held.get_mut(usize::from(at)).ok_or(ErrorKind::NeedsQueue)?;
+                *place = Some(event.ok_or(chart.events.error(ErrorKind::UnreadableData, kind))?);
+            }
         }
-        Ok(draft.checked(machine)?)
+        Ok(loader.draft.checked(machine)?)
     }
 }
 
@@ -214,15 +213,17 @@ impl Saved for Checkpoint<'_> {
         self.stack.iter()
     }
 
+    fn unentered(&self) -> impl Iterator<Item = &str> {
+        self.unentered.iter().flat_map(List::iter).map(|name| name as &str)
+    }
+
+    fn done(&self) -> Option<impl Iterator<Item = &str>> {
+        Some(self.done?.iter().map(|name| name as &str))
+    }
+
     fn counters(&self) -> impl Iterator<Item = SavedCounter<'_>> {
         self.counters.iter()
     }
-}
-
-fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Option<T> {
-    let (value, rest) = postcard::take_from_bytes(bytes).ok()?;
-    *bytes = rest;
-    Some(value)
 }
 
 /// A sequence that stays in its bytes.
@@ -230,18 +231,18 @@ fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Option<T> {
 struct List<'a, T> {
     len: u16,
     bytes: &'a [u8],
-    item: PhantomData<fn() -> T>,
+    read: fn(&mut &'a [u8]) -> Option<T>,
 }
 
-impl<'a, T: Deserialize<'a>> List<'a, T> {
-    fn take(bytes: &mut &'a [u8]) -> Option<Self> {
-        let list = Self { len: take(bytes)?, bytes, item: PhantomData };
-        (0..list.len).all(|_| take::<T>(bytes).is_some()).then_some(list)
+impl<'a, T> List<'a, T> {
+    fn take(bytes: &mut &'a [u8], read: fn(&mut &'a [u8]) -> Option<T>) -> Option<Self> {
+        let list = Self { len: take(bytes)?, bytes, read };
+        (0..list.len).all(|_| read(bytes).is_some()).then_some(list)
     }
 
     fn iter(&self) -> impl Iterator<Item = T> + use<'a, T> {
-        let mut bytes = self.bytes;
-        (0..self.len).map_while(move |_| take(&mut bytes))
+        let Self { len, mut bytes, read } = *self;
+        (0..len).map_while(move |_| read(&mut bytes))
     }
 }
 
@@ -260,7 +261,7 @@ impl Writer<'_> {
 
     fn value(&mut self, value: &impl Serialize) {
         // Only a writer can fail for these types, and this one does not.
-        _ = postcard::to_extend(value, &mut *self);
+        _ = postcard::to_extend(value, Each(|byte| self.bytes(&[byte])));
     }
 
     fn list<I: Iterator<Item: Serialize>>(&mut self, items: impl Fn() -> I) {
@@ -268,25 +269,33 @@ impl Writer<'_> {
         items().for_each(|item| self.value(&item));
     }
 
-    fn machine(&mut self, machine: &View<'_>, has_data: &[bool]) {
-        let Head { table, previous, starts_in, deferred, overflows, random, .. } = machine.head();
-        self.value(&(table, previous, starts_in, deferred, overflows, random));
-        self.list(|| Saved::active(machine));
-        self.list(|| Saved::leaves(machine));
-        self.list(|| machine.history());
-        self.list(|| Saved::stack(machine));
-        self.list(|| machine.counters());
-        self.list(|| {
-            machine.held().map(|HeldEvent { kind, left_ms }| {
-                let has_data = has_data.get(usize::from(kind)) == Some(&true);
-                (machine.chart.event_name(kind), left_ms, has_data)
-            })
-        });
+    fn machine<E: Events>(&mut self, live: &Live<'_>, held: &[Option<E>]) -> Result<(), Error> {
+        self.value(&live.head());
+        self.list(|| live.active());
+        self.list(|| live.leaves());
+        self.list(|| live.history());
+        self.list(|| live.stack());
+        self.list(|| live.counters());
+        self.value(&live.view.held().count());
+        for (at, HeldEvent { kind, left_ms }) in live.view.held().enumerate() {
+            self.value(&(live.view.chart.event_name(kind), left_ms));
+            let event = held.get(at).and_then(Option::as_ref).filter(|_| E::has_data(kind));
+            self.event_data(event)
+                .ok_or(live.view.chart.events.error(ErrorKind::UnwritableEvent, kind))?;
+        }
+        self.list(|| live.unentered());
+        self.list(|| live.done().into_iter().flatten());
+        Ok(())
     }
-}
 
-impl Extend<u8> for &mut Writer<'_> {
-    fn extend<I: IntoIterator<Item = u8>>(&mut self, bytes: I) {
-        bytes.into_iter().for_each(|byte| self.bytes(&[byte]));
+    fn event_data<E: Events>(&mut self, event: Option<&E>) -> Option<()> {
+        let write = |out: &mut dyn FnMut(u8)| {
+            event.map_or(Some(()), |event| (E::codec()?.to_bytes)(event, out))
+        };
+        let (mut len, mut first) = (0_usize, None);
+        write(&mut |byte| (len, first) = (len + 1, first.or(Some(byte))))?;
+        self.value(&len);
+        // It can be read back only if serde numbers the variants as the table does.
+        write(&mut |byte| self.bytes(&[byte])).filter(|()| first == event.map(E::kind))
     }
 }

@@ -4,10 +4,9 @@
 use crate::{
     ErrorKind,
     definition::NONE,
-    engine::{Cursor, HeldQueue, Position, Slots, View},
+    engine::{Backlog, Cursor, HeldQueue, Position, Slots, View, random},
     limits::MEMORY,
     pace::{Lapse, Pace},
-    table::{Chart, StateKind},
 };
 
 /// A machine's state, apart from any machine.
@@ -16,33 +15,63 @@ pub struct Draft {
     pub(crate) cursor: Cursor,
     /// Its pause, speed and fraction.
     pub pace: Pace,
-    /// A reload has taken away a state or added a region, and what replaces it is yet to be entered.
-    pub is_entering: bool,
+    /// What a load has left it to do.
+    pub backlog: Backlog,
+    /// The state of its random numbers, if its table has no place for that.
+    pub random: u64,
+    /// Its place in Bevy's order of machines.
+    pub birth: Birth,
     pub(crate) memory: [u8; MEMORY],
+}
+
+/// A machine's birth number, or 0. It says which machine that is and not how it is, so all are equal.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
+pub struct Birth(pub u32);
+
+impl PartialEq for Birth {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl core::hash::Hash for Birth {
+    fn hash<H: core::hash::Hasher>(&self, _: &mut H) {}
 }
 
 impl Draft {
     pub(super) const EMPTY: Self = Self {
         cursor: Cursor::STOPPED,
         pace: Pace::NORMAL,
-        is_entering: false,
+        backlog: Backlog::EMPTY,
+        random: 0,
+        birth: Birth(0),
         memory: [0; MEMORY],
     };
 
-    /// A copy of a machine.
-    pub fn of(view: &View<'_>, pace: Pace, is_entering: bool) -> Self {
-        let mut draft = Self { cursor: view.cursor, pace, is_entering, ..Self::EMPTY };
+    /// A copy of what can be seen of a machine. Its owner fills in the rest.
+    pub fn of(view: &View<'_>) -> Self {
+        let mut draft = Self { cursor: view.cursor, ..Self::EMPTY };
+        draft.cursor.take_failure();
         let used = view.memory.iter().take(view.chart.memory.size.into());
         draft.memory.iter_mut().zip(used).for_each(|(place, byte)| *place = *byte);
         draft
     }
 
+    /// Gives it the random numbers of `machine`, if it has none of its own, nor a birth to make some of.
+    pub(super) fn keep_seed_of(&mut self, machine: &View<'_>) {
+        if self.view(machine).lacks_seed() && self.birth.0 == 0 {
+            random::set_state(&mut self.memory, random::state(machine.memory));
+        }
+    }
+
     /// It as a machine with the states of `machine`.
-    pub(super) fn view<'a>(&'a self, machine: &View<'a>) -> View<'a> {
+    pub(crate) fn view<'a>(&'a self, machine: &View<'a>) -> View<'a> {
         View { cursor: self.cursor, memory: &self.memory, ..*machine }
     }
 
-    pub(super) fn queue<'a>(&'a mut self, chart: &'a Chart) -> HeldQueue<'a> {
+    #[cfg(any(feature = "alloc", feature = "checkpoint"))]
+    pub(super) fn queue<'a>(&'a mut self, chart: &'a crate::table::Chart) -> HeldQueue<'a> {
         HeldQueue { chart, memory: &mut self.memory }
     }
 
@@ -64,25 +93,19 @@ impl Draft {
             && can_start
             && [cursor.current, cursor.deferred()].into_iter().chain(view.stack()).all(exists)
             && (cursor.is_running() || cursor.time_ms == 0)
-            && (0..view.chart.root.lanes)
-                .all(|lane| is_leaf_possible(&view, lane, self.is_entering))
+            && (0..view.chart.root.lanes).all(|lane| is_leaf_possible(&view, lane))
+            && (self.backlog.is_incomplete || !view.is_incomplete())
             && meaningful_part(&view) == self.memory;
         if is_possible { Ok(self) } else { Err(ErrorKind::Corrupt) }
     }
 }
 
-fn is_leaf_possible(view: &View<'_>, lane: u8, is_entering: bool) -> bool {
+fn is_leaf_possible(view: &View<'_>, lane: u8) -> bool {
     let (chart, leaf) = (view.chart, view.leaf(lane));
-    let is_complete = |row| match chart.node(row) {
-        node if node.kind == StateKind::Parallel => chart.regions(row).all(|it| view.is_active(it)),
-        node => row != leaf || node.is_leaf(),
-    };
     leaf == NONE
         || (view.name(leaf).is_some()
             && chart.node(leaf).lane == lane
-            && chart
-                .outwards(leaf)
-                .all(|row| view.is_active(row) && (is_entering || is_complete(row))))
+            && chart.outwards(leaf).all(|row| view.is_active(row)))
 }
 
 /// A memory with only those bytes of the machine's that mean something. The others must be 0, so

@@ -1,12 +1,13 @@
 //! What a form that goes by name tells of a machine, and reading the same from a machine.
 
+use super::counters::{RuleKey, SavedCounter, counters};
 use crate::{
-    definition::{Length, NONE, Unit},
-    engine::{Slots, View, random},
-    table::{Chart, NO_SLOT, TimerSlots},
+    definition::NONE,
+    engine::{Backlog, Slots, View, random},
+    table::Trigger,
 };
 
-/// A machine's states by name: a `Save`, a `Checkpoint`, or the [`View`] that they are taken from.
+/// A machine's states by name: a `Save`, a `Checkpoint`, or the [`Live`] machine that they are taken from.
 pub(super) trait Saved {
     fn head(&self) -> Head<'_>;
     /// With their clocks, in written order.
@@ -16,11 +17,16 @@ pub(super) trait Saved {
     fn history(&self) -> impl Iterator<Item = (&str, &str)>;
     /// Oldest first.
     fn stack(&self) -> impl Iterator<Item = &str>;
+    /// The active states whose `enter` has yet to run.
+    fn unentered(&self) -> impl Iterator<Item = &str>;
+    /// The states whose `done` rules have been tried in this visit, unless it is too old to say.
+    fn done(&self) -> Option<impl Iterator<Item = &str>>;
     fn counters(&self) -> impl Iterator<Item = SavedCounter<'_>>;
 }
 
 /// All that there is one of.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Head<'a> {
     pub(super) table: &'a str,
     pub(super) previous: Option<&'a str>,
@@ -33,94 +39,89 @@ pub(super) struct Head<'a> {
     pub(super) random: u64,
 }
 
-/// A counter's state, its kind, its index among the state's of that kind, and its value. The
-/// any-state rules have no state.
-pub(super) type SavedCounter<'a> = (Option<&'a str>, CounterKind, u16, u32);
+pub(super) struct Live<'a> {
+    pub(super) view: View<'a>,
+    pub(super) backlog: Backlog,
+}
 
-impl Saved for View<'_> {
+impl<'a> View<'a> {
+    /// The active states that are done, and have a `done` rule.
+    pub(super) fn done_rows(self) -> impl Iterator<Item = u8> + use<'a> {
+        let listens =
+            move |row| self.chart.rules_of(row).any(|(_, rule)| rule.trigger == Trigger::Done);
+        self.active_rows().filter(move |&row| listens(row) && self.is_done(row))
+    }
+}
+
+impl Live<'_> {
+    fn names(&self, rows: impl Iterator<Item = u8>) -> impl Iterator<Item = &str> {
+        rows.filter_map(|row| self.view.name(row))
+    }
+}
+
+impl Saved for Live<'_> {
     fn head(&self) -> Head<'_> {
-        let start = self.cursor.start();
+        let (view, start) = (self.view, self.view.cursor.start());
         Head {
-            table: self.table_name(),
-            previous: self.name(self.cursor.previous()),
+            table: view.table_name(),
+            previous: view.name(view.cursor.previous()),
             // Neither an `initial` choice nor the first state of an empty named machine has a name.
-            starts_in: (start != NONE).then(|| self.name(start).unwrap_or("")),
-            deferred: self.name(self.cursor.deferred()),
-            overflows: self.cursor.overflows,
-            is_entering: false,
-            random: if self.chart.uses.random { random::state(self.memory) } else { 0 },
+            starts_in: (start != NONE).then(|| view.name(start).unwrap_or("")),
+            deferred: view.name(view.cursor.deferred()),
+            overflows: view.cursor.overflows,
+            is_entering: self.backlog.is_incomplete,
+            random: if view.chart.uses.random { random::state(view.memory) } else { 0 },
         }
     }
 
     fn active(&self) -> impl Iterator<Item = (&str, u32)> {
-        View::active(*self)
+        self.view.active()
     }
 
     fn leaves(&self) -> impl Iterator<Item = &str> {
-        View::leaves(*self).filter_map(|row| self.name(row))
+        self.names(self.view.leaves())
     }
 
     fn history(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.chart.texts.iter().zip(&*self.chart.nodes).flat_map(move |(label, node)| {
+        let view = self.view;
+        view.chart.texts.iter().zip(&*view.chart.nodes).flat_map(move |(name, node)| {
             (0..node.remembered()).filter_map(move |index| {
-                Some((label, self.name(self.memory.row(node.last_leaves, index))?))
+                Some((name, view.name(view.memory.row(node.last_leaves, index))?))
             })
         })
     }
 
     fn stack(&self) -> impl Iterator<Item = &str> {
-        View::stack(*self).filter_map(|row| self.name(row))
+        self.names(self.view.stack())
+    }
+
+    fn unentered(&self) -> impl Iterator<Item = &str> {
+        self.names(
+            self.view.active_rows().filter(|&row| self.backlog.unentered.has(self.view.chart, row)),
+        )
+    }
+
+    fn done(&self) -> Option<impl Iterator<Item = &str>> {
+        Some(self.names(
+            self.view.done_rows().filter(|&row| !self.backlog.untold.has(self.view.chart, row)),
+        ))
     }
 
     fn counters(&self) -> impl Iterator<Item = SavedCounter<'_>> {
-        let table = self.cursor.is_running().then_some(NONE);
-        table.into_iter().chain(self.active_rows()).flat_map(move |row| {
-            counters(self.chart, row).map(move |(kind, index, slot)| {
-                (self.name(row), kind, index, self.memory.word(slot))
+        let view = self.view;
+        let table = view.cursor.is_running().then_some(NONE);
+        table.into_iter().chain(view.active_rows()).flat_map(move |row| {
+            counters(view.chart, row).map(move |it| SavedCounter {
+                state: view.name(row),
+                kind: it.kind,
+                index: it.index,
+                value: view.memory.word(it.slot),
+                rule: it.rule.map(|RuleKey { does, to, time }| RuleKey {
+                    does,
+                    to: to.and_then(|row| view.name(row)),
+                    time,
+                }),
             })
         })
     }
-}
-
-/// Checkpoints store a kind by its place in this list.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(
-    any(feature = "serde", feature = "checkpoint"),
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
-)]
-pub(super) enum CounterKind {
-    #[default]
-    Ticks,
-    Drawn,
-    Read,
-    Fired,
-    EveryMs,
-    EveryTicks,
-}
-
-/// The slots of all that lasts for one visit of a state, each with its kind and its index among
-/// those of that kind.
-pub(super) fn counters(chart: &Chart, row: u8) -> impl Iterator<Item = (CounterKind, u16, u8)> {
-    let of_timer = |timer: &TimerSlots| {
-        let value = if matches!(timer.length, Length::Drawn(..)) {
-            CounterKind::Drawn
-        } else {
-            CounterKind::Read
-        };
-        let progress = match (timer.repeats, timer.unit) {
-            (false, _) => CounterKind::Fired,
-            (true, Unit::Ms) => CounterKind::EveryMs,
-            (true, Unit::Ticks) => CounterKind::EveryTicks,
-        };
-        [(value, timer.value), (progress, timer.progress)]
-    };
-    let slots = [(CounterKind::Ticks, chart.node(row).ticks)]
-        .into_iter()
-        .chain(chart.timers_of(row).flat_map(of_timer));
-    let mut counts = [0; CounterKind::EveryTicks as usize + 1];
-    slots.filter(|&(_, slot)| slot != NO_SLOT).map(move |(kind, slot)| {
-        counts[kind as usize] += 1;
-        (kind, counts[kind as usize] - 1, slot)
-    })
 }

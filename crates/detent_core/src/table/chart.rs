@@ -163,7 +163,7 @@ pub struct Uses {
     pub(crate) choices: bool,
     /// An action on a branch of an `initial` choice.
     pub(crate) initial_actions: bool,
-    pub(crate) random: bool,
+    pub random: bool,
     pub(crate) timers: bool,
     pub(crate) holds: bool,
     pub(crate) regions: bool,
@@ -210,7 +210,7 @@ pub struct Chart {
     pub copy: Option<alloc::sync::Arc<Chart>>,
     /// If it was made at run time, a number that no other has had. Its address may be used again.
     #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
-    pub serial: Option<usize>,
+    pub(super) serial: Option<usize>,
     /// The index of the name that saves refer to.
     pub(super) name: u16,
     /// A hash of the name, the states and their nesting, which give a snapshot its meaning.
@@ -218,7 +218,7 @@ pub struct Chart {
     /// The table as a whole, which has the any-state rules. It also stands in for absent nodes.
     pub root: Node,
     pub memory: MemoryLayout,
-    pub(crate) uses: Uses,
+    pub uses: Uses,
     /// The state to start in. If a choice decides that, it is the row after the last.
     pub initial: u8,
     /// The depth of the stack.
@@ -258,6 +258,14 @@ impl Chart {
             is_named: true,
             details: Details::NONE,
         }
+    }
+
+    /// A number that no other chart has, or has had.
+    #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+    #[inline]
+    pub fn key(&self) -> usize {
+        // Addresses are even.
+        self.serial.map_or(core::ptr::from_ref(self).addr(), |serial| 2 * serial + 1)
     }
 
     /// The name that saves refer to.

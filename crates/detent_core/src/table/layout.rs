@@ -30,6 +30,8 @@ pub struct MemoryLayout {
     pub(crate) stack: u8,
     /// How many events can be held.
     pub(crate) queue: u8,
+    /// Whether an owner with a heap may hold more, since the table does not say `queue`.
+    pub(crate) queue_grows: bool,
     /// Their kinds, oldest first.
     pub(crate) held: u8,
     /// The milliseconds that each has left, if any are held for a time.
@@ -48,6 +50,7 @@ impl MemoryLayout {
         leaves: NO_SLOT,
         stack: 0,
         queue: 0,
+        queue_grows: true,
         held: NO_SLOT,
         held_ms: NO_SLOT,
         held_data: 0,
@@ -123,6 +126,7 @@ impl Layout {
                 | Item::Callback(..)
                 | Item::Description(_) => continue,
                 Item::Queue(places) => {
+                    self.memory.queue_grows = false;
                     self.queue = if places > MEMORY { MEMORY + 1 } else { places };
                     continue;
                 }

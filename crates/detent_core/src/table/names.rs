@@ -1,9 +1,9 @@
 //! The names of the states of a named machine, which has no table.
 
 #[cfg(not(target_has_atomic = "ptr"))]
-use alloc::rc::Rc as Shared;
+pub(crate) use alloc::rc::Rc as Shared;
 #[cfg(target_has_atomic = "ptr")]
-use alloc::sync::Arc as Shared;
+pub(crate) use alloc::sync::Arc as Shared;
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use crate::{Error, ErrorKind, limits::STATES};

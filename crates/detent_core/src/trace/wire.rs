@@ -163,7 +163,7 @@ pub const CAUSES: [Cause; 14] = {
 };
 
 /// What a call or a callback of a [`Machine`](crate::Machine) can be refused.
-pub const REFUSALS: [ErrorKind; 16] = {
+pub const REFUSALS: [ErrorKind; 20] = {
     use ErrorKind::*;
     [
         UnknownState,
@@ -182,6 +182,10 @@ pub const REFUSALS: [ErrorKind; 16] = {
         UnknownEvent,
         NotActive,
         NoSeed,
+        NotSeeded,
+        Loop,
+        CallbackFailed,
+        UnhandledFailure,
     ]
 };
 

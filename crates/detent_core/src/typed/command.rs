@@ -17,8 +17,9 @@ pub enum Command<S, E> {
     StartIn(S),
     /// Starts where the cursor says, or else in the initial state.
     StartAsPlanned,
-    /// Enters what a reload has left to be entered.
-    FinishReload,
+    /// Does what a load has left to do.
+    #[cfg(any(feature = "alloc", feature = "checkpoint"))]
+    CatchUp(crate::engine::Backlog),
     /// Goes to this state.
     Request(S),
     /// Re-enters the current state.
@@ -51,7 +52,8 @@ impl<S, E: Clone> Command<S, E> {
             Self::Start => Command::Start,
             Self::StartIn(state) => Command::StartIn(convert(state)),
             Self::StartAsPlanned => Command::StartAsPlanned,
-            Self::FinishReload => Command::FinishReload,
+            #[cfg(any(feature = "alloc", feature = "checkpoint"))]
+            Self::CatchUp(backlog) => Command::CatchUp(*backlog),
             Self::Request(state) => Command::Request(convert(state)),
             Self::Restart => Command::Restart,
             Self::Reenter(state) => Command::Reenter(convert(state)),
@@ -82,6 +84,8 @@ impl<M: Fsm> Command<Key<'_, M>, M::Event> {
             Self::Send(_) | Self::SendNamed(_) => return Ok(Some(Op::Event)),
             #[cfg(feature = "alloc")]
             Self::Resume(resume) => return Ok(Some(Op::Resume(resume))),
+            #[cfg(any(feature = "alloc", feature = "checkpoint"))]
+            Self::CatchUp(backlog) => return Ok(Some(Op::CatchUp(backlog))),
             Self::Reset => return Ok(None),
             Self::Restart | Self::Stop if !cursor.is_running() => return Ok(None),
             Self::Restart => Pending::new(cursor.current, Cause::Restart),
@@ -92,15 +96,15 @@ impl<M: Fsm> Command<Key<'_, M>, M::Event> {
             Self::StartAsPlanned if cursor.start() != NONE => view.start(cursor.start())?,
             Self::Start | Self::StartAsPlanned => view.start(initial)?,
             Self::StartIn(state) => view.start(view.resolve(state)?)?,
-            Self::FinishReload => Pending::new(
-                if cursor.is_running() { cursor.current } else { initial },
-                Cause::Reload,
-            ),
+
             Self::Request(state) => view.request(view.resolve(state)?),
             Self::Reenter(state) => view.reenter(state)?,
             Self::Push(state) => view.push(view.resolve(state)?)?,
             Self::Pop => view.pop()?,
         };
+        if pending.cause == Cause::Start && view.lacks_seed() {
+            return Err(ErrorKind::NotSeeded.into());
+        }
         Ok(Some(Op::Transition(pending)))
     }
 }

@@ -4,9 +4,9 @@ use core::ops::{Deref, DerefMut, Range};
 
 use super::{Access, Core, Fsm, Outbox, Plain, Posted, fsm::Env};
 use crate::{
-    AsState, Cause, Error, ErrorKind, Status,
+    AsState, Cause, Error, ErrorKind, Events, Status,
     definition::{Hook, NONE},
-    engine::{Change, Cursor, Pending, Position, Trace, View, random},
+    engine::{Change, Cursor, Failure, Pending, Position, Trace, View, random},
     table::Chart,
 };
 
@@ -68,6 +68,9 @@ pub(crate) struct Scope<'r, 'a, E> {
     /// The state that the function belongs to. [`NONE`] for an any-state rule.
     pub(crate) state: u8,
     pub(crate) has_used_outbox: bool,
+    /// In a kernel, the machine's random numbers until the first draw. Otherwise 0.
+    #[cfg(feature = "alloc")]
+    pub(crate) random: u64,
 }
 
 /// What a function left behind.
@@ -100,16 +103,27 @@ impl<'r, 'a, M: Fsm> MachineCtx<'r, 'a, M> {
     }
 
     /// That of a function of `state` in an update, as a kernel runs it. `time_ms` is that state's clock.
+    #[cfg(feature = "alloc")]
     #[inline(always)]
     pub fn in_update(
         (cursor, chart, memory): (&'a mut Cursor, &'a Chart, &'a mut [u8]),
         outbox: &'a mut Outbox<'r, M::Event>,
         (state, time_ms): (u8, u32),
         dt_ms: u32,
+        random: u64,
     ) -> Self {
         let has_used_outbox = false;
-        let scope =
-            Scope { cursor, chart, memory, outbox, time_ms, periods: 1, state, has_used_outbox };
+        let scope = Scope {
+            cursor,
+            chart,
+            memory,
+            outbox,
+            time_ms,
+            periods: 1,
+            state,
+            has_used_outbox,
+            random,
+        };
         Self::new(scope, dt_ms, None)
     }
 
@@ -135,6 +149,53 @@ impl Answer {
     /// The answer as a `Result`.
     pub fn result(self) -> Result<(), Error> {
         self.0
+    }
+}
+
+/// What a callback may return: nothing, or a `Result` whose error converts to the machine's event.
+#[diagnostic::on_unimplemented(
+    message = "a callback cannot return `{Self}`",
+    note = "return nothing, or a `Result<(), E>` where `E: Into<Event>`; a closure that asks the machine for something needs braces and a `;`"
+)]
+pub trait Fallible<M: Fsm> {
+    /// [Reports](Ctx::report) it, if it is an error.
+    fn report_to(self, ctx: &mut Ctx<'_, '_, '_, '_, M>);
+}
+
+impl<M: Fsm> Fallible<M> for () {
+    #[inline(always)]
+    fn report_to(self, _: &mut Ctx<'_, '_, '_, '_, M>) {}
+}
+
+/// The type of `panic!()`, which has no name of its own yet.
+type Never = <fn() -> ! as Returns>::Output;
+
+pub trait Returns {
+    type Output;
+}
+
+impl<T> Returns for fn() -> T {
+    type Output = T;
+}
+
+impl<M: Fsm> Fallible<M> for Never {
+    fn report_to(self, _: &mut Ctx<'_, '_, '_, '_, M>) {}
+}
+
+/// Runs a callback of a `table!`.
+#[inline(always)]
+pub fn call<M: Fsm, R: Fallible<M>>(
+    callback: fn(&mut super::Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R,
+    me: &mut super::Me<'_, '_, M>,
+    ctx: &mut Ctx<'_, '_, '_, '_, M>,
+) {
+    callback(me, ctx).report_to(ctx);
+}
+
+impl<M: Fsm, E: Into<M::Event>> Fallible<M> for Result<(), E> {
+    #[inline(always)]
+    fn report_to(self, ctx: &mut Ctx<'_, '_, '_, '_, M>) {
+        ctx.report(self);
     }
 }
 
@@ -241,7 +302,7 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
         let Moment { change, pending, .. } = self.machine.moment;
         let (pending, answer) =
             self.machine.link.reborrow().request(state, change.is_some(), pending);
-        self.machine.moment.pending = pending;
+        self.set_pending(pending);
         if let Link::Engine(scope) = &mut self.machine.link {
             scope.has_used_outbox |= !answer.is_ok();
         }
@@ -287,12 +348,37 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
         self.post(Posted::Variant(event))
     }
 
-    /// Sends the machine an error as an event, so that a rule can answer it:
-    /// `enter |board, ctx| ctx.report(board.led.set_high());`. `Ok` sends nothing.
+    /// Fails with an error as its event, if `result` is one. Returning the `Result` does the same.
+    ///
+    /// The exits of the transition in flight still run, and no other callback does. Then the event is
+    /// offered to this callback's state, its ancestors and the any-state rules, ahead of all else. If
+    /// no rule moves the machine, it stops.
     pub fn report(&mut self, result: Result<(), impl Into<M::Event>>) {
         if let Err(error) = result {
-            self.send(error.into());
+            self.fail(Some(error.into()));
         }
+    }
+
+    #[cold]
+    fn fail(&mut self, event: Option<M::Event>) {
+        let (kind, is_too_late) =
+            (event.as_ref().map(Events::kind), self.cause() == Some(Cause::Stop));
+        self.machine.moment.pending = Some(match &mut self.machine.link {
+            Link::Flat(..) if self.machine.moment.pending.is_some_and(Pending::is_failure) => {
+                return;
+            }
+            Link::Flat(..) => Pending::new(kind.unwrap_or(NONE), Cause::Stop),
+            Link::Engine(scope) if scope.outbox.mailbox.failure.is_some() => {
+                // The first failure moves the machine, and later ones follow as any event does.
+                return event.into_iter().for_each(|event| _ = self.send(event));
+            }
+            Link::Engine(scope) => {
+                scope.has_used_outbox = true;
+                scope.outbox.mailbox.failure =
+                    Some((Failure::new(kind, scope.state, is_too_late), event));
+                Pending::FAILED
+            }
+        });
     }
 
     /// Sends an event by name: one of a chart file's own, or a variant that carries no data.
@@ -307,18 +393,30 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     /// Draws a number from `range` with the machine's own random numbers, which are in its
     /// snapshots and saves.
     ///
-    /// The table must say `seed`, or use chance itself. If not, that is a refusal, and the answer is
-    /// the start of the range, as it is for an empty one.
+    /// In Bevy that works in any table. On the core, the table must say `seed` or use chance itself: if
+    /// not, the callback fails, and the machine stops. For an empty range, the answer is its start.
     pub fn random(&mut self, range: Range<u32>) -> u32 {
-        match &mut self.machine.link {
-            Link::Engine(scope) if scope.chart.uses.random => {
-                random::scale(random::draw(scope.memory), range.start, range.end)
+        let drawn = match &mut self.machine.link {
+            Link::Engine(scope) if scope.chart.uses.random => random::draw(scope.memory),
+            #[cfg(feature = "alloc")]
+            Link::Engine(Scope {
+                outbox: Outbox { mailbox: super::Mailbox { growth: Some(growth), .. }, .. },
+                has_used_outbox,
+                random: own,
+                ..
+            }) => {
+                if *own != 0 {
+                    growth.random = core::mem::take(own);
+                }
+                (*has_used_outbox, growth.is_changed) = (true, true);
+                random::next(&mut growth.random)
             }
             _ => {
-                self.answer(Err(ErrorKind::NoSeed.into()));
-                range.start
+                self.fail(None);
+                0
             }
-        }
+        };
+        random::scale(drawn, range.start, range.end)
     }
 
     /// Whether the rest of a list of callbacks is left out. With no hook, they are actions.
@@ -338,8 +436,7 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
         let refusal = match &mut self.machine.link {
             Link::Engine(scope) if !scope.chart.is_flat => {
                 scope.has_used_outbox = true;
-                let is_full = usize::from(scope.outbox.mailbox.len()) >= M::EVENTS_WAITING;
-                (stops || is_full || !scope.outbox.mailbox.post(event))
+                (stops || !scope.outbox.mailbox.send(event, M::EVENTS_WAITING))
                     .then_some(ErrorKind::EventDropped)
             }
             _ => Some(ErrorKind::NoRule),
@@ -349,10 +446,20 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
         )
     }
 
+    /// Nothing takes the place of a failure.
+    #[inline(always)]
+    fn set_pending(&mut self, pending: Option<Pending>) {
+        if M::Event::NAMES.is_empty()
+            || !self.machine.moment.pending.is_some_and(Pending::is_failure)
+        {
+            self.machine.moment.pending = pending;
+        }
+    }
+
     #[inline(always)]
     fn ask(&mut self, pending: Result<Option<Pending>, Error>) -> Answer {
         if let Ok(pending @ Some(_)) = pending {
-            self.machine.moment.pending = pending;
+            self.set_pending(pending);
         }
         self.answer(pending.map(drop))
     }
@@ -436,6 +543,14 @@ impl<M: Fsm> Status<M> for Ctx<'_, '_, '_, '_, M> {
     #[inline(always)]
     fn view(&self) -> View<'_> {
         self.machine.link.view()
+    }
+
+    #[cfg(feature = "alloc")]
+    fn lacks_name(&self, name: &str) {
+        self.scope()
+            .and_then(|scope| scope.outbox.mailbox.growth.as_ref())
+            .into_iter()
+            .for_each(|it| (it.lacks_name)(name));
     }
 
     #[inline(always)]

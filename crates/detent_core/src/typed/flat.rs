@@ -10,7 +10,7 @@ use super::{
     ctx::{Link, Moment},
 };
 use crate::{
-    Cause, Error, ErrorKind,
+    Cause, Error, ErrorKind, Events,
     definition::{Hook, NONE},
     engine::{Change, Cursor, Instance, Op, Pending},
     limits::CHAIN,
@@ -172,13 +172,28 @@ impl<M: Fsm> Core<M> {
     /// Exits the current state of a flat table, and returns to not running.
     #[inline]
     pub(crate) fn stop(&mut self, me: &mut Me<'_, '_, M>) {
+        let mut asked = None;
         let change = Some(Change { cause: Cause::Stop, from: self.cursor.current, to: NONE });
         if let Some(&Function::Callback(exit)) =
             self.table.functions.get(usize::from(Chart::callback(self.cursor.current, Hook::Exit)))
         {
-            self.call(me, exit, Moment::new(0, change));
+            asked = self.call(me, exit, Moment::new(0, change));
         }
         self.cursor.reset();
+        if let Some(failure) = asked.filter(|asked| asked.cause == Cause::Stop) {
+            self.cursor.keep_failure(Some(failure.target));
+        }
+    }
+
+    /// Stops for a failure, which a flat table has no rule to answer.
+    #[cold]
+    fn fail(&mut self, me: &mut Me<'_, '_, M>, event: u8, has_exited: bool) {
+        if has_exited {
+            self.cursor.reset()
+        } else {
+            self.stop(me)
+        }
+        self.cursor.keep_failure(Some(event));
     }
 
     #[inline(always)]
@@ -241,13 +256,29 @@ fn run_callbacks<M: Fsm>(
     let (alone, env) = M::Data::standalone_env()?;
     let mut ctx = Ctx { machine: MachineCtx { link: Link::Flat(core, alone), moment }, env };
     while let MachineCtx { link: Link::Flat(core, _), moment } = &mut ctx.machine
+        && failure::<M>(moment).is_none()
         && let Some(index) = progress.next_function(&mut core.cursor, moment, table.chart())
     {
         if let Some(&Function::Callback(callback)) = table.functions.get(index) {
             callback(me, &mut ctx);
         }
     }
+    if let MachineCtx { link: Link::Flat(core, _), moment } = &mut ctx.machine
+        && let Some(event) = failure::<M>(moment)
+    {
+        core.fail(me, event, progress.entering.is_some());
+    }
     progress.refusal
+}
+
+/// The kind of event that a callback has failed with. On a chip, a type with no events has no code for it.
+#[inline(always)]
+fn failure<M: Fsm>(moment: &Moment) -> Option<u8> {
+    let can_fail = !(cfg!(optimize_for_size) && M::Event::NAMES.is_empty());
+    moment
+        .pending
+        .filter(|pending| can_fail && pending.cause == Cause::Stop)
+        .map(|pending| pending.target)
 }
 
 /// How far a call has come. What starts at zero is in one word, and takes one store.

@@ -27,9 +27,10 @@ pub trait Fsm: States {
     /// The events that `on` rules match: an enum from [`events!`](crate::events), or `()`.
     type Event: Events;
 
-    /// How many events callbacks can leave waiting with [`Ctx::send`], 8 at most.
+    /// How many events the callbacks of a [`Machine`](crate::Machine) can leave waiting with
+    /// [`Ctx::send`]: 8 by default, and 128 at most. In Bevy the queue grows as needed.
     ///
-    /// They wait on the stack, so a [`Machine`](crate::Machine) with large events needs less of it
+    /// They wait on the stack, so a machine with large events needs less of it
     /// if this is smaller. If no callback sends events, make it 0.
     const EVENTS_WAITING: usize = crate::limits::EVENTS_WAITING;
 }

@@ -36,6 +36,8 @@ impl<M: Fsm> Function<'_, M> {
             Self::Number(number) => number(me, ctx),
             #[cfg(feature = "alloc")]
             Self::Object(object) => object.call(me, ctx),
+            #[cfg(not(feature = "alloc"))]
+            Self::Never(never, _) => match never {},
         }
     }
 

@@ -88,7 +88,8 @@
 /// | `, reenter` | A target that is already active is exited and entered. |
 /// | `, carry` | The target starts at the time by which `after` was overshot, so a cycle does not drift. |
 ///
-/// A callback returns nothing, so a closure that asks the machine for something needs braces:
+/// A callback returns nothing, or a `Result` whose error converts to an event, with which it
+/// [fails](crate::Ctx::report). So a closure that asks the machine for something needs braces:
 /// `enter |_, ctx| { ctx.request(Mode::Off); };`.
 ///
 /// States and lines may have `#[cfg(...)]`. The doc comments of states and rules become their

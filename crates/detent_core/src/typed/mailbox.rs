@@ -1,15 +1,18 @@
 //! The events of one call, and what else a function can reach beyond its own machine.
 
-#[cfg(feature = "alloc")]
-use crate::table::Names;
 use crate::{
     Error, ErrorKind, Events,
-    engine::{HeldOp, Tracer, View},
+    engine::{Failure, HeldOp, Tracer, View},
     limits::EVENTS_WAITING,
+};
+#[cfg(feature = "alloc")]
+use {
+    crate::{engine::HeldEvent, limits::QUEUE, table::Names},
+    alloc::{boxed::Box, collections::VecDeque},
 };
 
 /// An event on its way to a machine.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Posted<E> {
     /// A variant of the machine type's events.
     Variant(E),
@@ -65,27 +68,96 @@ impl<E: Events> Posted<E> {
 #[derive(Debug)]
 pub struct Mailbox<E, W: ?Sized = [Option<Posted<E>>; EVENTS_WAITING]> {
     pub(super) open: Option<Posted<E>>,
+    /// The first failure of the transition in flight, and its event.
+    pub(super) failure: Option<(Failure, Option<E>)>,
+    /// What an owner with a heap adds.
+    #[cfg(feature = "alloc")]
+    pub growth: Option<Box<Growth<E>>>,
     oldest: u8,
     len: u8,
     /// Its length is a power of two.
     waiting: W,
 }
 
+/// Room beyond a machine's own, which an owner lends it for a call.
+#[cfg(feature = "alloc")]
+#[derive(Debug)]
+pub struct Growth<E> {
+    /// The events that wait behind those of the ring.
+    sent: VecDeque<Posted<E>>,
+    /// The machine's held events that its memory has no room for.
+    pub held: Spilled<E>,
+    /// The state of its random numbers, if its table has no place for that.
+    pub random: u64,
+    /// Whether the owner has either of those two to take back.
+    pub is_changed: bool,
+    /// Is told of a name that a function asked about, and that the machine's own table lacks.
+    pub(super) lacks_name: fn(&str),
+}
+
+/// Held events beyond those in a machine's memory, oldest first, with their data.
+#[cfg(feature = "alloc")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the two go side by side")]
+pub struct Spilled<E> {
+    pub events: VecDeque<HeldEvent>,
+    pub data: VecDeque<Option<E>>,
+}
+
+#[cfg(feature = "alloc")]
+impl<E> Default for Spilled<E> {
+    fn default() -> Self {
+        Self { events: VecDeque::new(), data: VecDeque::new() }
+    }
+}
+
 /// A mailbox with any number of places.
 pub(crate) type AnyMailbox<E> = Mailbox<E, [Option<Posted<E>>]>;
+
+impl<E, const N: usize> Mailbox<E, [Option<Posted<E>>; N]> {
+    const EMPTY: Self = Self {
+        open: None,
+        failure: None,
+        #[cfg(feature = "alloc")]
+        growth: None,
+        oldest: 0,
+        len: 0,
+        waiting: [const { None }; N],
+    };
+}
 
 impl<E> Default for Mailbox<E> {
     #[inline]
     fn default() -> Self {
-        Self { open: None, oldest: 0, len: 0, waiting: [const { None }; EVENTS_WAITING] }
+        Self::EMPTY
     }
 }
 
 impl<E> Mailbox<E> {
-    /// Whether no event waits.
+    /// One whose queues grow as needed.
+    #[cfg(feature = "alloc")]
+    pub fn growing(lacks_name: fn(&str)) -> Self {
+        let growth = Growth {
+            sent: VecDeque::new(),
+            held: Spilled::default(),
+            random: 0,
+            is_changed: false,
+            lacks_name,
+        };
+        Self { growth: Some(Box::new(growth)), ..Self::EMPTY }
+    }
+
+    /// Whether no event waits, and no failure.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.len == 0 && self.failure.is_none()
+    }
+
+    /// Drops all that waits, after a panic.
+    #[cfg(feature = "alloc")]
+    pub fn clear(&mut self) {
+        *self = Self { growth: self.growth.take(), ..Self::EMPTY };
+        self.growth.iter_mut().for_each(|growth| growth.sent.clear());
     }
 }
 
@@ -97,21 +169,41 @@ impl<E> AnyMailbox<E> {
         // Each size has a function of its own, so that a debug build reserves only the one in use.
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn sized<E, R, const N: usize>(call: impl FnOnce(&mut AnyMailbox<E>) -> R) -> R {
-            let mut mailbox =
-                const { Mailbox { open: None, oldest: 0, len: 0, waiting: [const { None }; N] } };
+            let mut mailbox = Mailbox::<E, [_; N]>::EMPTY;
             call(&mut mailbox)
         }
         match places {
             ..=1 => sized::<E, R, 1>(call),
             2 => sized::<E, R, 2>(call),
             3..=4 => sized::<E, R, 4>(call),
-            _ => sized::<E, R, EVENTS_WAITING>(call),
+            5..=8 => sized::<E, R, 8>(call),
+            9..=32 => sized::<E, R, 32>(call),
+            _ => sized::<E, R, 128>(call),
         }
     }
 
     #[inline]
-    pub(crate) fn len(&self) -> u8 {
-        self.len
+    pub(crate) fn len(&self) -> usize {
+        #[cfg(feature = "alloc")]
+        if let Some(growth) = &self.growth {
+            return usize::from(self.len) + growth.sent.len();
+        }
+        self.len.into()
+    }
+
+    /// [`post`](Self::post) for a callback, which may leave `most` waiting unless the mailbox grows.
+    #[inline]
+    pub(super) fn send(&mut self, event: Posted<E>, most: usize) -> bool {
+        #[cfg(feature = "alloc")]
+        if let Some(growth) = &mut self.growth {
+            if usize::from(self.len) < self.waiting.len() {
+                return self.post(event);
+            }
+            let fits = growth.sent.len() + self.waiting.len() < QUEUE;
+            growth.sent.extend(fits.then_some(event));
+            return fits;
+        }
+        self.len() < most && self.post(event)
     }
 
     #[inline(always)]
@@ -136,27 +228,59 @@ impl<E> AnyMailbox<E> {
         self.len = self.len.checked_sub(1)?;
         self.open = self.place(self.oldest)?.take();
         self.oldest = self.oldest.wrapping_add(1);
+        #[cfg(feature = "alloc")]
+        if let Some(next) = self.growth.as_mut().and_then(|growth| growth.sent.pop_front()) {
+            self.post(next);
+        }
         self.open.as_ref()
     }
 }
 
 impl<E: Events> AnyMailbox<E> {
-    /// Moves an event's data between here and the places of the `held` events.
-    pub(super) fn move_held(&mut self, held: &mut [Option<E>], op: HeldOp) {
+    /// Moves an event's data between here and the `held` events, of which the memory has `places`.
+    pub(super) fn move_held(&mut self, held: &mut [Option<E>], _places: u8, op: HeldOp) {
         let open = &mut self.open;
+        #[cfg(feature = "alloc")]
+        let (mut spilled, places) =
+            (self.growth.as_mut().map(|growth| &mut growth.held.data), usize::from(_places));
         match op {
             HeldOp::Keep(at) => {
-                if let Some(place) = held.get_mut(usize::from(at)) {
-                    *place = open.as_ref().and_then(Posted::variant).cloned();
+                let data = open
+                    .as_ref()
+                    .and_then(Posted::variant)
+                    .filter(|it| E::has_data(it.kind()))
+                    .cloned();
+                match held.get_mut(at) {
+                    Some(place) => *place = data,
+                    #[cfg(feature = "alloc")]
+                    None if at >= places
+                        && let Some(spilled) = spilled =>
+                    {
+                        spilled.push_back(data)
+                    }
+                    None => {}
                 }
             }
             HeldOp::Open(at, kind) => {
-                let with_data = held.get(usize::from(at)).and_then(Option::clone);
-                *open = with_data.map(Posted::Variant).or_else(|| Posted::from_kind(kind));
+                let place = held.get(at);
+                #[cfg(feature = "alloc")]
+                let place = place.or_else(|| spilled.as_ref()?.get(at.checked_sub(places)?));
+                *open = place
+                    .and_then(Option::clone)
+                    .map(Posted::Variant)
+                    .or_else(|| Posted::from_kind(kind));
             }
             HeldOp::Remove(at) => {
-                let later = held.iter_mut().skip(at.into()).rev();
-                later.fold(None, |behind, place| core::mem::replace(place, behind));
+                #[cfg(feature = "alloc")]
+                let next = spilled
+                    .as_mut()
+                    .and_then(|spilled| spilled.remove(at.saturating_sub(places))?);
+                #[cfg(not(feature = "alloc"))]
+                let next = None;
+                held.iter_mut()
+                    .skip(at)
+                    .rev()
+                    .fold(next, |behind, place| core::mem::replace(place, behind));
             }
         }
     }

@@ -5,10 +5,11 @@ use core::any::Any;
 
 use super::{Ctx, Fsm, Me};
 use crate::{
-    AsState, Error,
+    AsState, Error, Fields, Save,
     definition::{Hook, NONE},
     engine::Cursor,
-    table::Names,
+    save::AnyFields,
+    table::{Names, Shared},
 };
 
 /// A state of a named machine: a value with fields of its own, which last between its visits.
@@ -26,6 +27,15 @@ pub trait NamedState<M: Fsm>: Any + Send {
     /// Runs when the state is left.
     fn exit(&mut self, me: &mut Me<'_, '_, M>, ctx: &mut Ctx<'_, '_, '_, '_, M>) {
         let _ = (me, ctx);
+    }
+
+    /// What a save does with the state's fields: `Fields::saved()` or `Fields::transient()`. A state that
+    /// has fields and says neither fails the save.
+    fn fields() -> Fields<Self>
+    where
+        Self: Sized,
+    {
+        Fields::undeclared()
     }
 }
 
@@ -105,26 +115,65 @@ pub struct Objects<S: ?Sized> {
     pub names: Names,
     /// By row.
     pub states: Vec<Box<S>>,
+    fields: Shared<Vec<AnyFields>>,
 }
 
 impl<S: ?Sized> Objects<S> {
     /// No states, for a machine that saves call `machine`.
     pub fn new(machine: String) -> Self {
-        Self { names: Names::new(machine), states: Vec::new() }
+        Self { names: Names::new(machine), states: Vec::new(), fields: Shared::default() }
     }
 
     /// Adds a state. With a cursor, also makes it current, with no callback.
-    pub fn add<M: Fsm>(
+    pub fn add<M: Fsm, T: NamedState<M>>(
         &mut self,
         name: impl AsState<M>,
-        state: Box<S>,
+        state: T,
         make_current: Option<&mut Cursor>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Error>
+    where
+        S: Keeps<T>,
+    {
         let name = name.key().name();
         let row = self.names.add(name, M::from_name(name).map_or(NONE, M::id))?;
-        self.states.push(state);
+        self.states.push(S::keep(state));
+        Shared::make_mut(&mut self.fields).push(T::fields().0);
         if let Some(cursor) = make_current {
             cursor.move_to(row, 0);
+        }
+        Ok(())
+    }
+
+    /// Whether any state has fields.
+    pub fn have_fields(&self) -> bool {
+        self.fields.iter().any(|fields| !matches!(fields, AnyFields::None))
+    }
+
+    /// Adds the states' fields to a save.
+    pub fn save_fields<M: Fsm>(&self, save: &mut Save)
+    where
+        S: AnyState<M>,
+    {
+        for ((row, state), fields) in (0..NONE).zip(&self.states).zip(&*self.fields) {
+            let name = self.names.get(row).map_or("", |(name, _)| name);
+            save.fields.extend(fields.save(name, state.as_any()).map(|data| (name.into(), data)));
+        }
+    }
+
+    /// Gives the states their saved fields. On an error, nothing changes.
+    pub fn load_fields<M: Fsm>(&mut self, save: &Save) -> Result<(), Error>
+    where
+        S: AnyState<M>,
+    {
+        for is_final in [false, true] {
+            for (name, data) in &save.fields {
+                let Some(row) = self.names.row(name).map(usize::from) else { continue };
+                self.fields[row].load(
+                    name,
+                    data,
+                    is_final.then(|| self.states[row].as_any_mut()),
+                )?;
+            }
         }
         Ok(())
     }
@@ -140,10 +189,22 @@ impl<S: ?Sized> Objects<S> {
     }
 }
 
+impl<M: Fsm> Objects<dyn SharedState<M>> {
+    /// Gives the states the fields that they have in `copy`. Those added since stay as they are.
+    pub fn restore(&mut self, copy: &Self) {
+        for (row, state) in (0..NONE).zip(&copy.states) {
+            if let Some(own) = copy.names.get(row).and_then(|(name, _)| self.names.row(name)) {
+                self.states[usize::from(own)] = state.clone_box();
+            }
+        }
+    }
+}
+
 impl<M: Fsm> Clone for Objects<dyn SharedState<M>> {
     fn clone(&self) -> Self {
         Self {
             names: self.names.clone(),
+            fields: self.fields.clone(),
             states: self.states.iter().map(|state| state.clone_box()).collect(),
         }
     }

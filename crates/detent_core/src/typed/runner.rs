@@ -1,7 +1,9 @@
 //! Joins a machine's functions and data to the engine, for one call.
 
 use super::{Access, Ctx, Fsm, Function, MachineCtx, Me, Outbox, Posted, Reply, Scope, Table};
-use crate::engine::{Cursor, HeldOp, Host, Instance, Position, Program, Stage, Trace, View};
+use crate::engine::{
+    Cursor, Failure, HeldOp, Host, Instance, Position, Program, Stage, Trace, View,
+};
 #[cfg(feature = "alloc")]
 use {super::ObjectList, crate::table::Names};
 
@@ -102,6 +104,8 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
             periods: instance.periods,
             state: instance.state,
             has_used_outbox: false,
+            #[cfg(feature = "alloc")]
+            random: 0,
         };
         let reply = data.lend(
             MachineCtx::new(scope, instance.dt_ms, instance.change),
@@ -113,7 +117,7 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
                 Functions::Objects(_, objects) => objects.call(index, me, ctx),
             },
         );
-        if reply.pending.is_some() {
+        if reply.pending.is_some() && !instance.has_failed() {
             instance.pending = reply.pending;
         }
         reply.answer
@@ -130,8 +134,22 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
     }
 
     #[inline]
-    fn waiting_events(&self) -> u8 {
-        self.outbox.mailbox.len()
+    fn waiting_events(&self) -> u16 {
+        self.outbox.mailbox.len().try_into().unwrap_or(u16::MAX)
+    }
+
+    #[inline]
+    fn open_failure(&mut self) -> Option<Failure> {
+        let (failure, event) = self.outbox.mailbox.failure.take()?;
+        self.outbox.mailbox.open = event.map(Posted::Variant);
+        Some(failure)
+    }
+
+    #[cfg(feature = "alloc")]
+    fn spilled(&mut self) -> Option<&mut alloc::collections::VecDeque<crate::engine::HeldEvent>> {
+        let growth = self.outbox.mailbox.growth.as_mut()?;
+        growth.is_changed = true;
+        Some(&mut growth.held.events)
     }
 
     #[inline]
@@ -139,7 +157,7 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
         if let Functions::Table(table) = self.functions
             && let Some(move_held) = table.move_held
         {
-            move_held(self.outbox.mailbox, self.held, op);
+            move_held(self.outbox.mailbox, self.held, table.chart().memory.queue, op);
         }
     }
 

@@ -31,7 +31,7 @@ pub struct Table<M: Fsm> {
     owned: Vec<OwnedFunction<M>>,
 }
 
-type MoveHeld<E> = fn(&mut AnyMailbox<E>, &mut [Option<E>], HeldOp);
+type MoveHeld<E> = fn(&mut AnyMailbox<E>, &mut [Option<E>], u8, HeldOp);
 
 impl<M: Fsm> Table<M> {
     pub(super) const fn new(

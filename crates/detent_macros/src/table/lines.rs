@@ -106,22 +106,23 @@ impl Lines {
         self.written.extend(quote!(#cfgs __Line::#line,));
     }
 
-    /// The constant for a function and its kernel. A path that is written again shares the first
+    /// The constant for a function and its kernel. One that is written again shares the first
     /// one, which is most of what keeps a large table quick to compile.
     fn kernel(&mut self, cfgs: &TokenStream, kind: Kind, function: &TokenStream) -> Ident {
-        let is_path = Tokens::new(function.clone(), Span::call_site()).is_path();
-        let key = (kind, format!("{cfgs} {function}"));
-        if let Some(constant) = self.kernels.get(&key).filter(|_| is_path) {
-            self.functions.extend(quote!(#[cfg(rust_analyzer)] let _ = #function;));
-            return constant.clone();
-        }
-        let constant = format_ident!("__FUNCTION_{}", self.kernel_count);
-        self.kernel_count += 1;
         let (pointer, variant) = match kind {
             Kind::Callback => (quote!(Callback), quote!(Callback)),
             Kind::Guard => (quote!(Guard), quote!(Guard)),
             Kind::Number => (quote!(Delay), quote!(Number)),
         };
+        let key = (kind, format!("{cfgs} {function}"));
+        if let Some(constant) = self.kernels.get(&key) {
+            self.functions
+                .extend(quote!(#[cfg(rust_analyzer)] let _: __core::#pointer<__M> = #function;));
+            return constant.clone();
+        }
+        let constant = format_ident!("__FUNCTION_{}", self.kernel_count);
+        self.kernel_count += 1;
+
         self.functions.extend(quote! {
             #cfgs
             const #constant: __host::Function<'static, __M> = {
@@ -159,12 +160,10 @@ pub(super) fn callbacks(mut tokens: Tokens, hook: Option<&Ident>) -> Option<(Str
         return None;
     }
     let text = list.iter().map(Tokens::text).collect::<Vec<_>>().join(", ");
-    if let [only] = &list[..] {
-        return Some((text, quote!(#only)));
-    }
     let [me, ctx] = ["me", "ctx"].map(|name| Ident::new(name, Span::mixed_site()));
     let hook = hook.map_or(quote!(None), |hook| quote!(Some(__host::Hook::#hook)));
     let stop = quote!(if #ctx.ends_list(::core::option::Option::#hook) { return; });
-    let calls = list.iter().map(|callback| quote!({ const __CALLBACK: __core::Callback<__M> = #callback; __CALLBACK(#me, #ctx); #stop }));
-    Some((text, quote!(|#me, #ctx| { #(#calls)* })))
+    let calls = list.iter().map(|callback| quote!(__host::call::<__M, _>(#callback, #me, #ctx);));
+    let calls = calls.reduce(|earlier, call| quote!(#earlier #stop #call));
+    Some((text, quote!(|#me, #ctx| { #calls })))
 }

@@ -40,9 +40,7 @@ impl Sight {
 #[inline]
 pub fn table_key(view: &View<'_>) -> u64 {
     if view.names.is_none() {
-        // Addresses are even.
-        return view.chart.serial.map_or(std::ptr::from_ref(view.chart).addr(), |it| 2 * it + 1)
-            as u64;
+        return view.chart.key() as u64;
     }
     let names = (0..NONE).map_while(|row| view.name(row));
     let bytes = names.flat_map(|name| name.bytes().chain([u8::MAX]));

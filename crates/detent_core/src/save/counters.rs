@@ -1,0 +1,134 @@
+//! What rules remember during a visit, and which rule of a later chart each memory belongs to.
+
+use crate::{
+    definition::{Length, NONE, Unit},
+    table::{Chart, NO_INDEX, NO_SLOT, Rule, Test, TimerSlots},
+    text::Fnv,
+};
+
+/// Formats without names store a kind by its place in this list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    any(feature = "serde", feature = "checkpoint"),
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+pub(super) enum CounterKind {
+    Ticks,
+    Drawn,
+    Read,
+    Fired,
+    EveryMs,
+    EveryTicks,
+}
+
+/// What a rule is, wherever it stands among its state's rules. `S` names a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    any(feature = "serde", feature = "checkpoint"),
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+pub(super) struct RuleKey<S> {
+    /// A hash of whether it repeats, and of the names of its actions and its branches'.
+    pub(super) does: u32,
+    pub(super) to: Option<S>,
+    /// Its time, the start of its range, or a hash of its function's name.
+    pub(super) time: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct SavedCounter<'a> {
+    /// `None` for the any-state rules.
+    pub(super) state: Option<&'a str>,
+    pub(super) kind: CounterKind,
+    /// How many of the state's counters of this kind come before it.
+    pub(super) index: u16,
+    pub(super) value: u32,
+    /// A count of ticks has no rule, and old versions do not say which it is.
+    pub(super) rule: Option<RuleKey<&'a str>>,
+}
+
+/// A counter of a chart.
+#[derive(Clone, Copy)]
+pub(super) struct Counter {
+    pub(super) kind: CounterKind,
+    pub(super) index: u16,
+    pub(super) slot: u8,
+    pub(super) rule: Option<RuleKey<u8>>,
+}
+
+/// All that lasts for one visit of a state, but for its clock.
+pub(super) fn counters(chart: &Chart, row: u8) -> impl Iterator<Item = Counter> + Clone {
+    let (mut rule, end) = (chart.node(row).rules.start, chart.node(row).rules.end);
+    let rules = core::iter::from_fn(move || {
+        let own = chart.rule(rule).filter(|_| rule < end)?;
+        Some((core::mem::replace(&mut rule, own.end), own))
+    });
+    let of_rules = rules.filter_map(move |(index, rule)| {
+        let Test::Timer(timer) = chart.clauses_of(rule).first()?.test else { return None };
+        let value = if matches!(timer.length, Length::Drawn(..)) {
+            CounterKind::Drawn
+        } else {
+            CounterKind::Read
+        };
+        let progress = match (timer.repeats, timer.unit) {
+            (false, _) => CounterKind::Fired,
+            (true, Unit::Ms) => CounterKind::EveryMs,
+            (true, Unit::Ticks) => CounterKind::EveryTicks,
+        };
+        let key = Some(key(chart, index, rule, &timer));
+        Some([(value, timer.value, key), (progress, timer.progress, key)])
+    });
+    let all =
+        [(CounterKind::Ticks, chart.node(row).ticks, None)].into_iter().chain(of_rules.flatten());
+    let mut counts = [0; CounterKind::EveryTicks as usize + 1];
+    all.filter(|&(_, slot, _)| slot != NO_SLOT).map(move |(kind, slot, rule)| {
+        counts[kind as usize] += 1;
+        Counter { kind, index: counts[kind as usize] - 1, slot, rule }
+    })
+}
+
+fn key(chart: &Chart, index: u16, rule: &Rule, timer: &TimerSlots) -> RuleKey<u8> {
+    // How a closure is spaced depends on the compiler.
+    let hash = |function| {
+        let bytes =
+            chart.function_name(function).bytes().filter(|byte| !byte.is_ascii_whitespace());
+        bytes.fold(Fnv::EMPTY, |hash, byte| hash.add(&[byte])).0
+    };
+    let actions = (index..rule.end).filter_map(|at| chart.rule(at)).map(|rule| rule.action);
+    RuleKey {
+        does: actions
+            .filter(|&it| it != NO_INDEX)
+            .map(hash)
+            .fold(timer.repeats.into(), u32::wrapping_add),
+        to: Some(rule.target).filter(|&row| row != NONE),
+        time: match timer.length {
+            Length::Fixed(time) | Length::Drawn(time, _) => time,
+            Length::Read(function) | Length::ReadOnce(function) => hash(function),
+        },
+    }
+}
+
+/// Of the rules of one state that differ only in their times, which of the `old` the `new` one at `own`
+/// is. Each has its time and then a number of its own. Equal times pair first, and then the rest in order.
+pub(super) fn counterpart<O: Iterator<Item = (u32, u16)>, N: Iterator<Item = (u32, u16)>>(
+    own: (u32, u16),
+    old: impl Fn() -> O,
+    new: impl Fn() -> N,
+) -> Option<u16> {
+    fn rank(all: impl Iterator<Item = (u32, u16)>, own: (u32, u16)) -> usize {
+        all.filter(|it| it.0 == own.0 && it.1 < own.1).count()
+    }
+    let has_old_twin = |it: (u32, u16)| old().filter(|old| old.0 == it.0).count() > rank(new(), it);
+    let has_new_twin = |it: (u32, u16)| new().filter(|new| new.0 == it.0).count() > rank(old(), it);
+    let found = if has_old_twin(own) {
+        old().find(|&it| it.0 == own.0 && rank(old(), it) == rank(new(), own))
+    } else {
+        let place = new().filter(|&it| it < own && !has_old_twin(it)).count();
+        let left = || old().filter(|&it| !has_new_twin(it));
+        left().find(|&it| left().filter(|&other| other < it).count() == place)
+    };
+    found.map(|(_, number)| number)
+}

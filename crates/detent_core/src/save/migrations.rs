@@ -1,0 +1,11 @@
+//! The readers of old versions. What users have stored must open in every later release, so none of
+//! this is ever deleted. `tests/golden` has a sample of each.
+
+#[cfg(feature = "checkpoint")]
+pub(super) mod checkpoint;
+#[cfg(feature = "serde")]
+mod save;
+pub(super) mod snapshot;
+
+#[cfg(feature = "serde")]
+pub use save::SaveWithEvents;
