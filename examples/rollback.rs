@@ -75,10 +75,10 @@ fn main() -> Result {
     let start = app.world_mut().run_system_cached(checkpoint)?;
 
     println!("Predicted, with the inputs known so far:");
-    let predicted = replay(&mut app, start, &[(1, Input::Punch)])?;
+    let predicted = replay(&mut app, start.clone(), &[(1, Input::Punch)])?;
 
     println!("An input for frame 3 arrives late. Rolled back, the punch was a feint:");
-    replay(&mut app, start, &[(1, Input::Punch), (3, Input::Guard)])?;
+    replay(&mut app, start.clone(), &[(1, Input::Punch), (3, Input::Guard)])?;
 
     println!("The first inputs once more:");
     let again = replay(&mut app, start, &[(1, Input::Punch)])?;

@@ -7,7 +7,7 @@ use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem, world::Com
 use detent_core::{
     Ctx, Error, ErrorKind, Fsm, Me, Record, Status,
     host::{
-        Chart, Command, Counts, Data, Growth, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace,
+        Chart, Command, Counts, Data, Growth, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace, Pending,
         Reply, Resume, ResumeAt, Ring, Route, Slot, Stage, Step, Trace, Tracer, View,
     },
 };
@@ -393,20 +393,26 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
     /// `speed` is 0 for a start, in which no time passes.
     #[inline(always)]
     pub(crate) fn follow(&mut self, route: &Route, resume: Resume, speed: u32) {
-        let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context);
+        self.machine.set_changed();
         self.data.writer.push(Item::Moved(self.machine.label(0), route.step));
-        let machine = self.machine.inner();
+        self.follow_from(route, (0, None), resume, speed);
+    }
+
+    /// The same once the move is in the log, from one of the route's calls on, with what has been asked for.
+    #[inline(always)]
+    pub(crate) fn follow_from(&mut self, route: &Route, from: (usize, Option<Pending>), resume: Resume, speed: u32) {
+        let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context);
         self.data.speed = speed;
         let outbox = Outbox::new(self.mailbox, Some(&mut tracer));
-        if let Some(rest) = machine.follow(route, resume, &mut self.data, outbox) {
+        if let Some(rest) = self.machine.bypass_change_detection().inner().follow(route, from, resume, &mut self.data, outbox) {
             _ = self.run(Command::Resume(rest));
         }
     }
 
     /// Logs what a function has left in a kernel.
-    pub(crate) fn after_kernel(&mut self, refusals: &mut Vec<Error>) {
+    pub(crate) fn after_kernel(&mut self, refusals: &mut Vec<Error>, stage: Stage) {
         refusals.drain(..).for_each(|error| _ = self.refuse(error));
-        self.data.writer.commands(self.data.commands, Stage::Between);
+        self.data.writer.commands(self.data.commands, stage);
     }
 }
 

@@ -15,6 +15,9 @@ use smallvec::SmallVec;
 
 use crate::{machine::StateMachine, state_ref::Label};
 
+/// How far back a call's own entries can lie, behind those of the others that took a route with it.
+const RECENT: usize = 1 << 16;
+
 pub(crate) struct Entry {
     pub(crate) entity: Entity,
     /// How many answers lie between its call and one that answered nothing.
@@ -90,6 +93,13 @@ pub(crate) struct Log {
 }
 
 impl Log {
+ #[inline(always)]
+ pub(crate) fn push(&mut self, entity: Entity, call: u32, round: u32, item: Item) {
+ self.has_work |= matches!(item, Item::Jumped(_) | Item::Commands(..) | Item::Job(_));
+ self.order.push(Place { call, entry: self.entries.len() as u32 });
+ self.entries.push(Entry { entity, round, item });
+ }
+
     /// Moves the entries of `other` behind its own, and gives that queues for as many commands.
     pub(crate) fn append(&mut self, other: &mut Self) {
         if mem::take(&mut other.has_work) {
@@ -123,11 +133,7 @@ pub(crate) struct Writer<'a> {
 impl Writer<'_> {
     #[inline(always)]
     pub(crate) fn push(self, item: Item) {
-        let Self { log, entity, call, round } = self;
-        let log = &mut *log.borrow_mut();
-        log.has_work |= matches!(item, Item::Jumped(_) | Item::Commands(..) | Item::Job(_));
-        log.order.push(Place { call, entry: log.entries.len() as u32 });
-        log.entries.push(Entry { entity, round, item });
+        self.log.borrow_mut().push(self.entity, self.call, self.round, item);
     }
 
     pub(crate) fn job(self, job: impl FnOnce(&mut World) + Send + 'static) {
@@ -160,7 +166,7 @@ impl Writer<'_> {
     #[cold]
     pub(crate) fn retract_unfinished(self, view: &View<'_>) {
         let log = &mut *self.log.borrow_mut();
-        for entry in log.entries.iter_mut().rev().take_while(|it| it.entity == self.entity) {
+        for entry in log.entries.iter_mut().rev().take(RECENT).filter(|it| it.entity == self.entity) {
             if let Item::Moved(_, step) = entry.item {
                 if view.leaf(step.lane(view.chart)) == step.enter.to {
                     return;
@@ -177,7 +183,7 @@ impl Writer<'_> {
     #[cold]
     pub(crate) fn cut_short(self, view: &View<'_>) {
         let log = &mut *self.log.borrow_mut();
-        for entry in log.entries.iter_mut().rev().take_while(|it| it.entity == self.entity) {
+        for entry in log.entries.iter_mut().rev().take(RECENT).filter(|it| it.entity == self.entity) {
             let Item::Moved(_, step) = &mut entry.item else { continue };
             if step.enter.to != NONE && !step.is_late_entry() {
                 step.enter.to = view.leaf_in(step.enter.to);
@@ -198,9 +204,7 @@ impl Writer<'_> {
             .entries
             .iter()
             .zip(&log.order)
-            .rev()
-            .take(100)
-            .take_while(|(it, place)| (it.entity, place.call) == (self.entity, self.call));
+            .rev().take(100).filter(|(it, place)| (it.entity, place.call) == (self.entity, self.call));
         recent
             .filter_map(
                 |(it, _)| {

@@ -6,7 +6,7 @@ use std::hint::cold_path;
 use bevy_ecs::{prelude::*, system::SystemParamItem, world::CommandQueue};
 use detent_core::{
     Ctx, Error, Fsm, Me,
-    host::{Chart, MachineCtx, Mailbox, Outbox, Pace, Reply, Step, Trace, Tracer, View},
+    host::{Change, Chart, MachineCtx, Mailbox, Outbox, Pace, Reply, Step, Trace, Tracer, View},
 };
 
 use super::{
@@ -40,6 +40,8 @@ pub struct Kernel<'b, 'w, 's, M: Fsm, A: Bridge> {
     pub(crate) selection: &'b [u16],
     pub(crate) chart: &'b Chart,
     pub(crate) step: Step,
+ /// The transition that the function is part of.
+ pub(crate) change: Option<Change>,
     pub(crate) time: FrameTime,
     pub(crate) frame: &'b Frame<'b>,
     pub(crate) param: &'b SystemParamItem<'w, 's, A::Param>,
@@ -76,7 +78,7 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
         &mut self,
         function: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
     ) {
-        let Self { selection, chart, step, time, frame, param, .. } = *self;
+        let Self { selection, chart, step, change, time, frame, param, .. } = *self;
         let (mut block, hits, commands) =
             (self.block.reborrow(), &mut *self.hits, &mut *self.commands);
         let mut refusals = Refusals(self.refusals);
@@ -99,8 +101,7 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
                 (cursor, chart, memory),
                 &mut outbox,
                 (step.state, time_ms),
-                dt_ms,
-                random,
+                (dt_ms, change), random,
             );
             let caller = Caller::new(entity, frame, commands, Pace::UNIT);
             let mut ctx = machine.with_env(A::env(ParamRef::Shared(param), caller));

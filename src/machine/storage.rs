@@ -77,6 +77,38 @@ enum Source<M: Fsm> {
     Objects(Objects<dyn SharedState<M>>),
 }
 
+impl Inline {
+    /// Adds a frame to the fraction, and gives the whole milliseconds that come of it.
+    #[inline(always)]
+    fn add(&mut self, time: FrameTime) -> u32 {
+        let sum = u32::from(self.fraction) + u32::from(time.fraction);
+        let carries = sum >= Lapse::PER_MS;
+        self.fraction = (if carries { sum - Lapse::PER_MS } else { sum }) as u16;
+        time.whole_ms + u32::from(carries)
+    }
+}
+
+/// A machine that allocates nothing, and that the plugin has followed.
+pub(crate) struct PlainMachine<'a> {
+    /// The address of its chart.
+    pub(crate) chart: usize,
+    pub(crate) cursor: &'a mut Cursor,
+    inline: &'a mut Inline,
+}
+
+impl PlainMachine<'_> {
+    #[inline(always)]
+    pub(crate) fn memory(&self) -> &[u8] { &self.inline.memory }
+
+    /// See [`StateMachine::advance`].
+    #[inline(always)]
+    pub(crate) fn advance(&mut self, plan: &Plan, time: FrameTime) -> u32 {
+        let dt_ms = self.inline.add(time);
+        let [words @ .., _] = &mut self.inline.memory;
+        plan.advance_small(self.cursor, words, dt_ms)
+    }
+}
+
 /// The length of an update.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct FrameTime {
@@ -303,6 +335,17 @@ impl<M: Fsm> StateMachine<M> {
         self.inline_mut().birth = self.birth() | if is_synced { SYNCED } else { 0 };
     }
 
+    #[inline(always)]
+    pub(crate) fn as_plain(&mut self) -> Option<PlainMachine<'_>> {
+        let (inline, table): (_, &Table<M>) = match &mut self.body {
+            Body::Static(inline, table) => (inline, table),
+            Body::Loaded(inline, table) => (inline, table),
+            Body::Boxed(..) => return None,
+        };
+        let chart = std::ptr::from_ref(table.chart()).addr();
+        (inline.birth & SYNCED != 0).then_some(PlainMachine { chart, cursor: &mut self.cursor, inline })
+    }
+
     /// Its chart and memory, unless its update has more to see to than a group's plan does.
     #[inline(always)]
     pub(crate) fn as_group_member(&self) -> Option<(&Chart, &Cursor, &[u8])> {
@@ -336,11 +379,9 @@ impl<M: Fsm> StateMachine<M> {
     /// Lets a frame pass at normal speed, as [`Pace::scale`] would, and returns the current state's clock.
     #[inline(always)]
     pub(crate) fn advance(&mut self, plan: &Plan, time: FrameTime) -> u32 {
-        let sum = u32::from(self.inline().fraction) + u32::from(time.fraction);
-        let carries = sum >= Lapse::PER_MS;
-        self.inline_mut().fraction = (if carries { sum - Lapse::PER_MS } else { sum }) as u16;
-        let (cursor, memory) = self.cursor_and_memory();
-        plan.advance(cursor, memory, time.whole_ms + u32::from(carries))
+        let dt_ms = self.inline_mut().add(time);
+ let (cursor, memory) = self.cursor_and_memory();
+ plan.advance(cursor, memory, dt_ms)
     }
 
     /// The milliseconds that it has just [advanced](Self::advance) by.

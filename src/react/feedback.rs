@@ -36,6 +36,7 @@ struct Answered {
 
 impl Feedback {
     /// The round of a call that is made now.
+    #[inline]
     pub(crate) fn round(&self) -> u32 {
         self.origin.map_or(0, |origin| origin.round + 1)
     }

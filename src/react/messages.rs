@@ -9,7 +9,7 @@ use super::runtime::{Runtime, runtime};
 use crate::{
     events::Transitioned,
     state_ref::StateRef,
-    transitions::{Entry, Item},
+    transitions::Item,
 };
 
 /// Puts the log's new entries in order, and writes a message for each transition among them.
@@ -20,17 +20,16 @@ pub(super) fn announce<M: Fsm>(world: &mut World) {
     queue.sort(user_order.map(|sort| (&*world, sort)));
     let news = queue.news();
     let mut count = 0;
-    let message = |entry: &Entry| {
-        let Item::Moved(states, step) = &entry.item else { return None };
-        count += u64::from(!step.is_joined);
-        let whole = step.whole?;
-        let (from, to) = (StateRef::at(states, whole.from), StateRef::at(states, whole.to));
-        Some(Transitioned::<M> { entity: entry.entity, from, to, cause: whole.cause })
-    };
-    if let Some(mut messages) = world.get_resource_mut::<Messages<Transitioned<M>>>()
-        && news.clone().any(|entry| matches!(entry.item, Item::Moved(..)))
-    {
-        messages.extend(news.clone().filter_map(message));
+    if news.clone().any(|entry| matches!(entry.item, Item::Moved(..))) && let Some(messages) = world.get_resource_mut::<Messages<Transitioned<M>>>() {
+        let messages = messages.into_inner();
+        for entry in news.clone() {
+            let Item::Moved(states, step) = &entry.item else { continue };
+            count += u64::from(!step.is_joined);
+            if let Some(whole) = step.whole {
+                let (from, to) = (StateRef::at(states, whole.from), StateRef::at(states, whole.to));
+                messages.write(Transitioned::<M> { entity: entry.entity, from, to, cause: whole.cause });
+            }
+        }
     }
     let own = runtime::<M>(world);
     own.transitions += count;

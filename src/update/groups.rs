@@ -57,15 +57,25 @@ pub(super) struct Routes(Vec<(u32, Option<Route>)>);
 
 impl Routes {
     #[inline(always)]
-    fn get<M: EcsFsm>(
-        &mut self,
-        key: u32,
-        at: ResumeAt,
-        call: &mut Call<'_, '_, '_, M>,
-    ) -> Option<&Route> {
+    fn get<M: Fsm>(&mut self, key: u32, at: ResumeAt, machine: &mut StateMachine<M>) -> Option<&Route> {
         let known = self.0.iter().position(|(known, _)| *known == key);
-        let place = known.unwrap_or_else(|| self.add(key, at, call.machine()));
+        let place = known.unwrap_or_else(|| self.add(key, at, machine));
         self.0[place].1.as_ref()
+    }
+
+    /// What tells the ways apart.
+    #[inline(always)]
+    pub(super) fn key(handover: Handover, answer: u32) -> u32 {
+        match handover {
+            Handover::Asked(_) => answer,
+            Handover::Passed(rule) => !u32::from(rule),
+        }
+    }
+
+    /// The route of a machine that its plan hands over with this `answer`.
+    #[inline(always)]
+    pub(super) fn of<M: Fsm>(&mut self, handover: Handover, answer: u32, machine: &mut StateMachine<M>) -> Option<&Route> {
+        self.get(Self::key(handover, answer), handover.resume(answer, 0).at, machine)
     }
 
     #[cold]
@@ -83,11 +93,7 @@ impl Routes {
         answer: u32,
     ) {
         let resume = handover.resume(answer, call.dt_ms());
-        let key = match handover {
-            Handover::Asked(_) => answer,
-            Handover::Passed(rule) => !u32::from(rule),
-        };
-        match self.get(key, resume.at, call) {
+        match self.of(handover, answer, call.machine()) {
             Some(route) => call.follow(route, resume, Pace::UNIT),
             None => _ = call.resume(resume),
         }
@@ -123,6 +129,11 @@ struct Root {
     /// The slots of memory that are looked up after the current state.
     slots: [u8; LEAVES],
     slot_count: u8,
+}
+
+impl Root {
+ #[inline(always)]
+ fn slots(&self) -> &[u8] { &self.slots[..usize::from(self.slot_count)] }
 }
 
 pub(super) struct Groups<M: Fsm> {
@@ -161,6 +172,37 @@ impl<M: EcsFsm> Groups<M> {
         }
     }
 
+    /// [`sort`](Self::sort) for a whole block, in a loop that does only for machines which allocate nothing
+    /// and whose group is known. It leaves the `rest` as they are.
+    #[inline(never)]
+    pub(super) fn sort_plain(&mut self, mut block: Block<'_, RowOf<M>>, time: FrameTime, rest: &mut Vec<u16>) {
+        let (all, nodes, roots) = (&mut self.all[..], &self.nodes[..], &self.roots);
+        let (mut chart, mut by_state, mut slots) = (0, &nodes[0], &[][..]);
+        for row in 0..block.len() {
+            let Some((mut machine, _)) = block.get(row) else { continue };
+            let Some(mut machine) = machine.bypass_change_detection().as_plain() else {
+                rest.push(row);
+                continue;
+            };
+            if machine.chart != chart {
+                chart = machine.chart;
+                (by_state, slots) = roots.get(&chart).map_or((&nodes[0], &[][..]), |root| (&nodes[usize::from(root.node)], root.slots()));
+            }
+            let mut at = by_state.get(machine.cursor.row_unless_deferred()).copied().unwrap_or(0);
+            for &slot in slots {
+                at = nodes[usize::from(at)][usize::from(machine.memory()[usize::from(slot)])];
+            }
+            match all.get_mut(usize::from(at).wrapping_sub(1)) {
+                Some(group) if machine.advance(&group.plan, time) < group.plan.idle_ms => {}
+                Some(group) => group.rows.push(row),
+                None => {
+                    std::hint::cold_path();
+                    rest.push(row);
+                }
+            }
+        }
+    }
+
     /// Advances the clocks of those `rows` that are in a group, and adds them to it unless they only wait.
     /// The `others` are left as they are.
     #[inline(always)]
@@ -193,7 +235,7 @@ impl<M: EcsFsm> Groups<M> {
             self.turn_to(machine);
         }
         let mut at = *self.nodes[usize::from(self.last.node)].get(cursor.row_unless_deferred())?;
-        for &slot in &self.last.slots[..usize::from(self.last.slot_count)] {
+        for &slot in self.last.slots() {
             at = self.nodes[usize::from(at)][usize::from(memory[usize::from(slot)])];
         }
         let index = if at == 0 { self.add(machine)? } else { usize::from(at) - 1 };
@@ -226,7 +268,7 @@ impl<M: EcsFsm> Groups<M> {
             return None;
         }
         let (mut node, mut byte) = (usize::from(self.last.node), view.cursor.current);
-        for &slot in &self.last.slots[..usize::from(self.last.slot_count)] {
+        for &slot in self.last.slots() {
             if self.nodes[node][usize::from(byte)] == 0 {
                 self.nodes[node][usize::from(byte)] = self.nodes.len() as u16;
                 self.nodes.push([0; 256]);
@@ -251,7 +293,7 @@ impl<M: EcsFsm> Groups<M> {
             let (start, routes) = (cursor.start(), self.starts.entry(address(chart)).or_default());
             call.machine().ensure_seed();
             let resume = Resume::start(start);
-            match routes.get(start.into(), resume.at, call) {
+            match routes.get(start.into(), resume.at, call.machine()) {
                 Some(route) => call.follow(route, resume, 0),
                 None => _ = call.catch_up(),
             }

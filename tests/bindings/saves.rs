@@ -60,7 +60,7 @@ fn a_save_of_a_machine_that_waits_for_its_table_keeps_what_was_deferred() {
 fn a_save_that_leaves_out_an_events_data_says_so() {
     let (mut game, soldier) = Game::with_soldier(mv());
     game.machine_mut::<Mv>(soldier).post(Order::Shout(3));
-    _ = game.machine::<Mv>(soldier).save_with_events();
+    _ = game.machine::<Mv>(soldier).save();
     logs::assert_none();
     _ = game.machine::<Mv>(soldier).save();
     logs::assert_one(&["Shout", "save_with_events"]);

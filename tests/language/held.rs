@@ -89,32 +89,31 @@ fn stop_and_reset_empty_the_queue() {
 }
 
 #[test]
-fn a_snapshot_and_a_save_have_the_time_that_is_left_and_tell_what_they_leave_out() {
+fn a_snapshot_and_a_save_have_the_events_and_the_time_that_is_left() {
     let (mut game, hero) = holding([Job(1), Light]);
     game.step(60);
     let snapshot = game.machine::<Hero>(hero).snapshot();
-    assert_eq!(snapshot.events_left_out(), 1);
+
     let save = game.machine::<Hero>(hero).save();
-    logs::assert_one(&["Job", "save_with_events"]);
 
     game.send(hero, [Fire]);
     game.machine_mut::<Hero>(hero).restore(&snapshot).unwrap();
     let heroes = [hero, game.hero(StateMachine::from_save(save))];
     game.step(39);
-    assert_eq!(heroes.map(|hero| game.held(hero)), ["Light"; 2]);
+    assert_eq!(heroes.map(|hero| game.held(hero)), ["Job, Light"; 2]);
     game.step(1);
-    assert_eq!(heroes.map(|hero| game.held(hero)), [""; 2]);
+    assert_eq!(heroes.map(|hero| game.held(hero)), ["Job"; 2]);
 }
 
 #[cfg(feature = "serialize")]
 #[test]
-fn a_save_with_events_brings_their_data_to_another_game() {
+fn a_save_brings_the_data_of_events_to_another_game() {
     let (mut game, hero) = holding([Job(1), Job(2)]);
     game.machine_mut::<Hero>(hero).post(Job(3));
-    let text = ron::to_string(&game.machine::<Hero>(hero).save_with_events()).unwrap();
+    let text = ron::to_string(&game.machine::<Hero>(hero).save()).unwrap();
 
     let (mut game, _) = holding([]);
-    let hero = game.hero(StateMachine::from_save_with_events(ron::from_str(&text).unwrap()));
+    let hero = game.hero(StateMachine::from_save(ron::from_str(&text).unwrap()));
     game.step(10);
     game.send(hero, [Fire]);
     assert_eq!(game.calls(hero), "Job(1), Job(2), Job(3)");

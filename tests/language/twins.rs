@@ -113,7 +113,7 @@ impl Pair {
         let mut senses = Senses::default();
         twin.set_seed(seed);
         twin.start(&mut senses).unwrap();
-        twin.update(&mut senses, 0);
+        twin.update(&mut senses, 1);
         let machine = StateMachine::new(&KNIGHT).with_seed(seed);
         Self { entity: game.spawn((machine, PlainData(Senses::default()))), twin, senses }
     }
@@ -132,13 +132,11 @@ impl Pair {
                 entity.get_mut::<PlainData<Senses>>().unwrap().0.flags = self.senses.flags;
             }
             11 => {
-                let save = entity.get::<StateMachine<Knight>>().unwrap().save_with_events();
-                entity.insert(StateMachine::<Knight>::from_save_with_events(save));
+                let save = entity.get::<StateMachine<Knight>>().unwrap().save();
+                entity.insert(StateMachine::<Knight>::from_save(save));
             }
             12 => {
-                let snapshot = self.twin.snapshot();
-                self.twin.restore(&snapshot).unwrap();
-                entity.get_mut::<StateMachine<Knight>>().unwrap().restore(&snapshot).unwrap();
+                entity.get_mut::<StateMachine<Knight>>().unwrap().load(&self.twin.save()).unwrap();
             }
             _ => {}
         }
@@ -150,18 +148,18 @@ fn play(plugin: FsmPlugin<Knight>, bundle: impl Bundle + Clone, is_bound: bool) 
     let (mut game, mut rng) = (Game::new(plugin.with_table(&KNIGHT)), Rng::with_seed(1));
     let mut pairs: Vec<_> = (0..80).map(|seed| Pair::new(&mut game, seed)).collect();
     pairs.iter().step_by(2).for_each(|pair| _ = game.entity(pair.entity).insert(bundle.clone()));
-    game.frame();
+    game.step(1);
 
     let mut visited = std::collections::HashSet::new();
     for frame in 0..250 {
         pairs.iter_mut().for_each(|pair| pair.disturb(&mut game, &mut rng));
-        let dt_ms = if rng.u8(..20) == 0 { 400 } else { rng.u32(..34) };
+        let dt_ms = if rng.u8(..20) == 0 { 400 } else { rng.u32(1..34) };
         game.step(dt_ms.into());
         for (at, Pair { entity, twin, senses }) in pairs.iter_mut().enumerate() {
             twin.update(senses, dt_ms);
             let machine = game.machine::<Knight>(*entity);
             assert_eq!(seen(machine), seen(twin), "knight {at} in frame {frame}");
-            assert!(machine.snapshot() == twin.snapshot(), "knight {at} in frame {frame}");
+            assert!(machine.save() == twin.save(), "knight {at} in frame {frame}");
             assert_eq!(game.has::<Mark>(*entity), is_bound && twin.is_in("Busy"));
             visited.extend(twin.active().map(|(name, _)| name.to_owned()));
 

@@ -45,16 +45,23 @@ impl Crowd {
         Self { app, folder }
     }
 
-    /// Writes the chart file in one of its two forms, each of which lacks a state of the other.
-    fn write(&self, form: usize) -> &'static str {
-        let extra = ["Sing", "Dance"][form % 2];
+    /// Writes a form of the chart file. Each has a state and a time that no other has.
+    fn write(&self, form: usize) -> String {
+        let extra = format!("Dance{form}");
         let text = format!(
-            r#"(states: [
-                (name: "Rest", rules: [(on: "Go", to: "Walk"), (after: 4000, to: "Walk")]),
-                (name: "Walk", rules: [(after: 3000, to: "Work")]),
-                (name: "Work", rules: [(after: 2000, to: "{extra}")]),
-                (name: "{extra}", rules: [(after: 1000, to: "Rest")]),
-            ])"#
+            r#"(states: [(name: "Busy", parallel: true, states: [
+                (name: "Legs", initial: "Rest", states: [
+                    (name: "Rest", rules: [(on: "Go", to: "Walk"), (after: 400, to: "Walk")]),
+                    (name: "Walk", rules: [(after: 300, to: "Work")]),
+                    (name: "Work", rules: [(after: 200, to: "{extra}")]),
+                    (name: "{extra}", rules: [(after: 100, to: "Rest")]),
+                ]),
+                (name: "Eyes", initial: "Open", states: [
+                    (name: "Open", rules: [(after: {}, to: "Shut")]),
+                    (name: "Shut", rules: [(after: 50, to: "Open")]),
+                ]),
+            ])])"#,
+            form + 1,
         );
         fs::write(self.folder.path().join(FILE), text).unwrap();
         extra

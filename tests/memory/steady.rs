@@ -163,9 +163,9 @@ fn memory_does_not_grow_when_the_same_charts_are_loaded_and_dropped() {
                     );
                     crowd.app.world_mut().despawn(unit);
                 } else {
-                    drop(chart);
-                }
-                crowd.app.update();
+                    drop(chart); }
+ // The plugin lets go of it, and then Bevy does.
+ (0..3).for_each(|_| crowd.app.update());
             }
             live_bytes()
         };
@@ -174,4 +174,21 @@ fn memory_does_not_grow_when_the_same_charts_are_loaded_and_dropped() {
         // Far less for each load than one table takes.
         assert!(after < warm + 120 * 100);
     }
+}
+
+#[test]
+fn a_thousand_reloads_under_a_crowd_leave_memory_level() {
+    let _alone = alone();
+    let mut crowd = Crowd::new(FsmPlugin::default().with_state_component(Unit::Work, Working));
+    let chart = crowd.load(0);
+    let machine = StateMachine::from_chart(chart);
+    crowd.app.world_mut().spawn_batch(vec![machine.clone(); 20]);
+    crowd.app.world_mut().spawn((machine, RecordTransitions::last(8)));
+    let mut reload = |forms: std::ops::Range<usize>| {
+        forms.for_each(|form| drop(crowd.load(form)));
+        live_bytes()
+    };
+    let (warm, after) = (reload(1..200), reload(200..1200));
+    // One table takes several thousand.
+    assert!(after < warm + 40_000, "{warm} bytes, then {after}");
 }

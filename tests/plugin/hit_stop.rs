@@ -77,7 +77,7 @@ fn what_is_left_of_it_is_in_snapshots_and_saves() {
     game.entity(npc).pause_for::<Npc>(STOP);
     game.step(20);
     let (snapshot, save) = (game.machine::<Npc>(npc).snapshot(), game.machine::<Npc>(npc).save());
-    let read = Snapshot::from_bytes(snapshot.write_bytes(&mut [0; _])).unwrap();
+    let read = Snapshot::from_bytes(snapshot.write_bytes(&mut [0; _]).unwrap()).unwrap();
     assert_eq!(clocks(&mut game, npc, 3), [0, 0, 20]);
     game.machine_mut::<Npc>(npc).restore(&read).unwrap();
     assert_eq!(clocks(&mut game, npc, 3), [0, 0, 20]);

@@ -116,8 +116,8 @@ const JUMPS: &[(&str, Operation)] = &[
     ("restore both", |it, book| restore(it, book, true, true)),
     ("load another's save", |it, book| {
         let other = any_entity(book).and_then(|other| it.world().get::<StateMachine<Body>>(other));
-        if let Some(save) = other.map(StateMachine::save_with_events) {
-            it.insert(StateMachine::<Body>::from_save_with_events(save));
+        if let Some(save) = other.map(StateMachine::save) {
+            it.insert(StateMachine::<Body>::from_save(save));
         }
     }),
 ];

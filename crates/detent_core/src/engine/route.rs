@@ -5,7 +5,7 @@
 use alloc::vec::Vec;
 
 use super::{
-    Cursor, DynHost, HeldOp, Host, Instance, Move, Pending, Program, ResumeAt, Stage, Trace,
+    Cursor, DynHost, HeldOp, Host, Instance, Move, Pending, Position, Program, ResumeAt, Stage, Step, Trace,
     select::{Pick, Search},
 };
 use crate::{
@@ -19,16 +19,22 @@ use crate::{
 pub struct Route {
     /// Its record.
     pub step: Move,
-    /// Those that run while the old states are active, and then the enters.
-    calls: [Vec<RouteCall>; 2],
+    /// Its callbacks and actions in order, with those that the states lack.
+    pub calls: Vec<RouteCall>,
     carries: bool,
+ /// Whether the states that it exits or enters keep anything in memory.
+ touches_memory: bool,
 }
 
+/// One function of a [`Route`].
 #[derive(Debug)]
-struct RouteCall {
-    function: u16,
-    state: u8,
-    stage: Stage,
+pub struct RouteCall {
+    /// Its index.
+    pub function: u16,
+    /// It as a kernel takes it.
+    pub step: Step,
+    /// When it runs.
+    pub stage: Stage,
 }
 
 impl Route {
@@ -58,8 +64,27 @@ impl Route {
         copy.take(&mut DynHost::<true>(&mut notes), Search::ENDED, &pick);
         let step = notes.step.filter(|step| ends_the_call(chart, step))?;
         let carries = chart.rule(pick.rule).is_some_and(|rule| rule.carry);
-        Some(Self { step, calls: notes.calls, carries })
-    }
+        let keeps = |row| { let node = chart.node(row); node.clock != NO_SLOT || node.visit.0 != node.visit.1 };
+ let touches_memory = step.exits(chart).chain(step.enters(chart)).chain([NONE]).any(keeps);
+ Some(Self { step, calls: notes.calls, carries, touches_memory })
+ }
+
+ /// The index of its first `enter`, before which the machine [arrives](Self::arrive).
+ #[inline]
+ pub fn first_enter(&self) -> usize {
+   self.calls.partition_point(|call| !matches!(call.stage, Stage::Enter(_)))
+ }
+
+ /// Puts a machine in the new states. Its timer, if it has one, was overshot by `timer_value`.
+ #[inline(always)]
+ pub(crate) fn arrive(&self, cursor: &mut Cursor, program: &Program, memory: &mut [u8], timer_value: u32) {
+   let start_ms = if self.carries { timer_value } else { 0 };
+   if self.touches_memory {
+      Instance::new(cursor, program, memory).commit(&self.step, start_ms);
+   } else {
+      cursor.move_to(self.step.enter.to, start_ms);
+   }
+ }
 }
 
 /// Whether the target alone says which states are entered.
@@ -82,35 +107,24 @@ fn ends_the_call(chart: &Chart, step: &Move) -> bool {
 }
 
 impl Instance<'_> {
-    /// Makes the transition of `route`, whose timer was overshot by `timer_value`.
+    /// Makes the transition of `route`, from its call at index `next` on.
     #[inline(always)]
-    pub(crate) fn follow(&mut self, host: &mut impl Host, route: &Route, timer_value: u32) {
-        let start_ms = if route.carries { timer_value } else { 0 };
+    pub(crate) fn follow(&mut self, host: &mut impl Host, route: &Route, next: usize, timer_value: u32) {
         self.change = Some(route.step.enter);
-        self.call_each(host, &route.step, &route.calls[0]);
-        if self.memory.is_empty() {
-            self.cursor.move_to(route.step.enter.to, start_ms);
-        } else {
-            Instance::new(self.cursor, self.program, self.memory).commit(&route.step, start_ms);
-        }
-        self.call_each(host, &route.step, &route.calls[1]);
-    }
-
-    #[inline(always)]
-    fn call_each(&mut self, host: &mut impl Host, step: &Move, calls: &[RouteCall]) {
-        for call in calls {
+        let mut has_arrived = next > 0 && matches!(route.calls[next - 1].stage, Stage::Enter(_));
+        for call in &route.calls[next..] {
+            if matches!(call.stage, Stage::Enter(_)) && !core::mem::replace(&mut has_arrived, true) {
+                route.arrive(self.cursor, self.program, self.memory, timer_value);
+            }
             if self.has_failed() {
                 core::hint::cold_path();
                 match call.stage {
                     Stage::Exit(_) => {}
-                    Stage::Enter(row) => {
-                        return Instance::new(self.cursor, self.program, self.memory)
-                            .stop_short::<false>(step, row);
-                    }
-                    _ => return,
+                    Stage::Enter(row) => return Instance::new(self.cursor, self.program, self.memory).stop_short::<false>(&route.step, row),
+                    _ => continue,
                 }
             }
-            self.state = call.state;
+            self.state = call.step.state;
             self.stage = call.stage;
             host.call(self, call.function);
         }
@@ -128,14 +142,13 @@ impl Instance<'_> {
 #[derive(Default)]
 struct Notes {
     step: Option<Move>,
-    calls: [Vec<RouteCall>; 2],
+    calls: Vec<RouteCall>,
 }
 
 impl Host for Notes {
     fn call(&mut self, instance: &mut Instance<'_>, function: u16) -> u32 {
         let Instance { state, stage, .. } = *instance;
-        let has_moved = matches!(stage, Stage::Enter(_));
-        self.calls[usize::from(has_moved)].push(RouteCall { function, state, stage });
+        self.calls.push(RouteCall { function, step: Step::callback(instance.chart(), state, function), stage });
         0
     }
 

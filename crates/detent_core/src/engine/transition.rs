@@ -235,10 +235,11 @@ impl Instance<'_> {
             let node = self.chart().node(row);
             for index in 0..node.remembered() {
                 let leaf = self.position::<FULL>().leaf(node.lane.wrapping_add(index));
-                // A failure can leave a parent with no child, which has nothing new to remember.
-                if !(FULL && leaf == row) {
-                    self.memory.set_row(node.last_leaves, index, leaf);
+                if FULL && leaf == row {
+                    // A failure has left it with no child, so it has nothing new to remember.
+                    break;
                 }
+                self.memory.set_row(node.last_leaves, index, leaf);
             }
             row = node.parent;
         }

@@ -10,7 +10,7 @@ use crate::{
 };
 #[cfg(feature = "alloc")]
 use crate::{
-    engine::{Host, Resume, ResumeAt, Route, Step, Trace},
+    engine::{Host, Pending, Question, Resume, ResumeAt, Route, Step, Trace},
     typed::{Command, Posted},
 };
 
@@ -147,10 +147,26 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
         data: impl Data<M>,
         outbox: Outbox<'a, M::Event>,
     ) -> u32 {
-        let (mut instance, mut runner) = self.with(data, outbox);
-        instance.dt_ms = dt_ms;
-        instance.is_tick = is_tick;
-        instance.ask(&mut runner, step)
+        // Each arm has an instance of its own, so that the first can stay in registers.
+        match step.question {
+            Question::Function(function) | Question::Delay(function) => {
+                let (mut instance, mut runner) = self.with(data, outbox);
+                instance.dt_ms = dt_ms;
+                instance.ask_function(&mut runner, step, function)
+            }
+            Question::After(ms) => Step::timer_answer(step.clock(self.cursor, self.memory), ms),
+            _ => {
+                let (mut instance, mut runner) = self.with(data, outbox);
+                (instance.dt_ms, instance.is_tick) = (dt_ms, is_tick);
+                instance.ask(&mut runner, step)
+            }
+        }
+    }
+
+    /// Comes to the new states of a route whose exits and actions have run.
+    #[inline(always)]
+    pub fn arrive(self, route: &Route, timer_value: u32) {
+        route.arrive(self.cursor, self.functions.program(), self.memory, timer_value);
     }
 
     /// The route that it takes from `at`, if every machine with its active states takes the same.
@@ -159,19 +175,19 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
     }
 
     /// Takes that route, and returns where the engine is to go on if its callbacks have asked for more.
-    /// The tracer is not told of the move.
+    /// The tracer is not told of the move. Kernels have run the calls before `next`, which `asked` for that.
     #[inline(always)]
     pub fn follow(
         self,
-        route: &Route,
+        route: &Route, (next, asked): (usize, Option<Pending>),
         resume: Resume,
         data: impl Data<M>,
         outbox: Outbox<'a, M::Event>,
     ) -> Option<Resume> {
         let (mut instance, mut runner) = self.with(data, outbox);
         instance.dt_ms = resume.dt_ms;
-        let timer_value = if let ResumeAt::Rule(_, value) = resume.at { value } else { 0 };
-        instance.follow(&mut runner, route, timer_value);
+        instance.pending = asked;
+ instance.follow(&mut runner, route, next, resume.timer_value());
         let goes_on = instance.pending.is_some() || runner.waiting_events() > 0;
         goes_on.then_some(Resume { at: ResumeAt::Moved(instance.pending), ..resume })
     }

@@ -29,7 +29,8 @@ where
     /// The future sleeps until the next timeout, the next event from `inbox`, or the result of the
     /// active states' [`work`](super::work()). Callbacks run only inside it. Work is dropped as soon
     /// as the transition that leaves its state is over, and its result is then never sent. While a
-    /// state has an `update` callback or counts ticks, it updates every millisecond.
+    /// state has an `update` callback or counts ticks, it updates every millisecond. While the queue of
+    /// held events is full, it takes nothing from `inbox`, so that the sender waits.
     ///
     /// Dropping the future drops the work, and leaves the machine where it is, with its clocks up to
     /// date. It can then be saved, or run again, which begins the work anew.
@@ -182,7 +183,8 @@ where
             let Some(ms) = wait_ms else { return pending().await };
             self.clock.sleep_until(self.time_us.saturating_add(u64::from(ms) * 1000)).await;
         });
-        let mut has_yielded = false;
+        let (mut has_yielded, view) = (false, self.machine.view());
+ let has_room = !view.chart.uses.holds || view.held().count() < view.chart.memory.queue.into();
         poll_fn(|cx| {
             _ = work.as_mut().poll(cx);
             self.shared.exited.take();
@@ -193,8 +195,7 @@ where
             }
             // Results and events take turns, so that neither can keep the other waiting.
             let has_result = self.shared.result.borrow().is_some();
-            if (!has_result || self.last == Wake::Result)
-                && let Poll::Ready(event) = next_event.as_mut().poll(cx)
+            if has_room && (!has_result || self.last == Wake::Result) && let Poll::Ready(event) = next_event.as_mut().poll(cx)
             {
                 return Poll::Ready((Wake::Event, Some(event)));
             }

@@ -109,8 +109,8 @@ impl<'r, 'a, M: Fsm> MachineCtx<'r, 'a, M> {
         (cursor, chart, memory): (&'a mut Cursor, &'a Chart, &'a mut [u8]),
         outbox: &'a mut Outbox<'r, M::Event>,
         (state, time_ms): (u8, u32),
-        dt_ms: u32,
-        random: u64,
+        (dt_ms, change): (u32, Option<Change>),
+ random: u64,
     ) -> Self {
         let has_used_outbox = false;
         let scope = Scope {
@@ -124,7 +124,7 @@ impl<'r, 'a, M: Fsm> MachineCtx<'r, 'a, M> {
             has_used_outbox,
             random,
         };
-        Self::new(scope, dt_ms, None)
+        Self::new(scope, dt_ms, change)
     }
 
     /// The whole context, with the owner's part.
@@ -300,8 +300,13 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     #[inline(always)]
     pub fn request(&mut self, state: impl AsState<M>) -> Answer {
         let Moment { change, pending, .. } = self.machine.moment;
-        let (pending, answer) =
-            self.machine.link.reborrow().request(state, change.is_some(), pending);
+        #[cfg(feature = "alloc")]
+ if let (crate::states::Key::Variant(state), Link::Engine(scope)) = (state.key(), &self.machine.link)
+   && let Some(row) = inactive_row(scope.chart, *scope.cursor, scope.memory, state.id()) {
+   self.set_pending(Some(Pending::new(row, if change.is_some() { Cause::Chain } else { Cause::Request })));
+   return Answer(Ok(()));
+ }
+ let (pending, answer) = self.machine.link.reborrow().request(state, change.is_some(), pending);
         self.set_pending(pending);
         if let Link::Engine(scope) = &mut self.machine.link {
             scope.has_used_outbox |= !answer.is_ok();
@@ -473,6 +478,14 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     }
 }
 
+/// The row of a variant that a table has, and is not in. That is nearly every request, and its arguments
+/// fit in registers.
+#[cfg(feature = "alloc")]
+#[inline(never)]
+fn inactive_row(chart: &Chart, cursor: Cursor, memory: &[u8], id: u8) -> Option<u8> {
+    chart.row_of(id.into()).filter(|&row| !View::new(cursor, chart, memory).is_active(row))
+}
+
 impl<'r, M: Fsm> Link<'r, '_, M> {
     #[inline(always)]
     fn view(&self) -> View<'_> {
@@ -499,7 +512,7 @@ impl<'r, M: Fsm> Link<'r, '_, M> {
     ///
     /// It works on a copy, so that a callback which makes requests stays small enough to be inlined
     /// in its kernel, and the context itself can stay in registers.
-    #[cfg_attr(feature = "alloc", inline(never))]
+    #[cfg_attr(feature = "alloc", cold, inline(never))]
     #[cfg_attr(not(feature = "alloc"), inline(always))]
     fn request(
         mut self,

@@ -52,7 +52,7 @@ fn table_machines_never_allocate() {
                     machine.request(&mut calls, Pump::Unlisted).unwrap_err();
                     machine.due_in_ms(&mut calls);
                     let mut bytes = [0; _];
-                    machine.snapshot().write_bytes(&mut bytes);
+                    machine.snapshot().write_bytes(&mut bytes).unwrap();
                     machine.restore(&Snapshot::from_bytes(&bytes).unwrap()).unwrap();
                     machine.stop(&mut calls);
                 }

@@ -114,24 +114,16 @@ fn a_machine_is_due_when_a_held_event_expires_or_can_be_taken() {
 }
 
 #[test]
-fn a_snapshot_counts_the_events_whose_data_it_cannot_keep() {
-    let (mut machine, mut log) = printer();
-    machine.send(&mut log, Input::Back);
-    machine.send(&mut log, Input::Go);
-    let snapshot = machine.snapshot();
-    machine.restore(&snapshot).unwrap();
-    assert_eq!((snapshot.events_left_out(), &*held(&machine)), (2, "Go"));
-}
-
-#[test]
 #[cfg(feature = "alloc")]
-fn a_save_names_the_events_that_it_leaves_out_and_one_with_events_has_them() {
+fn a_snapshot_and_a_save_keep_the_data_or_fail_to_be_written() {
     let (mut machine, mut log) = printer();
-    let (plain, whole) = (machine.save(), machine.save_with_events());
-    assert_eq!(plain.events_left_out().collect::<Vec<_>>(), ["Jump"; 3]);
-    machine.load(&plain).unwrap();
-    assert_eq!(held(&machine), "");
-    machine.load_with_events(&whole).unwrap();
-    (0..3).for_each(|_| assert!(machine.send(&mut log, Input::Back)));
-    assert_eq!(log.take(), "Jump(1), Jump(2), Jump(3)");
+    let (snapshot, save) = (machine.snapshot(), machine.save());
+    for round in 0..3 {
+        (0..3).for_each(|_| assert!(machine.send(&mut log, Input::Back)));
+        assert_eq!(log.take(), "Jump(1), Jump(2), Jump(3)");
+        if round == 0 { machine.restore(&snapshot) } else { machine.load(&save) }.unwrap();
+    }
+    assert_eq!(kind(snapshot.write_bytes(&mut [0; _])), ErrorKind::NeedsSave);
+    let error = serde_json::to_string(&save).unwrap_err().to_string();
+    assert!(error.contains("Jump(1)") && error.contains("derive `Serialize`"), "{error}");
 }

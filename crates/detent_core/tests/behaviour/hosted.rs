@@ -1,15 +1,18 @@
 //! A machine as a host such as the plugin keeps it, which alone can reload.
 
 use detent_core::{
-    Error, Events, Save, SaveWithEvents, Snapshot,
+    Error, Save, Snapshot,
     host::{
-        Command, Cursor, Draft, Functions, Key, MachineMut, Mailbox, Missing, Outbox, Pace,
-        Standalone, Trace, Tracer, View,
+        Backlog, Command, Cure, Cursor, Draft, Functions, Key, MachineMut, Mailbox, OnLoss, Outbox,
+        Pace, Standalone, Trace, Tracer, View,
     },
     limits::MEMORY,
 };
 
 use crate::support::*;
+
+pub const REFUSE: OnLoss = &|_| Cure::Refuse;
+pub const FORGET: OnLoss = &|_| Cure::Forget;
 
 struct Nobody;
 
@@ -23,7 +26,7 @@ pub struct Hosted<M: Fsm> {
     memory: [u8; MEMORY],
     held: Vec<Option<M::Event>>,
     pub pace: Pace,
-    pub is_entering: bool,
+    pub backlog: Backlog,
 }
 
 impl<M: Fsm<Data = Plain<T>>, T: 'static> Hosted<M> {
@@ -34,7 +37,7 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> Hosted<M> {
             memory: [0; MEMORY],
             held: vec![None; table.chart().memory.held_data.into()],
             pace: Pace::NORMAL,
-            is_entering: false,
+            backlog: Backlog::EMPTY,
         }
     }
 
@@ -44,6 +47,9 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> Hosted<M> {
     }
 
     pub fn call(&mut self, data: &mut T, command: Command<Key<M>, M::Event>) {
+        if self.view().lacks_seed() {
+            self.inner().set_seed(0);
+        }
         let (mut machine, mailbox) = (self.inner(), &mut Mailbox::default());
         let mut nobody = Nobody;
         let mut outbox = Outbox::new(mailbox, Some(&mut nobody));
@@ -51,45 +57,46 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> Hosted<M> {
         machine.run(op, Standalone::<M>(data), outbox);
     }
 
+    fn draft(&self) -> Draft {
+        let mut draft = Draft::of(&self.view());
+        (draft.pace, draft.backlog) = (self.pace, self.backlog);
+        draft
+    }
+
     pub fn snapshot(&self) -> Snapshot {
-        let draft = Draft::of(&self.view(), self.pace, self.is_entering);
-        Snapshot::new(draft, &self.view(), M::Event::HAS_DATA)
+        Snapshot::new(self.draft(), &self.view(), (), &[])
     }
 
-    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        self.put(&snapshot.draft(&self.view())?, &[])
+    pub fn restore(&mut self, snapshot: &Snapshot, held: &Self) -> Result<(), Error> {
+        self.put(&snapshot.draft(&self.view())?, &held.held)
     }
 
-    pub fn whole_save(&self) -> SaveWithEvents<M::Event> {
-        let save = Save::of(&self.view(), self.pace, self.is_entering, M::Event::HAS_DATA);
-        SaveWithEvents::new(save, self.held.iter().flatten())
+    pub fn save(&self) -> Save {
+        Save::of(&self.draft(), &self.view(), &self.held)
     }
 
-    pub fn put_save(
-        &mut self,
-        save: &SaveWithEvents<M::Event>,
-        missing: Missing,
-    ) -> Result<(), Error> {
-        let loaded = save.load(&self.view(), missing)?;
+    pub fn put_save(&mut self, save: &Save, on_loss: OnLoss) -> Result<(), Error> {
+        let loaded = save.load(&self.view(), on_loss)?;
         self.put(&loaded.draft, &loaded.held)
     }
 
     fn put(&mut self, draft: &Draft, held: &[Option<M::Event>]) -> Result<(), Error> {
         self.pace = draft.pace;
-        self.is_entering = draft.is_entering;
+        self.backlog = draft.backlog;
         self.inner().put(draft, held)
     }
 
     /// Carries the machine over to `table` by name.
     pub fn reload(&mut self, table: &'static Table<M>) {
-        let save = std::mem::replace(self, Self::new(table)).whole_save();
-        self.put_save(&save, Missing::Reload).unwrap();
+        let save = std::mem::replace(self, Self::new(table)).save();
+        self.put_save(&save, FORGET).unwrap();
     }
 
     /// Enters what a reload has left to be entered.
     pub fn finish_reload(&mut self, data: &mut T) {
-        if std::mem::take(&mut self.is_entering) {
-            self.call(data, Command::FinishReload);
+        let backlog = std::mem::take(&mut self.backlog);
+        if backlog != Backlog::EMPTY {
+            self.call(data, Command::CatchUp(backlog));
         }
     }
 }

@@ -206,7 +206,7 @@ mod as_other_owners {
 
     #[test]
     fn seconds_lose_no_fraction_even_across_a_snapshot() {
-        let (mut fade, mut seconds) = (NamedMachine::<Fade>::new("fade"), 0.0);
+        let (mut fade, mut seconds) = (NamedMachine::<Fade, _>::cloneable("fade"), 0.0);
         fade.add_as_current("In", Counting(0)).unwrap();
         for _ in 0..640 {
             let before = fade.snapshot();

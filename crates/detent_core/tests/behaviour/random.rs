@@ -9,9 +9,12 @@ mod real;
 mod sleeping;
 mod stored;
 
-use std::collections::BTreeSet;
+use std::{cell::Cell, collections::BTreeSet};
 
-use detent_core::TableErrorKind;
+use detent_core::{
+    ErrorKind, MaybeRecorder, TableErrorKind,
+    host::{Trace, Tracer, View},
+};
 use fastrand::Rng;
 
 use self::{
@@ -92,11 +95,80 @@ fn every_kind_of_machine_agrees_with_a_plain_model_of_the_rules() {
     assert_eq!(
         Vec::from_iter(reached).join(", "),
         "always, chain, conflict, deepest stack, deferred, done, eight levels, event, finished, \
-         guard, held event dropped, held event expired, held event taken, join, no longer done, \
+         guard, held event dropped, held event expired, held event taken, join, loop, no longer done, \
          overflow, pop, push, push from several leaves, queue full, request, restart, \
          rule aimed at another region, several periods, start, stop, timeout, \
          timeouts in several regions"
     );
+}
+
+/// Counts the events that a machine tells of having dropped.
+#[derive(Clone, Copy)]
+struct Dropped<'a>(&'a Cell<usize>);
+
+impl Tracer for Dropped<'_> {
+    fn trace(&mut self, _: &View<'_>, trace: Trace<'_>) {
+        use ErrorKind::{EventDropped, NotRunning, QueueFull};
+        let is_drop = matches!(
+            trace,
+            Trace::Expired(_) | Trace::Dropped(EventDropped | NotRunning | QueueFull, _)
+        );
+        self.0.set(self.0.get() + usize::from(is_drop));
+    }
+}
+
+impl MaybeRecorder for Dropped<'_> {
+    fn tracer(&mut self) -> Option<&mut dyn Tracer> {
+        Some(self)
+    }
+}
+
+/// The model enters nothing after a failure but on the way to its rule's target, and gives each event one
+/// fate. It does not say which leaves a callback is told of while some are missing.
+#[test]
+fn failures_come_first_and_no_event_goes_untold() {
+    let mut reached = BTreeSet::new();
+    let without_leaves = |mut seen: Seen| {
+        for call in &mut seen.calls {
+            (call.current, call.change) =
+                (None, call.change.map(|(.., cause)| (None, None, cause)));
+            if call.hook == Hook::Action {
+                (call.state, call.time_ms) = (None, 0);
+            }
+        }
+        Seen { previous: None, ..seen }
+    };
+    for_each_seed(|rng, design, steps, seed| {
+        let (design, dropped) = (leak(design.with_failures(rng)), Cell::new(0));
+        let mut machine = roomy(design, rng).with_tracer(Dropped(&dropped));
+        let (mut model, mut world) = (Model::new(design), World::new(design));
+        let mut open = BTreeSet::new();
+        for (at, step) in steps.iter().enumerate() {
+            let seen = machine.play(&mut world, step);
+            open.retain(|_| !matches!(step.input, Input::Reset));
+            follow(design, &mut open, &seen.calls, seed);
+            assert!(
+                open == active(&machine) && (open.is_empty() || design.is_complete(&open)),
+                "{seed}"
+            );
+            assert_eq!(
+                without_leaves(seen),
+                without_leaves(model.play(step)),
+                "{seed}, step {at}: {step:?}"
+            );
+            assert_eq!(dropped.get(), model.dropped, "{seed}, step {at}");
+        }
+        reached.append(&mut model.reached);
+    });
+    for case in [
+        "failure answered",
+        "failure in the answer",
+        "failure not answered",
+        "regions entered after a failure",
+        "loop",
+    ] {
+        assert!(reached.contains(case), "{case}");
+    }
 }
 
 /// Follows `calls`, and checks that they nest. `open` is the entered states.

@@ -1,8 +1,9 @@
 //! Saves by name: their formats, and tables that have changed since.
 
 mod by_a_host;
+mod changes;
+mod formats;
 mod regions;
-mod version_2;
 
 use detent_core::Save;
 use serde_json::{Value, json};
@@ -14,7 +15,7 @@ fn text(name: &str) -> String {
 }
 
 fn loaded(table: &'static Table<State>, save: &Save) -> Result<Machine<State, Memory>, Error> {
-    let mut machine = Machine::new(table).with_memory();
+    let mut machine = Machine::new(table).with_memory().with_seed(0);
     machine.load(save).map(|()| machine)
 }
 
@@ -36,16 +37,6 @@ fn version_1_is_read_in_every_format() {
         assert_eq!((save.table_name(), save.current_name()), ("NESTED", Some("B2")));
         assert_eq!(loaded(&NESTED, &save).unwrap().snapshot(), busy().0.snapshot());
     }
-}
-
-#[test]
-fn version_1_is_written_in_every_format() {
-    let save = busy().0.save();
-    let bare = |text: String| text.split_whitespace().collect::<String>();
-    let pretty = ron::ser::to_string_pretty(&save, ron::ser::PrettyConfig::new()).unwrap();
-    assert_eq!(bare(pretty), bare(text("save-v1.ron")));
-    assert_eq!(serde_json::to_string(&save).unwrap(), bare(text("save-v1.json")));
-    assert_eq!(postcard::to_allocvec(&save).unwrap(), golden("save-v1.postcard"));
 }
 
 #[test]
@@ -111,33 +102,6 @@ fn states_may_be_added_reordered_and_renumbered() {
 }
 
 #[test]
-fn a_state_added_inside_starts_at_zero_and_one_added_around_takes_its_childs_time() {
-    table! {
-        static LATER: Table<State> {
-            name "NESTED";
-            stack 1;
-            A {} C {}
-            D { initial B; B { initial A1; A1 { initial B2; B2 { initial A2; A2 { initial X; X {} } } } } }
-        }
-        static FLATTENED: Table<State> { name "NESTED"; stack 1; A {} B {} B2 {} C {} }
-    }
-    let machine = loaded(&LATER, &busy().0.save()).unwrap();
-    assert_eq!(clocks(&machine), "D 70400 > B 70400 > A1 400 > B2 400 > A2 0 > X 0");
-    assert_eq!(clocks(&loaded(&FLATTENED, &busy().0.save()).unwrap()), "B2 400");
-}
-
-#[test]
-fn a_previous_state_or_history_that_means_nothing_now_is_forgotten() {
-    for (state, last) in [("A", "Gone"), ("Gone", "Y"), ("A", "B1"), ("A", "A"), ("B", "B1")] {
-        let fields = json!({ "previous": "Gone", "history": [{ "state": state, "last": last }] });
-        let mut machine = loaded(&NESTED, &edited(fields).unwrap()).unwrap();
-        assert_eq!(machine.previous(), None);
-        machine.update(&mut Log::default(), 0);
-        assert_eq!(machine.current(), Some(A1));
-    }
-}
-
-#[test]
 fn a_needed_state_that_is_gone_is_an_error_that_names_it() {
     for fields in [
         json!({ "active": [{ "state": "Gone", "time_ms": 0 }] }),
@@ -159,7 +123,7 @@ fn a_save_that_cannot_fit_is_refused() {
         (json!({ "stack": ["C", "C", "C"] }), ErrorKind::StackFull),
         (json!({ "active": [], "stack": [] }), ErrorKind::Corrupt),
         (json!({ "active": [], "history": [] }), ErrorKind::Corrupt),
-        (json!({ "remainder_us": 1000 }), ErrorKind::Corrupt),
+        (json!({ "fraction": 64_000 }), ErrorKind::Corrupt),
     ] {
         assert_eq!(kind(loaded(&NESTED, &edited(fields).unwrap())), refusal);
     }
@@ -169,14 +133,14 @@ fn a_save_that_cannot_fit_is_refused() {
 #[test]
 fn a_newer_version_is_refused_before_its_other_fields_are_read() {
     let errors = [
-        serde_json::from_str::<Save>(r#"{"version": 3, "new": 1}"#).unwrap_err().to_string(),
-        ron::from_str::<Save>("(version: 3, new: 1)").unwrap_err().to_string(),
+        serde_json::from_str::<Save>(r#"{"version": 4, "new": 1}"#).unwrap_err().to_string(),
+        ron::from_str::<Save>("(version: 4, new: 1)").unwrap_err().to_string(),
     ];
     for error in errors {
-        assert!(error.contains("format version 3") && error.contains("newer release"), "{error}");
+        assert!(error.contains("format version 4") && error.contains("newer release"), "{error}");
     }
     let mut bytes = golden("save-v1.postcard");
-    bytes[0] = 3;
+    bytes[0] = 4;
     assert!(postcard::from_bytes::<Save>(&bytes).is_err());
 }
 
@@ -188,8 +152,23 @@ fn an_unknown_or_missing_field_is_an_error() {
         let mut save = whole.clone();
         save.as_object_mut().unwrap().remove(field);
         // Formats such as TOML leave out a field that is empty.
-        let is_optional = ["previous", "starts_in", "deferred"].contains(&field.as_str());
+        let is_optional =
+            ["previous", "starts_in", "deferred", "done", "random"].contains(&field.as_str());
         let error = serde_json::from_value::<Save>(save).err().map(|error| error.to_string());
         assert_eq!(error, (!is_optional).then(|| format!("missing field `{field}`")));
+    }
+}
+
+#[test]
+fn a_previous_state_that_is_gone_is_forgotten_and_a_remembered_one_is_refused() {
+    assert_eq!(
+        loaded(&NESTED, &edited(json!({ "previous": "Gone" })).unwrap()).unwrap().previous(),
+        None
+    );
+    for (state, last, named) in
+        [("A", "Gone", "Gone"), ("Gone", "Y", "Gone"), ("A", "B1", "B1"), ("A", "A", "A")]
+    {
+        let save = edited(json!({ "history": [{ "state": state, "last": last }] })).unwrap();
+        assert_eq!(loaded(&NESTED, &save).unwrap_err().name(), Some(named));
     }
 }

@@ -30,7 +30,7 @@ fn restoring_continues_with_the_same_calls() {
 
 #[test]
 fn machines_in_the_same_place_have_equal_snapshots_however_they_came() {
-    let snapshots = [B1, B2].map(|detour| {
+    let [one, other] = [B1, B2].map(|detour| {
         let (mut machine, mut log) = started(&NESTED);
         machine.request(&mut log, detour).unwrap();
         machine.update(&mut log, detour as u32);
@@ -38,7 +38,7 @@ fn machines_in_the_same_place_have_equal_snapshots_however_they_came() {
         machine.restart(&mut log);
         machine.snapshot()
     });
-    assert_eq!(HashSet::from([snapshots[0], snapshots[1], busy().0.snapshot()]).len(), 2);
+    assert_eq!(HashSet::from([one, other, busy().0.snapshot()]).len(), 2);
 }
 
 #[test]
@@ -73,8 +73,8 @@ fn pause_and_speed_survive_the_bytes() {
     let mut bytes = golden("snapshot-v1.bin");
     (bytes[1], bytes[2], bytes[17]) = (1, 99, 9);
     let snapshot = Snapshot::from_bytes(&bytes).unwrap();
-    assert_ne!(Ok(snapshot), Snapshot::from_bytes(&golden("snapshot-v1.bin")));
-    assert_eq!(Snapshot::from_bytes(snapshot.write_bytes(&mut [0; _])), Ok(snapshot));
+    assert_ne!(Ok(snapshot.clone()), Snapshot::from_bytes(&golden("snapshot-v1.bin")));
+    assert_eq!(Snapshot::from_bytes(snapshot.write_bytes(&mut [0; _]).unwrap()), Ok(snapshot));
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn bytes_of_another_length_or_version_are_refused() {
         assert_eq!(kind(Snapshot::from_bytes(&bytes[..length])), ErrorKind::Corrupt);
     }
     assert_eq!(kind(Snapshot::from_bytes(&[&bytes[..], &[0]].concat())), ErrorKind::Corrupt);
-    for fill in [0, 2, 255] {
+    for fill in [0, 2, 3, 255] {
         assert_eq!(kind(Snapshot::from_bytes(&[fill; 88])), ErrorKind::UnknownVersion);
     }
 }

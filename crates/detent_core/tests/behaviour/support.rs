@@ -158,7 +158,7 @@ pub fn flat() -> (Machine<State>, Log) {
 
 /// A machine with memory that has started, and an empty log.
 pub fn started(table: &'static Table<State>) -> (Machine<State, Memory>, Log) {
-    let mut machine = Machine::new(table).with_memory();
+    let mut machine = Machine::new(table).with_memory().with_seed(0);
     machine.start(&mut Log::default()).unwrap();
     (machine, Log::default())
 }
@@ -176,13 +176,17 @@ pub fn leaves(machine: &impl Status<State>) -> String {
 
 /// A state of a named machine that logs as the tables' states do.
 #[cfg(feature = "alloc")]
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Logged {
     pub visits: u32,
 }
 
 #[cfg(feature = "alloc")]
 impl NamedState<State> for Logged {
+    fn fields() -> Fields<Self> {
+        Fields::transient()
+    }
+
     fn enter(&mut self, log: &mut Log, ctx: &mut Ctx<State>) {
         self.visits += 1;
         enter(log, ctx);

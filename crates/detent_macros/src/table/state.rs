@@ -370,7 +370,7 @@ fn simple_line(lines: &mut Lines, keyword: &str, rest: &mut Tokens, site: &Site)
                 Ident::new(&(keyword[..1].to_uppercase() + &keyword[1..]), Span::call_site());
             let (names, function) = callbacks(rest.take(rest.len()), Some(&hook))?;
             let item = quote!(Callback(__host::Hook::#hook, #names));
-            lines.function(site, &item, Kind::Callback, &function, keyword == "update");
+            lines.function(site, &item, Kind::Callback, &function, true);
             return Some(());
         }
         "use" if !rest.is_empty() => {

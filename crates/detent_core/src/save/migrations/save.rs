@@ -50,11 +50,11 @@ macro_rules! versions {
         struct AllFields {
             version: Version,
             $($first: $first_type,)+
-            #[serde(default)]
-            remainder_us: u16,
+            #[serde(default, deserialize_with = "given")]
+            remainder_us: Option<u16>,
             #[serde(default)]
             more: More,
-            $(#[serde(default)] $third: $third_type,)+
+            $(#[serde(default, deserialize_with = "given")] $third: Option<$third_type>,)+
         }
 
         const NAMES: &[&str] = &["version", $(stringify!($first),)+ $(stringify!($third),)+];
@@ -63,15 +63,24 @@ macro_rules! versions {
             fn in_order<'de, A: SeqAccess<'de>>(values: &mut A) -> Result<Self, A::Error> {
                 let mut all = Self { version: next(values)?, $($first: next(values)?,)+ ..Self::default() };
                 match all.version.0 {
-                    1 => all.remainder_us = next(values)?,
-                    2 => (all.remainder_us, all.more) = (next(values)?, next(values)?),
-                    _ => { $(all.$third = next(values)?;)+ }
+                    1 => all.remainder_us = Some(next(values)?),
+                    2 => (all.remainder_us, all.more) = (Some(next(values)?), next(values)?),
+                    _ => { $(all.$third = Some(next(values)?);)+ }
                 }
                 Ok(all)
             }
 
+            /// The first field that its version must have, and that it lacks. TOML leaves out an empty option.
+            fn missing(&self) -> Option<&'static str> {
+                if self.version.0 < VERSION {
+                    return self.remainder_us.is_none().then_some("remainder_us");
+                }
+                let absent = [$(self.$third.is_none().then_some(stringify!($third)),)+];
+                absent.into_iter().flatten().find(|name| !["done", "random"].contains(name))
+            }
+
             fn split(self) -> (Save, More) {
-                (Save { version: VERSION, $($first: self.$first,)+ $($third: self.$third,)+ }, self.more)
+                (Save { version: VERSION, $($first: self.$first,)+ $($third: self.$third.unwrap_or_default(),)+ }, self.more)
             }
         }
     };
@@ -158,7 +167,7 @@ struct AnyVersion(AllFields);
 impl AnyVersion {
     /// `data` is that of an old version's events, in order. One whose data was never stored is left out.
     fn into_save(self, mut data: impl Iterator<Item = SavedData>) -> Save {
-        let (is_old, remainder_us) = (self.0.version.0 < VERSION, self.0.remainder_us);
+        let (is_old, remainder_us) = (self.0.version.0 < VERSION, self.0.remainder_us.unwrap_or(0));
         let (save, more) = self.0.split();
         if !is_old {
             return save;
@@ -207,7 +216,8 @@ impl<'de> Visitor<'de> for SaveVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<AllFields, A::Error> {
-        AllFields::deserialize(MapAccessDeserializer::new(map))
+        let all = AllFields::deserialize(MapAccessDeserializer::new(map))?;
+        all.missing().map_or(Ok(all), |field| Err(de::Error::missing_field(field)))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut values: A) -> Result<AllFields, A::Error> {
@@ -217,4 +227,10 @@ impl<'de> Visitor<'de> for SaveVisitor {
 
 fn next<'de, T: Deserialize<'de>, A: SeqAccess<'de>>(values: &mut A) -> Result<T, A::Error> {
     values.next_element()?.ok_or_else(|| de::Error::custom("the save ends too early"))
+}
+
+fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
 }

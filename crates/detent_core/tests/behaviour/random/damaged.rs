@@ -52,7 +52,7 @@ fn damage_gives_an_error_or_a_valid_machine() {
                 0 => ron::to_string(&source.save()).unwrap().into_bytes(),
                 1 => serde_json::to_vec(&source.save()).unwrap(),
                 2 => postcard::to_allocvec(&source.save()).unwrap(),
-                _ => source.snapshot().write_bytes(&mut [0; _]).to_vec(),
+                _ => source.snapshot().write_bytes(&mut [0; _]).unwrap_or(&[0]).to_vec(),
             };
             let bytes = damage(rng, bytes);
             let mut load =

@@ -8,6 +8,9 @@ use detent_core::{Cause, History};
 pub const TABLE: usize = usize::MAX;
 /// How many different actions a table can have.
 pub const ACTIONS: usize = 6;
+/// What callbacks fail with. Nothing else has its kind.
+pub const FAILURE: Event = Event { kind: 3, data: 0 };
+
 /// What every machine is seeded with.
 pub const SEED: u64 = 7;
 
@@ -58,7 +61,7 @@ pub enum Hook {
     Action,
 }
 
-/// What a callback can ask for. All but the last two can be asked from outside too.
+/// What a callback can ask for. All but the last three can be asked from outside too.
 #[derive(Clone, Copy, Debug)]
 pub enum Ask {
     Request(usize),
@@ -72,6 +75,8 @@ pub enum Ask {
     Flip(usize),
     /// Draws a number below 1,000.
     Draw,
+    /// Fails with [`FAILURE`].
+    Fail,
 }
 
 /// Only kind 0 carries data.
@@ -251,6 +256,43 @@ impl Design {
         self.level < Level::Rich
             && self.stack == 0
             && self.states.iter().chain([&self.table]).all(is_bare)
+    }
+
+    /// Some of its callbacks and actions fail, and some of its states answer that.
+    pub fn with_failures(&self, rng: &mut fastrand::Rng) -> Self {
+        let (mut design, count) = (self.with_every_callback(), self.states.len());
+        design
+            .actions
+            .iter_mut()
+            .filter(|_| rng.u8(..5) == 0)
+            .for_each(|asks| asks.insert(asks.len() / 2, Ask::Fail));
+        for state in design.states.iter_mut().chain([&mut design.table]) {
+            for asks in state.callbacks.iter_mut().flatten() {
+                if rng.u8(..12) == 0 {
+                    asks.insert(rng.usize(..=asks.len()), (rng.u32(..2) * 20, Ask::Fail));
+                }
+            }
+            if !state.is_final && rng.bool() {
+                let (guard, action) = (
+                    rng.bool().then(|| Guard::Flag(rng.usize(..2))),
+                    rng.bool().then(|| rng.usize(..ACTIONS)),
+                );
+                let target = if action.is_some() && rng.u8(..4) == 0 {
+                    Target::Stay
+                } else {
+                    Target::Go(rng.usize(..count))
+                };
+                let trigger = Trigger::Event(FAILURE.kind, FAILURE.kind);
+                state.rules.push(Rule {
+                    trigger,
+                    during: None,
+                    branch: Branch { guard, action, target },
+                    reenter: rng.bool(),
+                    carry: false,
+                });
+            }
+        }
+        design
     }
 
     pub fn with_every_callback(&self) -> Self {

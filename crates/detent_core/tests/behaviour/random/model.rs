@@ -10,7 +10,7 @@ use detent_core::Cause;
 
 use self::rules::{Outcome, Pick};
 use super::design::{
-    Ask, Call, Design, Event, Hook, Input, SEED, Seen, Step, TABLE, Target, Trigger, Unit,
+    Ask, Call, Design, Event, FAILURE, Hook, Input, SEED, Seen, Step, TABLE, Target, Trigger, Unit,
 };
 
 /// What lasts for one visit of a state.
@@ -29,6 +29,7 @@ struct Timer {
     /// The time since the last period of an `every` rule.
     since: u32,
     has_fired: bool,
+    has_begun: bool,
 }
 
 /// What lasts between calls.
@@ -62,9 +63,12 @@ struct Turn {
     always_is_due: bool,
     next_held: Option<usize>,
     waiting: VecDeque<Waiting>,
-    transitions: u32,
+    chain: u32,
+    steps: u32,
+    /// The state whose callback has failed.
+    failure: Option<usize>,
     has_moved: bool,
-    has_overflowed: bool,
+    has_looped: bool,
     event: Option<Event>,
     calls: Vec<Call>,
 }
@@ -75,6 +79,11 @@ pub struct Model {
     turn: Turn,
     overflows: u8,
     random: u64,
+    /// How many events it has accepted, and how many of those have been handled or found unwanted.
+    accepted: usize,
+    settled: usize,
+    /// How many it has had to drop, or let expire.
+    pub dropped: usize,
     /// The rare things that have happened.
     pub reached: BTreeSet<&'static str>,
 }
@@ -91,7 +100,17 @@ fn mix(z: u64) -> u64 {
 impl Model {
     pub fn new(design: &'static Design) -> Self {
         let (place, turn, reached) = Default::default();
-        Self { design, place, turn, overflows: 0, random: mix(SEED.wrapping_add(GAMMA)), reached }
+        Self {
+            design,
+            place,
+            turn,
+            overflows: 0,
+            accepted: 0,
+            settled: 0,
+            dropped: 0,
+            random: mix(SEED.wrapping_add(GAMMA)),
+            reached,
+        }
     }
 
     pub fn play(&mut self, step: &Step) -> Seen {
@@ -101,21 +120,25 @@ impl Model {
         match step.input {
             Input::Start if running => accepted = false,
             Input::Start => self.turn.slot = Some(Pick::asked(TABLE, Cause::Start)),
-            Input::Ask(Ask::Send(event)) => accepted = self.handle(event),
+            Input::Ask(Ask::Send(event)) => {
+                self.accepted += 1;
+                accepted = self.handle(event);
+            }
             Input::Ask(Ask::Restart) | Input::Update(_) | Input::Stop if !running => {}
             Input::Ask(ask) => accepted = self.ask(TABLE, None, ask) == 1,
             Input::Update(dt_ms) => self.update(dt_ms),
-            Input::Stop => {
-                let old = self.active();
-                for state in self.in_order().into_iter().rev() {
-                    let from = self.own_leaf(state, &old);
-                    self.callback(Hook::Exit, state, Some((from, None, Cause::Stop)));
-                }
-                (self.place, self.turn.slot) = (Place::default(), None);
+            Input::Stop => self.stop(),
+            Input::Reset => {
+                self.settled += self.place.held.len();
+                self.place = Place::default();
             }
-            Input::Reset => self.place = Place::default(),
         }
         self.settle();
+        assert_eq!(
+            self.accepted,
+            self.settled + self.dropped + self.place.held.len(),
+            "each event has one fate"
+        );
         Seen {
             accepted,
             calls: std::mem::take(&mut self.turn.calls),
@@ -142,8 +165,51 @@ impl Model {
         self.design.subtree(TABLE, &self.active())
     }
 
+    fn stop(&mut self) {
+        let old = self.active();
+        for state in self.in_order().into_iter().rev() {
+            let from = self.own_leaf(state, &old);
+            self.callback(Hook::Exit, state, Some((from, None, Cause::Stop)));
+        }
+        self.dropped += self.place.held.len();
+        (self.place, self.turn.slot, self.turn.failure) = (Place::default(), None, None);
+        self.turn.has_moved = true;
+    }
+
+    /// Offers a failure to its state and outwards, and stops unless that moves the machine.
+    fn recover(&mut self, state: usize) {
+        (self.turn.slot, self.turn.event) = (None, Some(FAILURE));
+        let mut states = self.design.path(state).into_iter().rev().chain([TABLE]);
+        let pick = states.find_map(|state| self.own_pick(state, |rule| rule.is_on(FAILURE.kind)));
+        let moves = pick.as_ref().is_some_and(|pick| pick.outcome == Outcome::Moves);
+        self.turn.steps = self.turn.steps.min(999);
+        self.fire(Vec::from_iter(pick));
+        self.turn.event = None;
+        if moves && self.turn.failure.is_none() && !self.design.is_complete(&self.active()) {
+            self.reached.insert("regions entered after a failure");
+            self.enter_missing();
+        }
+        if moves && self.turn.failure.is_none() {
+            self.reached.insert("failure answered");
+        } else {
+            self.reached.insert(if moves {
+                "failure in the answer"
+            } else {
+                "failure not answered"
+            });
+            self.turn.failure = None;
+            self.turn.steps = self.turn.steps.min(999) + 1;
+            self.stop();
+        }
+    }
+
+    /// The first leaf or, after a failure, the state that stands in its place.
     fn current(&self) -> Option<usize> {
-        self.design.first_leaf(TABLE, &self.active())
+        let below = |&state: &usize| {
+            let most = if self.design.state(state).is_parallel { 1 } else { usize::MAX };
+            self.design.children(state).take(most).find(|&child| self.is_active(child))
+        };
+        std::iter::successors(below(&TABLE), below).last()
     }
 
     fn has_tag(&self, tag: usize) -> bool {
@@ -156,7 +222,8 @@ impl Model {
     }
 
     fn clock(&self, state: usize) -> u32 {
-        self.or_current(state).map_or(0, |state| self.place.visits[&state].clock)
+        self.or_current(state)
+            .map_or(0, |state| self.place.visits.get(&state).map_or(0, |visit| visit.clock))
     }
 
     fn is_done(&self, state: usize, set: &BTreeSet<usize>) -> bool {
@@ -203,6 +270,7 @@ impl Model {
                     && !self.design.is_flat()
                     && !matches!(change, Some((.., Cause::Stop)));
                 self.turn.waiting.extend(fits.then_some(Waiting::Event(event)));
+                self.accepted += usize::from(fits);
                 return fits.into();
             }
             Ask::Flip(guard) => {
@@ -210,6 +278,13 @@ impl Model {
                 return 1;
             }
             Ask::Draw => return self.draw(1000),
+            Ask::Fail => {
+                if self.turn.failure.is_some() {
+                    self.ask(state, change, Ask::Send(FAILURE));
+                }
+                self.turn.failure.get_or_insert(state);
+                return 1;
+            }
         };
         pick.map_or(0, |pick| {
             self.turn.slot = Some(pick);
@@ -226,6 +301,9 @@ impl Model {
     }
 
     fn action(&mut self, number: usize, periods: u32, state: usize, change: Change) {
+        if self.turn.failure.is_some() {
+            return;
+        }
         let asks = self.design.actions[number].iter().copied();
         self.call(Hook::Action, Some((number, periods)), state, Some(change), asks);
     }
@@ -249,20 +327,22 @@ impl Model {
         self.turn.dt_ms = dt_ms;
         self.turn.slot = self.place.deferred.take().map(|to| Pick::asked(to, Cause::Deferred));
         self.settle();
-        (self.turn.has_overflowed, self.turn.has_moved) = (false, false);
+        self.turn.has_moved = false;
+        if self.current().is_none() {
+            return;
+        }
         self.let_time_pass(dt_ms);
 
         if self.design.states.iter().chain([&self.design.table]).any(|it| it.holds.is_some()) {
             self.turn.next_held = Some(0);
             self.settle();
-            self.turn.has_overflowed = false;
         }
-        if self.turn.has_moved {
+        if self.turn.has_moved || self.turn.has_looped {
             return;
         }
         for state in self.in_order() {
             self.callback(Hook::Update, state, None);
-            if self.turn.slot.is_some() {
+            if self.turn.slot.is_some() || self.turn.failure.is_some() {
                 return;
             }
         }
@@ -271,7 +351,9 @@ impl Model {
             picks = self.outermost_first(TABLE);
         }
         // The stack is used once: what an action has asked of it goes first.
-        if !(self.turn.slot.iter().any(Pick::uses_stack) && picks.iter().any(Pick::uses_stack)) {
+        if self.turn.failure.is_none()
+            && !(self.turn.slot.iter().any(Pick::uses_stack) && picks.iter().any(Pick::uses_stack))
+        {
             self.fire(picks);
         }
     }
@@ -290,14 +372,17 @@ impl Model {
         self.place.held.retain_mut(|(_, left_ms)| {
             *left_ms = left_ms.map(|ms| ms.saturating_sub(dt_ms));
             self.reached.extend((*left_ms == Some(0)).then_some("held event expired"));
+            self.dropped += usize::from(*left_ms == Some(0));
             *left_ms != Some(0)
         });
     }
 
     /// Does all that waits, the most urgent first.
     fn settle(&mut self) {
-        while !self.turn.has_overflowed {
-            if let Some(pick) = self.turn.slot.take() {
+        loop {
+            if let Some(state) = self.turn.failure.take() {
+                self.recover(state);
+            } else if let Some(pick) = self.turn.slot.take() {
                 let is_request =
                     matches!(pick.cause, Cause::Request | Cause::Chain | Cause::Deferred);
                 if !(is_request && self.is_active(pick.target)) {
@@ -308,7 +393,7 @@ impl Model {
                 self.fire(picks);
             } else if let Some(at) = self.turn.next_held.take()
                 && at < self.place.held.len()
-                && self.turn.transitions < 8
+                && self.turn.steps < 1000
             {
                 self.offer_again(at);
             } else {
@@ -328,7 +413,11 @@ impl Model {
         let outcomes = || picks.iter().map(|pick| pick.outcome);
         let outcome = (outcomes().find(|outcome| outcome.is_taken()))
             .or(outcomes().find(|outcome| matches!(outcome, Outcome::Holds(_))));
-        self.fire(picks);
+        let is_running = self.current().is_some();
+        let is_dropped = !self.fire(picks) || !is_running;
+        if !matches!(outcome, Some(Outcome::Holds(_))) {
+            *(if is_dropped { &mut self.dropped } else { &mut self.settled }) += 1;
+        }
         self.turn.event = None;
         outcome
     }
@@ -340,6 +429,7 @@ impl Model {
         let fits = self.place.held.len() < self.design.queue;
         self.place.held.extend(fits.then_some((event, for_ms)));
         self.reached.extend((!fits).then_some("queue full"));
+        self.dropped += usize::from(!fits);
         fits
     }
 

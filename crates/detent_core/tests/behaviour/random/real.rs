@@ -8,15 +8,14 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::design::{
-    ACTIONS, Ask, Branch, Call, Design, Event, Guard, Hook, Input, Level, Rule, SEED, Seen, Step,
-    TABLE, Target, Time, Trigger, Unit,
+    ACTIONS, Ask, Branch, Call, Design, Event, FAILURE, Guard, Hook, Input, Level, Rule, SEED,
+    Seen, Step, TABLE, Target, Time, Trigger, Unit,
 };
 
 // The states of a design that are past these exist by name only.
 states! { pub enum Id { S0 = 200, S1 = 3, S2, S3, S4 = 254, S5 = 0, S6, S7 = 90, S8, S9 } }
 events! {
-    #[derive(Serialize, Deserialize)]
-    pub enum Signal { E0(u8), E1, E2 }
+    #[derive(PartialEq, Serialize, Deserialize)] pub enum Signal { E0(u8), E1, E2, E3 }
 }
 
 impl Fsm for Id {
@@ -26,7 +25,7 @@ impl Fsm for Id {
 
 const NAMES: [&str; 15] =
     ["S0", "S1", "S2", "S3", "S4", "S5", "S6", "S7", "S8", "S9", "S10", "S11", "S12", "S13", "S14"];
-const EVENTS: [&str; 3] = ["E0", "E1", "E2"];
+const EVENTS: [&str; 4] = ["E0", "E1", "E2", "E3"];
 const TAGS: [&str; 2] = ["Busy", "Safe"];
 
 /// The 3 of `S3` or `E3`.
@@ -40,7 +39,7 @@ fn key(state: usize) -> Key<'static, Id> {
 }
 
 fn signal(Event { kind, data }: Event) -> Signal {
-    [Signal::E0(data), Signal::E1, Signal::E2][kind].clone()
+    [Signal::E0(data), Signal::E1, Signal::E2, Signal::E3][kind].clone()
 }
 
 pub struct World {
@@ -142,7 +141,7 @@ fn branch(branch: &Branch) -> RuleDef<Id> {
     const ALL: [Callback<Id>; ACTIONS] =
         [action::<0>, action::<1>, action::<2>, action::<3>, action::<4>, action::<5>];
     let def = branch.guard.iter().map(guard).fold(target(&branch.target), RuleDef::guard);
-    branch.action.iter().fold(def, |def, &number| def.action("act", ALL[number]))
+    branch.action.iter().fold(def, |def, &number| def.action(NAMES[number], ALL[number]))
 }
 
 fn target(target: &Target) -> RuleDef<Id> {
@@ -214,6 +213,10 @@ fn call(
             Ask::Reenter(state) => ctx.reenter(key(state)),
             Ask::Send(event) => ctx.send(signal(event)),
             Ask::Draw => return ctx.random(0..1000),
+            Ask::Fail => {
+                ctx.report(Err(Signal::E3));
+                return 1;
+            }
             Ask::Flip(guard) => {
                 world.step.guards[guard] ^= true;
                 return 1;
@@ -235,6 +238,7 @@ fn call(
             Signal::E0(data) => Event { kind: 0, data },
             Signal::E1 => Event { kind: 1, data: 0 },
             Signal::E2 => Event { kind: 2, data: 0 },
+            Signal::E3 => FAILURE,
         }),
         answers,
     });
@@ -257,7 +261,9 @@ impl<S: MaybeMemory, R: MaybeRecorder, Q: MaybeQueue<Signal>> Real for Machine<I
             Input::Ask(Ask::Reenter(to)) => accepted = self.reenter(world, key(to)).is_ok(),
             Input::Ask(Ask::Send(event)) => accepted = self.send(world, signal(event)),
             Input::Ask(Ask::Restart) => self.restart(world),
-            Input::Ask(Ask::Flip(_) | Ask::Draw) => panic!("only a callback can do {step:?}"),
+            Input::Ask(Ask::Flip(_) | Ask::Draw | Ask::Fail) => {
+                panic!("only a callback can do {step:?}")
+            }
             Input::Update(dt_ms) => self.update(world, dt_ms),
             Input::Stop => self.stop(world),
             Input::Reset => self.reset(),

@@ -2,22 +2,21 @@
 
 use detent_core::{
     Save, StateDef,
-    host::{Missing, Pace},
+    host::{Cure, OnLoss, Pace},
 };
 use serde_json::{Value, json};
 
 use super::edited;
-use crate::{hosted::Hosted, support::*};
+use crate::{
+    hosted::{FORGET, Hosted, REFUSE},
+    support::*,
+};
 
 impl Hosted<State> {
-    fn load(save: &Save, missing: Missing) -> Self {
+    fn load(save: &Save, missing: OnLoss) -> Self {
         let mut machine = Self::new(&NESTED);
-        machine.put_save(&save.clone().into(), missing).unwrap();
+        machine.put_save(save, missing).unwrap();
         machine
-    }
-
-    fn save(&self) -> Save {
-        self.whole_save().save().clone()
     }
 
     /// The calls that finish a reload.
@@ -30,13 +29,13 @@ impl Hosted<State> {
     }
 }
 
-fn load(fields: Value, missing: Missing) -> Hosted<State> {
+fn load(fields: Value, missing: OnLoss) -> Hosted<State> {
     Hosted::load(&edited(fields).unwrap(), missing)
 }
 
 fn starting_in(state: &str) -> Save {
     let mut save = Save::unstarted("NESTED");
-    save.start_in(state);
+    save.starts_in = Some(state.into());
     save
 }
 
@@ -46,18 +45,16 @@ fn active(names: &[&str]) -> Value {
 
 #[test]
 fn pause_and_speed_are_kept() {
-    let save = edited(json!({ "paused": true, "speed_thousandths": 250, "remainder_us": 999 }));
+    let save = edited(json!({ "paused": true, "speed_thousandths": 250, "fraction": 999 * 64 }));
     let save = save.unwrap();
-    let hosted = Hosted::load(&save, Missing::Refuse);
+    let hosted = Hosted::load(&save, REFUSE);
     assert_eq!(hosted.pace, Pace { paused: true, speed: 250, fraction: 999 * 64, ..Pace::NORMAL });
     assert_eq!(hosted.save(), save);
-    assert_eq!(busy().0.save().with_pace(hosted.pace), save);
 }
 
 #[test]
 fn a_save_from_before_the_start_says_where_to_start() {
-    let start =
-        |save: &Save| Hosted::load(save, Missing::Refuse).save().starts_in().map(String::from);
+    let start = |save: &Save| Hosted::load(save, REFUSE).save().starts_in;
     assert_eq!(start(&Save::unstarted("NESTED")), Some("A".into()));
     assert_eq!(start(&starting_in("B2")), Some("B2".into()));
     assert_eq!(start(&Machine::new(&NESTED).save()), None);
@@ -67,13 +64,13 @@ fn a_save_from_before_the_start_says_where_to_start() {
 fn a_state_with_an_empty_name_can_be_the_one_to_start_in() {
     let table = Table::builder("NESTED").state(StateDef::new(A)).state(StateDef::new(""));
     let mut machine = Hosted::<State>::new(table.build().unwrap());
-    machine.put_save(&starting_in("").into(), Missing::Refuse).unwrap();
+    machine.put_save(&starting_in(""), REFUSE).unwrap();
     assert_eq!(machine.view().name(machine.cursor.start()), Some(""));
 }
 
 #[test]
 fn a_fallback_stands_in_for_a_state_that_is_gone() {
-    let fallback = Missing::Use("B1");
+    let fallback: OnLoss = &|_| Cure::Use("B1");
     let hosted = load(json!({ "deferred": "Gone", "stack": ["Gone"] }), fallback);
     assert_eq!(hosted.save(), edited(json!({ "deferred": "B1", "stack": ["B1"] })).unwrap());
 
@@ -86,30 +83,29 @@ fn a_fallback_stands_in_for_a_state_that_is_gone() {
 
 #[test]
 fn a_reload_keeps_a_state_that_survives_and_calls_nothing() {
-    let mut hosted = load(json!({}), Missing::Reload);
+    let mut hosted = load(json!({}), FORGET);
     assert_eq!((&*hosted.entered(), hosted.save()), ("", busy().0.save()));
 }
 
 #[test]
 fn a_reload_enters_the_initial_state_of_the_nearest_surviving_ancestor() {
-    let mut hosted =
-        load(json!({ "active": active(&["A", "B", "Lost", "Gone"]) }), Missing::Reload);
+    let mut hosted = load(json!({ "active": active(&["A", "B", "Lost", "Gone"]) }), FORGET);
     assert_eq!(hosted.entered(), "enter B1, reload");
     assert_eq!(clocks(&hosted), "B 50 > B1 0");
 }
 
 #[test]
 fn a_reload_with_no_surviving_ancestor_enters_the_tables_initial_state() {
-    let mut hosted = load(json!({ "active": active(&["Gone"]) }), Missing::Reload);
+    let mut hosted = load(json!({ "active": active(&["Gone"]) }), FORGET);
     assert_eq!(hosted.entered(), "enter A, enter A1, reload");
 
-    let hosted = Hosted::load(&starting_in("Gone"), Missing::Reload);
+    let hosted = Hosted::load(&starting_in("Gone"), FORGET);
     assert_eq!(hosted.save(), starting_in("A"));
 }
 
 #[test]
 fn a_reload_forgets_what_is_gone_and_keeps_the_top_of_the_stack() {
-    let fields = json!({ "deferred": "Gone", "stack": ["A1", "X", "Gone", "C"] });
+    let fields = json!({ "deferred": "Gone", "stack": ["A1", "Gone", "X", "C"] });
     let kept = edited(json!({ "deferred": null, "stack": ["X", "C"] })).unwrap();
-    assert_eq!(load(fields, Missing::Reload).save(), kept);
+    assert_eq!(load(fields, FORGET).save(), kept);
 }

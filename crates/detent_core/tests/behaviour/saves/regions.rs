@@ -112,9 +112,14 @@ fn a_timer_goes_on_in_a_region_that_has_moved() {
 }
 
 #[test]
-fn a_load_fills_in_a_new_region_with_no_callback_and_refuses_a_leaf_that_is_gone() {
-    let save = |table, states| running(table, states).whole_save().save().clone();
-    let machine = super::loaded(&TWO, &save(&ONE, &[A2])).unwrap();
+fn a_load_leaves_a_new_region_to_the_next_update_and_refuses_a_leaf_that_is_gone() {
+    let save = |table, states| running(table, states).save();
+    let mut machine = super::loaded(&TWO, &save(&ONE, &[A2])).unwrap();
+    assert_eq!(
+        (&*clocks(&machine), machine.due_in_ms(&mut Log::default())),
+        ("X 30 > A 30 > A2 20", Some(0))
+    );
+    machine.update(&mut Log::default(), 0);
     assert_eq!(clocks(&machine), "X 30 > A 30 > A2 20 > B 0 > B1 0");
     assert_eq!(super::loaded(&ONE, &save(&TWO, &[B2])).unwrap_err().name(), Some("B2"));
 }

@@ -30,12 +30,23 @@ pub struct Pick {
     pub actions: Vec<usize>,
     pub periods: u32,
     pub carried_ms: u32,
+    /// It is of an `always` or a `done` rule.
+    pub is_declared: bool,
 }
 
 impl Pick {
     pub fn asked(target: usize, cause: Cause) -> Self {
         let (outcome, actions) = (Outcome::Moves, Vec::new());
-        Self { outcome, target, cause, state: TABLE, actions, periods: 1, carried_ms: 0 }
+        Self {
+            outcome,
+            target,
+            cause,
+            state: TABLE,
+            actions,
+            periods: 1,
+            carried_ms: 0,
+            is_declared: false,
+        }
     }
 
     pub fn uses_stack(&self) -> bool {
@@ -90,7 +101,7 @@ impl Model {
     ) -> Option<Pick> {
         let rules = self.design.state(state).rules.iter().enumerate();
         for (at, rule) in rules.filter(|(_, rule)| is_tried(rule)) {
-            if self.turn.slot.is_some() {
+            if self.turn.slot.is_some() || self.turn.failure.is_some() {
                 break;
             }
             match self.try_rule(state, at, rule) {
@@ -109,7 +120,8 @@ impl Model {
     }
 
     fn try_rule(&mut self, state: usize, at: usize, rule: &Rule) -> Option<Pick> {
-        let mut pick = Pick { state, ..Pick::asked(state, Cause::Timeout) };
+        let is_declared = matches!(rule.trigger, Trigger::Always | Trigger::Done);
+        let mut pick = Pick { state, is_declared, ..Pick::asked(state, Cause::Timeout) };
         match rule.trigger {
             Trigger::Event(..) => pick.cause = Cause::Event,
             Trigger::Poll => pick.cause = Cause::Guard,
@@ -219,13 +231,17 @@ impl Model {
     /// Sets the timers of a state whose `enter` has run.
     pub(super) fn begin_visit(&mut self, state: usize) {
         for (at, rule) in self.design.state(state).rules.iter().enumerate() {
+            let keeps_its_beat = state == TABLE && matches!(rule.trigger, Trigger::Every(_));
+            if keeps_its_beat && self.timer(state, at).has_begun {
+                continue;
+            }
             if let Trigger::After(time) | Trigger::Every(time) = rule.trigger {
                 let length = match time {
                     Time::Drawn(_, start, end) => start + self.draw(end - start),
                     _ => self.turn.delay_ms.min(u32::MAX - 1),
                 };
-                let since = self.elapsed(state, time.unit());
-                *self.timer(state, at) = Timer { length, since, has_fired: false };
+                let since = if keeps_its_beat { 0 } else { self.elapsed(state, time.unit()) };
+                *self.timer(state, at) = Timer { length, since, has_fired: false, has_begun: true };
             }
         }
     }

@@ -21,8 +21,8 @@ struct Move {
 }
 
 impl Model {
-    /// Makes one transition of the picks that do not yield to an earlier one.
-    pub(super) fn fire(&mut self, picks: Vec<Pick>) {
+    /// Makes one transition of the picks that do not yield to an earlier one. False if a limit drops it.
+    pub(super) fn fire(&mut self, picks: Vec<Pick>) -> bool {
         let mut moves: Vec<Move> = Vec::new();
         for pick in picks.into_iter().filter(|pick| pick.outcome.is_taken()) {
             let exits = self.exits(&pick);
@@ -37,20 +37,38 @@ impl Model {
             }
         }
         if moves.iter().all(|it| it.pick.outcome == Outcome::Stays && it.pick.actions.is_empty()) {
-            return;
+            return true;
         }
-        if self.turn.transitions == 8 {
-            self.overflows = self.overflows.saturating_add(1);
-            (self.turn.has_overflowed, self.turn.slot) = (true, None);
-            return;
+        if self.turn.event.is_some() || moves[0].pick.is_declared {
+            self.turn.chain = 0;
         }
-        self.turn.transitions += 1;
+        if self.turn.chain == 8 || self.turn.steps >= 1000 {
+            self.overflows = self.overflows.saturating_add((!self.turn.has_looped).into());
+            self.turn.has_looped |= self.turn.steps >= 1000;
+            self.reached.extend(self.turn.has_looped.then_some("loop"));
+            return false;
+        }
+        self.turn.chain += 1;
+        self.turn.steps += 1;
         for it in moves.iter_mut().filter(|it| it.pick.outcome == Outcome::Moves) {
             self.plan(it);
         }
         let timeouts = moves.iter().filter(|it| it.pick.cause == Cause::Timeout);
         self.reached.extend((timeouts.count() > 1).then_some("timeouts in several regions"));
         self.transition(&moves);
+        true
+    }
+
+    /// Enters the regions and children that a failure has left out.
+    pub(super) fn enter_missing(&mut self) {
+        self.turn.steps = self.turn.steps.min(999) + 1;
+        self.turn.chain = 1;
+        let (pick, active) = (Pick::asked(TABLE, Cause::Reload), self.active());
+        let mut it =
+            Move { pick, exits: Set::new(), enters: Set::new(), initial_actions: Vec::new() };
+        self.descend(self.in_order()[0], &active, &mut it);
+        it.enters.retain(|state| !active.contains(state));
+        self.transition(&[it]);
     }
 
     /// The target and what is inside it if it is active, and otherwise the states that cannot be
@@ -83,7 +101,10 @@ impl Model {
         } else if it.pick.cause == Cause::Pop {
             self.place.stack.pop();
         }
-        self.place.history.extend(it.exits.iter().map(|&state| (state, old.clone())));
+        let has_child = |state: &&usize| design.children(**state).any(|child| old.contains(&child));
+        self.place
+            .history
+            .extend(it.exits.iter().filter(has_child).map(|&state| (state, old.clone())));
         let aims_elsewhere = it.pick.state != TABLE
             && !it.exits.contains(&it.pick.state)
             && !design.path(it.pick.target).contains(&it.pick.state);
@@ -107,7 +128,7 @@ impl Model {
         match (child_in(wanted), own.history, last) {
             (Some(child), ..) => self.descend(child, wanted, it),
             (None, Some(History::Deep), Some(last)) => {
-                it.enters.extend(design.subtree(state, &last));
+                self.descend(child_in(&last).unwrap(), &last, it);
             }
             (None, Some(History::Shallow), Some(last)) => {
                 self.descend(child_in(&last).unwrap(), wanted, it);
@@ -167,11 +188,20 @@ impl Model {
                 .visits
                 .insert(state, Visit { clock: it.pick.carried_ms, ..Visit::default() });
         }
-        if first_leaf.is_none_or(|leaf| exiting(leaf).is_some()) {
+        if first_leaf.is_none_or(|leaf| exiting(leaf).is_some()) || first_leaf != self.current() {
             self.place.previous = first_leaf;
-            self.place.visits.insert(TABLE, Visit::default());
+            let visit = self.place.visits.entry(TABLE).or_default();
+            visit.ticks = 0;
+            visit
+                .timers
+                .retain(|&at, _| matches!(design.table.rules[at].trigger, Trigger::Every(_)));
         }
+        let mut left_out = Vec::new();
         for &(state, it) in &entered {
+            if self.turn.failure.is_some() {
+                left_out.push(state);
+                continue;
+            }
             self.callback(Hook::Enter, state, Some(change(self, state, it)));
             self.begin_visit(state);
             if self.current() == Some(state) {
@@ -182,6 +212,7 @@ impl Model {
                 self.post_done(design.states[state].parent, &settled);
             }
         }
+        self.place.visits.retain(|state, _| !left_out.contains(state));
         if !entered.is_empty() {
             (self.turn.has_moved, self.turn.always_is_due, self.turn.next_held) =
                 (true, true, Some(0));
