@@ -7,8 +7,8 @@ use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem, world::Com
 use detent_core::{
     Ctx, Error, ErrorKind, Fsm, Me, Record, Status,
     host::{
-        Chart, Command, Counts, Data, Growth, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace, Pending,
-        Reply, Resume, ResumeAt, Ring, Route, Slot, Stage, Step, Trace, Tracer, View,
+        Chart, Command, Counts, Data, Growth, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace,
+        Pending, Reply, Resume, ResumeAt, Ring, Route, Slot, Stage, Step, Trace, Tracer, View,
     },
 };
 
@@ -219,10 +219,6 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
         self.run(command).is_ok_and(|outcome| outcome.moves > 0)
     }
 
-    fn has_tasks(&self) -> bool {
-        self.machine.extras().is_some_and(|extras| !extras.tasks.is_empty())
-    }
-
     fn is_blocked(&self) -> bool {
         self.machine.is_waiting() || self.machine.is_closed()
     }
@@ -245,9 +241,7 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
         if self.machine.is_running() {
             self.machine().ensure_seed();
         }
-        if self.has_tasks() {
-            writer.job(move |world| react::restart_tasks::<M>(world, entity));
-        }
+        self.machine().restart_tasks(entity, |task| context.frame.entities.contains_spawned(task));
         if context.settings.bound.is_some() || context.scopes.has_any_of(writer.entity) {
             writer.push(Item::Jumped(Box::new(Jump::to(Some(&*self.machine)))));
         }
@@ -282,11 +276,9 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
         let entity = self.data.writer.entity;
         let seat = self.data.context.births.map_or(machine.birth(), |births| births.of(entity));
         let is_stranger = machine.birth() == 0 || machine.birth() != seat;
-        if is_unseen
-            || is_stranger
-            || self.has_tasks()
-            || self.data.context.settings.bound.is_some()
-        {
+        let needs_number = is_stranger
+            && (machine.birth() == 0 || !machine.is_running() || machine.view().lacks_seed());
+        if is_unseen || needs_number || self.data.context.settings.bound.is_some() {
             if machine.birth() == 0 {
                 self.data.writer.call = seat;
             }
@@ -295,6 +287,9 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
                 react::call_now::<M>(world, entity, CallKind::Update);
             });
             return false;
+        }
+        if is_stranger {
+            self.data.writer.job(move |world| react::admit::<M>(world, entity));
         }
         self.log_jump();
         true
@@ -400,11 +395,23 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
 
     /// The same once the move is in the log, from one of the route's calls on, with what has been asked for.
     #[inline(always)]
-    pub(crate) fn follow_from(&mut self, route: &Route, from: (usize, Option<Pending>), resume: Resume, speed: u32) {
+    pub(crate) fn follow_from(
+        &mut self,
+        route: &Route,
+        from: (usize, Option<Pending>),
+        resume: Resume,
+        speed: u32,
+    ) {
         let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context);
         self.data.speed = speed;
         let outbox = Outbox::new(self.mailbox, Some(&mut tracer));
-        if let Some(rest) = self.machine.bypass_change_detection().inner().follow(route, from, resume, &mut self.data, outbox) {
+        if let Some(rest) = self.machine.bypass_change_detection().inner().follow(
+            route,
+            from,
+            resume,
+            &mut self.data,
+            outbox,
+        ) {
             _ = self.run(Command::Resume(rest));
         }
     }

@@ -9,5 +9,8 @@ mod storage;
 mod submachine;
 mod table_handle;
 
-pub(crate) use self::{extras::QueuedCommand, storage::FrameTime};
+pub(crate) use self::{
+    extras::{QueuedCommand, Task},
+    storage::FrameTime,
+};
 pub use self::{storage::StateMachine, table_handle::TableHandle};

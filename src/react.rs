@@ -32,14 +32,14 @@ pub(crate) use self::{
     bindings::{Bindings, expect_copy, sync},
     births::{Births, time},
     calls::{EarlyCalls, call_now, change, offer, open, submit},
-    jumps::{Of, attach, enabled, find_changed, find_watched, look, number_copies, watch},
+    jumps::{Of, admit, attach, enabled, find_changed, find_watched, look, number_copies, watch},
     order::sort_by_birth,
     queue::UserOrder,
     registry::{Binding, TypeIndex},
     runtime::{Buffers, CallKind, Clock, Runtime, Settings},
     scoped::{Scopes, scope_added, scope_discarded},
     tables::{Fallbacks, Tables},
-    tasks::{forget_task, note_task, restart_tasks, waits_for_task},
+    tasks::{forget_task, note_task, waits_for_task},
 };
 pub use self::{
     observers::for_state,

@@ -6,7 +6,10 @@ use std::hint::cold_path;
 use bevy_ecs::{prelude::*, system::SystemParamItem, world::CommandQueue};
 use detent_core::{
     Ctx, Error, Fsm, Me,
-    host::{Change, Chart, MachineCtx, Mailbox, Outbox, Pace, Reply, Step, Trace, Tracer, View},
+    host::{
+        Change, Chart, MachineCtx, Mailbox, Outbox, Pace, Question, Reply, Step, Trace, Tracer,
+        View,
+    },
 };
 
 use super::{
@@ -40,8 +43,8 @@ pub struct Kernel<'b, 'w, 's, M: Fsm, A: Bridge> {
     pub(crate) selection: &'b [u16],
     pub(crate) chart: &'b Chart,
     pub(crate) step: Step,
- /// The transition that the function is part of.
- pub(crate) change: Option<Change>,
+    /// The transition that the function is part of.
+    pub(crate) change: Option<Change>,
     pub(crate) time: FrameTime,
     pub(crate) frame: &'b Frame<'b>,
     pub(crate) param: &'b SystemParamItem<'w, 's, A::Param>,
@@ -83,6 +86,7 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
             (self.block.reborrow(), &mut *self.hits, &mut *self.commands);
         let mut refusals = Refusals(self.refusals);
         let mut outbox = Outbox::new(self.mailbox, Some(&mut refusals));
+        let is_delay = matches!(step.question, Question::Delay(_));
         let mut running = Running(*self.progress, self.progress);
         let progress = &mut running.0;
 
@@ -101,13 +105,18 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
                 (cursor, chart, memory),
                 &mut outbox,
                 (step.state, time_ms),
-                (dt_ms, change), random,
+                (dt_ms, change),
+                random,
             );
             let caller = Caller::new(entity, frame, commands, Pace::UNIT);
             let mut ctx = machine.with_env(A::env(ParamRef::Shared(param), caller));
             let reply = Reply::new(function(A::me(&mut item), &mut ctx), &ctx);
+            let has_left_something = reply.has_used_outbox || A::has_commands(&ctx);
+            if reply.answer == 0 && reply.pending.is_none() && !is_delay && !has_left_something {
+                continue;
+            }
             let answer = step.function_answer(reply.answer, reply.pending, time_ms);
-            if reply.has_used_outbox || A::has_commands(&ctx) {
+            if has_left_something {
                 progress.stopped_at = Some(answer);
                 return cold_path();
             }

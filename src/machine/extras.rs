@@ -23,8 +23,7 @@ pub(crate) struct Extras<M: Fsm> {
     pub(crate) spilled: Spilled<M::Event>,
     /// The state of its random numbers, if its table has no place for that and it has drawn or been seeded.
     pub(super) random: u64,
-    /// The states that wait for a task, each with the entity that runs it.
-    pub(crate) tasks: Vec<(Box<str>, Entity)>,
+    pub(crate) tasks: Vec<Task>,
     /// Events for the start of the next update.
     pub(crate) posted: Vec<Posted<M::Event>>,
     /// Commands that came too early: during `Startup`, or before its chart.
@@ -36,6 +35,15 @@ pub(crate) struct Extras<M: Fsm> {
     /// A refusal that had no caller to return to. The next update logs it.
     pub(crate) mistake: Option<Box<Error>>,
     pub(crate) watchers: Watchers,
+}
+
+/// A task that a state waits for.
+#[derive(Clone)]
+pub(crate) struct Task {
+    pub(crate) state: Box<str>,
+    /// The entity that runs it, and the one whose machine began it.
+    pub(crate) entity: Entity,
+    pub(crate) owner: Entity,
 }
 
 /// Who is told of all that the machine does.

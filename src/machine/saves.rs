@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use bevy_ecs::entity::Entity;
 use detent_core::{
     Error, ErrorKind, Events, Fsm, Save, SavedData, Snapshot, Status,
     host::{
@@ -11,7 +12,7 @@ use detent_core::{
 };
 
 use super::{
-    extras::{QueuedCommand, Waiting, Watchers},
+    extras::{QueuedCommand, Task, Waiting, Watchers},
     storage::StateMachine,
 };
 use crate::state_ref::OwnedKey;
@@ -61,7 +62,7 @@ impl<M: Fsm> StateMachine<M> {
         let mut save = self.save_but_tasks();
         // No task outlasts a save, so its state begins again.
         let tasks =
-            self.extras().into_iter().flat_map(|extras| &extras.tasks).map(|(state, _)| &**state);
+            self.extras().into_iter().flat_map(|extras| &extras.tasks).map(|task| &*task.state);
         let again = self.outermost_of(tasks).into_iter().map(|name| SavedCommand {
             call: SavedCall::Reenter,
             name,
@@ -130,11 +131,20 @@ impl<M: Fsm> StateMachine<M> {
         machine
     }
 
+    /// After a jump on `entity`, has each state whose task no longer runs there be entered again.
+    pub(crate) fn restart_tasks(&mut self, entity: Entity, exists: impl Fn(Entity) -> bool) {
+        let Some(extras) = self.existing_extras().filter(|extras| !extras.tasks.is_empty()) else {
+            return;
+        };
+        let has_ended = |task: &mut Task| task.owner != entity || !exists(task.entity);
+        let ended: Vec<_> = extras.tasks.extract_if(.., has_ended).collect();
+        for state in self.outermost_of(ended.iter().map(|task| &*task.state)).iter().rev() {
+            self.extras_mut().commands.push_front(Command::Reenter(OwnedKey::new(state)));
+        }
+    }
+
     /// Those of the active `states` that lie inside no other of them.
-    pub(crate) fn outermost_of<'n>(
-        &self,
-        states: impl Iterator<Item = &'n str> + Clone,
-    ) -> Vec<String> {
+    fn outermost_of<'n>(&self, states: impl Iterator<Item = &'n str> + Clone) -> Vec<String> {
         let view = self.view();
         let is_listed = |row| states.clone().any(|name| self.label(row).is_called(name));
         let is_outermost =
@@ -149,9 +159,8 @@ impl<M: Fsm> StateMachine<M> {
         let mut draft = Draft::of(&self.view());
         draft.pace = self.pace();
         draft.birth = Birth(self.birth());
-        if let Some(extras) = self.extras() {
-            (draft.backlog, draft.random) = (extras.backlog, extras.random);
-        }
+        draft.backlog = self.backlog().unwrap_or_default();
+        draft.random = if self.view().chart.uses.random { 0 } else { self.stored_random() };
         draft
     }
 
@@ -233,7 +242,7 @@ impl<M: Fsm> StateMachine<M> {
             own.submachine = old.submachine.take();
             own.mistake = old.mistake.take();
             own.watchers = mem::take(&mut old.watchers);
-            for (state, _) in &mut own.tasks {
+            for Task { state, .. } in &mut own.tasks {
                 renames
                     .iter()
                     .find(|(old, _)| **old == **state)

@@ -8,10 +8,12 @@ use detent_core::{
 use super::storage::StateMachine;
 
 impl<M: Fsm> StateMachine<M> {
+    /// The high half of its type's default seeds.
+    const SEEDS: u64 = (Fnv::EMPTY.add(M::TYPE_NAME.as_bytes()).0 as u64 | 1) << 32;
+
     #[inline(always)]
     fn default_random(&self) -> u64 {
-        u64::from(self.birth())
-            | const { (Fnv::EMPTY.add(M::TYPE_NAME.as_bytes()).0 as u64 | 1) << 32 }
+        Self::SEEDS | u64::from(self.seed_number())
     }
 
     /// Gives it the default seed, if its table uses chance and it has none. That waits until it runs, so
@@ -33,15 +35,28 @@ impl<M: Fsm> StateMachine<M> {
             .unwrap_or(self.default_random())
     }
 
+    /// The same as it is stored, which is 0 while it follows from the birth number.
+    pub(super) fn stored_random(&self) -> u64 {
+        Some(self.spare_random())
+            .filter(|&state| state != Self::SEEDS | u64::from(self.birth()))
+            .unwrap_or(0)
+    }
+
+    /// A default seed takes no allocation if there is room, so that clones stay as quick as their original.
     pub(crate) fn set_spare_random(&mut self, state: u64) {
-        if self.extras().is_some() || (state != 0 && state != self.default_random()) {
+        let is_own = state == 0 || state == Self::SEEDS | u64::from(self.birth());
+        let number = u32::try_from(state ^ Self::SEEDS).ok().filter(|_| !is_own);
+        if self.set_seed_number(number) || is_own {
+            self.existing_extras().into_iter().for_each(|extras| extras.random = 0);
+        } else {
             self.extras_mut().random = state;
         }
     }
 
     /// Gives it another birth number. If it runs, it keeps the random numbers of the one that it had.
     pub(crate) fn renumber(&mut self, birth: u32) {
-        let (before, has_drawn) = (self.spare_random(), self.is_running() && self.birth() != 0);
+        let (before, has_drawn) =
+            (self.spare_random(), self.is_running() && ![0, birth].contains(&self.birth()));
         self.set_birth(birth);
         if has_drawn && !self.view().chart.uses.random {
             self.set_spare_random(before);

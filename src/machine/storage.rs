@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use detent_core::{
     Fsm, Status, Table,
     host::{Chart, Cursor, Functions, Lapse, MachineMut, Objects, Pace, Plan, SharedState, View},
+    limits::STACK,
 };
 
 use super::{
@@ -56,12 +57,14 @@ struct Inline {
     memory: [u8; 17],
     /// See [`Pace::fraction`].
     fraction: u16,
-    /// The birth number, and [`SYNCED`].
+    /// The birth number, [`SYNCED`] and [`KEEPS_SEED`].
     birth: u32,
 }
 
 /// The plugin has seen this value on its entity, and only transitions have moved it since.
 const SYNCED: u32 = 1 << 31;
+/// The last four bytes of the inline memory have the number that its default seed comes from.
+const KEEPS_SEED: u32 = 1 << 30;
 
 #[derive(Clone)]
 struct Boxed<M: Fsm> {
@@ -98,7 +101,9 @@ pub(crate) struct PlainMachine<'a> {
 
 impl PlainMachine<'_> {
     #[inline(always)]
-    pub(crate) fn memory(&self) -> &[u8] { &self.inline.memory }
+    pub(crate) fn memory(&self) -> &[u8] {
+        &self.inline.memory
+    }
 
     /// See [`StateMachine::advance`].
     #[inline(always)]
@@ -219,7 +224,11 @@ impl<M: Fsm> StateMachine<M> {
         inline: &'a mut [u8],
         boxed: &'a mut Boxed<M>,
     ) -> (MachineMut<'a, M>, Option<&'a mut Watchers>) {
-        let memory = if boxed.memory.is_empty() { inline } else { &mut *boxed.memory };
+        let size = match &boxed.source {
+            Source::Table(table) => table.memory_bytes(),
+            Source::Objects(_) => STACK,
+        };
+        let memory = if boxed.memory.is_empty() { &mut inline[..size] } else { &mut *boxed.memory };
         let functions = match &mut boxed.source {
             Source::Table(table) => Functions::Table(table),
             Source::Objects(Objects { names, states, .. }) => Functions::Objects(names, states),
@@ -309,18 +318,39 @@ impl<M: Fsm> StateMachine<M> {
 /// # Its place among the others
 impl<M: Fsm> StateMachine<M> {
     /// The highest birth number.
-    pub(crate) const LAST_BIRTH: u32 = SYNCED - 1;
+    pub(crate) const LAST_BIRTH: u32 = KEEPS_SEED - 1;
 
     /// Machines are numbered as they come onto entities, and all that goes over many machines goes in
     /// that order. It is 0 until then.
     #[inline(always)]
     pub(crate) fn birth(&self) -> u32 {
-        self.inline().birth & !SYNCED
+        self.inline().birth & Self::LAST_BIRTH
     }
 
     #[inline]
     pub(crate) fn set_birth(&mut self, birth: u32) {
-        self.inline_mut().birth = self.inline().birth & SYNCED | birth;
+        self.inline_mut().birth = self.inline().birth & !Self::LAST_BIRTH | birth;
+    }
+
+    /// The number that its default seed comes from: its birth number, or one that it had before.
+    #[inline(always)]
+    pub(super) fn seed_number(&self) -> u32 {
+        let Inline { memory: [.., a, b, c, d], birth, .. } = *self.inline();
+        if birth & KEEPS_SEED == 0 { self.birth() } else { u32::from_le_bytes([a, b, c, d]) }
+    }
+
+    /// Sets that, or with `None` makes it its birth number. False if there is no room.
+    pub(super) fn set_seed_number(&mut self, number: Option<u32>) -> bool {
+        let size = usize::from(self.view().chart.memory.size);
+        let inline = self.inline_mut();
+        inline.birth &= !KEEPS_SEED;
+        let (used, place) = inline.memory.split_at_mut(13);
+        let number = number.filter(|_| size <= used.len());
+        if let Some(number) = number {
+            place.copy_from_slice(&number.to_le_bytes());
+            inline.birth |= KEEPS_SEED;
+        }
+        number.is_some()
     }
 
     /// Whether the plugin has followed every change to it. It has not if the value is new, a clone, or
@@ -332,7 +362,8 @@ impl<M: Fsm> StateMachine<M> {
 
     #[inline(always)]
     pub(crate) fn set_synced(&mut self, is_synced: bool) {
-        self.inline_mut().birth = self.birth() | if is_synced { SYNCED } else { 0 };
+        self.inline_mut().birth =
+            self.inline().birth & !SYNCED | if is_synced { SYNCED } else { 0 };
     }
 
     #[inline(always)]
@@ -343,7 +374,11 @@ impl<M: Fsm> StateMachine<M> {
             Body::Boxed(..) => return None,
         };
         let chart = std::ptr::from_ref(table.chart()).addr();
-        (inline.birth & SYNCED != 0).then_some(PlainMachine { chart, cursor: &mut self.cursor, inline })
+        (inline.birth & SYNCED != 0).then_some(PlainMachine {
+            chart,
+            cursor: &mut self.cursor,
+            inline,
+        })
     }
 
     /// Its chart and memory, unless its update has more to see to than a group's plan does.
@@ -380,8 +415,8 @@ impl<M: Fsm> StateMachine<M> {
     #[inline(always)]
     pub(crate) fn advance(&mut self, plan: &Plan, time: FrameTime) -> u32 {
         let dt_ms = self.inline_mut().add(time);
- let (cursor, memory) = self.cursor_and_memory();
- plan.advance(cursor, memory, dt_ms)
+        let (cursor, memory) = self.cursor_and_memory();
+        plan.advance(cursor, memory, dt_ms)
     }
 
     /// The milliseconds that it has just [advanced](Self::advance) by.

@@ -115,7 +115,11 @@ impl Births {
         if own == 0 || own != self.of(entity) {
             machine.set_birth(self.next::<M>(entity));
         }
-        if machine.is_running() {
+        if machine.is_running() && machine.view().lacks_seed() {
+            // Its table has gained chance since it was saved, and each copy is to differ.
+            if self.counts.get(&machine.birth()) > Some(&1) {
+                machine.set_birth(self.next::<M>(entity));
+            }
             machine.ensure_seed();
         }
     }

@@ -4,6 +4,7 @@ use bevy_ecs::{entity_disabling::DefaultQueryFilters, prelude::*};
 use detent_core::{
     ErrorKind, Fsm, Status,
     host::{Command, Posted},
+    limits::QUEUE,
 };
 
 use super::{
@@ -67,7 +68,7 @@ pub(crate) fn submit<M: Fsm>(world: &mut World, entity: Entity, command: QueuedC
     let &mut Runtime::<M> { is_open, call, .. } = runtime(world);
     if let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) {
         let machine = machine.bypass_change_detection();
-        if machine.is_waiting() && machine.queued_commands() >= detent_core::limits::QUEUE {
+        if machine.is_waiting() && machine.queued_commands() >= QUEUE {
             return report::<M>(world, entity, None, &ErrorKind::Waiting.into());
         } else if machine.is_waiting() {
             return machine.extras_mut().commands.push_back(command);

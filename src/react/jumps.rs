@@ -99,7 +99,8 @@ fn sync_alone<M: Fsm>(world: &mut World, entity: Entity) -> Jump {
     Jump::to(world.get::<StateMachine<M>>(entity))
 }
 
-fn admit<M: Fsm>(world: &mut World, entity: Entity) {
+/// Takes note of the entity's machine, and gives it a birth number if it needs one.
+pub(crate) fn admit<M: Fsm>(world: &mut World, entity: Entity) {
     let time = births::time(world);
     let mut births = mem::take(&mut runtime::<M>(world).births);
     births.note_time(time);
@@ -140,6 +141,10 @@ pub(crate) fn attach<M: Fsm>(world: &mut World, entity: Entity) {
         .is_some_and(|it| it.is_seen);
     watch::<M>(world, entity);
     admit::<M>(world, entity);
+    let is_reload = world
+        .get(entity)
+        .and_then(|it| world.resource::<Runtime<M>>().tables.newer_table(it))
+        .is_some();
     if let Err(error) = find_table::<M>(world, entity) {
         report::<M>(world, entity, None, &error);
     }
@@ -149,8 +154,12 @@ pub(crate) fn attach<M: Fsm>(world: &mut World, entity: Entity) {
         scoped::despawn_inactive(world, entity, M::TYPE_PATH, &jump);
     }
     let Some(machine) = world.get::<StateMachine<M>>(entity) else { return };
+    let has_backlog = machine.backlog().is_some();
     let commands = if was_waiting { machine.queued_commands() } else { 0 };
     if runtime::<M>(world).is_open {
+        if is_reload && has_backlog {
+            call::<M>(world, entity, CallKind::CatchUp);
+        }
         (0..commands).for_each(|_| call_now::<M>(world, entity, CallKind::Queued));
     }
 }

@@ -1,17 +1,21 @@
 //! The machine's own list of its tasks. A copy of it may outlast them, and must not wait for ever.
 
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
-use detent_core::{Fsm, host::Command};
+use detent_core::Fsm;
 
 use super::scoped::DespawnOnStateExit;
-use crate::{machine::StateMachine, state_ref::OwnedKey};
+use crate::machine::{StateMachine, Task};
 
 /// Adds the task that is on `task` to its machine's list, unless its visit is over already.
 pub(crate) fn note_task<M: Fsm>(world: &mut World, task: Entity) {
     let Some(scope) = world.get::<DespawnOnStateExit>(task) else { return };
     let (owner, state) = (scope.owner(), scope.state().into());
     if let Some(mut machine) = world.get_mut::<StateMachine<M>>(owner) {
-        machine.bypass_change_detection().extras_mut().tasks.push((state, task));
+        machine.bypass_change_detection().extras_mut().tasks.push(Task {
+            state,
+            entity: task,
+            owner,
+        });
     }
 }
 
@@ -25,31 +29,25 @@ pub(crate) fn forget_task<M: Fsm>(
             world.get_mut::<StateMachine<M>>(owner).filter(|it| it.is_synced())
         && let Some(extras) = machine.bypass_change_detection().existing_extras()
     {
-        extras.tasks.retain(|&(_, task)| task != entity);
+        extras.tasks.retain(|task| task.entity != entity);
     }
 }
 
-/// After a jump, has each state whose task no longer runs for this entity be entered again.
-pub(crate) fn restart_tasks<M: Fsm>(world: &mut World, entity: Entity) {
+/// After a jump, has each state whose task no longer runs be entered again.
+pub(super) fn restart_tasks<M: Fsm>(world: &mut World, entity: Entity) {
     let Some(machine) = world.get::<StateMachine<M>>(entity) else { return };
-    let Some(extras) = machine.extras().filter(|extras| !extras.tasks.is_empty()) else { return };
-    let runs = |&(_, task): &(Box<str>, Entity)| {
-        world.get(task).map(DespawnOnStateExit::owner) == Some(entity)
-    };
-    let (running, ended): (Vec<_>, Vec<_>) = extras.tasks.iter().cloned().partition(runs);
-    let again = machine.outermost_of(ended.iter().map(|(state, _)| &**state));
+    let tasks = machine.extras().into_iter().flat_map(|extras| &extras.tasks);
+    let running: Vec<_> = tasks
+        .map(|task| task.entity)
+        .filter(|&task| world.entities().contains_spawned(task))
+        .collect();
     if let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) {
-        let extras = machine.bypass_change_detection().extras_mut();
-        extras.tasks = running;
-        again
-            .iter()
-            .rev()
-            .for_each(|state| extras.commands.push_front(Command::Reenter(OwnedKey::new(state))));
+        machine.bypass_change_detection().restart_tasks(entity, |task| running.contains(&task));
     }
 }
 
 /// Whether the machine waits for the task that is on `task`. One that was restored to before it began does not.
 pub(crate) fn waits_for_task<M: Fsm>(world: &World, owner: Entity, task: Entity) -> bool {
     let extras = world.get::<StateMachine<M>>(owner).and_then(StateMachine::extras);
-    extras.is_some_and(|extras| extras.tasks.iter().any(|it| it.1 == task))
+    extras.is_some_and(|extras| extras.tasks.iter().any(|it| it.entity == task))
 }

@@ -127,7 +127,7 @@ fn a_disabled_entity_whose_state_is_reloaded_away_twice_stays_valid_and_balanced
     let texts = ["Stand", "Crouch", "Jab"].map(|child| {
         format!(
             r#"(states: [(name: "Walk", enter: "in", exit: "out", initial: "{child}",
-                          states: [(name: "{child}", enter: "in", exit: "out")])])"#
+                          states: [(name: "{child}", enter: "in", exit: "out"), (name: "Not{child}")])])"#
         )
     });
     let plugin =

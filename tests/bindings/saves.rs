@@ -57,13 +57,11 @@ fn a_save_of_a_machine_that_waits_for_its_table_keeps_what_was_deferred() {
 }
 
 #[test]
-fn a_save_that_leaves_out_an_events_data_says_so() {
+fn a_save_with_data_that_has_no_serde_cannot_be_written() {
     let (mut game, soldier) = Game::with_soldier(mv());
     game.machine_mut::<Mv>(soldier).post(Order::Shout(3));
-    _ = game.machine::<Mv>(soldier).save();
-    logs::assert_none();
-    _ = game.machine::<Mv>(soldier).save();
-    logs::assert_one(&["Shout", "save_with_events"]);
+    let error = toml::to_string(game.machine::<Mv>(soldier)).unwrap_err().to_string();
+    assert!(error.contains("Shout(3)") && error.contains("derive `Serialize`"), "{error}");
 }
 
 #[test]

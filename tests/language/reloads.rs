@@ -134,7 +134,7 @@ fn a_state_that_becomes_final_ends_the_rules_and_one_that_no_longer_is_has_them_
 }
 
 #[test]
-fn a_final_state_that_a_reload_enters_makes_its_parent_done() {
+fn a_state_that_a_reload_makes_final_makes_its_parent_done() {
     let (mut game, _) = Editor::new(
         "(states: [
             (name: Combo, initial: Jab, rules: [(done: true, to: Dead)], states: [(name: Jab)]),
@@ -143,8 +143,8 @@ fn a_final_state_that_a_reload_enters_makes_its_parent_done() {
     );
     let seen = game.observe();
     game.text = game.text.replace("(name: Jab)", "(name: Jab, final: true)");
-    game.edit("Jab", "Spent");
-    assert!(seen.take().ends_with("Dead from Spent, finished in Dead"));
+    game.edit("(name: Jab, final: true)", "(name: Jab, final: true), (name: Cross)");
+    assert!(seen.take().ends_with("Dead from Jab, finished in Dead"));
 }
 
 #[test]
@@ -157,7 +157,9 @@ fn a_reload_that_enters_a_state_decides_its_initial_choice() {
         )])",
     );
     game.hurt(hero);
+    game.text = game.text.replace("(name: Crouch), (name: Stand)", "(name: Stand), (name: Crouch)");
     game.edit("Stand", "Idle");
+    logs::assert_one(&["`Stand`", "`was`"]);
     assert_eq!([game.leaves(hero), game.calls(hero)], ["Crouch", "enter Alive"]);
 }
 
@@ -188,11 +190,11 @@ fn once_is_not_read_again_and_a_new_one_is_read_when_it_is_first_tried() {
         "(states: [(name: Idle, rules: [(after: stamina, once: true, to: Jab)]), (name: Jab), (name: Cross)])",
     );
     game.hurt(hero);
-    game.edit("to: Jab)", "to: Cross), (after: stamina, once: true, do: entered)");
+    game.edit("to: Jab)", "to: Jab), (after: stamina, once: true, do: entered)");
     game.step(99);
     assert_eq!([game.calls(hero), game.leaves(hero)], ["enter Idle", "Idle"]);
     game.step(1);
-    assert_eq!(game.leaves(hero), "Cross");
+    assert_eq!(game.leaves(hero), "Jab");
 }
 
 const RESTLESS: &str = r#"(states: [

@@ -86,23 +86,26 @@ fn a_default_seed_is_in_snapshots_saves_and_clones() {
 }
 
 #[test]
-fn a_save_from_between_the_insertion_and_the_start_has_the_default_seed() {
+fn each_copy_of_a_machine_that_has_not_started_gets_its_own_seed() {
     let (mut game, _) = Game::started(plugin(), &DICE);
-    let hero = game.hero(StateMachine::new(&DICE));
-    let loaded = game.hero(StateMachine::from_save(game.machine::<Hero>(hero).save()));
-    assert_eq!(game.draws(hero), game.draws(loaded));
+    let prefab = game.hero(StateMachine::new(&DICE));
+    let (save, clone) = (game.machine::<Hero>(prefab).save(), game.machine::<Hero>(prefab).clone());
+    let [loaded, cloned] = [StateMachine::from_save(save), clone].map(|it| game.hero(it));
+    let spawned = game.entity(prefab).clone_and_spawn();
+    game.entity(spawned).insert(Body::default());
+    assert_eq!(HashSet::from([prefab, loaded, cloned, spawned].map(|it| game.draws(it))).len(), 4);
 }
 
 #[test]
 fn machines_that_resume_from_before_their_table_had_chance_differ() {
     table! { static BEFORE: Table<Hero> { name "DICE"; Idle {} } }
     let (old, hero) = Game::started(plugin(), &BEFORE);
-    let (save, snapshot) = (old.machine::<Hero>(hero).save(), old.machine::<Hero>(hero).snapshot());
+    let save = old.machine::<Hero>(hero).save();
 
     let (mut game, _) = Game::started(plugin(), &DICE);
     let heroes = [(); 6].map(|()| game.hero(StateMachine::from_save(save.clone())));
     heroes[..2].iter().for_each(|&hero| game.machine_mut::<Hero>(hero).load(&save).unwrap());
-    heroes[4..].iter().for_each(|&hero| game.machine_mut::<Hero>(hero).restore(&snapshot).unwrap());
+
     game.step(16);
     assert_eq!(HashSet::from(heroes.map(|hero| game.draws(hero))).len(), heroes.len());
 }
@@ -149,8 +152,21 @@ fn a_crowd_spreads_over_a_random_delay_and_a_random_choice() {
 }
 
 #[test]
-fn a_draw_on_a_table_with_no_seed_is_logged_with_its_cure() {
-    table! { static FIXED: Table<Hero> { Idle { enter roll; } } }
-    Game::started(plugin(), &FIXED);
-    logs::assert_one(&["seed"]);
+fn a_table_with_no_seed_draws_as_one_with_a_seed_does() {
+    table! {
+        static FIXED: Table<Hero> { Idle { enter roll; update roll; on Hit do roll; } }
+        static SEEDED: Table<Hero> { seed; Idle { enter roll; update roll; on Hit do roll; } }
+    }
+    let [fixed, seeded] = [&FIXED, &SEEDED].map(|table| {
+        let mut game = Game::new(plugin());
+        let heroes = [(); 3].map(|()| game.hero(StateMachine::new(table)));
+        game.frame();
+        game.steps(3, 16);
+        heroes.map(|hero| game.draws(hero))
+    });
+    assert_eq!(
+        (&fixed, fixed.iter().flat_map(|it| it.split(", ")).collect::<HashSet<_>>().len()),
+        (&seeded, 18)
+    );
+    logs::assert_none();
 }

@@ -32,11 +32,15 @@ fn frames_until_idle(game: &mut Game, hero: Entity, ms: u64) -> Option<u32> {
 }
 
 #[test]
-fn ticks_count_frames_whatever_their_time_or_the_speed() {
-    for (ms, speed) in [(0, 1.0), (16, 1.0), (5000, 1.0), (16, 0.25), (16, 3.0)] {
+fn ticks_count_frames_unless_time_stands_still() {
+    for (ms, speed) in [(0, 1.0), (16, 0.0), (16, 1.0), (5000, 1.0), (16, 0.25), (16, 3.0)] {
         let (mut game, hero) = starting_in(Jab);
         game.machine_mut::<Hero>(hero).set_speed(speed);
-        assert_eq!(frames_until_idle(&mut game, hero, ms), Some(5), "{ms} ms at {speed}");
+        assert_eq!(
+            frames_until_idle(&mut game, hero, ms),
+            (ms > 0 && speed > 0.0).then_some(5),
+            "{ms} ms at {speed}"
+        );
     }
 }
 

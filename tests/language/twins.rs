@@ -146,6 +146,7 @@ impl Pair {
 /// Every other knight gets `bundle`. If the plugin `is_bound`, it marks those that are busy.
 fn play(plugin: FsmPlugin<Knight>, bundle: impl Bundle + Clone, is_bound: bool) {
     let (mut game, mut rng) = (Game::new(plugin.with_table(&KNIGHT)), Rng::with_seed(1));
+    game.frame();
     let mut pairs: Vec<_> = (0..80).map(|seed| Pair::new(&mut game, seed)).collect();
     pairs.iter().step_by(2).for_each(|pair| _ = game.entity(pair.entity).insert(bundle.clone()));
     game.step(1);

@@ -151,17 +151,27 @@ fn a_machine_whose_state_is_gone_enters_the_nearest_that_survives() {
     let mut studio = Studio::new();
     let npc = studio.attacking();
     let hitbox = studio.game.spawn(DespawnOnStateExit::new(npc, Attack));
-    let renamed = TEXT.replace("Attack", "Chase");
-    studio.edit(npc, &renamed);
+    studio.edit(npc, &TEXT.replace("Attack", "Slash"));
+    let game = &mut studio.game;
+    assert_eq!(
+        (&*game.calls(npc), game.state(npc), game.clock(npc)),
+        ("", "Slash".into(), 100),
+        "a rename is followed"
+    );
+    assert!(game.exists(hitbox));
+    logs::assert_none();
+
+    studio.edit(npc, r#"(states: [(name: Alert, initial: Chase, states: [(name: Run), (name: Chase, enter: entered)])])"#);
+    logs::take();
     let game = &mut studio.game;
     assert_eq!((&*game.calls(npc), &*game.components(npc)), ("enter Chase", "Alerted"));
     assert_eq!((game.machine(npc).time_in_ms(Alert), game.exists(hitbox)), (Some(100), false));
     assert_eq!(game.messages::<Npc>()[0].cause, Cause::Reload);
 
-    studio.edit(npc, r#"(states: [(name: "Idle", enter: "entered")])"#);
+    studio.edit(npc, r#"(states: [(name: "Idle", enter: "entered"), (name: "Dead")])"#);
     let game = &mut studio.game;
     assert_eq!((&*game.calls(npc), &*game.components(npc)), ("enter Idle", "Resting"));
-    logs::assert_none();
+    assert!(logs::take().concat().contains("no place any more for `Chase`"));
 }
 
 #[test]
@@ -178,7 +188,7 @@ fn disabled_machines_and_old_clones_follow_an_edit_too() {
     game.entity(npc).remove::<Disabled>();
     game.frame();
     assert_eq!(all.map(|npc| game.calls(npc)), ["enter Run"; 3]);
-    logs::assert_none();
+    assert_eq!(logs::take().len(), 2, "each lost state is logged once");
 }
 
 #[test]
@@ -216,7 +226,9 @@ fn two_machine_types_load_and_reload_charts_even_from_one_file() {
     let both = (studio.load::<Npc>(SHARED), studio.load::<Door>(SHARED), Trace::default());
     let both = studio.game.spawn(both);
     let is_in = |state: &'static str| {
-        move |game: &mut Game| game.state(both) == state && game.machine::<Door>(both).is_in(state)
+        move |game: &mut Game| {
+            game.state(both) == state && game.machine::<Door>(both).current_name() == Some(state)
+        }
     };
     studio.wait(is_in("Shut"));
     studio.write(SHARED, r#"{ "states": [{ "name": "Open" }] }"#);

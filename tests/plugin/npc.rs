@@ -83,10 +83,14 @@ pub fn exited(me: &mut Me<Npc>, ctx: &mut Ctx<Npc>) {
 }
 
 /// A state of a named machine that counts its visits.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Visits(pub u32);
 
 impl NamedState<Npc> for Visits {
+    fn fields() -> Fields<Self> {
+        Fields::saved()
+    }
+
     fn enter(&mut self, me: &mut Me<Npc>, ctx: &mut Ctx<Npc>) {
         self.0 += 1;
         entered(me, ctx);

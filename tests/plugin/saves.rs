@@ -97,7 +97,7 @@ fn a_save_that_does_not_fit_is_logged_once_and_kept_as_it_is() {
         ("/table", json!("CHARD"), "unknown table `CHARD` (nearest: `CHART`"),
         ("/deferred", json!("Nowhere"), "unknown state `Nowhere`"),
         ("/stack", json!(["Idle", "Idle", "Idle"]), "stack is full"),
-        ("/remainder_us", json!(1000), "corrupt"),
+        ("/fraction", json!(64_000), "corrupt"),
         ("/active", json!([]), "corrupt"),
     ] {
         let save = edited(pointer, value).unwrap();
@@ -112,8 +112,8 @@ fn a_save_that_does_not_fit_is_logged_once_and_kept_as_it_is() {
 
 #[test]
 fn a_newer_format_is_refused_by_its_version() {
-    let error = edited("/version", json!(3)).unwrap_err().to_string();
-    assert!(error.contains("version 3"), "{error}");
+    let error = edited("/version", json!(4)).unwrap_err().to_string();
+    assert!(error.contains("version 4"), "{error}");
 }
 
 #[test]
@@ -123,7 +123,26 @@ fn a_state_that_is_gone_starts_in_the_fallback() {
     let npc = game.npc(StateMachine::from_save(save));
     game.frame();
     assert_eq!((&*game.calls(npc), &*game.components(npc)), ("enter Calm, enter Idle", "Resting"));
-    logs::assert_none();
+    logs::assert_one(&["`Dance`", "fallback `Idle`"]);
+}
+
+#[test]
+fn a_fallback_can_be_given_for_each_state_and_a_migration_comes_first() {
+    let plugin = knowing_all(plugin()).with_fallback(Idle).with_fallback_for("Corpse", Dead);
+    let mut game = Game::new(plugin.with_migration(|save| save.rename_state("Strike", "Attack")));
+    let npcs = ["Corpse", "Strike"].map(|state| {
+        game.npc(StateMachine::from_save(edited("/active/1/state", json!(state)).unwrap()))
+    });
+    game.frame();
+    assert_eq!(npcs.map(|npc| game.machine::<Npc>(npc).current()), [Some(Dead), Some(Attack)]);
+    logs::assert_one(&["`Corpse`", "fallback `Dead`"]);
+}
+
+#[test]
+#[should_panic = "two tables called `CHART`"]
+fn two_tables_with_one_name_are_refused() {
+    table! { static OTHER: Table<Npc> { name "CHART"; Idle {} } }
+    Game::new(knowing_all(plugin()).with_table(&OTHER));
 }
 
 #[test]

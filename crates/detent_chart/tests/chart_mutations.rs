@@ -134,7 +134,8 @@ fn stress<M: Fsm<Data = Plain<T>>, T: 'static>(
 
             accepted += 1;
 
-            let mut machine = Machine::new(table).with_memory_of::<MEMORY>().with_queue::<64>();
+            let mut machine =
+                Machine::new(table).with_memory_of::<MEMORY>().with_queue::<64>().with_seed(0);
             let body = &mut new_body();
             machine.start(body).unwrap();
             for event in events.iter().cycle().take(12) {

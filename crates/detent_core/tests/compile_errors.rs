@@ -252,7 +252,7 @@ fn a_rule_that_cannot_run_is_underlined_with_its_cure() {
         ("on Go every 5 ms => B", "both `on` and `every`: make it two rules"),
         ("always after 5 ms => B", "keep one"),
         ("after 5 ms every 5 ms => B", "keep one"),
-        ("every 0 ms do call", "`every` holds no time: widen it"),
+        ("every 0 ms do call", "period cannot be 0: make it 1 at least"),
         ("after 9..9 ms => B", "`after` holds no time: widen it"),
         ("on Go during 9..4 ticks => B", "`during` holds no time: widen it"),
         ("after 3 ticks => B, carry", "remove `carry`"),

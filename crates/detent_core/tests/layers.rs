@@ -33,6 +33,9 @@ fn layers(source: &str) -> BTreeMap<String, usize> {
 
 /// The module that `name` is, or that the crate's root takes it from.
 fn module_of(source: &str, name: &str) -> String {
+    if layers(source).contains_key(name) {
+        return name.into();
+    }
     let text = read(source, "lib.rs");
     let exports = text.split("\npub use ").skip(1).filter_map(|it| it.split(';').next());
     let mut exports = exports.filter_map(|export| export.split_once("::"));

@@ -59,7 +59,7 @@ table! {
 type Traced<R> = Machine<Unit, Memory<200>, R, Queue<Input, 8>>;
 
 fn bare() -> Traced<()> {
-    Machine::new(&UNIT).with_memory_of().with_queue()
+    Machine::new(&UNIT).with_memory_of().with_queue().with_seed(0)
 }
 
 fn play<R: MaybeRecorder>(machine: &mut Traced<R>, seed: u64, calls: usize) {
@@ -285,6 +285,7 @@ fn sources_share_a_line_and_a_reset_is_shown() {
         Machine::new(&UNIT)
             .with_trace(source, sink)
             .with_memory_of::<200>()
+            .with_seed(0)
             .start_in(&mut 0, state)
             .unwrap();
     }

@@ -33,7 +33,7 @@ fn names(loaded: &Loaded<Knight>) -> Vec<&'static str> {
 
 /// The leaf at the start, and after each update of 100 ms.
 fn leaves(loaded: &Loaded<Knight>, updates: usize) -> Vec<String> {
-    let mut machine = Machine::new(loaded.leak()).with_memory();
+    let mut machine = Machine::new(loaded.leak()).with_memory().with_seed(0);
     let body = &mut Body { poisoned: true, ..Body::default() };
     machine.start(body).unwrap();
     let step = |_| {
@@ -101,7 +101,8 @@ fn a_part_brings_its_rules_events_held_events_stack_and_seed() {
     let part = r#"(stack: 1, seed: true, events: [Bell], hold: [Job], any: [(on: [Bell, Light], push: Y)],
         states: [(name: X), (name: Y)])"#;
     let loaded = load(&[("a.fsm.ron", chart), ("p.fsm.ron", part)]).unwrap();
-    let (mut machine, body) = (Machine::new(loaded.leak()).with_memory(), &mut Body::default());
+    let (mut machine, body) =
+        (Machine::new(loaded.leak()).with_memory().with_seed(0), &mut Body::default());
     machine.start(body).unwrap();
     machine.send_named(body, "Bell").unwrap();
     assert_eq!((machine.current_name(), machine.stack_depth()), (Some("A/Y"), 1));

@@ -188,7 +188,7 @@ fn descriptions_and_the_names_of_callbacks_reach_tools() {
 fn a_file_may_use_every_key_whichever_version_it_gives() {
     let (path, text) = GOLDEN[0];
     for version in ["", "version: 1,"] {
-        assert!(std::ptr::eq(load(path, text), load(path, &text.replace("version: 2,", version))));
+        assert!(crate::same(load(path, text), load(path, &text.replace("version: 2,", version))));
     }
 }
 

@@ -45,3 +45,21 @@ fn assert_lines(found: &[String], severity: &str, expected: &[(&str, &str)]) {
 fn warnings(text: &str) -> Vec<String> {
     lines(registry().load("a.fsm.ron", text.as_bytes()).unwrap().warnings())
 }
+
+/// All that was compiled from a file, to compare two.
+fn meaning<M: detent_core::Fsm>(table: &detent_core::Table<M>) -> String {
+    let states = table
+        .states()
+        .map(|it| format!("{:?} {:?}", it.callbacks().collect::<Vec<_>>(), it.description()));
+    let events: Vec<_> = table.chart().events.iter().collect();
+    format!(
+        "{} {events:?} {} {}",
+        table.diagram().dot(),
+        table.memory_bytes(),
+        states.collect::<String>()
+    )
+}
+
+fn same<M: detent_core::Fsm>(a: &detent_core::Table<M>, b: &detent_core::Table<M>) -> bool {
+    meaning(a) == meaning(b)
+}

@@ -196,7 +196,7 @@ fn each_mistake_in_a_key_of_version_2_names_its_cure() {
         (in_rule("always: true, done: true, to: A"), "2:10", "not both"),
         (in_rule("always: true, do: fall"), "2:1", "make it a `when` rule"),
         (in_rule("done: true, to: A"), "2:1", "move it to the parent"),
-        (in_rule("every: 0, do: fall"), "2:9", "widen it"),
+        (in_rule("every: 0, do: fall"), "2:9", "cannot be 0"),
         (in_rule("after: \"5..5 ms\", to: A"), "2:9", "widen it"),
         (in_rule("after: \"5.. ms\", to: A"), "2:9", "\"1000..5000 ms\""),
         (in_rule("after: \"1.5 ticks\", to: A"), "2:9", "\"12 ticks\""),

@@ -1,7 +1,5 @@
 //! Events that a file declares, and code sends by name.
 
-use std::ptr;
-
 use detent_core::{ErrorKind, prelude::*};
 
 use crate::{
@@ -28,7 +26,8 @@ fn quest(text: &str) -> &'static Table<crate::knight::Knight> {
 #[test]
 fn code_sends_them_by_name() {
     for (path, text) in GOLDEN {
-        let mut machine = Machine::new(load(path, text)).with_memory().with_queue::<4>();
+        let mut machine =
+            Machine::new(load(path, text)).with_memory().with_seed(0).with_queue::<4>();
         let body = &mut Body { health: 1.0, ..Body::default() };
         machine.start(body).unwrap();
         assert_eq!(machine.send_named(body, "WolfKilled"), Ok(true));
@@ -38,7 +37,8 @@ fn code_sends_them_by_name() {
 
 #[test]
 fn a_callback_sends_them_and_reads_their_names() {
-    let (mut machine, body) = (Machine::new(quest(QUEST)).with_memory(), &mut Body::default());
+    let (mut machine, body) =
+        (Machine::new(quest(QUEST)).with_memory().with_seed(0), &mut Body::default());
     machine.start(body).unwrap();
     machine.send(body, Input::Light);
     assert_eq!(
@@ -49,13 +49,14 @@ fn a_callback_sends_them_and_reads_their_names() {
 
 #[test]
 fn a_held_one_keeps_its_name_through_a_save_and_an_edit() {
-    let (mut machine, body) = (Machine::new(quest(QUEST)).with_memory(), &mut Body::default());
+    let (mut machine, body) =
+        (Machine::new(quest(QUEST)).with_memory().with_seed(0), &mut Body::default());
     machine.start(body).unwrap();
     assert_eq!(machine.send_named(body, "Paid"), Ok(true));
 
     let edited =
         quest(&QUEST.replace(r#"["WolfKilled", "Paid"]"#, r#"["Paid", "New", "WolfKilled"]"#));
-    let mut resumed = Machine::new(edited).with_memory();
+    let mut resumed = Machine::new(edited).with_memory().with_seed(0);
     resumed.load(&machine.save()).unwrap();
     resumed.send_named(body, "WolfKilled").unwrap();
     assert_eq!(resumed.current_name(), Some("Done"));
@@ -63,7 +64,8 @@ fn a_held_one_keeps_its_name_through_a_save_and_an_edit() {
 
 #[test]
 fn an_unknown_name_is_refused_and_only_a_near_one_is_offered() {
-    let (mut machine, body) = (Machine::new(quest(QUEST)).with_memory(), &mut Body::default());
+    let (mut machine, body) =
+        (Machine::new(quest(QUEST)).with_memory().with_seed(0), &mut Body::default());
     machine.start(body).unwrap();
     let [slip, far] =
         ["WolfKiled", "Choice"].map(|name| machine.send_named(body, name).unwrap_err());
@@ -74,11 +76,11 @@ fn an_unknown_name_is_refused_and_only_a_near_one_is_offered() {
 
 #[test]
 fn one_that_is_a_variant_or_is_listed_twice_counts_once() {
-    assert!(ptr::eq(
+    assert!(crate::same(
         quest(QUEST),
         quest(&QUEST.replace("\"Paid\"]", "\"Paid\", \"light\", \"Paid\"]"))
     ));
-    assert!(!ptr::eq(quest(QUEST), quest(&QUEST.replace("\"Paid\"]", "\"Paid\", \"New\"]"))));
+    assert!(!crate::same(quest(QUEST), quest(&QUEST.replace("\"Paid\"]", "\"Paid\", \"New\"]"))));
 }
 
 #[test]

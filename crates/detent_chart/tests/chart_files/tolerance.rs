@@ -1,8 +1,6 @@
 //! Files as people save them. Tables are kept once for each meaning, so the same pointer means
 //! the same chart.
 
-use std::ptr;
-
 use detent_core::prelude::*;
 
 use crate::{
@@ -14,7 +12,7 @@ use crate::{
 #[track_caller]
 fn assert_same(path: &str, clean: &str, saved: &str) {
     assert_ne!(clean, saved);
-    assert!(ptr::eq(load(path, clean), load(path, saved)), "{saved}");
+    assert!(crate::same(load(path, clean), load(path, saved)), "{saved}");
 }
 
 #[test]
@@ -173,7 +171,7 @@ fn the_keys_of_version_2_may_be_spelt_in_several_ways() {
             ("\"chart-v2-", "\"./old/../chart-v2-"),
         ] {
             assert!(text.contains(old), "{old}");
-            assert!(ptr::eq(load(text), load(&text.replace(old, new))), "{new}");
+            assert!(crate::same(load(text), load(&text.replace(old, new))), "{new}");
         }
     }
 }

@@ -86,7 +86,8 @@ fn state(state: Knight) -> StateInfo<'static> {
 
 #[test]
 fn it_is_drawn_with_every_branch_and_each_active_region() {
-    let mut knight = Machine::new(&KNIGHT).with_memory_of::<{ KNIGHT.memory_bytes() }>();
+    let mut knight =
+        Machine::new(&KNIGHT).with_memory_of::<{ KNIGHT.memory_bytes() }>().with_seed(0);
     knight.start(&mut true).unwrap();
     assert_golden("diagram-language", &knight.diagram());
 }
@@ -181,7 +182,8 @@ fn the_builder_can_say_all_of_it() {
     assert_eq!((rules(built), built.diagram().dot()), (rules(&KNIGHT), KNIGHT.diagram().dot()));
 
     let [from_macro, from_builder] = [&KNIGHT, built].map(|table| {
-        let mut knight = Machine::new(table).with_memory_of::<{ KNIGHT.memory_bytes() }>();
+        let mut knight =
+            Machine::new(table).with_memory_of::<{ KNIGHT.memory_bytes() }>().with_seed(0);
         knight.start(&mut false).unwrap();
         knight.send(&mut false, Input::Damage);
         knight.update(&mut false, 5000);

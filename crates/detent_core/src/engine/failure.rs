@@ -36,6 +36,7 @@ fn recover(instance: &mut Instance<'_>, host: &mut dyn Host, mut failure: Failur
         None => {}
         Some(next) => failure = next,
     }
+    host.close_event();
     if instance.cursor.is_running() {
         make_room(instance);
         instance.take(host, Search::ENDED, &Pick::requested(Pending::STOP));

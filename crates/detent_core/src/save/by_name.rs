@@ -232,6 +232,7 @@ impl Save {
             version: VERSION,
             table: table.into(),
             starts_in: Some(String::new()),
+            done: Some(Vec::new()),
             ..Self::default()
         };
         save.set_pace(Pace::NORMAL);

@@ -58,9 +58,10 @@ impl Draft {
         draft
     }
 
-    /// Gives it the random numbers of `machine`, if it has none of its own, nor a birth to make some of.
+    /// Gives it the random numbers of `machine`, if it has none of its own. One with a birth number gets its
+    /// own when it starts.
     pub(super) fn keep_seed_of(&mut self, machine: &View<'_>) {
-        if self.view(machine).lacks_seed() && self.birth.0 == 0 {
+        if self.view(machine).lacks_seed() && (self.birth.0 == 0 || self.cursor.is_running()) {
             random::set_state(&mut self.memory, random::state(machine.memory));
         }
     }

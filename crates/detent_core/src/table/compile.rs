@@ -330,6 +330,10 @@ impl<'a> Compiler<'_, '_, 'a> {
 
     /// A hash of all that gives the bytes of memory their meaning. It is never 0.
     const fn layout_hash(&self, root: &Node, memory: &MemoryLayout) -> u32 {
+        // A flat table has no nodes, and its hash is not to change when it gains a rule.
+        if memory.size == 0 {
+            return 1;
+        }
         let mut hash = Fnv::EMPTY.add(&[memory.size, memory.seed, memory.queue, root.ticks]);
         let mut at = 0;
         while at < self.out.nodes.len() {

@@ -60,7 +60,7 @@ fn an_action_that_sends_its_own_event_is_bounded() {
     log.on("first A", asks!(send(Input::Go)));
     machine.start(&mut log).unwrap();
     machine.send(&mut log, Input::Go);
-    assert_eq!((log.take().matches("first").count(), machine.overflows()), (8, 1));
+    assert_eq!((log.take().matches("first").count(), machine.overflows()), (1000, 1));
 }
 
 #[test]

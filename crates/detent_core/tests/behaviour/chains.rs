@@ -145,6 +145,6 @@ fn chains_of_requests_and_of_events_do_not_recurse() {
         let log = log.take();
         let addresses: Vec<_> = log.split(", ").collect();
         // A flat table's first transition runs in the caller's frame.
-        assert_eq!(addresses[1..], [addresses[1]; 7]);
+        assert_eq!(addresses[1..], vec![addresses[1]; if by_event { 999 } else { 7 }]);
     }
 }

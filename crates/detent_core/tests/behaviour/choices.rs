@@ -133,23 +133,29 @@ fn draws(log: &mut Log, ctx: &mut Ctx<State>) {
 fn the_generator_is_splitmix64_and_goes_on_after_a_reset() {
     table! { static TABLE: Table<State> { seed; A { enter draws; } } }
     let (mut machine, mut log) = (Machine::new(&TABLE).with_memory(), Log::default());
-    for _ in 0..3 {
+    assert_eq!(kind(machine.start(&mut log)), ErrorKind::NotSeeded);
+    let mut save = machine.save();
+    save.set_random(0x9e37_79b9_7f4a_7c15);
+    machine.load(&save).unwrap();
+    for _ in 0..2 {
         machine.start(&mut log).unwrap();
         machine.reset();
     }
-    // The high halves of its first outputs from the state 0.
-    assert_eq!(
-        log.take(),
-        [0xe220_a839_u32, 0x6e78_9e6a, 0x06c4_5d18].map(|it| it.to_string()).join(", ")
-    );
+    // The high halves of its second and third outputs from the state 0.
+    assert_eq!(log.take(), [0x6e78_9e6a_u32, 0x06c4_5d18].map(|it| it.to_string()).join(", "));
 }
 
 #[test]
-fn a_table_with_no_seed_refuses_to_draw() {
+fn a_draw_in_a_table_with_no_seed_is_a_failure() {
     table! { static TABLE: Table<State> { A { enter draws; } } }
     let (mut machine, mut log) = (Machine::new(&TABLE).with_recorder::<2>(), Log::default());
     machine.start(&mut log).unwrap();
-    let error = machine.recording().iter().find_map(|record| record.error());
+    let error = machine.recording().iter().next_back().and_then(|record| record.error());
+    assert!(!machine.is_running());
+    assert_eq!(
+        kind(Machine::new(&TABLE).checked(|it| it.start(&mut Log::default()))),
+        ErrorKind::NoSeed
+    );
     assert_eq!((&*log.take(), error), ("1", Some(ErrorKind::NoSeed)));
 }
 

@@ -99,23 +99,17 @@ fn a_ninth_waiting_event_is_refused() {
 }
 
 #[test]
-fn events_that_answer_each_other_overflow_and_the_rest_are_reported() {
+fn events_that_answer_each_other_are_cut_off_and_the_rest_are_reported() {
     let (machine, mut log) = started(&TABLE);
-    let mut machine = machine.with_recorder::<2>();
+    let mut machine = machine.with_recorder::<3>();
     log.on("enter B", asks!(send(Input::Go)));
-    log.on("enter C", |log, ctx| {
-        ctx.send(Input::Go);
-        log.patience_ms += 1;
-        if log.patience_ms == 4 {
-            ctx.send(Input::Back);
-        }
-    });
+    log.on("enter C", asks!(send(Input::Go)));
     machine.send(&mut log, Input::Go);
-    assert_eq!((log.take().matches("enter").count(), machine.overflows()), (8, 1));
+    assert_eq!((log.take().matches("enter").count(), machine.overflows()), (1000, 1));
     assert_eq!(
         machine.recording().to_string(),
-        "      0 ms  in C: chain overflow, dropped the transition to `B`\n      \
-         0 ms  in C: dropped event `Back`\n"
+        "      0 ms  B -> C: event Go\n      0 ms  in C: dropped event `Go`\n      \
+         0 ms  in C: a loop was cut after 1,000 steps, at `B`\n"
     );
 }
 

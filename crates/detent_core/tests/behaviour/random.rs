@@ -219,7 +219,7 @@ fn the_recorder_names_every_event_and_says_no_rule_only_if_there_is_none() {
         let (mut machine, world) = (roomy(design, rng), &mut World::new(design));
         for step in steps {
             if let Input::Ask(Ask::Send(event)) = step.input {
-                let mut recorded = machine.clone().with_recorder::<200>();
+                let mut recorded = machine.clone().with_recorder::<4000>();
                 recorded.play(world, step);
                 let (text, name) = (recorded.recording().to_string(), format!("E{}", event.kind));
                 let first = text.lines().find(|line| line.contains(&name));

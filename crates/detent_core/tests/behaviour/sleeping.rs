@@ -69,7 +69,7 @@ fn a_state_idles_until_the_first_thing_that_time_can_cause() {
         }
     }
     let idle_ms = |state| {
-        let mut machine = Machine::new(&TABLE).with_memory();
+        let mut machine = Machine::new(&TABLE).with_memory().with_seed(0);
         machine.start_in(&mut Log::default(), state).unwrap();
         detent_core::host::Plan::new(&machine.view()).idle_ms
     };

@@ -84,15 +84,15 @@ fn the_parts_are_added_in_any_order_and_one_function_takes_them_all() {
 }
 
 #[test]
-fn a_checked_call_reports_accepted_events_that_were_dropped() {
-    let mut machine = Machine::new(&MODES);
+fn a_checked_call_reports_a_loop_however_many_came_before() {
+    table! { static LOOP: Table<Mode> { Pong { on Visit => Present; } Present { always when |count, _| *count > 0 => Present, reenter; enter |count, _| *count -= 1; } } }
+    let mut machine = Machine::new(&LOOP);
     // Past 255, the count of overflows no longer rises.
-    for round in 1..300 {
-        for (mut count, result) in [(7, Ok(true)), (8, Err(ErrorKind::CutShort))] {
-            let sent = count;
+    for round in 1..260 {
+        for (mut count, result) in [(1000, Ok(true)), (1001, Err(ErrorKind::CutShort))] {
             machine.request(&mut count, Mode::Pong).unwrap();
             let checked = machine.checked(|machine| machine.send(&mut count, Input::Visit));
-            assert_eq!((count, checked.map_err(|error| error.kind())), (sent, result));
+            assert_eq!(checked.map_err(|error| error.kind()), result);
         }
         assert_eq!(u32::from(machine.overflows()), round.min(255));
     }
@@ -136,7 +136,7 @@ fn stack_address() -> usize {
 #[test]
 fn a_machine_type_pays_only_for_the_events_that_it_lets_wait() {
     let all = [waiting!(0), waiting!(1), waiting!(3), waiting!(8), waiting!(100)];
-    assert_eq!(all.map(|(accepted, _)| accepted), [0, 1, 3, 8, 8]);
+    assert_eq!(all.map(|(accepted, _)| accepted), [0, 1, 3, 8, 20]);
     let (none, eight) = (all[0].1, all[3].1);
     assert!(none + 6 * 256 < eight, "{none} bytes with no places, and {eight} with 8");
 }

@@ -71,6 +71,8 @@ fn damage_gives_an_error_or_a_valid_machine() {
 
             machine.clone().restore(&machine.snapshot()).expect(context);
             machine.clone().load(&machine.save()).expect(context);
+            // The damage may have left it states to enter.
+            machine.update(&mut World::new(design), 0);
             let steps = [(); 4].map(|()| Step::random(rng, design));
             check_nesting(design, &mut machine, &steps, context);
         }

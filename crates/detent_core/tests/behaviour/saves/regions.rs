@@ -67,7 +67,7 @@ fn reloaded(mut machine: Hosted<State>, table: &'static Table<State>) -> [String
 fn a_reload_enters_a_new_region_and_leaves_the_others_alone() {
     assert_eq!(
         reloaded(running(&ONE, &[A2]), &TWO),
-        ["enter B, enter B1", "X 30 > A 30 > A2 20 > B 0 > B1 0"]
+        ["enter X, enter B, enter B1", "X 30 > A 30 > A2 20 > B 0 > B1 0"]
     );
     assert_eq!(
         reloaded(running(&ONLY_B, &[B2]), &WITHOUT_A2),
