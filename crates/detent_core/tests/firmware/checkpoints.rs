@@ -113,7 +113,6 @@ fn it_brings_back_the_machine_and_the_users_bytes_with_no_heap() {
 
 #[test]
 fn every_version_is_read_and_the_newest_is_written() {
-    std::fs::write("/work/main/tests/golden/checkpoint_v2.bin", written(&busy(), 3)).unwrap(); // TEMP
     assert_eq!(written(&busy(), 3), golden("checkpoint_v2.bin"));
     for name in ["checkpoint_v1.bin", "checkpoint_v2.bin"] {
         assert_eq!(resumed(&OLD, &golden(name)).unwrap().snapshot(), busy().snapshot());
