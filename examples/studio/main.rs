@@ -68,6 +68,13 @@ table! {
     }
 }
 
+/// A gate that is broken is cleared away.
+fn clear_rubble(gates: Query<(Entity, &StateMachine<Gate>)>, mut commands: Commands) {
+    for (gate, _) in gates.iter().filter(|(_, machine)| machine.is_finished()) {
+        commands.entity(gate).despawn();
+    }
+}
+
 fn is_manned(_: &Me<Gate>, _: &Ctx<Gate>) -> bool {
     true
 }
@@ -120,7 +127,7 @@ fn main() -> Result {
     .add_plugins(FsmPlugin::<Knight>::default().with_charts(registry))
     .add_plugins((FsmPlugin::<Gate>::default(), FsmPlugin::<Moth>::default()))
     .add_plugins(studio.with_name("Castle"))
-    .add_systems(Update, tell_time.run_if(on_timer(Duration::from_secs(1))));
+    .add_systems(Update, (clear_rubble, tell_time.run_if(on_timer(Duration::from_secs(1)))));
 
     let world = app.world_mut();
     let chart = world.resource::<AssetServer>().load("knight.fsm.ron");

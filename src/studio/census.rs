@@ -1,10 +1,10 @@
 //! Counting where the machines of one table are, and finding those that deserve a look.
 
-use std::{collections::BinaryHeap, fmt::Write, mem};
+use std::{collections::BinaryHeap, mem};
 
 use bevy_ecs::prelude::*;
 use detent_core::{Fsm, Status};
-use detent_trace::studio::{Census, Limits, List, Listed, Note, Writer, leaves};
+use detent_trace::studio::{Census, Limits, List, Listed, Note, Search, Writer, leaves};
 
 use super::{
     entities::{name_of, number_of},
@@ -87,22 +87,19 @@ pub(super) struct Count {
     pub(super) machines: u32,
     /// By row.
     present: Vec<u64>,
-    /// For each word of the search, whether each row matches it.
-    matching_rows: Vec<Vec<bool>>,
-    found: Few,
+    /// For each search.
+    found: Vec<Few>,
     stuck: Few,
     flapping: Few,
     scratch: String,
 }
 
 impl Count {
-    pub(super) fn new(table: &Table, words: &[String]) -> Self {
-        let rows = |word: &String| table.keywords.iter().map(|it| it.contains(word)).collect();
+    pub(super) fn new(table: &Table, searches: &[Search]) -> Self {
         Self {
             machines: 0,
             present: vec![0; table.keywords.len()],
-            matching_rows: words.iter().map(rows).collect(),
-            found: Few::new(FOUND),
+            found: searches.iter().map(|_| Few::new(FOUND)).collect(),
             stuck: Few::new(ODD),
             flapping: Few::new(ODD),
             scratch: String::new(),
@@ -132,51 +129,50 @@ impl Count {
         }
     }
 
-    /// Lists a machine if it matches all `words`.
+    /// Lists a machine for each search that it matches.
     #[inline(always)]
     pub(super) fn search<M: Fsm>(
         &mut self,
-        entity: Entity,
-        machine: &StateMachine<M>,
-        name: Option<&Name>,
-        words: &[String],
+        (entity, machine, name): (Entity, &StateMachine<M>, Option<&Name>),
+        table: &Table,
+        searches: &[Search],
     ) {
-        if words.is_empty() || self.matches(entity, machine, name, words) {
-            self.found.offer(entity, 0);
+        for (search, found) in searches.iter().zip(&mut self.found) {
+            if search.is_empty() {
+                found.offer(entity, 0);
+                continue;
+            }
+            let lower = &mut self.scratch;
+            lower.clear();
+            lower.extend(name.iter().flat_map(|name| name.chars()).flat_map(char::to_lowercase));
+            let has_keyword = |word: &str| {
+                let mut rows = leaves(machine.view()).map(|(leaf, _)| usize::from(leaf));
+                table.type_keyword.contains(word)
+                    || rows.any(|it| table.keywords[it].contains(word))
+            };
+            if let Some(rank) = search.rank(lower, entity, has_keyword) {
+                found.offer(entity, rank);
+            }
         }
-    }
-
-    #[inline(never)]
-    fn matches<M: Fsm>(
-        &mut self,
-        entity: Entity,
-        machine: &StateMachine<M>,
-        name: Option<&Name>,
-        words: &[String],
-    ) -> bool {
-        let text = &mut self.scratch;
-        text.clear();
-        text.extend(name.iter().flat_map(|name| name.chars()).flat_map(char::to_lowercase));
-        if words.iter().any(|word| word.starts_with(|c: char| c.is_ascii_digit())) {
-            _ = write!(text, " {entity}");
-        }
-        words.iter().zip(&self.matching_rows).all(|(word, rows)| {
-            leaves(machine.view()).any(|(leaf, _)| rows[usize::from(leaf)]) || text.contains(word)
-        })
     }
 
     pub(super) fn write<M: Fsm>(
         self,
         world: &World,
         table: &Table,
-        writer: &mut Writer,
-        time_ms: u32,
+        searches: &[Search],
+        (writer, time_ms): (&mut Writer, u32),
     ) {
         let Self { machines, found, stuck, flapping, .. } = self;
-        let (source, totals) = (table.source, [&found, &stuck, &flapping].map(|few| few.total));
+        let source = table.source;
+        let totals =
+            [found.first(), Some(&stuck), Some(&flapping)].map(|it| it.map_or(0, |few| few.total));
         table.write_counts(writer, &self.present);
-        for (list, few) in [(List::Found, found), (List::Stuck, stuck), (List::Flapping, flapping)]
-        {
+        for (search, few) in searches.iter().zip(&found) {
+            writer.note(source, &Note::Searched { text: search.text(), found: few.total });
+        }
+        let found = found.into_iter().map(|few| (List::Found, few));
+        for (list, few) in found.chain([(List::Stuck, stuck), (List::Flapping, flapping)]) {
             for (rank, entity) in few.kept.into_sorted_vec() {
                 let machine = world.get::<StateMachine<M>>(entity).into_iter();
                 let listed = Listed {

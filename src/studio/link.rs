@@ -1,4 +1,4 @@
-//! The threads that carry frames to Studio or to a file, so that the game never waits.
+//! The threads that carry frames to Studio or to a file, so that the game need not wait.
 
 use std::{
     fs::File,
@@ -11,14 +11,18 @@ use std::{
         mpsc::{self, Receiver, Sender, TryRecvError},
     },
     thread::{self, JoinHandle},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use detent_trace::studio::{MAX_FILE_BYTES, Order, Piece, Splitter};
 
 const RETRY: Duration = Duration::from_millis(400);
+/// On loopback it is made at once, but Windows takes seconds to say that nobody listens.
+const CONNECT: Duration = Duration::from_millis(50);
 /// Studio pings twice a second. After this long with no word it counts as gone.
 const SILENCE: Duration = Duration::from_secs(4);
+/// The longest that the game waits for an answer, as it starts or when Studio has breakpoints to place.
+const ANSWER: Duration = Duration::from_secs(2);
 /// The bytes that may wait to be sent before trace is dropped.
 const BACKLOG: usize = 1 << 20;
 /// The orders that may wait for the end of a frame.
@@ -28,16 +32,20 @@ const ORDERS: usize = 256;
 pub(super) struct Link(Arc<Mutex<Option<Connection>>>);
 
 impl Link {
-    /// Keeps connecting to Studio, for as long as the link lives.
+    /// Keeps connecting to Studio, for as long as the link lives. A Studio that is already running
+    /// sees the first frame, since this returns only once the first try is over.
     pub(super) fn to_port(port: u16) -> io::Result<Self> {
         let link = Self(Arc::default());
         let arrived = Arc::downgrade(&link.0);
+        let (first_try, is_over) = mpsc::channel();
+        let mut first_try = Some(first_try);
         spawn(move || {
             while arrived.strong_count() > 0 {
-                _ = talk(port, &arrived);
+                _ = talk(port, &arrived, first_try.take());
                 thread::sleep(RETRY);
             }
         })?;
+        _ = is_over.recv_timeout(ANSWER);
         Ok(link)
     }
 
@@ -65,9 +73,14 @@ fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
     thread::Builder::new().name("Detent Studio link".into()).spawn(work)
 }
 
-/// One connection, from start to end. The game hears of it only once Studio has answered.
-fn talk(port: u16, arrived: &Weak<Mutex<Option<Connection>>>) -> io::Result<()> {
-    let mut socket = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
+/// One connection, from start to end. The game hears of it only once Studio has answered, and
+/// `first_try` is dropped then.
+fn talk(
+    port: u16,
+    arrived: &Weak<Mutex<Option<Connection>>>,
+    mut first_try: Option<Sender<()>>,
+) -> io::Result<()> {
+    let mut socket = TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, port).into(), CONNECT)?;
     // A socket that is given the very port that it asks for connects to itself.
     if socket.local_addr()?.port() == port {
         return Ok(());
@@ -79,7 +92,7 @@ fn talk(port: u16, arrived: &Weak<Mutex<Option<Connection>>>) -> io::Result<()> 
 
     let (orders, receiver) = mpsc::sync_channel(ORDERS);
     let (mut receiver, mut splitter, mut bytes) = (Some(receiver), Splitter::default(), [0; 1024]);
-    while let Ok(len @ 1..) = socket.read(&mut bytes)
+    while let Ok(len @ 1..) = read(&mut socket, &mut bytes)
         && let Some(arrived) = arrived.upgrade()
     {
         let mut received = Vec::new();
@@ -97,8 +110,19 @@ fn talk(port: u16, arrived: &Weak<Mutex<Option<Connection>>>) -> io::Result<()> 
         if !received.into_iter().all(|order| order == Order::Ping || orders.send(order).is_ok()) {
             break;
         }
+        first_try.take_if(|_| receiver.is_none());
     }
     socket.shutdown(Shutdown::Both)
+}
+
+/// A read is interrupted when the game is stopped and goes on, as under a debugger.
+fn read(socket: &mut TcpStream, bytes: &mut [u8]) -> io::Result<usize> {
+    loop {
+        match socket.read(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => return result,
+        }
+    }
 }
 
 /// Studio, or a file.
@@ -147,6 +171,14 @@ impl Connection {
             }
         }
         self.thread.as_ref().filter(|thread| !thread.is_finished()).map(|_| taken)
+    }
+
+    /// Waits for [`Order::Ready`], and gives the orders before it.
+    pub(super) fn orders_until_ready(&mut self) -> Vec<Order> {
+        let Some(Ok(orders)) = self.orders.as_mut().map(Mutex::get_mut) else { return Vec::new() };
+        let end = Instant::now() + ANSWER;
+        let next = || orders.recv_timeout(end.saturating_duration_since(Instant::now())).ok();
+        std::iter::from_fn(next).take_while(|order| *order != Order::Ready).collect()
     }
 
     pub(super) fn send(&self, batch: Vec<u8>) {

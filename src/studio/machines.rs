@@ -5,7 +5,8 @@ use std::{marker::PhantomData, mem};
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use detent_core::{Cause, Fsm, Status};
 use detent_trace::studio::{
-    Breakpoint, Follower, Limits, Note, Order, Place, Sight, What, Writer, table_key,
+    Breakpoint, Census, Follower, GAME, Limits, Note, Order, Place, Search, Sight, What, Writer,
+    table_key,
 };
 
 use super::{
@@ -27,12 +28,14 @@ pub(super) struct Report {
     pub(super) writer: Writer,
     /// The game's time at the end of this frame.
     pub(super) time_ms: u32,
-    /// Those of the search, if machines are to be listed.
-    pub(super) words: Option<Vec<String>>,
+    /// Those for which machines are listed.
+    pub(super) searches: Vec<Search>,
     pub(super) limits: Limits,
     pub(super) breakpoints: Vec<Breakpoint>,
     /// Whether a breakpoint has been met in this frame.
     pub(super) has_hit: bool,
+    /// Whether a table has been described since Studio last placed its breakpoints.
+    pub(super) has_new_table: bool,
     is_attached: bool,
     sources: Sources,
 }
@@ -52,7 +55,7 @@ impl Report {
     }
 }
 
-/// A machine type, whichever it is. The last four are the steps at the end of a frame, in order.
+/// A machine type, whichever it is. The last five are the steps at the end of a frame, in order.
 pub(super) trait MachineType: Send + Sync {
     /// Has its machines tell of what they do.
     fn open(&self, world: &mut World);
@@ -61,8 +64,10 @@ pub(super) trait MachineType: Send + Sync {
 
     /// Carries out an order, if that is for one of its machines.
     fn obey(&mut self, world: &mut World, report: &mut Report, order: &Order);
-    /// Counts what has happened, and looks for breakpoints in it. Studio need not be attached.
+    /// Counts what has happened. Studio need not be attached.
     fn count(&mut self, world: &mut World, report: &mut Report);
+    /// Looks for breakpoints in that.
+    fn find_hit(&mut self, world: &World, report: &mut Report);
     /// Returns how many machines it has counted.
     fn take_census(&mut self, world: &mut World, report: &mut Report) -> u32;
     /// Tells what the watched machines have done, and where they are.
@@ -71,8 +76,6 @@ pub(super) trait MachineType: Send + Sync {
 
 pub(super) struct Studied<M> {
     tables: Tables,
-    /// How many of the tables Studio has been told of.
-    described: usize,
     activity: Activity,
     watched: Watched,
     /// This frame's.
@@ -84,7 +87,6 @@ impl<M> Default for Studied<M> {
     fn default() -> Self {
         Self {
             tables: Tables::default(),
-            described: 0,
             activity: Activity::default(),
             watched: Watched::default(),
             seen: Vec::new(),
@@ -99,14 +101,13 @@ impl<M: Fsm> MachineType for Studied<M> {
     }
 
     fn attach(&mut self) {
-        self.described = 0;
-        for table in &mut self.tables.all {
-            (table.is_told, table.watched) = (false, 0);
-        }
+        self.tables.described = 0;
+        self.tables.all.iter_mut().for_each(|table| table.is_told = false);
     }
 
     fn detach(&mut self, world: &mut World) {
         self.watched = Watched::default();
+        self.tables.all.iter_mut().for_each(|table| table.watched = 0);
         // Clones of watched machines are among them.
         let mut all = world.query_filtered::<&mut StateMachine<M>, Allow<Disabled>>();
         for mut machine in all.iter_mut(world) {
@@ -134,6 +135,9 @@ impl<M: Fsm> MachineType for Studied<M> {
     }
 
     fn count(&mut self, world: &mut World, report: &mut Report) {
+        if self.tables.is_full {
+            self.make_room(world, report);
+        }
         let mut seen = mem::take(&mut self.seen);
         seen.clear();
         self.activity.advance(report.time_ms);
@@ -155,11 +159,20 @@ impl<M: Fsm> MachineType for Studied<M> {
                     self.watch_unasked(world, report, entity, place);
                 }
             }
-            if !report.breakpoints.is_empty() {
-                self.try_breakpoints(world, report, entity, place, sight);
-            }
         }
         self.seen = seen;
+        if report.is_attached {
+            self.describe(report);
+        }
+    }
+
+    fn find_hit(&mut self, world: &World, report: &mut Report) {
+        for index in 0..self.seen.len() {
+            let Seen { entity, table, sight } = self.seen[index];
+            if let Some(place) = self.tables.find(table) {
+                self.try_breakpoints(world, report, entity, place, &sight);
+            }
+        }
     }
 
     fn take_census(&mut self, world: &mut World, report: &mut Report) -> u32 {
@@ -167,22 +180,19 @@ impl<M: Fsm> MachineType for Studied<M> {
             world.query_filtered::<(Entity, &StateMachine<M>, Option<&Name>), Allow<Disabled>>();
         let mut recorded =
             world.query_filtered::<Entity, (With<StateMachine<M>>, With<RecordTransitions>)>();
-        let Report { words, limits, sources, .. } = report;
-        let new_count = |table| Count::new(table, words.as_deref().unwrap_or_default());
+        let Report { searches, limits, sources, .. } = report;
+        let new_count = |table| Count::new(table, searches);
         let mut counts: Vec<_> = self.tables.all.iter().map(new_count).collect();
         // Enough of each table that some are not watched yet.
         let mut first = Vec::new();
         all.iter(world).for_each(|(entity, machine, name)| {
             let Some(place) = self.tables.meet(machine, sources) else { return };
             if place == counts.len() {
-                let words = words.as_deref().unwrap_or_default();
-                counts.push(Count::new(&self.tables.all[place], words));
+                counts.push(Count::new(&self.tables.all[place], searches));
             }
             let count = &mut counts[place];
             count.add(entity, machine, self.activity.per_second(entity), *limits);
-            if let Some(words) = words {
-                count.search(entity, machine, name, words);
-            }
+            count.search((entity, machine, name), &self.tables.all[place], searches);
             if count.machines as usize <= 2 * FIRST {
                 first.push((entity, place));
             }
@@ -193,7 +203,12 @@ impl<M: Fsm> MachineType for Studied<M> {
         for (table, count) in self.tables.all.iter_mut().zip(counts) {
             let is_empty = count.machines == 0;
             if !(mem::replace(&mut table.is_told, is_empty) && is_empty) {
-                count.write::<M>(world, table, &mut report.writer, report.time_ms);
+                count.write::<M>(
+                    world,
+                    table,
+                    &report.searches,
+                    (&mut report.writer, report.time_ms),
+                );
             }
         }
         for (entity, place) in first {
@@ -257,8 +272,28 @@ fn set_watched<M: Fsm>(machine: &mut StateMachine<M>, is_watched: bool) {
 impl<M: Fsm> Studied<M> {
     /// Tells Studio of the tables that are new to it.
     fn describe(&mut self, report: &mut Report) {
-        for table in &self.tables.all[mem::replace(&mut self.described, self.tables.all.len())..] {
+        let Tables { all, described, .. } = &mut self.tables;
+        for table in &all[mem::replace(described, all.len())..] {
             report.writer.describe(&table.description);
+            report.has_new_table = true;
+        }
+    }
+
+    /// Forgets the tables that no machine runs, such as the earlier versions of a chart file.
+    #[cold]
+    fn make_room(&mut self, world: &mut World, report: &mut Report) {
+        let mut all = world.query_filtered::<&StateMachine<M>, Allow<Disabled>>();
+        let in_use = all.iter(world).map(|machine| table_key(&machine.view())).collect();
+        let (ended, time_ms) = (self.tables.make_room(&in_use), report.time_ms);
+        match ended {
+            _ if !report.is_attached => {}
+            None => {
+                report.writer.note(GAME, &Note::TooManyTables { type_name: M::TYPE_PATH.into() });
+            }
+            Some(sources) => sources.into_iter().for_each(|source| {
+                report.writer.note(source, &Note::Census(Census { time_ms, ..Census::default() }));
+                report.writer.end(source, time_ms, true);
+            }),
         }
     }
 

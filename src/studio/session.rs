@@ -1,10 +1,10 @@
 //! The end of each frame: Studio's orders, the report, and whether to pause.
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
 use bevy_ecs::prelude::*;
 use bevy_time::{Real, Time};
-use detent_trace::studio::{GAME, Note, Order, Writer};
+use detent_trace::studio::{GAME, Note, Order, Search, Writer};
 
 use super::{
     entities::shortened,
@@ -52,9 +52,27 @@ impl Manifests {
 struct Attached {
     connection: Connection,
     is_paused: bool,
+    /// Whether Studio has breakpoints, which it can place only in a table that it has been told of.
+    has_breakpoints: bool,
+    /// Those that came while the game waited for that.
+    later_orders: Vec<Order>,
     /// In real time, when the next census and the next sending are due.
     census_due: Duration,
     send_due: Duration,
+}
+
+impl Attached {
+    /// Has Studio place its breakpoints, so that they are met by a table's first transitions too.
+    fn wait_for_breakpoints(&mut self, report: &mut Report) {
+        report.writer.note(GAME, &Note::Waiting);
+        self.connection.send(report.writer.take());
+        for order in self.connection.orders_until_ready() {
+            match order {
+                Order::Breakpoints(all) => report.breakpoints = all,
+                order => self.later_orders.push(order),
+            }
+        }
+    }
 }
 
 impl Session {
@@ -86,7 +104,11 @@ impl Session {
                 Order::Pause => attached.is_paused = true,
                 Order::Step => (attached.is_paused, steps) = (true, true),
                 Order::Resume => attached.is_paused = false,
-                Order::Search(search) => report.words = Some(search.words()),
+                Order::Search(lines) => {
+                    report.searches =
+                        lines.split('\n').take(Search::MOST).map(Search::new).collect();
+                }
+                Order::WaitForBreakpoints(has_any) => attached.has_breakpoints = *has_any,
                 Order::Limits(limits) => report.limits = *limits,
                 Order::Breakpoints(all) => report.breakpoints.clone_from(all),
                 _ => types.iter_mut().for_each(|it| it.obey(world, report, order)),
@@ -94,7 +116,13 @@ impl Session {
         }
 
         types.iter_mut().for_each(|it| it.count(world, report));
-        if std::mem::take(&mut report.has_hit) {
+        if mem::take(&mut report.has_new_table) && attached.has_breakpoints {
+            attached.wait_for_breakpoints(report);
+        }
+        if !report.breakpoints.is_empty() {
+            types.iter_mut().for_each(|it| it.find_hit(world, report));
+        }
+        if mem::take(&mut report.has_hit) {
             (attached.is_paused, steps) = (true, false);
         }
         // While the game is held, only an order or a step can change the counts.
@@ -132,13 +160,20 @@ impl Session {
                 manifests.write(&mut self.report.writer);
             }
             // Nobody searches a file.
-            self.report.words = (!connection.is_file()).then(Vec::new);
-            let (census_due, send_due) = (Duration::ZERO, Duration::ZERO);
-            self.attached = Some(Attached { connection, is_paused: false, census_due, send_due });
+            self.report.searches.extend((!connection.is_file()).then(Search::default));
+            self.attached = Some(Attached {
+                connection,
+                is_paused: false,
+                has_breakpoints: false,
+                later_orders: Vec::new(),
+                census_due: Duration::ZERO,
+                send_due: Duration::ZERO,
+            });
             types.iter_mut().for_each(|it| it.attach());
         }
         let Some(attached) = &mut self.attached else { return Vec::new() };
-        attached.connection.take_orders().unwrap_or_else(|| {
+        let earlier = mem::take(&mut attached.later_orders);
+        attached.connection.take_orders().map(|new| [earlier, new].concat()).unwrap_or_else(|| {
             self.attached = None;
             self.report.end();
             types.iter_mut().for_each(|it| it.detach(world));

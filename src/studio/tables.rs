@@ -1,22 +1,26 @@
 //! The tables that a machine type has run, and what has been counted of each.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use detent_core::{Cause, Events, Fsm, StateInfo, Status};
-use detent_trace::studio::{Counted, Description, NONE, Note, Sight, What, Writer, table_key};
+use detent_trace::studio::{
+    Counted, Description, NONE, Note, Search, Sight, What, Writer, table_key,
+};
 
 use crate::machine::StateMachine;
 
-/// The most tables of one type. Each edit of a chart file is one more.
+/// The most tables of one type. Each edit of a chart file is one more, until its machines have gone.
 const MOST: usize = 1024;
 /// The counts that one frame has room for.
 const COUNTS: usize = 256;
 
 pub(super) struct Table {
+    key: u64,
     pub(super) source: u32,
     pub(super) description: Description,
     /// By row, in lower case: the names and tags of the state and of those around it.
     pub(super) keywords: Vec<String>,
+    pub(super) type_keyword: String,
     /// How many of its machines are watched.
     pub(super) watched: usize,
     /// Whether Studio has had its counts since it last had a machine or a transition.
@@ -28,7 +32,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    fn new<M: Fsm>(source: u32, machine: &StateMachine<M>) -> Self {
+    fn new<M: Fsm>(key: u64, source: u32, machine: &StateMachine<M>) -> Self {
         let keywords = machine.states().map(|state| {
             let outwards = std::iter::successors(Some(state), StateInfo::parent);
             let words = outwards.flat_map(|it| it.tags().chain([it.name()]));
@@ -36,7 +40,9 @@ impl Table {
         });
         let keywords: Vec<_> = keywords.collect();
         Self {
+            key,
             source,
+            type_keyword: Search::type_keyword(M::TYPE_PATH),
             description: Description::new(
                 source,
                 &machine.view(),
@@ -103,7 +109,10 @@ pub(super) struct Tables {
     places: HashMap<u64, usize>,
     /// The last of those that was asked for.
     last: Option<(u64, usize)>,
-    has_warned: bool,
+    /// How many of them Studio has been told of.
+    pub(super) described: usize,
+    /// Whether one has taken the last place, or has found none, since room was last made.
+    pub(super) is_full: bool,
 }
 
 impl Tables {
@@ -135,15 +144,25 @@ impl Tables {
         sources: &mut Sources,
     ) -> Option<usize> {
         machine.states().next()?;
+        self.is_full = self.all.len() + 1 >= MOST;
         if self.all.len() == MOST {
-            if !std::mem::replace(&mut self.has_warned, true) {
-                log::warn!("Studio shows only the first {MOST} tables of {}", M::TYPE_PATH);
-            }
             return None;
         }
         self.places.insert(key, self.all.len());
-        self.all.push(Table::new(sources.next(), machine));
+        self.all.push(Table::new(key, sources.next(), machine));
         Some(self.all.len() - 1)
+    }
+
+    /// Forgets the tables whose keys are not `in_use`, and gives the sources of those that Studio
+    /// was told of. `None` if there is still no room.
+    pub(super) fn make_room(&mut self, in_use: &HashSet<u64>) -> Option<Vec<u32>> {
+        let is_kept = |table: &Table| in_use.contains(&table.key) || table.watched > 0;
+        let ended = self.all[..self.described].iter().filter(|it| !is_kept(it));
+        let ended: Vec<_> = ended.map(|table| table.source).collect();
+        self.all.retain(is_kept);
+        self.places = self.all.iter().zip(0..).map(|(table, place)| (table.key, place)).collect();
+        (self.described, self.last, self.is_full) = (self.described - ended.len(), None, false);
+        (self.all.len() < MOST).then_some(ended)
     }
 
     pub(super) fn of_source(&mut self, source: u32) -> Option<&mut Table> {

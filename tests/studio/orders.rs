@@ -3,7 +3,7 @@
 use bevy_detent::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_time::{Time, Virtual};
-use detent_trace::studio::{Breakpoint, List, Note, Order, Place, Search};
+use detent_trace::studio::{Breakpoint, List, Note, Order, Place};
 
 use crate::{game::*, stand_in::Attached};
 
@@ -69,10 +69,11 @@ fn a_game_that_had_paused_itself_stays_paused() {
 }
 
 #[test]
-fn a_search_is_by_name_id_state_or_tag() {
+fn a_search_is_by_name_id_type_state_or_tag_and_the_best_match_is_first() {
     let (mut game, lamps) = crowd(100);
     game.app.world_mut().entity_mut(lamps[80]).insert(Name::new("Élan hall"));
     game.app.world_mut().entity_mut(lamps[81]).insert(Name::new("Élan porch"));
+    game.app.world_mut().entity_mut(lamps[82]).insert(Name::new("Hall"));
     let (table, entity) = (game.heard.table(), number(lamps[81]));
     game.order(Order::Request { table, entity, state: "On".into() });
     let id = lamps[90].to_string();
@@ -81,9 +82,11 @@ fn a_search_is_by_name_id_state_or_tag() {
         ("lit", &lamps[81..82]),
         ("élan off", &lamps[80..81]),
         (&id, &lamps[90..91]),
+        ("lamp porch", &lamps[81..82]),
+        ("hall\nlit", &[lamps[82], lamps[80], lamps[81]]),
         ("", &lamps[..50]),
     ] {
-        game.order(Order::Search(Search(text.into())));
+        game.order(Order::Search(text.into()));
         game.until(|game| {
             let found = game.heard.crowd().listed.into_iter().filter(|it| it.0 == List::Found);
             found.map(|it| entity_of(it.1.entity)).eq(expected.iter().copied())

@@ -80,17 +80,32 @@ pub struct Attached {
     writer: Writer,
 }
 
+/// Takes the game's next connection.
+fn answer(listener: &TcpListener) -> TcpStream {
+    let (mut socket, mut writer) = (listener.accept().unwrap().0, Writer::default());
+    writer.order(&Order::Ping);
+    socket.write_all(&writer.take()).unwrap();
+    socket
+}
+
 impl Attached {
     pub fn new(set_up: impl FnOnce(&mut App)) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
-        let mut app = game(Some(StudioPlugin::default().with_port(port)));
+        let (mut app, socket) = thread::scope(|scope| {
+            let answering = scope.spawn(|| answer(&listener));
+            (game(Some(StudioPlugin::default().with_port(port))), answering.join().unwrap())
+        });
         set_up(&mut app);
-        Self::accept(app, listener)
+        Self::on(app, listener, socket)
     }
 
     pub fn accept(app: App, listener: TcpListener) -> Self {
-        let socket = listener.accept().unwrap().0;
+        let socket = answer(&listener);
+        Self::on(app, listener, socket)
+    }
+
+    fn on(app: App, listener: TcpListener, socket: TcpStream) -> Self {
         socket.set_nonblocking(true).unwrap();
         let mut this =
             Self { app, listener, socket, heard: Heard::default(), writer: Writer::default() };

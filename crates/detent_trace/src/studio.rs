@@ -7,14 +7,16 @@
 mod follower;
 mod notes;
 mod position;
+mod search;
 mod writer;
 
 pub use detent_core::host::trace::{Effect, NONE, Phrase, Short, StateKind, Trigger, What};
 
 pub use self::{
     follower::{Follower, Sight, table_key},
-    notes::{Breakpoint, Census, Counted, GAME, Limits, List, Listed, Note, Order, Place, Search},
+    notes::{Breakpoint, Census, Counted, GAME, Limits, List, Listed, Note, Order, Place},
     position::{Position, Timer, Wait, leaves},
+    search::Search,
     writer::{Description, Writer},
 };
 pub use crate::{

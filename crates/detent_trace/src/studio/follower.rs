@@ -177,8 +177,7 @@ impl Follower {
     /// Ends its source.
     pub fn end(mut self, writer: &mut Writer, time_ms: u32, is_gone: bool) {
         self.send_counts(writer, time_ms);
-        writer.note(self.source, &Note::Ended { time_ms, is_gone });
-        writer.close(self.source);
+        writer.end(self.source, time_ms, is_gone);
     }
 
     fn forget_refusals(&mut self, writer: &mut Writer, time_ms: u32) {

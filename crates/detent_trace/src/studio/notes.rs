@@ -37,6 +37,12 @@ pub enum Note {
     Hit { time_ms: u32, id: u32 },
     /// From the game: the next piece of the manifest, in JSON, of a machine type that has chart files.
     Manifest { piece: String, is_last: bool },
+    /// From a table: a part of its next census. This many machines match the search of this text.
+    Searched { text: String, found: u32 },
+    /// From the game: it has described a table, and waits for [`Order::Ready`].
+    Waiting,
+    /// From the game: this machine type runs more tables at once than it tells of.
+    TooManyTables { type_name: String },
 }
 
 /// What a census counts. All but the first are totals since the game began.
@@ -56,7 +62,7 @@ pub enum Counted {
 /// Why a census names a machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum List {
-    /// It matches the [`Search`].
+    /// It matches one of the searches.
     Found,
     /// Its figure is the milliseconds since its last transition.
     Stuck,
@@ -96,8 +102,8 @@ pub enum Order {
     Ping,
     /// Trace this machine in full.
     Watch { table: u32, entity: u64 },
-    /// List the machines that match.
-    Search(Search),
+    /// List the machines that match each line, which is a [`Search`](super::Search).
+    Search(String),
     /// Use these for what is stuck or flapping.
     Limits(Limits),
     /// Use these in place of all earlier ones.
@@ -112,21 +118,10 @@ pub enum Order {
     Send { table: u32, entity: u64, event: String },
     /// Send this machine to the state of this name.
     Request { table: u32, entity: u64, state: String },
-}
-
-/// Words that a machine must all match, whatever their case: each is part of its name, of its
-/// entity's id, or of the name or a tag of an active state.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Search(pub String);
-
-impl Search {
-    /// The most words that count.
-    pub const WORDS: usize = 8;
-
-    /// Its words, in lower case.
-    pub fn words(&self) -> Vec<String> {
-        self.0.split_whitespace().take(Self::WORDS).map(str::to_lowercase).collect()
-    }
+    /// Whether there are breakpoints, so that the game is to wait for their places in a new table.
+    WaitForBreakpoints(bool),
+    /// The breakpoints for all that came before [`Note::Waiting`] have been sent.
+    Ready,
 }
 
 /// When a machine is stuck, and when it is flapping.

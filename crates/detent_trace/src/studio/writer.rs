@@ -109,7 +109,8 @@ impl Writer {
     }
 
     /// Ends a source, whose number is not used again.
-    pub(super) fn close(&mut self, source: u32) {
+    pub fn end(&mut self, source: u32, time_ms: u32, is_gone: bool) {
+        self.note(source, &Note::Ended { time_ms, is_gone });
         self.sources.remove(&source);
     }
 
