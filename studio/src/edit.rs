@@ -1,7 +1,6 @@
 //! Changes to a chart, made as the smallest splices of its text.
 
 mod document;
-mod history;
 mod items;
 mod rename;
 mod states;
@@ -16,12 +15,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use document::{Document, entries, get, is_on, meaning, text_of};
-pub use history::{Direction, History};
+pub use items::comment_len;
 
 /// The way from a file's outermost value to another, such as `["states", 0, "rules", 1]`.
 pub type Path = Vec<Step>;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(untagged)]
 pub enum Step {
     Index(usize),
@@ -47,18 +47,27 @@ pub fn join(path: &[Step], step: impl Into<Step>) -> Path {
 
 /// One change. An empty path is the chart itself.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "do", rename_all = "camelCase")]
 pub enum Edit {
     /// Gives a key of the record at `path` a value. `null` leaves the key out.
     Set {
         path: Path,
         key: String,
+        #[cfg_attr(test, ts(type = "Json"))]
         value: Value,
+    },
+    /// Gives a key another name, and leaves its value as it is written.
+    RenameKey {
+        path: Path,
+        key: String,
+        to: String,
     },
     /// Adds a rule or a branch to the end of the list that `key` has, or will have.
     Append {
         path: Path,
         key: String,
+        #[cfg_attr(test, ts(type = "Json"))]
         value: Value,
     },
     /// Removes a rule or a branch.
@@ -102,8 +111,6 @@ pub enum Refusal {
     IntoItself,
     HasNoChildren(&'static str),
     LastState,
-    /// The step to undo or redo also changed this file, which has changed again since.
-    ChangedSince(String),
 }
 
 impl fmt::Display for Refusal {
@@ -127,9 +134,6 @@ impl fmt::Display for Refusal {
                 write!(f, "a state with `{key}` cannot have states of its own: remove that first")
             }
             Self::LastState => f.write_str("a chart needs one state: add another first"),
-            Self::ChangedSince(file) => {
-                write!(f, "that step also changed {file}: undo the later changes to that first")
-            }
         }
     }
 }
@@ -148,6 +152,14 @@ impl Texts {
         files
     }
 
+    /// The other charts that include `file`, directly or not.
+    pub fn includers(&self, file: &str) -> Vec<String> {
+        let may_include = |text: &str| text.to_ascii_lowercase().contains("include");
+        let charts = self.0.iter().filter(|(chart, text)| *chart != file && may_include(text));
+        let includes = |chart: &&String| self.files(chart).iter().any(|(part, _)| part == file);
+        charts.map(|(chart, _)| chart).filter(includes).cloned().collect()
+    }
+
     /// Makes `edit` to `file`, or changes nothing. It gives the path of what it added or moved.
     pub fn edit(&mut self, file: &str, edit: &Edit) -> Result<Option<Path>, Refusal> {
         let mut document = Document::new(file, &self.0[file])?;
@@ -159,12 +171,21 @@ impl Texts {
                 }
                 None
             }
+            Edit::RenameKey { path, key, to } => {
+                document.rename_key(path, key, to)?;
+                None
+            }
             Edit::Append { path, key, value } => Some(document.append(path, key, value)?),
             Edit::Remove { path } => {
                 document.remove_all(vec![path.clone()])?;
                 None
             }
-            Edit::Reorder { path, index } => Some(document.reorder(path, *index)?),
+            Edit::Reorder { path, index } => {
+                let first = document.implicit_start();
+                let moved = document.reorder(path, *index)?;
+                document.keep_start(first)?;
+                Some(moved)
+            }
             Edit::AddState { parent, name } => Some(document.add_state(self, parent, name)?),
             Edit::MoveState { path, parent } => Some(document.move_state(self, path, parent)?),
             Edit::DeleteState { path } => {

@@ -1,11 +1,17 @@
-//! The editor's side of the server: it answers the page's requests about chart files.
+//! The editor's side of the server: it answers a page's requests about chart files.
 //!
-//! The page asks a few times a second, and each time the open files are compared with the disk.
+//! The open files are shared by all pages, and are compared with the disk a few times a second.
 
+mod backups;
+mod consequences;
 mod draft;
+mod failure;
 mod folders;
+mod history;
+mod merge;
 mod picture;
 mod positions;
+mod problems;
 mod shown;
 mod store;
 #[cfg(test)]
@@ -15,116 +21,91 @@ mod view;
 use std::{
     collections::BTreeMap,
     hash::{DefaultHasher, Hash, Hasher},
-    time::{Duration, Instant},
+    sync::{Arc, Weak},
 };
 
 use detent_chart::{Files, Manifest};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
+pub use self::{backups::Backups, folders::Folders, history::Direction, store::Store};
 use self::{
-    draft::Disk,
+    draft::Field,
+    failure::{Failure, about},
     folders::FileError,
+    merge::Side,
     picture::Picture,
     positions::Positions,
-    shown::Shown,
-    store::Failure,
-    view::{Names, Problem},
+    problems::{Names, first_error},
+    store::Outcome,
+    view::Workspace,
 };
-pub use self::{folders::Folders, store::Store};
 use crate::{
-    edit::{self, Direction, Document, Edit, Path},
+    edit::{Edit, Path},
     hub::Hub,
-    simulate::{Control, Panel, Simulator},
+    simulate::{Control, Panel, Simulations},
 };
 
-/// How often the folders are searched for charts.
-const SEARCH: Duration = Duration::from_secs(1);
-
-#[derive(Deserialize)]
-pub struct Request {
-    /// The chart that the page has open.
+/// What one page's editor shows.
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "EditorFocus"))]
+pub struct Focus {
+    /// The chart that it has open.
     file: Option<String>,
-    /// The machine type to check it against. Without this, that is guessed.
+    /// The machine type to check that against: "" for none. Without this, it is guessed.
     machine: Option<String>,
-    /// That of the last [`Workspace`] that the page was given.
-    stamp: Option<String>,
-    action: Option<Action>,
+    /// The source that is its simulation.
+    simulation: Option<u32>,
 }
 
+/// One page's editor, and what it was last sent.
+#[derive(Default)]
+pub struct Tab {
+    pub focus: Focus,
+    stamp: Option<u64>,
+    panel: Option<Panel>,
+    /// It lives as long as the page is open.
+    presence: Arc<()>,
+}
+
+/// A `version` is that of the text that the page had.
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "do", rename_all = "camelCase", rename_all_fields = "camelCase")]
-enum Action {
+pub enum Action {
     Create,
-    /// `version` is that of the text that the paths of the edits lead into.
-    Edit {
-        version: String,
-        edits: Vec<Edit>,
-    },
-    Type {
-        before: String,
-        after: String,
-        continues: bool,
-    },
-    Step {
-        direction: Direction,
-    },
-    Save,
-    Resolve {
-        keeps_mine: bool,
-    },
-    Place {
-        positions: Positions,
-    },
-    Simulate {
-        control: Control,
-    },
+    Edit { version: String, edits: Vec<Edit> },
+    Type { before: String, after: String, continues: bool },
+    KeepField { field: Option<Field> },
+    Step { direction: Direction },
+    Save { despite_errors: bool },
+    Resolve { file: String, version: String, sides: Vec<Side> },
+    Place { version: String, positions: Option<Positions>, continues: bool },
+    Simulate { control: Control },
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "EditorResponse"))]
 pub struct Response {
-    /// Why the action was refused.
-    failure: Option<String>,
+    failure: Option<Refused>,
     /// What the edits added or moved.
     placed: Option<Path>,
-    stamp: String,
+    /// What the action did besides what was asked.
+    notes: Vec<String>,
     /// Left out if the page has it.
     workspace: Option<Workspace>,
     simulation: Option<Panel>,
 }
 
+/// Why an action was refused.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-struct Workspace {
-    charts: Vec<String>,
-    is_complete: bool,
-    folders: Vec<String>,
-    unsaved: Vec<String>,
-    names: Vec<Names>,
-    keys: Value,
-    view: Option<View>,
-    /// Why there is no view.
-    unopened: Option<String>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct View {
-    file: String,
-    version: String,
+struct Refused {
     text: String,
-    /// What the text says, unless its syntax is broken.
-    chart: Option<Value>,
-    picture: Option<Picture>,
-    /// Whether the picture is of an earlier text.
+    /// It may be asked again, of the text as that now is.
     is_stale: bool,
-    problems: Vec<Problem>,
-    machine: Option<String>,
-    disk: Value,
-    can_undo: bool,
-    can_redo: bool,
-    positions: Option<Positions>,
-    positions_problem: Option<String>,
+    /// It is a save, which may be asked again despite errors.
+    is_for_errors: bool,
 }
 
 pub struct Editor {
@@ -132,13 +113,11 @@ pub struct Editor {
     hub: Hub,
     /// By machine type.
     manifests: BTreeMap<String, (Names, Manifest)>,
-    /// When the folders were last searched, and what that found.
-    found: Option<(Instant, (Vec<String>, bool))>,
     /// The last that each chart has had.
     pictures: BTreeMap<String, Picture>,
-    simulator: Simulator,
-    /// The hash of the open files that the simulation has been given.
-    simulated: u64,
+    /// By chart, the page in whose field its unentered text is.
+    typists: BTreeMap<String, Weak<()>>,
+    simulations: Simulations,
 }
 
 fn hash_of(value: impl Hash) -> u64 {
@@ -148,16 +127,15 @@ fn hash_of(value: impl Hash) -> u64 {
 }
 
 impl Editor {
-    pub fn new(folders: Folders, hub: Hub) -> Self {
-        let (store, manifests, pictures) = (Store::new(folders), BTreeMap::new(), BTreeMap::new());
+    pub fn new(store: Store, hub: Hub) -> Self {
+        let (manifests, pictures, typists) = Default::default();
         Self {
             store,
             manifests,
-            found: None,
             pictures,
-            simulator: Simulator::new(hub.clone()),
+            typists,
+            simulations: Simulations::new(hub.clone()),
             hub,
-            simulated: 0,
         }
     }
 
@@ -167,126 +145,109 @@ impl Editor {
         self.manifests.insert(names.machine.clone(), (names, manifest));
     }
 
-    /// Lets the simulation's time pass.
+    /// Lets the simulations' time pass.
     pub fn tick(&mut self) {
-        self.simulator.tick();
+        self.simulations.tick();
     }
 
-    pub fn handle(&mut self, Request { file, machine, stamp, action }: Request) -> Response {
+    /// What has changed for a page, if anything has.
+    pub fn news(&mut self, tab: &mut Tab) -> Option<Response> {
+        let known = tab.panel.clone();
+        Some(self.handle(tab, None)).filter(|it| it.workspace.is_some() || it.simulation != known)
+    }
+
+    pub fn handle(&mut self, tab: &mut Tab, action: Option<Action>) -> Response {
         self.store.refresh();
         let sent: Vec<_> =
             self.hub.lock().all.iter_mut().flat_map(|it| it.manifests.new.drain(..)).collect();
         sent.into_iter().for_each(|manifest| self.learn(manifest));
-        let done = file.as_ref().zip(action).map(|(file, action)| self.act(file, action));
-        let (placed, failure) = match done {
-            Some(Ok(placed)) => (placed, None),
-            done => (None, done.and_then(Result::err).map(|failure| failure.to_string())),
-        };
-        let unopened = file.as_ref().and_then(|file| self.store.draft(file).err());
-        let unopened = unopened.map(|failure| failure.to_string());
-        self.follow_edits();
-
-        self.found.take_if(|(when, _)| when.elapsed() > SEARCH);
-        let (_, found) =
-            self.found.get_or_insert_with(|| (Instant::now(), self.store.folders.list()));
-        let (charts, is_complete) = found.clone();
-        let names: Vec<_> = self.manifests.values().map(|(names, _)| names.clone()).collect();
-        let positions =
-            file.as_ref().map(|file| self.store.positions(file).map_err(|it| it.to_string()));
-        let now = hash_of((&self.store, &file, &machine, &charts, &names, &positions, &unopened));
-
-        let workspace = (stamp != Some(now.to_string())).then(|| Workspace {
-            view: file.and_then(|file| self.view(file, machine.as_deref()).ok()),
-            charts,
-            is_complete,
-            folders: self.store.folders.folders(),
-            unsaved: self.store.unsaved(),
-            names,
-            keys: view::keys(),
-            unopened,
+        let done = action.map_or(Ok(Outcome::default()), |it| self.act(tab, it));
+        self.store.back_up();
+        let failure = done.as_ref().err().map(|failure| Refused {
+            text: failure.to_string(),
+            is_stale: matches!(failure, Failure::Stale),
+            is_for_errors: matches!(failure, Failure::SavesError(_)),
         });
-        let simulation = self.simulator.panel();
-        Response { failure, placed, stamp: now.to_string(), workspace, simulation }
+        let Outcome { placed, notes } = done.unwrap_or_default();
+        tab.panel = tab.focus.simulation.and_then(|source| self.follow_edits(source));
+        let workspace = self.workspace(tab);
+        Response { failure, placed, notes, workspace, simulation: tab.panel.clone() }
     }
 
-    fn act(&mut self, file: &str, action: Action) -> Result<Option<Path>, Failure> {
+    /// Opens a chart. No other file can be opened by its name.
+    fn open(&mut self, file: &str) -> Result<String, Failure> {
+        self.store.folders.chart(file).map_err(about(file))?;
+        Ok(hash_of(&self.store.draft(file)?.text).to_string())
+    }
+
+    fn act(&mut self, tab: &mut Tab, action: Action) -> Result<Outcome, Failure> {
+        let Tab { focus, presence, .. } = tab;
+        let file = &focus.file.clone().ok_or(Failure::Stale)?;
+        if let Action::Create = action {
+            self.store.create(file)?;
+        }
+        let current = self.open(file)?;
+        let mut outcome = Outcome::default();
         match action {
-            Action::Edit { version, edits } => {
-                if version != hash_of(&self.store.draft(file)?.text).to_string() {
-                    return Err(Failure::Stale);
-                }
-                return self.store.edit(file, &edits);
+            Action::Create => {}
+            Action::Edit { version, .. } | Action::Place { version, .. } if version != current => {
+                return Err(Failure::Stale);
             }
-            Action::Create => {
-                self.found = None;
-                self.store.create(file)?;
+            Action::Edit { edits, .. } => outcome = self.store.edit(file, &edits)?,
+            Action::Place { positions, continues, .. } => {
+                self.store.place(file, positions.as_ref(), continues)?;
             }
             Action::Type { before, after, continues } => {
                 self.store.type_in(file, &before, &after, continues)?;
             }
-            Action::Step { direction } => self.store.step(direction, file)?,
-            Action::Save => self.store.save(file)?,
-            Action::Resolve { keeps_mine } => self.store.resolve(file, keeps_mine)?,
-            Action::Place { positions } => self.store.place(file, &positions)?,
-            Action::Simulate { control: Control::Start } => {
-                let checked = self.store.files(file)?.check().map_err(|_| Failure::HasErrors)?;
-                self.simulator.start(file, checked).map_err(Failure::NoSimulation)?;
+            Action::KeepField { field } => {
+                let typist = self.typists.get(file).and_then(Weak::upgrade);
+                if field.is_some() || typist.is_none_or(|it| Arc::ptr_eq(&it, presence)) {
+                    self.store.keep_field(file, field)?;
+                    self.typists.insert(file.clone(), Arc::downgrade(presence));
+                }
             }
-            Action::Simulate { control } => self.simulator.control(control),
+            Action::Step { direction } => {
+                if !self.store.step(direction, file)? {
+                    let note = "Another program has since written over a part of that step. \
+                                That part is left as it is.";
+                    outcome.notes.push(note.into());
+                }
+            }
+            Action::Save { despite_errors } => {
+                if !despite_errors && let Some(error) = self.unsaved_error(focus) {
+                    return Err(Failure::SavesError(error));
+                }
+                self.store.save(file)?;
+            }
+            Action::Resolve { file, version, sides } => {
+                if self.store.drafts.get(&file).map(|it| hash_of(it).to_string()) != Some(version) {
+                    return Err(Failure::Stale);
+                }
+                self.store.resolve(&file, sides)?;
+            }
+            Action::Simulate { control: Control::Start } => {
+                let checked = self.store.files(file)?.check();
+                let checked = checked.map_err(|it| Failure::CannotRun(first_error(file, &it)))?;
+                focus.simulation.take().into_iter().for_each(|old| self.simulations.stop(old));
+                let source =
+                    self.simulations.start(file, checked).map_err(Failure::NoSimulation)?;
+                focus.simulation = Some(source);
+            }
+            Action::Simulate { control } => {
+                self.simulations.control(focus.simulation.ok_or(Failure::Stale)?, control);
+            }
         }
-        Ok(None)
+        Ok(outcome)
     }
 
-    /// Hot-reloads the simulation. As in a game, it goes on with the old chart if the new is broken.
-    fn follow_edits(&mut self) {
-        let now = hash_of(&self.store);
-        if let Some(file) = self.simulator.file()
-            && std::mem::replace(&mut self.simulated, now) != now
+    /// Hot-reloads a simulation. As in a game, it goes on with the old chart if the new is broken.
+    fn follow_edits(&mut self, source: u32) -> Option<Panel> {
+        if let Some(file) = self.simulations.file_if_behind(source, hash_of(&self.store))
             && let Ok(Ok(checked)) = self.store.files(&file).as_ref().map(Files::check)
         {
-            self.simulator.reload(checked);
+            self.simulations.reload(source, checked);
         }
-    }
-
-    fn view(&mut self, file: String, machine: Option<&str>) -> Result<View, Failure> {
-        let (files, draft) = (self.store.files(&file)?, self.store.draft(&file)?.clone());
-        let shown = Shown::new(&draft.text);
-        let picture = Picture::new(&files, &shown);
-        let known = match machine {
-            Some(machine) => self.manifests.get(machine),
-            None => {
-                let counted = self.manifests.values().map(|it| (it.0.count_in(&files), it));
-                counted
-                    .filter(|&(count, _)| count > 0)
-                    .max_by_key(|&(count, _)| count)
-                    .map(|it| it.1)
-            }
-        };
-        let problems = view::problems(&files, known.map(|it| &it.1), &shown, picture.as_ref());
-        let is_stale = picture.is_none();
-        self.pictures.extend(picture.map(|picture| (file.clone(), picture)));
-        let positions = self.store.positions(&file);
-        Ok(View {
-            version: hash_of(&draft.text).to_string(),
-            chart: Document::new(&file, &draft.text).ok().map(|it| edit::meaning(&it.root)),
-            picture: self.pictures.get(&file).cloned(),
-            is_stale,
-            problems,
-            machine: known.map(|(names, _)| names.machine.clone()),
-            disk: match &draft.disk {
-                Disk::Known => json!({ "is": "known" }),
-                Disk::Conflict(theirs) => {
-                    json!({ "is": "conflict", "text": Shown::new(theirs).text })
-                }
-                Disk::Deleted => json!({ "is": "deleted" }),
-                Disk::Unreadable(cause) => json!({ "is": "unreadable", "cause": cause }),
-            },
-            can_undo: self.store.can(Direction::Undo, &file),
-            can_redo: self.store.can(Direction::Redo, &file),
-            positions_problem: positions.as_ref().err().map(Failure::to_string),
-            positions: positions.unwrap_or_default(),
-            text: shown.text,
-            file,
-        })
+        self.simulations.panel(source)
     }
 }

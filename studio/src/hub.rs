@@ -5,6 +5,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use detent_trace::studio::Search;
+
 use crate::{
     limits::SESSIONS,
     model::{Kind, Session},
@@ -20,11 +22,21 @@ pub struct Hub(Arc<Mutex<Sessions>>);
 pub struct Sessions {
     /// Oldest first.
     pub all: Vec<Session>,
+    pub evicted: Option<Evicted>,
     /// It grows whenever a page may have something new to show.
     pub version: u64,
     last_id: u32,
     pages: usize,
     last_page_left: Option<Instant>,
+}
+
+/// The last past run to have made room for a new one. It can still be saved.
+pub struct Evicted {
+    pub id: u32,
+    pub label: String,
+    pub recording: Vec<u8>,
+    /// How many went before it, since the user last dismissed the notice.
+    pub earlier: u32,
 }
 
 impl Hub {
@@ -36,7 +48,7 @@ impl Hub {
     pub fn change<R>(&self, id: u32, change: impl FnOnce(&mut Session) -> R) -> Option<R> {
         let mut sessions = self.lock();
         sessions.version += 1;
-        sessions.all.iter_mut().find(|session| session.id == id).map(change)
+        sessions.get_mut(id).map(change)
     }
 }
 
@@ -45,49 +57,140 @@ impl Sessions {
         self.all.iter().find(|session| session.id == id)
     }
 
-    /// Begins a session, perhaps in place of the oldest that has ended. Gives its id.
+    fn get_mut(&mut self, id: u32) -> Option<&mut Session> {
+        self.all.iter_mut().find(|session| session.id == id)
+    }
+
+    /// Whether there is no room for one of this kind. Simulations have room of their own.
+    pub fn is_full(&self, kind: Kind) -> bool {
+        let is_counted =
+            |it: &&Session| (it.kind == Kind::Simulation) == (kind == Kind::Simulation);
+        self.all.iter().filter(is_counted).count() >= SESSIONS
+    }
+
+    /// The past run whose place the next game would take.
+    pub fn next_evicted(&self) -> Option<&Session> {
+        self.all
+            .iter()
+            .find(|it| it.kind == Kind::Game && !it.is_open)
+            .filter(|it| self.is_full(it.kind))
+    }
+
+    /// Begins a session, and gives its id. Only a game, which nobody could ask, takes another's place.
     pub fn open(&mut self, kind: Kind, name: String) -> Result<u32, String> {
-        if self.all.len() == SESSIONS {
-            let ended = self.all.iter().position(|it| !it.is_open && it.kind != Kind::Board);
-            let full =
-                || format!("Studio has {SESSIONS} sources open, which is its limit: close one");
-            self.all.remove(ended.ok_or_else(full)?);
+        if let Some(old) = self.next_evicted().filter(|_| kind == Kind::Game) {
+            let (id, label, recording) = (old.id, self.label(old), old.recording());
+            let earlier = self.evicted.as_ref().map_or(0, |last| last.earlier + 1);
+            self.remove(id);
+            self.evicted = Some(Evicted { id, label, recording, earlier });
         }
-        (self.last_id, self.version) = (self.last_id + 1, self.version + 1);
-        self.all.push(Session::new(self.last_id, kind, name));
+        if self.is_full(kind) {
+            let what = if kind == Kind::Simulation { "simulations" } else { "sources" };
+            return Err(format!(
+                "Studio has {SESSIONS} {what} open, which is its limit: close one"
+            ));
+        }
+        self.last_id += 1;
+        self.version += 1;
+        let mut session = Session::new(self.last_id, kind, name);
+        session.number = self.namesake(&session).map_or(1, |last| last.number + 1);
+        self.all.push(session);
         Ok(self.last_id)
     }
 
     pub fn remove(&mut self, id: u32) {
         self.all.retain(|session| session.id != id);
+        self.evicted.take_if(|evicted| evicted.id == id);
         self.version += 1;
     }
 
-    /// Gives a game the breakpoints of its last run, and drops the runs before that one.
-    pub fn succeed(&mut self, id: u32) {
-        let Some(name) = self.get(id).map(|session| session.name.clone()) else { return };
-        let is_earlier = |it: &Session| it.kind == Kind::Game && !it.is_open && it.name == name;
-        let Some(last) = self.all.iter().rfind(|it| is_earlier(it)) else { return };
-        let (last, mut control) = (last.id, last.control.inherited());
-        self.all.retain(|it| !is_earlier(it) || it.id == last);
-        if let Some(session) = self.all.iter_mut().find(|session| session.id == id) {
-            control.orders = session.control.orders.take();
-            session.control = control;
-            session.set_limits(session.control.limits);
-            session.set_unattended(false);
+    /// The newest other session of the same kind and name.
+    fn namesake(&self, own: &Session) -> Option<&Session> {
+        self.all.iter().rfind(|it| it.id != own.id && it.kind == own.kind && it.name == own.name)
+    }
+
+    /// Its name, and what tells it from others of that name.
+    pub fn label(&self, session: &Session) -> String {
+        let Session { name, number, .. } = session;
+        match session.kind {
+            _ if *number == 1 && self.namesake(session).is_none() => name.clone(),
+            Kind::Game => format!("{name}, run {number}"),
+            _ => format!("{name} ({number})"),
         }
+    }
+
+    /// Gives a game that has told its name the breakpoints of its last run, ended or not.
+    pub fn succeed(&mut self, id: u32) {
+        let last = self.get(id).and_then(|session| self.namesake(session));
+        let last = last.map(|last| (last.number, last.control.inherited()));
+        let is_unattended = self.is_unattended();
+        let Some(session) = self.get_mut(id) else { return };
+        session.number = last.as_ref().map_or(1, |(number, _)| number + 1);
+        if let Some((_, inherited)) = last {
+            session.inherit(inherited);
+        }
+        session.set_unattended(is_unattended);
     }
 
     pub fn page_opened(&mut self) {
         self.pages += 1;
     }
 
-    pub fn page_closed(&mut self) {
-        (self.pages, self.last_page_left) = (self.pages - 1, Some(Instant::now()));
+    /// Has one source search for a page, and no other.
+    pub fn search(&mut self, page: u64, source: Option<u32>, searches: &[Search]) {
+        for session in &mut self.all {
+            session.search(
+                page,
+                if source == Some(session.id) { searches.into() } else { Vec::new() },
+            );
+        }
+    }
+
+    pub fn has_breakpoints(&self) -> bool {
+        self.all.iter().any(|it| it.kind == Kind::Game && !it.control.breakpoints.is_empty())
+    }
+
+    pub fn page_closed(&mut self, page: u64) {
+        self.search(page, None, &[]);
+        self.pages -= 1;
+        self.last_page_left = Some(Instant::now());
     }
 
     /// Whether nobody could tell a game to go on.
     pub fn is_unattended(&self) -> bool {
         self.pages == 0 && self.last_page_left.is_none_or(|left| left.elapsed() > GRACE)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(hub: &Hub) -> u32 {
+        let id = hub.lock().open(Kind::Game, String::new()).unwrap();
+        hub.change(id, |session| {
+            session.read(&detent_trace::studio::Writer::of_game("Castle".into()).take())
+        });
+        hub.lock().succeed(id);
+        hub.change(id, Session::close);
+        id
+    }
+
+    #[test]
+    fn a_past_run_goes_only_for_a_game_at_the_limit_and_can_still_be_saved() {
+        let hub = Hub::default();
+        let ids: Vec<_> = (0..SESSIONS).map(|_| run(&hub)).collect();
+        let recording = hub.lock().get(ids[0]).unwrap().recording();
+        assert_eq!(hub.lock().next_evicted().map(|it| it.id), Some(ids[0]));
+        assert!(hub.lock().open(Kind::File, "empty".into()).unwrap_err().contains("close one"));
+        hub.lock().open(Kind::Simulation, "door".into()).unwrap();
+        assert!(ids.iter().all(|&id| hub.lock().get(id).is_some()));
+
+        run(&hub);
+        let sessions = hub.lock();
+        let evicted = sessions.evicted.as_ref().unwrap();
+        assert_eq!((evicted.id, &*evicted.label), (ids[0], "Castle, run 1"));
+        assert!(!recording.is_empty() && evicted.recording == recording);
+        assert!(ids[1..].iter().all(|&id| sessions.get(id).is_some()));
     }
 }

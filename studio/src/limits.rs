@@ -2,8 +2,8 @@
 
 const MIB: usize = 1 << 20;
 
-/// The sources that are open at once.
-pub const SESSIONS: usize = 8;
+/// The sources that are open at once, and the simulations.
+pub const SESSIONS: usize = 16;
 /// The past of its machines. Beyond it, the oldest is dropped.
 pub const HISTORY_BYTES: usize = 64 * MIB;
 /// Its censuses. Beyond it, the older ones are thinned out.
@@ -17,5 +17,5 @@ pub const FEEDS: usize = 4096;
 /// The machines whose past is kept.
 pub const MACHINES: usize = 2048;
 /// The lines of log text.
-pub const LOG_LINES: usize = 100;
+pub const LOG_LINES: usize = 10_000;
 pub const BREAKPOINTS: usize = 64;

@@ -31,7 +31,7 @@ use detent_core::host::is_chart_path;
 use detent_trace::studio::PORT;
 
 use crate::{
-    files::{Editor, Folders},
+    files::{Backups, Editor, Folders, Store},
     hub::Hub,
     server::Server,
 };
@@ -50,6 +50,9 @@ struct Options {
     /// What a game has registered, for the editor to offer and check. Give one for each machine type
     #[arg(long, value_name = "FILE")]
     manifest: Vec<PathBuf>,
+    /// Where unsaved edits are kept. Without this, that is in the user's folder for local data
+    #[arg(long, value_name = "FOLDER")]
+    drafts: Option<PathBuf>,
     /// The port on 127.0.0.1, for the page and for games. 0 takes any that is free
     #[arg(long, default_value_t = PORT, value_name = "N")]
     port: u16,
@@ -81,7 +84,11 @@ async fn run(options: Options) -> Result<(), String> {
     let (charts, recordings): (Vec<_>, Vec<_>) = options.paths.into_iter().partition(is_editable);
     let folders =
         Folders::new(&charts).map_err(|(path, error)| format!("{}: {error}", path.display()))?;
-    let mut editor = Editor::new(folders, hub.clone());
+    let own_drafts = || Some(dirs::data_local_dir()?.join("detent-studio").join("drafts"));
+    let drafts = options.drafts.or_else(own_drafts);
+    let drafts =
+        drafts.ok_or("there is no home folder to keep drafts in: give `--drafts FOLDER`")?;
+    let mut editor = Editor::new(Store::new(folders, Backups::new(drafts)), hub.clone());
     for path in &options.manifest {
         editor.learn(read_manifest(path).map_err(|error| format!("{}: {error}", path.display()))?);
     }

@@ -1,13 +1,15 @@
 //! What is known of one game, board or file.
 
+mod board;
 mod breakpoints;
 mod chart;
+mod configuration;
 mod control;
 mod crowd;
 mod history;
 mod intake;
 mod manifests;
-mod pose;
+mod priority;
 mod session;
 mod tape;
 
@@ -19,8 +21,8 @@ mod tests;
 pub use self::{
     breakpoints::Spot,
     chart::{Chart, Rule},
+    configuration::Configuration,
     crowd::{Crowd, Tally},
     history::{Cursor, Entity, Entry, Happening, History, MachineId},
-    pose::Pose,
     session::{Kind, Session, Table},
 };

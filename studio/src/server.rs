@@ -1,14 +1,16 @@
 //! The one port, on loopback: games connect to it, and so does the page.
 
-mod editor;
 mod guard;
 mod requests;
 mod socket;
+#[cfg(test)]
+mod typescript;
 
 use std::{
     io,
     net::{Ipv4Addr, SocketAddr},
-    sync::Arc,
+    sync::{Arc, Mutex},
+    thread,
     time::Duration,
 };
 
@@ -29,10 +31,11 @@ use tokio::{
     time,
 };
 
-use self::guard::Guard;
+use self::{guard::Guard, socket::Shared};
 use crate::{
     files::Editor,
     hub::Hub,
+    model::Session,
     sources::{file::Reading, game},
 };
 
@@ -41,6 +44,8 @@ static PAGE: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
 
 /// The largest message that a page may send.
 const REQUEST_BYTES: usize = 8 << 20;
+/// How often the simulations' time passes.
+const TICK: Duration = Duration::from_millis(20);
 
 pub struct Server {
     listener: TcpListener,
@@ -62,12 +67,19 @@ impl Server {
 
     pub async fn serve(self, editor: Editor) -> io::Result<()> {
         let Self { listener, guard, hub } = self;
+        let shared = Shared { hub: hub.clone(), editor: Arc::new(Mutex::new(editor)) };
+        let ticked = shared.clone();
+        thread::spawn(move || {
+            loop {
+                thread::sleep(TICK);
+                ticked.editor().tick();
+            }
+        });
         let at = |path: &str| format!("/{}/{path}", guard.token);
         let router = Router::new()
             .route(&at(""), get(|| page_file(Path("index.html".into()))))
             .route(&at("{name}"), get(page_file))
-            .route(&at("edit"), editor::route(editor))
-            .route(&at("socket"), get(upgrade))
+            .route(&at("socket"), get(upgrade).with_state(shared))
             .route(&at("recordings"), post(upload))
             .route(&at("recordings/{id}"), get(download))
             .with_state(hub.clone())
@@ -133,8 +145,8 @@ async fn page_file(Path(name): Path<String>) -> Response {
     }
 }
 
-async fn upgrade(State(hub): State<Hub>, request: WebSocketUpgrade) -> Response {
-    request.max_message_size(REQUEST_BYTES).on_upgrade(|socket| socket::serve(hub, socket))
+async fn upgrade(State(shared): State<Shared>, request: WebSocketUpgrade) -> Response {
+    request.max_message_size(REQUEST_BYTES).on_upgrade(|socket| socket::serve(shared, socket))
 }
 
 #[derive(Deserialize)]
@@ -167,8 +179,10 @@ async fn upload(State(hub): State<Hub>, Query(file): Query<Upload>, mut body: Bo
 }
 
 async fn download(State(hub): State<Hub>, Path(id): Path<u32>) -> Response {
-    match hub.lock().get(id) {
-        Some(session) => session.tape.recording().into_response(),
+    let sessions = hub.lock();
+    let evicted = sessions.evicted.as_ref().filter(|it| it.id == id).map(|it| it.recording.clone());
+    match evicted.or_else(|| sessions.get(id).map(Session::recording)) {
+        Some(recording) => recording.into_response(),
         None => StatusCode::NOT_FOUND.into_response(),
     }
 }

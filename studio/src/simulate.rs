@@ -1,9 +1,13 @@
-//! Trying a chart with no game. To the rest of Studio, a simulation is one more game.
+//! Trying a chart with no game. To the rest of Studio, a simulation is one more source.
 
 mod run;
 mod stand_ins;
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeMap,
+    mem,
+    time::{Duration, Instant},
+};
 
 use detent_chart::Checked;
 use detent_trace::studio::Order;
@@ -16,15 +20,17 @@ use self::{
 };
 use crate::{hub::Hub, model::Kind};
 
-/// The most time that one step, or one late [`tick`](Simulator::tick), lets pass.
+/// The most time that one step, or one late [`tick`](Simulations::tick), lets pass.
 const LONGEST_MS: u32 = 60_000;
+/// How long a simulation outlasts its page, which may be reloading.
+const KEPT: Duration = Duration::from_secs(60);
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "do", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Control {
     Start,
     Restart,
-    Stop,
     Guard {
         name: String,
         is_on: bool,
@@ -43,7 +49,8 @@ pub enum Control {
 }
 
 /// What the page needs to show the controls.
-#[derive(Serialize)]
+#[derive(Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Simulation"))]
 pub struct Panel {
     file: String,
     /// The id of its session.
@@ -53,81 +60,91 @@ pub struct Panel {
     speed: f64,
 }
 
-/// It runs one chart at a time.
-pub struct Simulator {
+/// Each page has one at most.
+pub struct Simulations {
     hub: Hub,
     stand_ins: StandIns,
-    active: Option<Active>,
+    /// By the id of its session.
+    all: BTreeMap<u32, Simulation>,
 }
 
-struct Active {
+struct Simulation {
     file: String,
-    session: u32,
+    /// That of the open files when it was last given its chart.
+    stamp: u64,
     run: Run,
     orders: UnboundedReceiver<Order>,
     speed: f64,
     ticked_at: Instant,
+    /// When its page last asked for it.
+    shown_at: Instant,
     /// The time that has passed, and is less than a frame.
-    owed: Duration,
+    remainder: Duration,
 }
 
-impl Simulator {
+impl Simulations {
     pub fn new(hub: Hub) -> Self {
-        Self { hub, stand_ins: StandIns::default(), active: None }
+        Self { hub, stand_ins: StandIns::default(), all: BTreeMap::new() }
     }
 
-    pub fn file(&self) -> Option<String> {
-        Some(self.active.as_ref()?.file.clone())
+    /// A simulation ends unless this is called now and then.
+    pub fn panel(&mut self, source: u32) -> Option<Panel> {
+        let Simulation { file, run, speed, shown_at, .. } = self.all.get_mut(&source)?;
+        *shown_at = Instant::now();
+        Some(Panel { file: file.clone(), source, switches: run.switches.clone(), speed: *speed })
     }
 
-    pub fn panel(&self) -> Option<Panel> {
-        let Active { file, session, run, speed, .. } = self.active.as_ref()?;
-        Some(Panel {
-            file: file.clone(),
-            source: *session,
-            switches: run.switches.clone(),
-            speed: *speed,
-        })
-    }
-
-    /// Starts a chart, paused, in place of any other. It fails if Studio has too many sources.
-    pub fn start(&mut self, file: &str, checked: Checked) -> Result<(), String> {
-        self.control(Control::Stop);
+    /// Starts a chart, paused, and gives the id of its session. It fails if there are too many.
+    pub fn start(&mut self, file: &str, checked: Checked) -> Result<u32, String> {
         let name = format!("Simulation of {file}");
-        let session = self.hub.lock().open(Kind::Game, name.clone())?;
+        let source = self.hub.lock().open(Kind::Simulation, name.clone())?;
         let (sender, orders) = unbounded_channel();
-        self.hub.change(session, |it| it.control.orders = Some(sender));
+        self.hub.change(source, |it| it.control.orders = Some(sender));
 
         let mut switches = Switches::default();
         let table = self.stand_ins.table(file, checked, &mut switches);
-        self.active = Some(Active {
+        let mut simulation = Simulation {
             file: file.into(),
-            session,
+            stamp: 0,
             run: Run::new(name, table, switches),
             orders,
             speed: 1.0,
             ticked_at: Instant::now(),
-            owed: Duration::ZERO,
-        });
-        self.report();
-        Ok(())
+            shown_at: Instant::now(),
+            remainder: Duration::ZERO,
+        };
+        simulation.report(&self.hub, source);
+        self.all.insert(source, simulation);
+        Ok(source)
     }
 
-    /// Goes on with an edited chart.
-    pub fn reload(&mut self, checked: Checked) {
-        if let Some(Active { file, run, .. }) = &mut self.active {
-            let table = self.stand_ins.table(file, checked, &mut run.switches);
-            run.reload(table);
-            self.report();
+    pub fn stop(&mut self, source: u32) {
+        if self.all.remove(&source).is_some() {
+            self.hub.lock().remove(source);
         }
     }
 
-    pub fn control(&mut self, control: Control) {
-        self.obey_orders();
-        let Some(Active { run, session, speed, .. }) = &mut self.active else { return };
+    /// The chart that it runs, if `stamp` is another than in the last call.
+    pub fn file_if_behind(&mut self, source: u32, stamp: u64) -> Option<String> {
+        let simulation = self.all.get_mut(&source)?;
+        (mem::replace(&mut simulation.stamp, stamp) != stamp).then(|| simulation.file.clone())
+    }
+
+    /// Goes on with an edited chart.
+    pub fn reload(&mut self, source: u32, checked: Checked) {
+        if let Some(it) = self.all.get_mut(&source) {
+            let table = self.stand_ins.table(&it.file, checked, &mut it.run.switches);
+            it.run.reload(table);
+            it.report(&self.hub, source);
+        }
+    }
+
+    pub fn control(&mut self, source: u32, control: Control) {
+        let Some(simulation) = self.all.get_mut(&source) else { return };
+        simulation.obey_orders();
+        let Simulation { run, speed, .. } = simulation;
         match control {
             Control::Start | Control::Restart => run.restart(),
-            Control::Stop => self.hub.lock().remove(*session),
             Control::Guard { name, is_on } => {
                 _ = run.switches.guards.entry(name).and_modify(|it| *it = is_on);
             }
@@ -140,43 +157,48 @@ impl Simulator {
             }
             Control::Speed { speed: new } => *speed = new.clamp(0.01, 100.0),
         }
-        self.report();
+        simulation.report(&self.hub, source);
     }
 
-    /// Carries out the page's orders, and lets real time pass. It is to be called often.
+    /// Carries out the pages' orders, and lets real time pass. It is to be called often.
     pub fn tick(&mut self) {
-        let has_obeyed = self.obey_orders();
-        let Some(Active { run, speed, ticked_at, owed, .. }) = &mut self.active else { return };
-        let passed = std::mem::replace(ticked_at, Instant::now()).elapsed();
+        for (source, _) in self.all.extract_if(.., |_, it| it.shown_at.elapsed() > KEPT) {
+            self.hub.lock().remove(source);
+        }
         // Nobody would see it, and it would push its own history out.
-        let is_running = !run.is_paused && !self.hub.lock().is_unattended();
-        if is_running {
-            let frame = Duration::from_millis(FRAME_MS.into());
-            *owed = (*owed + passed.mul_f64(*speed)).min(Duration::from_millis(LONGEST_MS.into()));
-            let frames = owed.div_duration_f64(frame) as u32;
-            *owed = owed.saturating_sub(frame * frames);
-            run.advance(frames);
+        let is_unattended = self.hub.lock().is_unattended();
+        for (&source, simulation) in &mut self.all {
+            let has_obeyed = simulation.obey_orders();
+            let passed = mem::replace(&mut simulation.ticked_at, Instant::now()).elapsed();
+            let is_running = !simulation.run.is_paused && !is_unattended;
+            if is_running {
+                simulation.advance(passed);
+            }
+            if is_running || has_obeyed {
+                simulation.report(&self.hub, source);
+            }
         }
-        if is_running || has_obeyed {
-            self.report();
-        } else if let Some(Active { session, .. }) = self.active {
-            // A game that says nothing is taken to hang. The page has nothing new to show.
-            let mut sessions = self.hub.lock();
-            let own = sessions.all.iter_mut().filter(|it| it.id == session);
-            own.for_each(|it| it.heard_at = Instant::now());
-        }
+    }
+}
+
+impl Simulation {
+    fn advance(&mut self, passed: Duration) {
+        let frame = Duration::from_millis(FRAME_MS.into());
+        let longest = Duration::from_millis(LONGEST_MS.into());
+        let due = (self.remainder + passed.mul_f64(self.speed)).min(longest);
+        let frames = due.div_duration_f64(frame) as u32;
+        self.remainder = due.saturating_sub(frame * frames);
+        self.run.advance(frames);
     }
 
     /// Returns whether there were any.
     fn obey_orders(&mut self) -> bool {
-        let Some(Active { run, orders, .. }) = &mut self.active else { return false };
-        std::iter::from_fn(|| orders.try_recv().ok()).map(|order| run.obey(order)).count() > 0
+        let orders = std::iter::from_fn(|| self.orders.try_recv().ok());
+        orders.map(|order| self.run.obey(order)).count() > 0
     }
 
-    /// Hands the trace to the session. If that has been closed, the simulation ends.
-    fn report(&mut self) {
-        self.active.take_if(|Active { session, run, .. }| {
-            self.hub.change(*session, |session| session.read(&run.take_trace())) != Some(true)
-        });
+    /// Hands the trace to the session.
+    fn report(&mut self, hub: &Hub, source: u32) {
+        hub.change(source, |session| session.read(&self.run.take_trace()));
     }
 }

@@ -1,8 +1,10 @@
-//! All that a page shows, worked out from the sessions. `page/src/protocol.ts` has the same types.
+//! All that a page shows, worked out from the sessions.
 
 mod crowd;
 mod list;
+mod log;
 mod machine;
+mod notices;
 mod reasons;
 mod timeline;
 mod words;
@@ -10,28 +12,29 @@ mod words;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::VecDeque, time::Duration};
-
 use serde::{Deserialize, Serialize};
 
-use self::{crowd::CrowdView, list::Group, machine::MachineView, timeline::Timeline, words::count};
+use self::{
+    crowd::CrowdView, list::List, log::Log, machine::MachineView, notices::notices,
+    timeline::Timeline,
+};
 use crate::{
     hub::Sessions,
-    limits::HISTORY_BYTES,
+    limits::SESSIONS,
     model::{Chart, Cursor, Entity, Kind, MachineId, Session, Spot},
 };
 
-/// After this long with no frame, a game is said to be silent.
-const SILENCE: Duration = Duration::from_secs(3);
-
 /// What a page wants to show.
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Focus {
     /// The page's own count, by which it knows a view of an earlier focus.
     pub serial: u64,
     pub source: Option<u32>,
     pub subject: Option<Subject>,
+    /// A machine to look for by name, as when its game has restarted.
+    pub wanted: Option<Wanted>,
     /// `None` is now.
     pub at: Option<Cursor>,
     /// How much the timeline shows, and up to when. `None` is up to now.
@@ -40,7 +43,16 @@ pub struct Focus {
     pub search: String,
 }
 
-#[derive(PartialEq, Deserialize)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Wanted {
+    #[serde(rename = "type")]
+    pub type_name: String,
+    pub name: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "of", rename_all = "camelCase")]
 pub enum Subject {
     Machine(MachineId),
@@ -52,21 +64,43 @@ pub enum Subject {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct View<'a> {
+    /// That of the focus which it answers.
     serial: u64,
     sources: Vec<Source<'a>>,
+    /// How many sources there can be, once there are so many.
+    limit: Option<usize>,
+    /// The past run whose place the next game will take.
+    next_evicted: Option<u32>,
+    evicted: Option<Evicted<'a>>,
     shown: Option<Shown<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Evicted<'a> {
+    id: u32,
+    label: &'a str,
+    earlier: u32,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 struct Source<'a> {
     id: u32,
     kind: Kind,
     name: &'a str,
+    /// No other source has it.
+    label: String,
     status: Status,
+    has_recording: bool,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 enum Status {
     /// For a file, it is being read.
@@ -79,16 +113,23 @@ enum Status {
 
 /// The source that has the focus.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 struct Shown<'a> {
-    id: u32,
+    source: Source<'a>,
+    /// What all the rest is of, which the page may since have moved on from.
+    subject: Option<Subject>,
+    at: Option<Cursor>,
+    /// The machine that is wanted, once it has been found.
+    wanted: Option<MachineId>,
     problem: Option<&'a str>,
     notices: Vec<String>,
-    log: &'a VecDeque<String>,
+    log: Log<'a>,
     now_ms: u64,
     frame: Option<u64>,
     hit: Option<Hit<'a>>,
-    groups: Vec<Group<'a>>,
+    #[serde(flatten)]
+    list: List<'a>,
     breakpoints: Vec<Breakpoint<'a>>,
     /// The id of the subject's chart.
     chart: Option<u32>,
@@ -100,31 +141,48 @@ struct Shown<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 struct Hit<'a> {
     serial: u64,
     machine: &'a MachineId,
-    breakpoint: u32,
+    name: &'a str,
+    /// What its breakpoint waits for, unless that has been removed.
+    text: Option<&'a str>,
     /// Whether the game still stands where it was met.
     is_current: bool,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 struct Breakpoint<'a> {
     id: u32,
     text: &'a str,
     table: &'a str,
+    /// The name of the one entity that it is for, or else its id.
+    owner: Option<String>,
     entity: Option<Entity>,
+    /// Why it cannot be met.
+    trouble: Option<&'static str>,
     /// Where it is in the chart that is shown.
     spot: Option<Spot>,
 }
 
 impl<'a> View<'a> {
     pub fn new(sessions: &'a Sessions, focus: &Focus) -> Self {
-        let sources =
-            sessions.all.iter().filter(|it| !it.name.is_empty()).map(Source::new).collect();
-        let shown = focus.source.and_then(|id| sessions.get(id)).map(|it| Shown::new(it, focus));
-        Self { serial: focus.serial, sources, shown }
+        let is_listed = |it: &&Session| !it.name.is_empty() && it.kind != Kind::Simulation;
+        let sources = sessions.all.iter().filter(is_listed).map(|it| Source::new(sessions, it));
+        let shown = focus.source.and_then(|id| sessions.get(id));
+        let evicted = sessions.evicted.as_ref();
+        Self {
+            serial: focus.serial,
+            sources: sources.collect(),
+            limit: sessions.is_full(Kind::Game).then_some(SESSIONS),
+            next_evicted: sessions.next_evicted().map(|it| it.id),
+            evicted: evicted.map(|it| Evicted { id: it.id, label: &it.label, earlier: it.earlier }),
+            shown: shown.map(|it| Shown::new(sessions, it, focus)),
+        }
     }
 
     pub fn chart(&self) -> Option<&'a Chart> {
@@ -133,29 +191,35 @@ impl<'a> View<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn new(session: &'a Session) -> Self {
+    fn new(sessions: &Sessions, session: &'a Session) -> Self {
         let status = match session {
             Session { is_open: false, .. } => Status::Ended,
-            Session { kind: Kind::Game, heard_at, .. } if heard_at.elapsed() > SILENCE => {
-                Status::Silent
-            }
-            Session { kind: Kind::Game, is_paused: true, .. } => Status::Paused,
+            _ if session.is_silent() => Status::Silent,
+            Session { kind: Kind::Game | Kind::Simulation, is_paused: true, .. } => Status::Paused,
             _ => Status::Open,
         };
-        Self { id: session.id, kind: session.kind, name: &session.name, status }
+        Self {
+            id: session.id,
+            kind: session.kind,
+            name: &session.name,
+            label: sessions.label(session),
+            status,
+            has_recording: !session.tape.is_empty(),
+        }
     }
 }
 
 impl<'a> Shown<'a> {
-    fn new(session: &'a Session, focus: &Focus) -> Self {
+    fn new(sessions: &Sessions, session: &'a Session, focus: &Focus) -> Self {
         let now_ms = session.now_ms();
         let at = focus.at.unwrap_or(Cursor { time_ms: now_ms, serial: None });
         let (mut machine, mut crowd, mut timeline, mut chart) = (None, None, None, None);
         match &focus.subject {
             Some(Subject::Machine(id)) if let Some(history) = session.machines.get(id) => {
-                let view = machine.insert(MachineView::new(history, at));
+                let heard_ms = session.heard_until_ms();
+                let view = machine.insert(MachineView::new(history, at, heard_ms));
                 chart = Some(view.chart);
-                timeline = Some(Timeline::of_machine(history, view.chart, focus, now_ms, at));
+                timeline = Some(Timeline::of_machine(session, history, view.chart, focus, at));
             }
             Some(Subject::Crowd { type_name, table })
                 if let Some(table) = session.table(type_name, table, at.time_ms) =>
@@ -167,28 +231,60 @@ impl<'a> Shown<'a> {
             _ => {}
         }
 
-        let breakpoints = session.control.breakpoints.iter().map(|it| Breakpoint {
-            id: it.id,
-            text: &it.text,
-            table: words::file_name(&it.table),
-            entity: it.entity,
-            spot: chart.and_then(|chart| it.spot(chart)),
+        let breakpoints = session.control.breakpoints.iter().map(|it| {
+            let table = session.table(&it.type_name, &it.table, now_ms);
+            let trouble = match (table.map(|table| it.spot(&table.chart)), it.entity()) {
+                (None, _) => Some("No machine runs that chart."),
+                (Some(None), _) => Some("That is no longer in the chart."),
+                (_, None) => Some("That entity has not been seen in this run."),
+                (_, Some(Some(entity))) if session.is_gone(&it.type_name, entity) => {
+                    Some("That entity is gone.")
+                }
+                _ => None,
+            };
+            let entity = it.entity().flatten();
+            let owner = it.owner.as_ref().map(|owner| match entity {
+                Some(entity) if owner.name.is_empty() => entity.to_string(),
+                _ if owner.name.is_empty() => "an entity of an earlier run".into(),
+                _ => owner.name.clone(),
+            });
+            Breakpoint {
+                id: it.id,
+                text: &it.text,
+                table: words::file_name(&it.table),
+                owner,
+                entity,
+                trouble,
+                spot: chart.and_then(|chart| it.spot(chart)).filter(|_| it.entity().is_some()),
+            }
         });
         let hit = session.hit.as_ref().map(|hit| Hit {
             serial: hit.serial,
             machine: &hit.machine,
-            breakpoint: hit.breakpoint,
+            name: session.machines.get(&hit.machine).map_or("", |history| &history.name),
+            text: session
+                .control
+                .breakpoints
+                .iter()
+                .find(|it| it.id == hit.breakpoint)
+                .map(|it| &*it.text),
             is_current: session.is_paused && hit.time_ms == now_ms,
         });
         Self {
-            id: session.id,
+            source: Source::new(sessions, session),
+            subject: focus.subject.clone(),
+            at: focus.at,
+            wanted: focus.wanted.as_ref().and_then(|wanted| {
+                let entity = session.named(&wanted.type_name, &wanted.name)?;
+                Some(MachineId { type_name: wanted.type_name.clone(), entity })
+            }),
             problem: session.problem.as_deref(),
             notices: notices(session),
-            log: &session.log,
+            log: Log::new(session, focus.at),
             now_ms,
             frame: session.frame,
             hit,
-            groups: list::groups(session, focus, at),
+            list: list::list(session, focus, at),
             breakpoints: breakpoints.collect(),
             chart: chart.map(|chart| chart.id),
             machine,
@@ -197,37 +293,4 @@ impl<'a> Shown<'a> {
             whole_chart: chart,
         }
     }
-}
-
-/// What the user should know of the bytes that a source has sent.
-fn notices(session: &Session) -> Vec<String> {
-    let damage = &session.damage;
-    let mut notices = Vec::new();
-    if !session.has_frames() {
-        let is_garbled = session.kind == Kind::Board && damage.noise_bytes > 0;
-        let text = "Bytes arrive, but no trace. Check that --baud is the board's speed.";
-        return is_garbled.then(|| text.into()).into_iter().collect();
-    }
-    if damage.noise_bytes > 0 {
-        notices.push(format!("Skipped {} of damaged data.", count(damage.noise_bytes, "byte")));
-    }
-    if damage.lost_frames > 0 {
-        let why = match session.kind {
-            Kind::Game => ", because the link was too slow",
-            Kind::Board | Kind::File => "",
-        };
-        notices.push(format!("Lost {} of trace{why}.", count(damage.lost_frames, "frame")));
-    }
-    if damage.is_cut_short && session.kind == Kind::File {
-        notices.push("The file is cut short. All before the cut is shown.".into());
-    }
-    if damage.unknown_frames > 0 {
-        let frames = count(damage.unknown_frames, "frame");
-        notices.push(format!("Skipped {frames} that only a newer Studio can read."));
-    }
-    if damage.has_dropped_history {
-        let limit = HISTORY_BYTES >> 20;
-        notices.push(format!("The oldest history was dropped, to stay within {limit} MiB."));
-    }
-    notices
 }

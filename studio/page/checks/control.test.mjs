@@ -10,6 +10,7 @@ import {
   button,
   isIn,
   openPage,
+  pause,
   pick,
   play,
   rule,
@@ -27,11 +28,6 @@ import {
 const frame = async (page) => Number(await page.locator(".game-clock").getAttribute("data-frame"));
 const select = (page, name) => state(page, name).locator("> .title").click();
 
-async function pause(page) {
-  await button(page, "Pause").click();
-  await shows(status(page), /Paused/);
-}
-
 /** Waits until the game has told of two more seconds of its time. */
 function goesOn(game) {
   const seconds = game.lines.length;
@@ -43,8 +39,9 @@ test("a breakpoint for any entity pauses the game and selects the entity, and a 
   await button(page, "Crowd of Knight").click();
   await select(page, "Swing");
   await button(page, "Break for any").click();
-  await shows(page.locator(".banner"), /Paused at a breakpoint\. Enter Swing/);
-  await shows(page.locator(".panel h2"), /Gawain|Percival|Bors|Kay/);
+  await shows(page.locator(".banner"), /Paused at a breakpoint\. \w+ \(\d+v0\): Enter Swing/);
+  await shows(page.locator(".panel h2"), /^(Gawain|Percival|Bors|Kay)$/);
+  await shows(page.locator(".banner"), new RegExp(`${await page.locator(".panel h2").textContent()} \\(`));
   await shows(state(page, "Swing").locator("> .figure"), /^0\.0 s$/);
   await shows(section(page, "Why it is here"), /Block → Swing: timeout nerve/);
   await shot(page, "breakpoint");
@@ -68,7 +65,10 @@ test("a breakpoint on a rule can be for one entity, and a state can be forced", 
   await pick(page, "Moth 150");
   await rule(page, "after 300 ms").click();
   await page.keyboard.press("b");
-  await shows(page.locator(".banner"), /Paused at a breakpoint\. Dive: after 300 ms → Rest/);
+  await shows(
+    page.locator(".banner"),
+    /Paused at a breakpoint\. Moth 150 \(\d+v0\): Dive: after 300 ms → Rest/,
+  );
   await shows(page.locator(".panel h2"), /^Moth 150$/);
   await isIn(page, "Rest");
 
@@ -79,7 +79,7 @@ test("a breakpoint on a rule can be for one entity, and a state can be forced", 
 });
 
 test("the live view follows a reload, and so do its breakpoints", async (t) => {
-  const file = join(scratch(t), "knight.fsm.ron");
+  const file = join(scratch(), "knight.fsm.ron");
   const text = readFileSync(new URL("../../../examples/studio/knight.fsm.ron", import.meta.url), "utf8");
   writeFileSync(file, text);
   const { page } = await play(t, ["--charts", join(file, "..")]);

@@ -87,7 +87,7 @@ test("a chart of 255 states starts folded, and a search unfolds it", async (t) =
   const range = (length) => Array.from({ length }, (_, at) => at);
   const group = (at) =>
     `(name: "G${at}", initial: "S${at}_0", states: [${range(16).map((it) => leaf(at, it))}])`;
-  const folder = scratch(t);
+  const folder = scratch();
   writeFileSync(
     join(folder, "knight.fsm.ron"),
     `(version: 2, events: ["Horn"], states: [${range(15).map(group)}])`,

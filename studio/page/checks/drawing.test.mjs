@@ -15,10 +15,10 @@ import {
   fill,
   form,
   middle,
+  nudge,
   openEditor,
   problems,
   save,
-  text,
   title,
 } from "./editor.mjs";
 import { button, isIn, pick, rule, section, shot, shows, startGame, state, until } from "./harness.mjs";
@@ -119,7 +119,7 @@ test("a nested chart is built from nothing, simulated, and edited while it runs"
   await connect(page, "Rest", "Chase");
   await answer(page, "after", "rest_ms");
   await drag(page, await middle(page.locator(".handle.retarget")), await middle(title(page, "Walk")));
-  await shows(text(page), /"rest_ms", to: "Walk"/);
+  await until(async () => assert.equal(await field(page, "to").inputValue(), "Walk"));
   await connectOn(page, "Patrol", "Chase", "Noise");
   await fill(page, "when", "sees_player");
   await connect(page, "Chase", "Patrol");
@@ -187,7 +187,8 @@ test("a timeout is changed in a running game, whose names are offered and checke
   await shot(page, "edit-error");
   await page.keyboard.press("Control+z");
   await button(page, "Saved").waitFor();
-  await shot(page, "editor");
+  await nudge(page, "Toad");
+  await save(page);
   const arranged = await arrangement(page);
 
   await button(page, "Live: Castle").click();

@@ -10,10 +10,10 @@ export async function openEditor(t, files = {}, args = []) {
   // The page closes before Studio ends, or it would log the requests that fail.
   let page;
   t.after(async () => {
-    if (page) await shot(page, t.name.split(" ").slice(0, 3).join("-"));
+    if (page) await shot(page, "last");
     await page?.close();
   });
-  const folder = scratch(t);
+  const folder = scratch();
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), text);
@@ -45,6 +45,14 @@ export async function drag(page, from, to) {
   await page.mouse.down();
   await page.mouse.move(to.x, to.y, { steps: 4 });
   await page.mouse.up();
+}
+
+/** Drags a state a little way, and waits until it is there. */
+export async function nudge(page, name) {
+  const [before, from] = [await arrangement(page), await middle(title(page, name))];
+  await drag(page, from, { x: from.x + 10, y: from.y + 70 });
+  await until(async () => assert.notEqual((await arrangement(page))[name], before[name]));
+  await button(page, "Save").waitFor();
 }
 
 /** Types into the field that the page has given the focus. */

@@ -8,12 +8,11 @@ import {
   answer,
   arrangement,
   connect,
-  drag,
   drawn,
   field,
   fill,
   form,
-  middle,
+  nudge,
   openEditor,
   places,
   problems,
@@ -49,9 +48,9 @@ test("small edits move nothing else, and dragged positions are kept", async (t) 
   await save(page);
   assert.deepEqual(readdirSync(folder), [FILE]);
 
-  const from = await middle(title(page, "State1"));
-  await drag(page, from, { x: from.x - 90, y: from.y + 12 });
-  await until(() => assert.deepEqual(readdirSync(folder), [`.${FILE}.positions.json`, FILE]));
+  await nudge(page, "State1");
+  await save(page);
+  assert.deepEqual(readdirSync(folder), [`.${FILE}.positions.json`, FILE]);
   const { State1: moved, ...unmoved } = await places(page);
   assert.notEqual(moved, State1);
   assert.deepEqual(unmoved, { ...others, Peer });
@@ -61,26 +60,31 @@ test("small edits move nothing else, and dragged positions are kept", async (t) 
   assert.deepEqual([await arrangement(page), await wires(page)], [arranged, routes]);
 });
 
-test("laying out afresh forgets a dragged position, also after a reload", async (t) => {
+test("a drag is undone and redone, and laying out afresh forgets it", async (t) => {
   const { page, folder } = await openEditor(t, { [FILE]: KNIGHT });
-  const stored = () => readFileSync(join(folder, `.${FILE}.positions.json`), "utf8");
+  const isArranged = (expected) => until(async () => assert.deepEqual(await arrangement(page), expected));
   const automatic = await arrangement(page);
-  const from = await middle(title(page, "Toad"));
-  await drag(page, from, { x: from.x - 90, y: from.y + 12 });
-  const dragged = await until(stored);
-  assert.notDeepEqual(await arrangement(page), automatic);
+  await nudge(page, "Toad");
+  const dragged = await arrangement(page);
+  await page.keyboard.press("Control+z");
+  await isArranged(automatic);
+  await page.keyboard.press("Control+y");
+  await isArranged(dragged);
+  await save(page);
 
-  page.once("dialog", (dialog) => dialog.accept());
   await button(page, "Lay out afresh").click();
-  await until(async () => assert.deepEqual(await arrangement(page), automatic));
-  await until(() => assert.notEqual(stored(), dragged));
+  await isArranged(automatic);
+  await button(page, "Save").waitFor();
+  await save(page);
+  assert.deepEqual(readdirSync(folder), [FILE]);
   await page.reload();
-  assert.deepEqual(await arrangement(page), automatic);
+  await isArranged(automatic);
 });
 
 test("text and picture select each other, and a broken text keeps its picture", async (t) => {
   const stored = (it) => `\ufeff${it.replaceAll("\n", "\r\n")}`;
   const { page, folder } = await openEditor(t, { [FILE]: stored(KNIGHT) });
+  await button(page, "Show the text").click();
   await rule(page, "after 900 ms").click();
   await until(async () =>
     assert.equal(
@@ -91,18 +95,22 @@ test("text and picture select each other, and a broken text keeps its picture", 
   await page.locator(".cm-line", { hasText: 'name: "Toad"' }).getByText('"Toad"').click();
   await page.locator('.node.selected[data-name="Toad"]').waitFor();
 
-  const before = await places(page);
+  const before = await arrangement(page);
   // The first goes only as far as where the line is wrapped.
   for (const key of ["End", "End"]) await page.keyboard.press(key);
   await page.keyboard.type("\n(name: Patch");
   await shows(problems(page), /1 error.*line 36.*not valid RON/);
   await shows(page.locator(".edit-hint"), /last good picture/);
   await page.locator(".cm-lint-marker-error").waitFor();
-  assert.deepEqual(await places(page), before);
+  assert.deepEqual(await arrangement(page), before);
   await shot(page, "edit-broken");
   await page.keyboard.type(", rules: [(on: Horn, to: Tod)]),");
   await shows(page.locator(".line.error"), /did you mean `Toad`/);
-  await save(page);
+  await page.keyboard.press("Control+s");
+  await shows(page.getByRole("alert"), /Not saved: a game could not load knight.*line 35/);
+  assert.equal(readFileSync(join(folder, FILE), "utf8"), stored(KNIGHT));
+  await button(page, "Save anyway").click();
+  await button(page, "Saved").waitFor();
   const typed = KNIGHT.replace(/\n {4}\],\n\)/, "\n        (name: Patch, rules: [(on: Horn, to: Tod)]),$&");
   assert.equal(readFileSync(join(folder, FILE), "utf8"), stored(typed));
 
@@ -165,9 +173,13 @@ test("the forms have every key of the format, and reorder rules", async (t) => {
     await shows(form(page).locator("h2"), heading);
     await look();
   }
-  const { workspace } = await page.evaluate(async () =>
-    (await fetch("edit", { method: "POST", body: "{}" })).json(),
-  );
+  const workspace = await page.evaluate(async () => {
+    const socket = new WebSocket(new URL("socket", location.href.replace("http", "ws")));
+    socket.onopen = () => socket.send(JSON.stringify({ kind: "edit", id: 1, focus: {} }));
+    return new Promise((resolve) => {
+      socket.onmessage = ({ data }) => JSON.parse(data).id && resolve(JSON.parse(data).response.workspace);
+    });
+  });
   assert.deepEqual(
     Object.values(workspace.keys)
       .flat()
@@ -175,6 +187,7 @@ test("the forms have every key of the format, and reorder rules", async (t) => {
     [],
   );
 
+  await button(page, "Show the text").click();
   await title(page, "Jab").click();
   await fill(page, "hold", "Jump for 100");
   await button(form(page), "Move after 12 ticks → Spent earlier").click();

@@ -7,6 +7,7 @@ import {
   button,
   isIn,
   openPage,
+  pause,
   pick,
   play,
   rule,
@@ -53,21 +54,31 @@ test("the page waits for a game, and then draws its chart live", async (t) => {
   for (const a of boxes)
     for (const b of boxes) assert.ok(a === b || !meet(a, b) || holds(a, b) || holds(b, a));
 
-  await button(page, "Horn").click();
+  await pause(page);
+  await button(page, "Curse").click();
+  await isIn(page, "Toad");
+  await state(page, "Fight").locator("> .title").click();
+  await button(page, "Force this state").click();
+  await page.keyboard.press("Escape");
+  await button(page, "Step").click();
   await isIn(page, "Fight", "Legs", "Advance", "Arms", "Block");
   await shows(section(page, "Why it has not left"), /after nerve → Swing.*left of 1\.0 s/);
   await shot(page, "machine");
 
   await button(page, "Curse").click();
   await isIn(page, "Toad");
-  await shows(page.locator(".line.taken text"), /^on Curse\n$/);
+  await shows(page.locator(".line.taken text"), /^on Curse$/m);
   assert.equal(
-    await page.locator(".edge.taken .wire").evaluate((it) => getComputedStyle(it).animationName),
+    await page
+      .locator(".edge.taken .wire")
+      .first()
+      .evaluate((it) => getComputedStyle(it).animationName),
     "flash-wire",
   );
   const fill = async () => Number(await state(page, "Toad").locator("> .fill").getAttribute("width"));
   const before = await fill();
-  await until(async () => assert.ok((await fill()) > before + 10));
+  await button(page, "Step").click();
+  await until(async () => assert.ok((await fill()) > before));
 
   await pick(page, "Moth 1");
   await until(async () => assert.equal(await page.locator(".edge.asked").count(), 2));
@@ -147,7 +158,7 @@ test("each rule says why it has not fired, and the timeline goes back to any mom
   const why = section(page, "Why it has not left");
   await shows(why, /Guard is_daylight said no to Open/);
   await shows(why, /on Unlock → OpenWaits for Unlock/);
-  await shows(rule(page, "is_manned"), /✕ no/);
+  await shows(rule(page, "is_manned").locator(".clause, .figure"), /^is_daylight\n✕$/);
   assert.ok(await button(page, "Ram(…)").isDisabled());
 
   await button(page, "Shout").click();

@@ -11,11 +11,16 @@ import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
-const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 30_000);
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 const QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"];
 
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET });
-after(() => browser.close());
+/** They go last, when nothing writes to them any more. */
+const scratches = [];
+after(async () => {
+  await browser.close();
+  for (const folder of scratches) rmSync(folder, { recursive: true });
+});
 
 /** A process that ends with the test. `lines` has what it has printed. */
 export function start(t, program, args, { env = {}, isBinary = false } = {}) {
@@ -29,7 +34,8 @@ export function start(t, program, args, { env = {}, isBinary = false } = {}) {
 }
 
 export async function startStudio(t, args = [], port = 0) {
-  const studio = start(t, process.env.STUDIO, ["--no-open", "--port", String(port), ...args]);
+  const drafts = args.includes("--drafts") ? [] : ["--drafts", scratch()];
+  const studio = start(t, process.env.STUDIO, ["--no-open", "--port", String(port), ...drafts, ...args]);
   await until(() => assert.match(studio.lines[0] ?? studio.errors, /^http:\/\/127\.0\.0\.1:\d+\//));
   return Object.assign(studio, { address: studio.lines[0], port: new URL(studio.lines[0]).port });
 }
@@ -41,7 +47,7 @@ export function startGame(t, studio, args = []) {
 
 /** The test fails if the page throws, logs an error, or asks any other server for anything. */
 export async function openPage(t, studio) {
-  const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
+  const context = await browser.newContext({ viewport: { width: 1280, height: 720 } });
   const page = await context.newPage();
   const faults = [];
   page.setDefaultTimeout(PATIENCE_MS);
@@ -81,9 +87,9 @@ export function shows(locator, pattern) {
   return until(async () => assert.match((await locator.allTextContents()).join("\n"), pattern));
 }
 
-export function scratch(t) {
+export function scratch() {
   const folder = mkdtempSync(join(tmpdir(), "detent-studio-"));
-  t.after(() => rmSync(folder, { recursive: true }));
+  scratches.push(folder);
   return folder;
 }
 
@@ -97,6 +103,11 @@ export async function pick(page, name) {
   await page.locator(".sidebar .row", { has: page.getByText(name, { exact: true }) }).click();
   await until(async () => assert.equal(await page.locator(".panel h2").textContent(), name));
   await page.locator(".diagram[aria-busy=false]").waitFor();
+}
+
+export async function pause(page) {
+  await button(page, "Pause").click();
+  await shows(status(page), /Paused/);
 }
 
 export const activeStates = (page) =>

@@ -28,7 +28,7 @@ async function open(page, file) {
 }
 
 test("a board is shown from its serial port, through noise, a reset and unplugging", async (t) => {
-  const port = join(scratch(t), "ttyACM0");
+  const port = join(scratch(), "ttyACM0");
   const page = await openPage(t, await startStudio(t, ["--serial", port]));
   await shows(page.locator(".message"), /Plug the board in/);
   const terminal = start(t, "python3", [fileURLToPath(new URL("terminal.py", import.meta.url))]);
@@ -74,7 +74,7 @@ test("Studio saves a recording, and opens it again", async (t) => {
   await isIn(page, "Open");
   const download = page.waitForEvent("download");
   await page.getByRole("link", { name: "Save recording" }).click();
-  const file = join(scratch(t), (await download).suggestedFilename());
+  const file = join(scratch(), (await download).suggestedFilename());
   await (await download).saveAs(file);
 
   await open(page, file);
@@ -88,7 +88,7 @@ test("Studio saves a recording, and opens it again", async (t) => {
 });
 
 test("a headless game's recording opens, and so does what is left of a damaged one", async (t) => {
-  const folder = scratch(t);
+  const folder = scratch();
   const file = join(folder, "castle.detent");
   assert.equal((await start(t, process.env.GAME, ["--record", file]).ended)[0], 0);
   const page = await openPage(t, await startStudio(t, [file]));

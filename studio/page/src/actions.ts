@@ -1,7 +1,8 @@
 // What both a control and a key can do.
 
 import { effect, signal } from "@preact/signals";
-import { spotKey } from "./format";
+import { isSameMachine, spotKey } from "./format";
+import { liveSource } from "./places";
 import type { Cursor, Spot, Subject } from "./protocol";
 import {
   chart,
@@ -10,10 +11,10 @@ import {
   isAttached,
   setFocus,
   shown,
-  showSource,
   source,
   subject,
   toast,
+  whenCurrent,
 } from "./store";
 
 /** The server refuses a larger recording by its size alone. */
@@ -64,9 +65,11 @@ export function goToTime(timeMs: number): void {
 }
 
 export function stepInTime(way: "previous" | "next"): void {
-  const to = shown.value?.timeline?.[way] ?? null;
   isReplaying.value = false;
-  if (to || way === "next") goTo(to);
+  whenCurrent(() => {
+    const to = shown.value?.timeline?.[way] ?? null;
+    if (to || way === "next") goTo(to);
+  });
 }
 
 export function toggleReplay(): void {
@@ -96,7 +99,7 @@ export function zoomTimeline(factor: number): void {
 /** A record's serial means nothing to another machine, but its time does. */
 export function show(subject: Subject): void {
   const { at } = focus.value;
-  setFocus({ subject, at: at && { timeMs: at.timeMs, serial: null } });
+  setFocus({ subject, wanted: null, at: at && { timeMs: at.timeMs, serial: null } });
 }
 
 export function showCrowd(): void {
@@ -107,10 +110,7 @@ export function showCrowd(): void {
 export function showNeighbour(offset: 1 | -1): void {
   const groups = shown.value?.groups ?? [];
   const all = groups.flatMap(({ type, rows }) => rows.map(({ entity }) => ({ type, entity })));
-  const now = subject.value;
-  const place = all.findIndex(
-    (it) => now?.of === "machine" && it.type === now.type && it.entity === now.entity,
-  );
+  const place = all.findIndex((it) => isSameMachine(focus.value.subject, it));
   const next = all[place < 0 ? 0 : place + offset];
   if (next) show({ of: "machine", ...next });
 }
@@ -131,7 +131,7 @@ export async function openRecording(file: File): Promise<void> {
     const body = file.size > MAX_FILE_BYTES ? null : file;
     const response = await fetch(`recordings?${query}`, { method: "POST", body });
     const text = await response.text();
-    if (response.ok) showSource(Number(text));
+    if (response.ok) liveSource.value = Number(text);
     else toast.value = text;
   } catch {
     toast.value = `${file.name} could not be read, or Studio has stopped.`;

@@ -1,6 +1,6 @@
 // Numbers and names as people read them.
 
-import type { Chart, Spot } from "./protocol";
+import type { Chart, MachineId, Spot, Subject } from "./protocol";
 
 const whole = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
@@ -45,3 +45,29 @@ export function ruleLine(chart: Chart, index: number): string {
 
 export const spotKey = (spot: Spot | null): string =>
   spot === null ? "" : "state" in spot ? `s${spot.state}` : `r${spot.rule}`;
+
+/** For each state and rule, a name that is the same in another version of the chart. */
+function spotNames(chart: Chart): [string, Spot][] {
+  const seen = new Map<string, number>();
+  const rules = chart.rules.map((it, rule): [string, Spot] => {
+    const line = `${stateName(chart, it.state)}: ${ruleLine(chart, rule)}`;
+    seen.set(line, (seen.get(line) ?? 0) + 1);
+    return [`rule ${seen.get(line)} ${line}`, { rule }];
+  });
+  return [...chart.states.map(({ name }, state): [string, Spot] => [`state ${name}`, { state }]), ...rules];
+}
+
+export const spotName = (chart: Chart, spot: Spot): string | null =>
+  spotNames(chart).find(([, it]) => spotKey(it) === spotKey(spot))?.[0] ?? null;
+
+export const spotNamed = (chart: Chart, name: string | null): Spot | null =>
+  spotNames(chart).find(([it]) => it === name)?.[1] ?? null;
+
+export const isSameMachine = (subject: Subject | null, { type, entity }: MachineId): boolean =>
+  subject?.of === "machine" && subject.type === type && subject.entity === entity;
+
+/** The rule that this one is, or is a branch of. */
+export function rootOf(chart: Chart, rule: number): number {
+  const choice = chart.rules[rule]?.choice ?? null;
+  return choice === null ? rule : rootOf(chart, choice);
+}

@@ -1,9 +1,25 @@
 // The keys that work anywhere on the page. The chart and the timeline have more of their own.
 
 import * as actions from "./actions";
-import { selected } from "./store";
+import { select, selected } from "./store";
+import { panes } from "./ui/Pane";
 
 const focusOn = (id: string) => (): void => document.getElementById(id)?.focus();
+
+function search(): void {
+  panes.list.isFolded.value = false;
+  // The list is rendered before the next key can be pressed.
+  queueMicrotask(focusOn("search"));
+}
+
+/** Folds the panels that are in sight, or if they all are folded, unfolds them. */
+function togglePanes(): void {
+  const inSight = Object.values(panes).filter((it) =>
+    document.querySelector(`[aria-label="Size of ${it.name}"]`),
+  );
+  const folds = inSight.some((it) => !it.isFolded.value);
+  for (const it of inSight) it.isFolded.value = folds;
+}
 
 function breakOn(entity: string | null): void {
   if (selected.value) actions.toggleBreakpoint(selected.value, entity);
@@ -11,7 +27,7 @@ function breakOn(entity: string | null): void {
 
 /** By `KeyboardEvent.key`: how the help writes it, what it says of it, and what it does. */
 export const KEYS: Record<string, [shown: string, about: string, act: () => void]> = {
-  "/": ["/", "Search the machines", focusOn("search")],
+  "/": ["/", "Search the machines", search],
   j: ["J", "Next machine", () => actions.showNeighbour(1)],
   k: ["K", "Previous machine", () => actions.showNeighbour(-1)],
   c: ["C", "The crowd of this chart", actions.showCrowd],
@@ -25,6 +41,7 @@ export const KEYS: Record<string, [shown: string, about: string, act: () => void
   ".": [".", "On to the next change", () => actions.stepInTime("next")],
   r: ["R", "Replay from here", actions.toggleReplay],
   l: ["L", "Back to now", () => actions.goTo(null)],
+  w: ["W", "Fold the panels, or unfold them", togglePanes],
   o: ["O", "Open a recording", actions.chooseRecording],
   t: ["T", "Light or dark", actions.toggleTheme],
   "?": ["?", "These keys", () => (actions.isHelpOpen.value = true)],
@@ -45,7 +62,7 @@ export function listenForKeys(): void {
     }
     if (event.key === "Escape") {
       if (isTyping) target?.blur();
-      else selected.value = null;
+      else select(null);
     } else if (!isTyping && Object.hasOwn(KEYS, event.key)) {
       event.preventDefault();
       KEYS[event.key]?.[2]();

@@ -1,15 +1,16 @@
 import { render } from "preact";
-import { follow } from "./edit/session";
+import { startEditor } from "./edit/session";
 import { listenForKeys } from "./keys";
-import { connect } from "./store";
+import { keepPlaces } from "./places";
 import { App } from "./ui/App";
 import "./style/base.css";
+import "./style/panes.css";
 import "./style/panels.css";
 import "./style/diagram.css";
 import "./style/timeline.css";
 import "./style/edit.css";
 
-connect();
-void follow();
+keepPlaces();
+startEditor();
 listenForKeys();
 render(<App />, document.body);

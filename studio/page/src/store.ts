@@ -1,133 +1,91 @@
-// The link to the server, and all that the page knows.
+// What the debugger has asked to see, and what it has been sent.
 
 import { batch, computed, signal } from "@preact/signals";
-import type { Chart, Command, Focus, Reply, Request, Shown, Spot, Subject, View } from "./protocol";
+import { spotName, spotNamed } from "./format";
+import { connection, listen, send } from "./link";
+import type { Chart, Command, Focus, Spot, View } from "./protocol";
 
-/** How long a restarted game has to spawn the machine that was shown. */
-const PATIENCE_MS = 1500;
+/** A view that is older than this is not called live. */
+const BEHIND_MS = 2000;
 
-export const connection = signal<"connecting" | "open" | "lost">("connecting");
 export const view = signal<View | null>(null);
 /** That of the subject. */
 export const chart = signal<Chart | null>(null);
+/** What the page wants to show. Nothing is labelled by this, since the view may be of an earlier one. */
 export const focus = signal<Focus>({
   serial: 0,
   source: null,
   subject: null,
+  wanted: null,
   at: null,
   spanMs: 20_000,
   endMs: null,
   search: "",
 });
-/** The state or rule that the user has picked. */
-export const selected = signal<Spot | null>(null);
+/** The state or rule that the user has picked, by a name that outlasts edits of the chart. */
+export const selectedName = signal<string | null>(null);
 export const toast = signal<string | null>(null);
+/** By how many seconds the view is behind, if it is. */
+export const secondsBehind = signal<number | null>(null);
 
 export const shown = computed(() => view.value?.shown ?? null);
-export const source = computed(() => view.value?.sources.find((it) => it.id === shown.value?.id) ?? null);
-export const subject = computed(() => focus.value.subject);
-/** Whether a game is there to take commands. */
-export const isAttached = computed(
-  () => connection.value === "open" && source.value?.kind === "game" && source.value.status !== "ended",
-);
+export const source = computed(() => shown.value?.source ?? null);
+export const subject = computed(() => shown.value?.subject ?? null);
+export const selected = computed(() => chart.value && spotNamed(chart.value, selectedName.value));
+/** Whether a game or a simulation is there to take commands. */
+export const isAttached = computed(() => {
+  const { kind, status } = source.value ?? {};
+  return connection.value === "open" && (kind === "game" || kind === "simulation") && status !== "ended";
+});
+/** Whether the view is of what the page wants to show. */
+export const isCurrent = computed(() => view.value?.serial === focus.value.serial);
 
-let socket: WebSocket | null = null;
 let nextChart: Chart | null = null;
-let newestSource = 0;
-let lastHit = "";
-/** What was shown of the source before this one. */
-let wanted: { subject: Subject; name: string; until: number } | null = null;
-/** Whether the subject is only the page's guess, and the user has not touched the page since. */
-let isGuess = false;
-for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, () => (isGuess = false), true);
+let madeAtMs = Number.POSITIVE_INFINITY;
+const waiting: { act(): void; isReady(): boolean }[] = [];
 
-export function send(request: Request): void {
-  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(request));
+export function select(spot: Spot | null): void {
+  selectedName.value = spot && chart.value && spotName(chart.value, spot);
 }
 
-export function command(command: Command): void {
-  send({ kind: "command", command });
+/** It is for the source that is on the screen. */
+export function command(command: Command, to: number | undefined = source.value?.id): void {
+  if (to !== undefined) send({ kind: "command", source: to, command });
 }
 
 export function setFocus(change: Partial<Focus>): void {
-  focus.value = { ...focus.value, ...change, serial: focus.value.serial + 1 };
-  send({ kind: "focus", ...focus.value });
+  focus.value = { ...focus.peek(), ...change, serial: focus.peek().serial + 1 };
+  send({ kind: "focus", ...focus.peek() });
 }
 
-export function showSource(id: number | null): void {
-  const [before, name] = [focus.value.subject, shown.value?.machine?.name ?? ""];
-  wanted = before && { subject: before, name, until: performance.now() + PATIENCE_MS };
-  setFocus({ source: id, subject: null, at: null, endMs: null });
+/** Does what depends on the view, once that is of all that has been asked for before. */
+export function whenCurrent(act: () => void, isReady: () => boolean = () => true): void {
+  waiting.push({ act, isReady });
+  runWaiting();
 }
 
-export function connect(): void {
-  socket = new WebSocket(new URL("socket", location.href.replace(/^http/, "ws")));
-  socket.onopen = () => {
-    connection.value = "open";
-    setFocus({});
-  };
-  socket.onmessage = (message: MessageEvent<string>) => receive(JSON.parse(message.data));
-  // Studio's next run has another token, so there is nothing to try again.
-  socket.onclose = () => {
-    connection.value = "lost";
-  };
+function runWaiting(): void {
+  while (isCurrent.peek() && waiting[0]?.isReady()) waiting.shift()?.act();
 }
 
-function receive(reply: Reply): void {
-  switch (reply.kind) {
-    case "chart":
-      nextChart = reply.chart;
-      break;
-    case "refusal":
-      toast.value = reply.text;
-      break;
-    case "view":
-      batch(() => {
-        const now = reply.view.shown?.chart === nextChart?.id ? nextChart : null;
-        if (now && now !== chart.value) selected.value = null;
-        chart.value = now;
-        view.value = reply.view;
-        if (reply.view.serial === focus.value.serial) steer(reply.view);
-      });
-  }
+function noteAge(): void {
+  const ageMs = Date.now() - madeAtMs;
+  secondsBehind.value = ageMs > BEHIND_MS ? Math.round(ageMs / 1000) : null;
 }
 
-/** Turns to what the user would: a game that has come, a machine at a breakpoint, or any machine. */
-function steer({ sources, shown }: View): void {
-  const [current, newest] = [sources.find((it) => it.id === shown?.id), sources.at(-1)];
-  const isNew = newest !== undefined && newest.id > newestSource;
-  newestSource = Math.max(newestSource, newest?.id ?? 0);
-  if (newest && (!current || (isNew && current.kind === "game" && current.status === "ended"))) {
-    showSource(newest.id);
-  } else if (shown?.hit?.isCurrent && lastHit !== `${shown.id} ${shown.hit.serial}`) {
-    lastHit = `${shown.id} ${shown.hit.serial}`;
-    isGuess = false;
-    setFocus({ subject: { of: "machine", ...shown.hit.machine }, at: null, endMs: null });
-  } else if (shown && (focus.value.subject === null || isGuess)) {
-    const same = focus.value.subject === null ? asBefore(shown) : null;
-    if (!same && wanted && current?.kind === "game" && performance.now() < wanted.until) return;
-    const subject = same ?? guess(shown);
-    isGuess = !same;
-    if (JSON.stringify(subject ?? focus.value.subject) !== JSON.stringify(focus.value.subject))
-      setFocus({ subject });
-  }
-}
+setInterval(noteAge, 500);
 
-/** What this source has in the place of the last one's subject. */
-function asBefore({ groups }: Shown): Subject | null {
-  if (!wanted) return null;
-  const { subject, name } = wanted;
-  const ofType = groups.filter((group) => group.type === subject.type);
-  if (subject.of === "crowd") return ofType.some((group) => group.table === subject.table) ? subject : null;
-  const row = ofType.flatMap((group) => group.rows).find((row) => row.name === name);
-  return row ? { ...subject, entity: row.entity } : null;
-}
-
-/** The first machine of the largest chart. */
-function guess({ groups }: Shown): Subject | null {
-  for (const { type, rows } of groups.toSorted((a, b) => b.states - a.states)) {
-    const row = rows.find((row) => row.isWatched);
-    if (row) return { of: "machine", type, entity: row.entity };
-  }
-  return null;
-}
+listen((reply) => {
+  if (reply.kind === "chart") nextChart = reply.chart;
+  if (reply.kind === "refusal") toast.value = reply.text;
+  if (reply.kind !== "view") return;
+  madeAtMs = reply.madeAtUnixMs;
+  batch(() => {
+    chart.value = reply.view.shown?.chart === nextChart?.id ? nextChart : null;
+    view.value = reply.view;
+    noteAge();
+  });
+  runWaiting();
+  // A task that is begun in a frame's callback runs once that frame is painted.
+  requestAnimationFrame(() => setTimeout(() => send({ kind: "drawn" })));
+});

@@ -141,6 +141,11 @@ impl Document {
         }
     }
 
+    pub(super) fn rename_key(&mut self, path: &[Step], key: &str, to: &str) -> Result<(), Refusal> {
+        let index = position(self.node(path)?, &key.into()).ok_or(Refusal::Gone)?;
+        self.splice(vec![(self.items(path)?.key_span(index), to.into())])
+    }
+
     /// Changes only the parts of a value that differ from `value`.
     fn assign(&mut self, path: &[Step], value: &Value) -> Result<(), Refusal> {
         let node = self.node(path)?;

@@ -9,7 +9,7 @@ use super::{document::Splice, entries, write::Style};
 const SPACES: [char; 2] = [' ', '\t'];
 
 /// The length of the comment that `text` begins with, without its line's end.
-fn comment(text: &str) -> Option<usize> {
+pub fn comment_len(text: &str) -> Option<usize> {
     if text.starts_with("//") {
         return Some(text.lines().next()?.len());
     }
@@ -32,7 +32,7 @@ fn comments_from(text: &str, mut at: usize) -> (Vec<Range<usize>>, usize) {
     let mut comments = Vec::new();
     loop {
         at = text.len() - text[at..].trim_start_matches(is_blank).len();
-        let Some(length) = comment(&text[at..]) else { return (comments, at) };
+        let Some(length) = comment_len(&text[at..]) else { return (comments, at) };
         comments.push(at..at + length);
         at += length;
     }
@@ -152,6 +152,13 @@ impl<'a> Items<'a> {
 
     pub fn len(&self) -> usize {
         self.items.len()
+    }
+
+    /// The letters of the key at `index`, without its quotes.
+    pub fn key_span(&self, index: usize) -> Range<usize> {
+        let start = self.items[index].span.start + usize::from(self.quotes_keys());
+        let len = self.text[start..].find(|c: char| !c.is_alphanumeric() && c != '_');
+        start..start + len.unwrap_or(0)
     }
 
     pub fn quotes_keys(&self) -> bool {

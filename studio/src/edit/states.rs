@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Document, Path, Refusal, Step, Texts, entries, get, is_on, join, text_of};
 
 impl Texts {
-    pub(super) fn outline(&self, chart: &str) -> Result<Outline, Refusal> {
+    pub fn outline(&self, chart: &str) -> Result<Outline, Refusal> {
         Outline::new(&self.files(chart)).ok_or_else(|| Refusal::Broken(chart.into()))
     }
 }
@@ -40,6 +40,17 @@ impl Document {
     ) -> Result<Vec<usize>, Refusal> {
         let at = Position { file, byte: self.node(&join(path, "name"))?.span.start };
         Ok((0..outline.states.len()).filter(|&row| outline.states[row].at == at).collect())
+    }
+
+    /// The state that the chart begins in only because it is the first.
+    pub(super) fn implicit_start(&self) -> Option<String> {
+        first_child(&self.root).filter(|_| get(&self.root, "initial").is_none()).map(String::from)
+    }
+
+    /// Names the state that was the [`implicit_start`](Self::implicit_start), if it no longer is.
+    pub(super) fn keep_start(&mut self, first: Option<String>) -> Result<(), Refusal> {
+        let moved = first.filter(|first| first_child(&self.root) != Some(first));
+        moved.map_or(Ok(()), |name| self.set(&[], "initial", &name.into()))
     }
 
     fn can_have_children(&self, parent: &[Step]) -> Result<(), Refusal> {
@@ -109,10 +120,8 @@ impl Document {
         let state = &outline.states[row];
         if state.parent.is_some_and(|parent| outline.states[parent].initial == Some(row)) {
             self.set(from, "initial", &Value::Null)?;
-        } else if row == 0 && get(&self.root, "initial").is_none() {
-            // The chart began in this state because it was the first.
-            self.set(&[], "initial", &state.name.as_str().into())?;
         }
+        let first = self.implicit_start();
         let piece = self.cut(path)?;
 
         let mut to = to.to_vec();
@@ -125,6 +134,7 @@ impl Document {
         let moved = self.append_piece(&to, "states", &piece)?;
         self.mend_parent(&to)?;
         self.mend_former_parent(from)?;
+        self.keep_start(first)?;
         Ok(moved)
     }
 

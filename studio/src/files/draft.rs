@@ -1,13 +1,28 @@
 //! An open file: what Studio has of it, and how that meets what another editor has saved.
 
-use super::{FileError, shown::Shown};
+use std::{
+    hash::{Hash, Hasher},
+    iter::repeat,
+};
 
-#[derive(Clone, Debug, PartialEq, Hash)]
+use serde::{Deserialize, Serialize};
+
+use super::{
+    FileError,
+    history::History,
+    merge::{Merge, Piece, Side},
+    shown::Shown,
+};
+use crate::edit::Path;
+
 pub struct Draft {
     pub text: String,
     /// The file on disk from which `text` has come.
     pub saved: String,
     pub disk: Disk,
+    pub history: History,
+    /// With the text that its path leads into.
+    pub field: Option<(Field, String)>,
 }
 
 /// How the file on disk stands to a [`Draft`].
@@ -21,55 +36,66 @@ pub enum Disk {
     Unreadable(String),
 }
 
-impl Draft {
-    pub fn new(text: String) -> Self {
-        Self { saved: text.clone(), text, disk: Disk::Known }
-    }
+/// What has been typed into a field of the form, and not entered yet.
+#[derive(Clone, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Field {
+    /// That of the record whose form it is.
+    pub path: Path,
+    pub label: String,
+    pub text: String,
+}
 
-    pub fn is_unsaved(&self) -> bool {
-        self.text != self.saved || self.disk == Disk::Deleted
-    }
-
-    /// Takes note of the file on disk. If that has changed, it gives the text that has both its
-    /// changes and the draft's, unless those clash.
-    pub fn meet(&mut self, on_disk: Result<String, FileError>) -> Option<String> {
-        let theirs = match on_disk {
-            Ok(theirs) => theirs,
-            Err(error) => {
-                let is_deleted = matches!(error, FileError::Missing);
-                self.disk =
-                    if is_deleted { Disk::Deleted } else { Disk::Unreadable(error.to_string()) };
-                return None;
-            }
-        };
-        if theirs == self.saved {
-            self.disk = Disk::Known;
-            return None;
-        }
-        let merged = merge(&self.saved, &self.text, &theirs);
-        match merged {
-            Some(_) => (self.saved, self.disk) = (theirs, Disk::Known),
-            None => self.disk = Disk::Conflict(theirs),
-        }
-        merged
-    }
-
-    /// The text with what was typed, which turned `before` into `after` on the page. If the file has
-    /// changed under the user's hands in a way that clashes, that becomes a conflict.
-    pub fn typed(&mut self, before: &str, after: &str) -> String {
-        let shown = Shown::new(&self.text);
-        let merged = merge(before, after, &shown.text);
-        if merged.is_none() {
-            self.saved = shown.stored(before);
-        }
-        shown.stored(merged.as_deref().unwrap_or(after))
+/// All that a page is shown of it.
+impl Hash for Draft {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.text, &self.saved, &self.disk, self.history.revision()).hash(hasher);
     }
 }
 
-fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
-    match (ours == base, theirs == base || theirs == ours) {
-        (true, _) => Some(theirs.into()),
-        (_, true) => Some(ours.into()),
-        _ => diffy::merge(base, ours, theirs).ok(),
+impl Draft {
+    pub fn new(text: String) -> Self {
+        let history = History::default();
+        Self { saved: text.clone(), text, disk: Disk::Known, history, field: None }
+    }
+
+    pub fn is_edited(&self) -> bool {
+        self.text != self.saved
+    }
+
+    /// Takes in the changes of the file on disk, unless they clash with the draft's.
+    pub fn meet(&mut self, on_disk: Result<String, FileError>) {
+        self.disk = match on_disk {
+            Err(FileError::Missing) => Disk::Deleted,
+            Err(error) => Disk::Unreadable(error.to_string()),
+            Ok(theirs) if theirs == self.saved => Disk::Known,
+            Ok(theirs) => match Merge::new(&self.saved, &self.text, &theirs).text() {
+                Some(merged) => {
+                    self.text = merged;
+                    self.saved = theirs;
+                    Disk::Known
+                }
+                None => Disk::Conflict(theirs),
+            },
+        };
+    }
+
+    /// The file on disk, and its pieces against the draft's, if they clash.
+    pub fn conflict(&self) -> Option<(&String, Merge)> {
+        let Disk::Conflict(theirs) = &self.disk else { return None };
+        Some((theirs, Merge::new(&self.saved, &self.text, theirs)))
+    }
+
+    /// The text with what was typed, which turned `before` into `after` on the page. Lines that have
+    /// changed on disk under the user's hands become a conflict.
+    pub fn typed(&mut self, before: &str, after: &str) -> String {
+        let shown = Shown::new(&self.text);
+        let merge = Merge::new(before, after, &shown.text);
+        if merge.text().is_none() {
+            let as_seen = |it: &Piece| if it.is_clash() { &it.base } else { &it.theirs }.clone();
+            let seen = shown.stored(&merge.0.iter().map(as_seen).collect::<String>());
+            self.saved = Merge::new(&self.text, &seen, &self.saved).decided(repeat(Side::Theirs));
+        }
+        shown.stored(&merge.decided(repeat(Side::Mine)))
     }
 }

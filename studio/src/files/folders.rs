@@ -4,14 +4,19 @@ use std::{
     fmt, fs,
     io::{self, Read, Write},
     path::{Component, Path, PathBuf},
+    time::{Duration, Instant},
 };
 
 use detent_chart::MAX_BYTES;
 use detent_core::host::{is_chart_path, normalize_path};
+use tempfile::NamedTempFile;
 use walkdir::{DirEntry, WalkDir};
 
 /// The files and folders that a search for charts looks at.
 const MAX_ENTRIES: usize = 50_000;
+/// How often the folders are searched.
+const SEARCH: Duration = Duration::from_secs(1);
+const POSITIONS: &str = ".positions.json";
 
 /// Why a file cannot be read or written.
 #[derive(Debug)]
@@ -20,6 +25,7 @@ pub enum FileError {
     Outside,
     Missing,
     Exists,
+    Unlisted,
     TooLarge,
     NotUtf8,
     ReadOnly,
@@ -44,6 +50,10 @@ impl fmt::Display for FileError {
             Self::Outside => "it is outside the paths that Studio was started with",
             Self::Missing => "there is no such file",
             Self::Exists => "there is such a file already: choose another name",
+            Self::Unlisted => {
+                "Studio would not list it: begin no part of its name with a dot, and keep it out \
+                 of `target`, `node_modules` and linked folders"
+            }
             Self::TooLarge => "it is larger than 1 MiB: split it into several charts",
             Self::NotUtf8 => "it is not UTF-8: save it with that encoding",
             Self::ReadOnly => "it is read-only: check it out, or change its permissions",
@@ -51,6 +61,23 @@ impl fmt::Display for FileError {
             Self::Io(error) => return error.fmt(f),
         })
     }
+}
+
+/// The name of a chart's position file. It is hidden, since Bevy's `load_folder` fails on any other
+/// file that has no loader.
+pub fn positions_of(chart: &str) -> String {
+    let (folder, name) = chart.split_at(chart.rfind('/').map_or(0, |at| at + 1));
+    format!("{folder}.{name}{POSITIONS}")
+}
+
+/// The chart that a file has the positions of, if it is a position file.
+pub fn chart_of(file: &str) -> Option<String> {
+    let (folder, name) = file.split_at(file.rfind('/').map_or(0, |at| at + 1));
+    Some(format!("{folder}{}", name.strip_prefix('.')?.strip_suffix(POSITIONS)?))
+}
+
+fn is_searched(name: &str) -> bool {
+    !(name.starts_with('.') || name == "target" || name == "node_modules")
 }
 
 /// A chart file that may be read and written, or the file that has its positions.
@@ -61,6 +88,8 @@ pub struct Folders {
     roots: Vec<PathBuf>,
     /// Charts are named by their paths from here.
     base: PathBuf,
+    /// When they were last searched, and what that found.
+    found: Option<(Instant, (Vec<String>, bool))>,
 }
 
 impl Folders {
@@ -71,10 +100,10 @@ impl Folders {
             base.ancestors().find(|it| other.starts_with(it)).unwrap_or(&base).to_owned()
         };
         let base = roots.iter().map(|root| asset_folder(root)).reduce(common).unwrap_or_default();
-        Ok(Self { roots, base })
+        Ok(Self { roots, base, found: None })
     }
 
-    fn name(&self, path: &Path) -> Option<String> {
+    pub fn name(&self, path: &Path) -> Option<String> {
         Some(normalize_path(path.strip_prefix(&self.base).ok()?.to_str()?))
     }
 
@@ -84,12 +113,15 @@ impl Folders {
     }
 
     /// The names of the charts, and whether the search reached every folder.
-    pub fn list(&self) -> (Vec<String>, bool) {
-        let is_searched = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0
-                || !(name.starts_with('.') || name == "target" || name == "node_modules")
-        };
+    pub fn list(&mut self) -> (Vec<String>, bool) {
+        let recent = self.found.take().filter(|(when, _)| when.elapsed() < SEARCH);
+        let found = recent.unwrap_or_else(|| (Instant::now(), self.search()));
+        self.found.insert(found).1.clone()
+    }
+
+    fn search(&self) -> (Vec<String>, bool) {
+        let is_searched =
+            |it: &DirEntry| it.depth() == 0 || is_searched(&it.file_name().to_string_lossy());
         let walk = |root| WalkDir::new(root).into_iter().filter_entry(is_searched).flatten();
         let mut entries = self.roots.iter().flat_map(walk);
         let names = entries.by_ref().take(MAX_ENTRIES).filter_map(|entry| self.name(entry.path()));
@@ -118,6 +150,69 @@ impl Folders {
             && is_chart_path(&real.to_string_lossy());
         if is_allowed { Ok(Allowed(real)) } else { Err(FileError::Outside) }
     }
+
+    /// The same for a chart file or a position file.
+    pub fn file(&self, name: &str) -> Result<Allowed, FileError> {
+        let Some(chart) = chart_of(name) else { return self.chart(name) };
+        let Allowed(chart) = self.chart(&chart)?;
+        let name = positions_of(&chart.file_name().unwrap_or_default().to_string_lossy());
+        Ok(Allowed(chart.with_file_name(name)))
+    }
+
+    /// A position file that does not exist is empty.
+    pub fn read(&self, name: &str) -> Result<String, FileError> {
+        match self.file(name)?.read() {
+            Err(FileError::Missing) if chart_of(name).is_some() => Ok(String::new()),
+            text => text,
+        }
+    }
+
+    /// Makes a chart file, unless there is one, or the search would not find it.
+    pub fn create(&mut self, name: &str, text: &str) -> Result<(), FileError> {
+        let (place, path) = (self.chart(name)?, self.base.join(name));
+        let is_found_from = |root: &PathBuf| {
+            let is_searched = |part: &std::ffi::OsStr| is_searched(&part.to_string_lossy());
+            path.strip_prefix(root).is_ok_and(|rest| rest.iter().all(is_searched))
+        };
+        if place.0 != path || !self.roots.iter().any(is_found_from) {
+            return Err(FileError::Unlisted);
+        }
+        place.written_beside(text)?.persist_noclobber(&place.0).map_err(|it| it.error)?;
+        self.found = None;
+        Ok(())
+    }
+
+    /// Gives all these files their texts, or none. An error comes with the name of its file.
+    ///
+    /// Each is replaced at one stroke, so that a reader sees all of the old text or all of the new,
+    /// and only once all have been written beside their places.
+    pub fn write_all(&self, texts: &[(String, String)]) -> Result<(), (String, FileError)> {
+        let prepare = |name: &str, text: &str| {
+            let place = self.file(name)?;
+            let old = match place.read() {
+                Err(FileError::Missing) => None,
+                old => Some(old?),
+            };
+            let is_removed = text.is_empty() && chart_of(name).is_some();
+            let new = Some(place.replacement(text)?).filter(|_| !is_removed);
+            Ok((place, old, new))
+        };
+        let prepared =
+            texts.iter().map(|(name, text)| prepare(name, text).map_err(|it| (name.clone(), it)));
+        let prepared: Vec<_> = prepared.collect::<Result<_, _>>()?;
+
+        let mut replaced = Vec::new();
+        for ((name, _), (place, old, new)) in texts.iter().zip(prepared) {
+            if let Err(error) = place.replace(new) {
+                for (place, old) in replaced {
+                    _ = Allowed::restore(&place, old);
+                }
+                return Err((name.clone(), error));
+            }
+            replaced.push((place, old));
+        }
+        Ok(())
+    }
 }
 
 /// The nearest folder called `assets` that holds `root`, or else its own, as `detent check` has it.
@@ -127,11 +222,8 @@ fn asset_folder(root: &Path) -> PathBuf {
 }
 
 impl Allowed {
-    /// A chart's position file. It is hidden, since Bevy's `load_folder` fails on any other file
-    /// that has no loader.
-    pub fn positions(&self) -> Self {
-        let name = self.0.file_name().unwrap_or_default().to_string_lossy();
-        Self(self.0.with_file_name(format!(".{name}.positions.json")))
+    pub fn path(&self) -> &Path {
+        &self.0
     }
 
     /// `None` if it does not exist.
@@ -143,7 +235,7 @@ impl Allowed {
         }
     }
 
-    pub fn read(&self) -> Result<String, FileError> {
+    fn read(&self) -> Result<String, FileError> {
         self.metadata()?;
         let mut bytes = Vec::new();
         fs::File::open(&self.0)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
@@ -153,25 +245,31 @@ impl Allowed {
         String::from_utf8(bytes).map_err(|_| FileError::NotUtf8)
     }
 
-    /// Makes the file, unless there is one.
-    pub fn create(&self, text: &str) -> Result<(), FileError> {
-        self.written_beside(text)?.persist_noclobber(&self.0).map_err(|it| it.error)?;
-        Ok(())
-    }
-
-    /// Replaces the file at one stroke, so that a reader sees all of the old text or all of the new.
-    pub fn write(&self, text: &str) -> Result<(), FileError> {
+    /// A file that can take its place.
+    fn replacement(&self, text: &str) -> Result<NamedTempFile, FileError> {
         let permissions = self.metadata()?.map(|metadata| metadata.permissions());
         if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
             return Err(FileError::ReadOnly);
         }
         let file = self.written_beside(text)?;
         permissions.map_or(Ok(()), |it| file.as_file().set_permissions(it))?;
-        file.persist(&self.0).map_err(|it| it.error)?;
+        Ok(file)
+    }
+
+    /// With `None`, it deletes the file.
+    fn replace(&self, new: Option<NamedTempFile>) -> Result<(), FileError> {
+        match new {
+            Some(new) => _ = new.persist(&self.0).map_err(|it| it.error)?,
+            None => fs::remove_file(&self.0)?,
+        }
         Ok(())
     }
 
-    fn written_beside(&self, text: &str) -> Result<tempfile::NamedTempFile, FileError> {
+    fn restore(&self, old: Option<String>) -> Result<(), FileError> {
+        self.replace(old.map(|text| self.replacement(&text)).transpose()?)
+    }
+
+    fn written_beside(&self, text: &str) -> Result<NamedTempFile, FileError> {
         if text.len() > MAX_BYTES {
             return Err(FileError::TooLarge);
         }

@@ -14,46 +14,57 @@ use crate::edit::{Document, Path, entries, get, is_on, text_of};
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Picture {
-    initial: Option<usize>,
-    states: Vec<State>,
+    pub initial: Option<usize>,
+    pub states: Vec<State>,
     /// Each choice comes before its branches.
-    rules: Vec<Rule>,
+    pub rules: Vec<Rule>,
 }
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct State {
-    name: String,
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "PictureState"))]
+pub struct State {
+    pub name: String,
     parent: Option<usize>,
     initial: Option<usize>,
+    #[cfg_attr(test, ts(type = r#""shallow" | "deep" | null"#))]
     history: Option<&'static str>,
     is_final: bool,
     is_parallel: bool,
     tags: Vec<String>,
+    /// Such as `enter shout`.
+    callbacks: Vec<String>,
     #[serde(flatten)]
-    origin: Origin,
+    pub origin: Origin,
 }
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Rule {
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "PictureRule"))]
+pub struct Rule {
     /// None for an any-state rule.
-    state: Option<usize>,
+    pub state: Option<usize>,
     /// The choice that it is a branch of.
     choice: Option<usize>,
-    target: Option<usize>,
+    pub target: Option<usize>,
     is_initial: bool,
-    effect: &'static str,
-    label: String,
+    #[cfg_attr(
+        test,
+        ts(type = r#""to" | "push" | "pop" | "choose" | "random" | "stay" | "hold""#)
+    )]
+    pub effect: &'static str,
+    pub label: String,
     #[serde(flatten)]
-    origin: Origin,
+    pub origin: Origin,
 }
 
 #[derive(Clone, Serialize)]
-struct Origin {
-    file: String,
-    path: Path,
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Origin {
+    pub file: String,
+    pub path: Path,
     /// On the page, if it is in the chart's own file.
     span: Option<[usize; 2]>,
     #[serde(skip)]
@@ -71,7 +82,8 @@ impl Picture {
         drawer.add_rules(&outline.any, None, None);
         drawer.add_holds(None, 0, &[]);
         let states = outline.states.iter().enumerate().map(|(row, state)| {
-            let (origin, _) = drawer.record_at(state.at);
+            let (origin, node) = drawer.record_at(state.at);
+            let callback = |key| Some(format!("{key} {}", words(get(node, key)?, ", ")));
             drawer.add_rules(&state.rules, Some(row), None);
             drawer.add_holds(Some(row), state.at.file, &origin.path);
             State {
@@ -84,6 +96,7 @@ impl Picture {
                 is_final: state.is_final,
                 is_parallel: state.is_parallel,
                 tags: state.tags.clone(),
+                callbacks: ["enter", "update", "exit"].into_iter().filter_map(callback).collect(),
                 origin,
             }
         });

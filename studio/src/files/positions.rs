@@ -8,6 +8,7 @@ use serde_json::json;
 const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Positions {
     /// The left, top, width and height of each state, and of each mark such as a choice.
     boxes: BTreeMap<String, [i32; 4]>,
@@ -16,6 +17,7 @@ pub struct Positions {
 }
 
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Arrow {
     points: Vec<[i32; 2]>,
     /// The middle of its label.
@@ -35,6 +37,28 @@ impl Positions {
                 Err(format!("it is in version {version}, which only a newer Studio reads"))
             }
             _ => serde_json::from_str(text).map_err(|error| error.to_string()),
+        }
+    }
+
+    /// With new names, by old ones, for its states. The page's `placement.ts` makes these keys.
+    pub fn renamed(&self, names: &BTreeMap<&str, &str>) -> Self {
+        let state = |name: &str| names.get(name).copied().unwrap_or(name).to_owned();
+        let node = |key: &str| match key.split_once(" of ").filter(|_| key.starts_with(" choice "))
+        {
+            Some((choice, owner)) => format!("{choice} of {}", state(owner)),
+            None => state(key),
+        };
+        let arrow = |key: &str| {
+            // A name may have an arrow in it too.
+            let mut ends =
+                key.match_indices(" -> ").map(|(at, it)| (&key[..at], &key[at + it.len()..]));
+            let ends =
+                ends.find(|(from, to)| [from, to].iter().all(|it| self.boxes.contains_key(**it)));
+            ends.map_or(key.into(), |(from, to)| format!("{} -> {}", node(from), node(to)))
+        };
+        Self {
+            boxes: self.boxes.iter().map(|(key, &place)| (node(key), place)).collect(),
+            arrows: self.arrows.iter().map(|(key, route)| (arrow(key), route.clone())).collect(),
         }
     }
 

@@ -1,108 +1,138 @@
-//! The open files, with their unsaved edits and their history.
+//! The open files, charts and their positions, with their unsaved edits.
 
 use std::{
     collections::BTreeMap,
-    fmt,
     hash::{Hash, Hasher},
+    iter::repeat,
 };
 
 use detent_chart::{Files, MAX_BYTES};
 
 use super::{
-    FileError, Folders, Positions,
-    draft::{Disk, Draft},
+    Failure, FileError, Folders, Positions,
+    backups::{Backup, Backups, Lock},
+    consequences,
+    draft::{Disk, Draft, Field},
+    failure::about,
+    folders::{chart_of, positions_of},
+    hash_of,
+    merge::Side,
 };
-use crate::edit::{Direction, Edit, History, Path, Refusal, Texts};
+use crate::edit::{Edit, Path, Texts};
 
 const NEW_RON: &str = "(\n    states: [\n        (name: \"Idle\"),\n    ],\n)\n";
 const NEW_JSON: &str = "{\n  \"states\": [\n    { \"name\": \"Idle\" }\n  ]\n}\n";
 
-/// Why something that the user asked for was not done.
-#[derive(Debug)]
-pub enum Failure {
-    Edit(Refusal),
-    File(String, FileError),
-    /// The page asked about a text that has since changed.
-    Stale,
-    Conflict(String),
-    Positions(String),
-    HasErrors,
-    NoSimulation(String),
-}
-
-impl From<Refusal> for Failure {
-    fn from(refusal: Refusal) -> Self {
-        Self::Edit(refusal)
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Edit(refusal) => refusal.fmt(f),
-            Self::File(file, error) => write!(f, "{file}: {error}"),
-            Self::Stale => f.write_str("the file changed just then: look at it, and try again"),
-            Self::Conflict(file) => {
-                write!(f, "{file} has also changed on disk: choose which to keep, and then save")
-            }
-            Self::NoSimulation(cause) => f.write_str(cause),
-            Self::HasErrors => f.write_str("the chart has errors: mend them, and it can run"),
-            Self::Positions(cause) => {
-                write!(f, "the position file cannot be read ({cause}): mend it or delete it")
-            }
-        }
-    }
-}
-
-fn about(file: &str) -> impl Fn(FileError) -> Failure {
-    move |error| Failure::File(file.into(), error)
-}
-
 pub struct Store {
     pub folders: Folders,
-    drafts: BTreeMap<String, Draft>,
-    history: History,
+    pub(super) drafts: BTreeMap<String, Draft>,
+    backups: Backups,
+    /// For each file that this Studio edits, its backup and the hash of what that has.
+    locks: BTreeMap<String, (Lock, u64)>,
+    /// By file, why its draft would not outlast Studio.
+    pub(super) backup_problems: BTreeMap<String, String>,
+}
+
+/// What an edit has done.
+#[derive(Default)]
+pub struct Outcome {
+    /// What it added or moved last.
+    pub placed: Option<Path>,
+    /// What it did besides what was asked, in sentences.
+    pub notes: Vec<String>,
 }
 
 impl Hash for Store {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.drafts.hash(hasher);
+        (&self.drafts, &self.backup_problems).hash(hasher);
     }
 }
 
 impl Store {
-    pub fn new(folders: Folders) -> Self {
-        Self { folders, drafts: BTreeMap::new(), history: History::default() }
+    /// It begins with the drafts that earlier runs have left of these folders' files.
+    pub fn new(folders: Folders, backups: Backups) -> Self {
+        let left: Vec<_> = backups.paths().iter().filter_map(|path| folders.name(path)).collect();
+        let (drafts, locks, backup_problems) = Default::default();
+        let mut store = Self { folders, drafts, backups, locks, backup_problems };
+        for file in left {
+            _ = store.claim(&file);
+        }
+        store
     }
 
-    fn read(&self, file: &str) -> Result<String, FileError> {
-        self.folders.chart(file)?.read()
+    /// Makes sure that no other Studio edits a file. If one has left a draft of it, that is taken
+    /// over, and whatever was about to be done is stale.
+    pub(super) fn claim(&mut self, file: &str) -> Result<(), Failure> {
+        if self.locks.contains_key(file) {
+            return Ok(());
+        }
+        match self.backups.lock(self.folders.file(file).map_err(about(file))?.path()) {
+            Ok(None) => Err(Failure::EditedElsewhere(file.into())),
+            Ok(Some((lock, None))) => {
+                self.locks.insert(file.into(), (lock, 0));
+                Ok(())
+            }
+            Ok(Some((lock, Some(backup)))) => {
+                let draft = backup.into_draft();
+                self.locks.insert(file.into(), (lock, hash_of((&draft, &draft.field))));
+                self.drafts.insert(file.into(), draft);
+                self.refresh();
+                Err(Failure::Stale)
+            }
+            // Editing goes on, under a warning.
+            Err(error) => {
+                self.backup_problems.insert(file.into(), error.to_string());
+                Ok(())
+            }
+        }
+    }
+
+    /// Writes the backups of the drafts that have changed.
+    pub fn back_up(&mut self) {
+        for (file, (lock, written)) in &mut self.locks {
+            let (Some(draft), Ok(place)) = (self.drafts.get(file), self.folders.file(file)) else {
+                continue;
+            };
+            let hash = hash_of((draft, &draft.field));
+            if hash == *written {
+                continue;
+            }
+            match lock.write(&Backup::new(place.path(), draft)) {
+                Ok(()) => {
+                    *written = hash;
+                    self.backup_problems.remove(file);
+                }
+                Err(error) => _ = self.backup_problems.insert(file.clone(), error.to_string()),
+            }
+        }
     }
 
     /// The draft of a file, which it opens if need be.
     pub fn draft(&mut self, file: &str) -> Result<&mut Draft, Failure> {
         if !self.drafts.contains_key(file) {
-            self.drafts.insert(file.into(), Draft::new(self.read(file).map_err(about(file))?));
+            let text = self.folders.read(file).map_err(about(file))?;
+            self.drafts.insert(file.into(), Draft::new(text));
         }
         self.drafts.get_mut(file).ok_or(Failure::Stale)
     }
 
+    /// The charts whose text or positions have unsaved edits.
     pub fn unsaved(&self) -> Vec<String> {
-        let unsaved = self.drafts.iter().filter(|(_, draft)| draft.text != draft.saved);
-        unsaved.map(|(file, _)| file.clone()).collect()
+        let mut charts: Vec<_> =
+            self.edited().map(|it| chart_of(it).unwrap_or(it.clone())).collect();
+        charts.sort();
+        charts.dedup();
+        charts
     }
 
-    pub fn can(&self, direction: Direction, file: &str) -> bool {
-        self.history.can(direction, file)
+    pub(super) fn edited(&self) -> impl Iterator<Item = &String> {
+        self.drafts.iter().filter(|(_, draft)| draft.is_edited()).map(|(file, _)| file)
     }
 
     /// Takes in what has changed on disk.
     pub fn refresh(&mut self) {
-        for file in self.drafts.keys().cloned().collect::<Vec<_>>() {
-            let on_disk = self.read(&file);
-            if let Some(text) = self.drafts.get_mut(&file).and_then(|draft| draft.meet(on_disk)) {
-                self.change(Texts([(file, text)].into()), false);
-            }
+        for (file, draft) in &mut self.drafts {
+            draft.meet(self.folders.read(file));
         }
     }
 
@@ -120,42 +150,57 @@ impl Store {
         Ok(files)
     }
 
-    /// Gives open files these texts, as one step of the history.
-    fn change(&mut self, mut to: Texts, continues: bool) {
-        let mut from = Texts::default();
-        to.0.retain(|file, text| {
-            let draft = self.drafts.get_mut(file).filter(|draft| draft.text != *text);
-            let old = draft.map(|draft| std::mem::replace(&mut draft.text, text.clone()));
-            old.map(|old| from.0.insert(file.clone(), old)).is_some()
-        });
-        if !to.0.is_empty() {
-            self.history.record(from, to, continues);
-        }
+    /// The texts of all the charts in the folders, and of all that are open.
+    fn all_texts(&mut self) -> Texts {
+        let listed = self.folders.list().0.into_iter().filter(|it| !self.drafts.contains_key(it));
+        let listed = listed.filter_map(|file| Some((self.folders.read(&file).ok()?, file)));
+        let open = self.drafts.iter().filter(|(file, _)| chart_of(file).is_none());
+        let open = open.map(|(file, draft)| (file.clone(), draft.text.clone()));
+        Texts(listed.map(|(text, file)| (file, text)).chain(open).collect())
     }
 
-    /// Makes all of `edits`, as one step, or none. It gives the path of the last thing placed.
-    pub fn edit(&mut self, file: &str, edits: &[Edit]) -> Result<Option<Path>, Failure> {
-        let mut names: Vec<String> =
-            self.files(file)?.iter().map(|(name, _)| name.into()).collect();
+    /// The other charts that include this one, directly or not.
+    pub fn includers(&mut self, file: &str) -> Vec<String> {
+        self.all_texts().includers(file)
+    }
+
+    /// Makes all of `edits`, as one step, or none.
+    pub fn edit(&mut self, file: &str, edits: &[Edit]) -> Result<Outcome, Failure> {
+        self.files(file)?;
+        let before = self.all_texts();
+        let (mut after, mut outcome) = (before.clone(), Outcome::default());
+        for (index, edit) in edits.iter().enumerate() {
+            // The first is what the user asked for, and the others make room for it.
+            outcome.notes.extend(consequences::cleared(&after, file, edit).filter(|_| index > 0));
+            outcome.placed = after.edit(file, edit)?.or(outcome.placed);
+        }
+        outcome.notes.extend(consequences::of(&before, &after, file, edits));
+
+        let mut changed = Texts::default();
         if edits.iter().any(|edit| matches!(edit, Edit::Rename { .. })) {
-            names.extend(self.folders.list().0);
+            changed = self.renamed_positions(&before, &after, file);
         }
-        let text = |name: String| {
-            let draft = self.drafts.get(&name).map(|draft| draft.text.clone());
-            draft.or_else(|| self.read(&name).ok()).map(|text| (name, text))
-        };
-        let before = Texts(names.into_iter().filter_map(text).collect());
-        let (mut after, mut placed) = (before.clone(), None);
-        for edit in edits {
-            placed = after.edit(file, edit)?.or(placed);
-        }
-        after.0.retain(|name, text| before.0[name] != *text);
-        for (name, text) in &after.0 {
+        changed.0.extend(after.0.into_iter().filter(|(name, text)| before.0[name] != *text));
+        for (name, text) in &changed.0 {
             fits(name, text)?;
             self.drafts.entry(name.clone()).or_insert_with(|| Draft::new(before.0[name].clone()));
         }
-        self.change(after, false);
-        Ok(placed)
+        self.change(file, changed, false)?;
+        Ok(outcome)
+    }
+
+    /// The position files of the charts that have `file`, with its states under their new names.
+    fn renamed_positions(&mut self, before: &Texts, after: &Texts, file: &str) -> Texts {
+        let charts = before.includers(file).into_iter().chain([file.into()]);
+        let renamed = charts.filter_map(|chart| {
+            let positions = self.positions(&chart).ok()??;
+            let [old, new] = [before, after].map(|texts| texts.outline(&chart).ok());
+            let (old, new) = (old?.states, new?.states);
+            let names = old.iter().zip(&new).map(|(old, new)| (&*old.name, &*new.name));
+            let renamed = positions.renamed(&names.collect());
+            (renamed != positions).then(|| (positions_of(&chart), renamed.to_json()))
+        });
+        Texts(renamed.collect())
     }
 
     /// Takes in what was typed, which turned the text on the page from `before` into `after`.
@@ -167,52 +212,57 @@ impl Store {
         continues: bool,
     ) -> Result<(), Failure> {
         fits(file, after)?;
+        self.claim(file)?;
         let text = self.draft(file)?.typed(before, after);
-        self.change(Texts([(file.into(), text)].into()), continues);
+        self.change(file, Texts([(file.into(), text)].into()), continues)?;
         self.refresh();
         Ok(())
     }
 
-    pub fn step(&mut self, direction: Direction, file: &str) -> Result<(), Failure> {
-        let current = |file: &str| self.drafts.get(file).map(|draft| &draft.text);
-        for (file, text) in self.history.step(direction, file, current)?.0 {
-            self.draft(&file)?.text = text;
-        }
-        Ok(())
-    }
-
-    /// Ends a conflict. Whichever text loses is one undo away.
-    pub fn resolve(&mut self, file: &str, keeps_mine: bool) -> Result<(), Failure> {
+    /// Keeps what is in a field that has not been entered, or with `None` forgets it.
+    pub fn keep_field(&mut self, file: &str, field: Option<Field>) -> Result<(), Failure> {
+        self.draft(file)?;
+        self.claim(file)?;
         let draft = self.draft(file)?;
-        let Disk::Conflict(theirs) = draft.disk.clone() else { return Err(Failure::Stale) };
-        let mine = draft.text.clone();
-        (draft.saved, draft.disk) = (theirs.clone(), Disk::Known);
-        for text in [theirs].into_iter().chain(keeps_mine.then_some(mine)) {
-            self.change(Texts([(file.into(), text)].into()), false);
+        draft.field = field.map(|field| (field, draft.text.clone()));
+        Ok(())
+    }
+
+    /// Ends a conflict, with a side for each of its pieces. Undo brings back what was not kept, and
+    /// never takes away what the file had.
+    pub fn resolve(&mut self, file: &str, sides: Vec<Side>) -> Result<(), Failure> {
+        let draft = self.draft(file)?;
+        let (theirs, merge) = draft.conflict().ok_or(Failure::Stale)?;
+        draft.saved = theirs.clone();
+        draft.disk = Disk::Known;
+        draft.text = merge.decided(repeat(Side::Theirs));
+        let chart = chart_of(file).unwrap_or(file.into());
+        let with_mine = sides.iter().map(|&it| if it == Side::Theirs { Side::Both } else { it });
+        for text in [merge.decided(with_mine), merge.decided(sides)] {
+            self.change(&chart, Texts([(file.into(), text)].into()), false)?;
         }
         Ok(())
     }
 
-    /// Writes every file that has unsaved edits, and `open` if it has been deleted. If one of them
-    /// has changed on disk, it writes none.
+    /// Writes every file that has unsaved edits, and `open` if it has been deleted: all, or none.
     pub fn save(&mut self, open: &str) -> Result<(), Failure> {
         self.refresh();
-        let mut files = self.unsaved();
-        files.extend(self.draft(open)?.is_unsaved().then(|| open.into()));
-        for file in &files {
-            if let Disk::Conflict(_) = self.drafts[file].disk {
+        self.draft(open)?;
+        let is_due = |file: &str, draft: &Draft| {
+            draft.is_edited() || (file == open && draft.disk == Disk::Deleted)
+        };
+        let mut texts = Vec::new();
+        for (file, draft) in self.drafts.iter().filter(|(file, draft)| is_due(file, draft)) {
+            if let Disk::Conflict(_) = draft.disk {
                 return Err(Failure::Conflict(file.clone()));
-            } else if let Disk::Unreadable(_) = self.drafts[file].disk {
-                self.read(file).map_err(about(file))?;
             }
+            texts.push((file.clone(), draft.text.clone()));
         }
-        for file in &files {
-            let place = self.folders.chart(file).map_err(about(file))?;
-            let draft = self.draft(file)?;
-            if draft.is_unsaved() {
-                place.write(&draft.text).map_err(about(file))?;
-                *draft = Draft::new(draft.text.clone());
-            }
+        self.folders.write_all(&texts).map_err(|(file, error)| Failure::File(file, error))?;
+        for (file, text) in texts {
+            let draft = self.draft(&file)?;
+            draft.saved = text;
+            draft.disk = Disk::Known;
         }
         Ok(())
     }
@@ -220,26 +270,31 @@ impl Store {
     /// Makes a chart with one state.
     pub fn create(&mut self, file: &str) -> Result<(), Failure> {
         let text = if file.to_ascii_lowercase().ends_with(".json") { NEW_JSON } else { NEW_RON };
-        self.folders.chart(file).and_then(|place| place.create(text)).map_err(about(file))
+        self.folders.create(file, text).map_err(about(file))
     }
 
-    pub fn positions(&self, file: &str) -> Result<Option<Positions>, Failure> {
-        match self.folders.chart(file).and_then(|chart| chart.positions().read()) {
-            Ok(text) => Positions::from_json(&text).map(Some).map_err(Failure::Positions),
-            Err(FileError::Missing) => Ok(None),
-            Err(error) => Err(Failure::Positions(error.to_string())),
-        }
+    pub fn positions(&mut self, chart: &str) -> Result<Option<Positions>, Failure> {
+        let draft = self.draft(&positions_of(chart)).map_err(|failure| match failure {
+            Failure::File(_, error) => Failure::Positions(error.to_string()),
+            failure => failure,
+        })?;
+        let text = Some(&draft.text).filter(|text| !text.is_empty());
+        text.map(|text| Positions::from_json(text).map_err(Failure::Positions)).transpose()
     }
 
-    /// Writes a chart's position file, unless the one that is there cannot be read.
-    pub fn place(&mut self, file: &str, positions: &Positions) -> Result<(), Failure> {
-        self.draft(file)?;
-        if self.positions(file)?.as_ref() == Some(positions) {
+    /// Gives a chart these positions, or none, unless those that it has cannot be read.
+    pub fn place(
+        &mut self,
+        chart: &str,
+        positions: Option<&Positions>,
+        continues: bool,
+    ) -> Result<(), Failure> {
+        if self.positions(chart)?.as_ref() == positions {
             return Ok(());
         }
-        let written =
-            self.folders.chart(file).and_then(|it| it.positions().write(&positions.to_json()));
-        written.map_err(|error| Failure::File(format!("the positions of {file}"), error))
+        let text = positions.map(Positions::to_json).unwrap_or_default();
+        fits(&positions_of(chart), &text)?;
+        self.change(chart, Texts([(positions_of(chart), text)].into()), continues)
     }
 }
 

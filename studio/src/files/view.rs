@@ -1,94 +1,190 @@
-//! All that the page shows of one chart.
+//! All that a page's editor shows.
 
-use detent_chart::{
-    Checked, Files, Manifest, Severity,
-    tools::{self, FunctionKind, Key},
-};
+use detent_chart::tools::{self, Key};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{picture::Picture, shown::Shown};
+use super::{
+    Direction, Editor, Failure, Focus, Tab,
+    draft::{Disk, Draft, Field},
+    hash_of,
+    picture::Picture,
+    positions::Positions,
+    problems::{Names, Problem},
+    shown::Shown,
+};
+use crate::edit::{self, Document};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-pub struct Problem {
-    is_error: bool,
-    message: String,
+pub struct Workspace {
+    charts: Vec<String>,
+    is_complete: bool,
+    folders: Vec<String>,
+    unsaved: Vec<String>,
+    conflicts: Vec<Conflict>,
+    /// Why unsaved edits would not outlast Studio.
+    backup_problem: Option<String>,
+    names: Vec<Names>,
+    keys: FormatKeys,
+    view: Option<FileView>,
+    /// Why there is no view.
+    unopened: Option<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+struct FileView {
     file: String,
+    version: String,
+    text: String,
+    /// What the text says, unless its syntax is broken.
+    #[cfg_attr(test, ts(type = "Json"))]
+    chart: Value,
+    picture: Option<Picture>,
+    /// Whether the picture is of an earlier text.
+    is_stale: bool,
+    problems: Vec<Problem>,
+    machine: Option<String>,
+    is_deleted: bool,
+    /// Why the file can no longer be read.
+    unreadable: Option<String>,
+    can_undo: bool,
+    can_redo: bool,
+    positions: Option<Positions>,
+    positions_problem: Option<String>,
+    /// What was left in a field, with the chart that its path leads into.
+    #[cfg_attr(test, ts(type = "[Field, Json] | null"))]
+    field: Option<(Field, Value)>,
+}
+
+/// A file that has changed on disk, in lines that its draft changes too.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Conflict {
+    file: String,
+    version: String,
+    clashes: Vec<Clash>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Clash {
+    /// Where it begins in the draft.
     line: usize,
-    column: usize,
-    /// On the page, if it is in the chart's own file.
-    span: Option<[usize; 2]>,
-    /// Those of the picture that it is about.
-    state: Option<usize>,
-    rule: Option<usize>,
-}
-
-/// What `detent check` would say.
-pub fn problems(
-    files: &Files,
-    manifest: Option<&Manifest>,
-    shown: &Shown<'_>,
-    picture: Option<&Picture>,
-) -> Vec<Problem> {
-    let checked = manifest.map_or_else(|| files.check(), |manifest| files.check_with(manifest));
-    let own = files.iter().next().map(|(file, _)| file);
-    let found = checked.as_ref().map_or_else(|errors| errors, Checked::warnings);
-    let problems = found.iter().map(|it| {
-        let (state, rule) = picture.map_or((None, None), |all| all.at(it.file(), it.span().start));
-        Problem {
-            is_error: it.severity() == Severity::Error,
-            message: it.message().into(),
-            file: it.file().into(),
-            line: it.line(),
-            column: it.column(),
-            span: (own == Some(it.file())).then(|| shown.span(&it.span())),
-            state,
-            rule,
-        }
-    });
-    problems.collect()
-}
-
-/// What a machine type lets a file name. Functions come with examples of their arguments.
-#[derive(Clone, Hash, Serialize)]
-pub struct Names {
-    pub machine: String,
-    states: Vec<String>,
-    events: Vec<String>,
-    callbacks: Vec<String>,
-    guards: Vec<String>,
-    delays: Vec<String>,
-}
-
-impl Names {
-    pub fn new(manifest: &Manifest) -> Self {
-        let (machine, states, events) = tools::variants(manifest);
-        let kinds = [FunctionKind::Callback, FunctionKind::Guard, FunctionKind::Delay];
-        let [callbacks, guards, delays] = kinds.map(|kind| tools::examples(manifest, kind));
-        let (states, events) = (states.to_vec(), events.to_vec());
-        Self { machine: machine.into(), states, events, callbacks, guards, delays }
-    }
-
-    /// How many of its events and functions stand as words in a chart. The chart is taken to be for
-    /// the machine type that has the most.
-    pub fn count_in(&self, files: &Files) -> usize {
-        let text: String = files.iter().map(|(_, bytes)| String::from_utf8_lossy(bytes)).collect();
-        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-        let words: std::collections::HashSet<_> = words.collect();
-        let names =
-            [&self.events, &self.callbacks, &self.guards, &self.delays].into_iter().flatten();
-        names.filter(|name| name.split('(').next().is_some_and(|name| words.contains(name))).count()
-    }
+    mine: String,
+    theirs: String,
 }
 
 /// The keys of the format, from which the page makes its forms.
-pub fn keys() -> Value {
-    let list = |keys: &[Key]| -> Value {
-        let takes = |key: &Key| format!("{:?}", key.takes).split(' ').next().map(String::from);
-        keys.iter()
-            .map(|key| json!({ "name": key.name, "takes": takes(key), "help": key.help }))
-            .collect()
-    };
-    json!({ "chart": list(&tools::CHART), "state": list(&tools::STATE), "rule": list(&tools::RULE) })
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct FormatKeys {
+    chart: Vec<FormatKey>,
+    state: Vec<FormatKey>,
+    rule: Vec<FormatKey>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Key"))]
+struct FormatKey {
+    name: &'static str,
+    takes: String,
+    help: &'static str,
+}
+
+fn format_keys(keys: &[Key]) -> Vec<FormatKey> {
+    let takes = |key: &Key| format!("{:?}", key.takes).split(' ').take(1).collect();
+    keys.iter().map(|key| FormatKey { name: key.name, takes: takes(key), help: key.help }).collect()
+}
+
+fn conflict((file, draft): (&String, &Draft)) -> Option<Conflict> {
+    let (mut line, mut clashes) = (1, Vec::new());
+    for piece in draft.conflict()?.1.0 {
+        let [mine, theirs] = [&piece.mine, &piece.theirs].map(|text| Shown::new(text).text);
+        let lines = mine.matches('\n').count();
+        clashes.extend(piece.is_clash().then_some(Clash { line, mine, theirs }));
+        line += lines;
+    }
+    Some(Conflict { file: file.clone(), version: hash_of(draft).to_string(), clashes })
+}
+
+fn meaning(file: &str, text: &str) -> Value {
+    Document::new(file, text).map_or(Value::Null, |document| edit::meaning(&document.root))
+}
+
+impl Editor {
+    /// `None` if the page has it.
+    pub(super) fn workspace(&mut self, tab: &mut Tab) -> Option<Workspace> {
+        let Focus { file, machine, .. } = &tab.focus;
+        let unopened = file.as_ref().and_then(|file| self.open(file).err());
+        let unopened = unopened.map(|failure| failure.to_string());
+        let positions =
+            file.as_ref().map(|it| self.store.positions(it).map_err(|it| it.to_string()));
+        let (charts, is_complete) = self.store.folders.list();
+        let names: Vec<_> = self.manifests.values().map(|(names, _)| names.clone()).collect();
+        let has_left_field = file.as_ref().is_some_and(|file| self.left_field(file).is_some());
+        let shown =
+            hash_of((file, machine, has_left_field, &charts, &names, &positions, &unopened));
+        if tab.stamp == Some(hash_of((&self.store, shown))) {
+            return None;
+        }
+        let open = file.as_ref().filter(|_| unopened.is_none());
+        let view = open.and_then(|file| self.view(file, machine.as_deref()).ok());
+        // The view may have opened more files.
+        tab.stamp = Some(hash_of((&self.store, shown)));
+        Some(Workspace {
+            view,
+            charts,
+            is_complete,
+            folders: self.store.folders.folders(),
+            unsaved: self.store.unsaved(),
+            conflicts: self.store.drafts.iter().filter_map(conflict).collect(),
+            backup_problem: self.store.backup_problems.values().next().cloned(),
+            names,
+            keys: FormatKeys {
+                chart: format_keys(&tools::CHART),
+                state: format_keys(&tools::STATE),
+                rule: format_keys(&tools::RULE),
+            },
+            unopened,
+        })
+    }
+
+    /// The unentered text of a page that has been closed.
+    fn left_field(&self, file: &str) -> Option<&(Field, String)> {
+        let is_left = self.typists.get(file).is_none_or(|page| page.strong_count() == 0);
+        self.store.drafts.get(file)?.field.as_ref().filter(|_| is_left)
+    }
+
+    fn view(&mut self, file: &str, machine: Option<&str>) -> Result<FileView, Failure> {
+        let files = self.store.files(file)?;
+        let text = self.store.draft(file)?.text.clone();
+        let shown = Shown::new(&text);
+        let picture = Picture::new(&files, &shown);
+        let problems = self.problems(file, machine, &shown, picture.as_ref())?;
+        let is_stale = picture.is_none();
+        self.pictures.extend(picture.map(|picture| (file.into(), picture)));
+        let positions = self.store.positions(file);
+        let disk = &self.store.drafts[file].disk;
+        Ok(FileView {
+            file: file.into(),
+            version: hash_of(&text).to_string(),
+            chart: meaning(file, &text),
+            picture: self.pictures.get(file).cloned(),
+            is_stale,
+            problems,
+            machine: self.manifest_for(&files, machine).map(|(names, _)| names.machine.clone()),
+            is_deleted: *disk == Disk::Deleted,
+            unreadable: if let Disk::Unreadable(cause) = disk { Some(cause.clone()) } else { None },
+            can_undo: self.store.can(Direction::Undo, file),
+            can_redo: self.store.can(Direction::Redo, file),
+            positions_problem: positions.as_ref().err().map(Failure::to_string),
+            positions: positions.unwrap_or_default(),
+            field: self.left_field(file).map(|(field, text)| (field.clone(), meaning(file, text))),
+            text: shown.text,
+        })
+    }
 }

@@ -7,6 +7,7 @@ use super::{Chart, history::Entity};
 
 /// A state or a rule of some chart, as the page names it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Spot {
     State(u8),
@@ -18,11 +19,19 @@ pub struct Breakpoint {
     pub id: u32,
     pub type_name: String,
     pub table: String,
-    /// `None` for any.
-    pub entity: Option<Entity>,
+    /// `None` for any entity.
+    pub owner: Option<Owner>,
     /// What it waits for, in words.
     pub text: String,
     named: Named,
+}
+
+/// The one entity that a breakpoint is for.
+#[derive(Clone)]
+pub struct Owner {
+    /// `None` until a game that has restarted has one of that name.
+    pub entity: Option<Entity>,
+    pub name: String,
 }
 
 #[derive(Clone)]
@@ -37,7 +46,7 @@ enum Named {
 }
 
 impl Breakpoint {
-    pub fn new(id: u32, chart: &Chart, spot: Spot, entity: Option<Entity>) -> Option<Self> {
+    pub fn new(id: u32, chart: &Chart, spot: Spot, owner: Option<Owner>) -> Option<Self> {
         let (named, text) = match spot {
             Spot::State(row) => {
                 let name = &chart.state(row)?.name;
@@ -53,7 +62,12 @@ impl Breakpoint {
             }
         };
         let (type_name, table) = (chart.type_name.clone(), chart.name.clone());
-        Some(Self { id, type_name, table, entity, text, named })
+        Some(Self { id, type_name, table, owner, text, named })
+    }
+
+    /// `Some(None)` for any, and `None` while its own has not been found.
+    pub fn entity(&self) -> Option<Option<Entity>> {
+        self.owner.as_ref().map_or(Some(None), |owner| owner.entity.map(Some))
     }
 
     /// Where it is in `chart`, if it is.

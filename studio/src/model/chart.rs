@@ -14,6 +14,7 @@ use serde::Serialize;
 
 /// States are named by row, rules by index and events by kind.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Chart {
     /// No other chart has it.
@@ -32,6 +33,7 @@ pub struct Chart {
 }
 
 #[derive(PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct State {
     pub name: String,
@@ -39,20 +41,24 @@ pub struct State {
     pub is_final: bool,
     pub is_parallel: bool,
     pub initial: Option<u8>,
+    #[cfg_attr(test, ts(type = r#""shallow" | "deep" | null"#))]
     pub history: Option<&'static str>,
     pub tags: Vec<String>,
     pub about: String,
 }
 
 #[derive(PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Rule {
     /// `None` for an any-state rule.
     pub state: Option<u8>,
     pub target: Option<u8>,
     #[serde(with = "TriggerName")]
+    #[cfg_attr(test, ts(as = "TriggerName"))]
     pub trigger: Trigger,
     #[serde(with = "EffectName")]
+    #[cfg_attr(test, ts(as = "EffectName"))]
     pub effect: Effect,
     /// The choice that it is a branch of, which comes before it.
     pub choice: Option<u16>,
@@ -65,6 +71,7 @@ pub struct Rule {
 }
 
 #[derive(PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Event {
     pub name: String,
@@ -73,6 +80,7 @@ pub struct Event {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(remote = "Trigger", rename_all = "lowercase")]
 enum TriggerName {
     Event,
@@ -84,6 +92,7 @@ enum TriggerName {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(remote = "Effect", rename_all = "lowercase")]
 enum EffectName {
     Stay,
@@ -183,11 +192,6 @@ impl Chart {
     pub fn contains(&self, outer: Option<u8>, inner: Option<u8>) -> bool {
         outer.is_none()
             || inner.is_some_and(|inner| self.outwards(inner).any(|it| Some(it) == outer))
-    }
-
-    /// 1 for a state at the top level, and 0 for the table.
-    pub fn level(&self, row: Option<u8>) -> usize {
-        row.map_or(0, |row| self.outwards(row).count())
     }
 
     pub fn indexed_rules(&self) -> impl Iterator<Item = (u16, &Rule)> {

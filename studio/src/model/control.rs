@@ -1,9 +1,18 @@
 //! What Studio asks of a game.
 
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+};
+
 use detent_trace::studio::{self, Limits, Order, Search};
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::{MachineId, Session, Spot, breakpoints::Breakpoint, history::Entity};
+use super::{
+    MachineId, Session, Spot,
+    breakpoints::{Breakpoint, Owner},
+    history::Entity,
+};
 use crate::limits::BREAKPOINTS;
 
 /// The places that one order has room for.
@@ -17,22 +26,33 @@ pub struct Control {
     pub limits: Limits,
     /// Whether a page is open. If none is, the game must not pause.
     is_unattended: bool,
+    /// Whether the game waits for the breakpoints of a new table.
+    pub(super) is_awaited: bool,
+    /// By page.
+    searches: BTreeMap<u64, Vec<Search>>,
     /// What the game was last told.
     armed: Vec<studio::Breakpoint>,
-    search: Search,
-    last_id: u32,
+    has_told_of_any: Option<bool>,
+    search_lines: String,
 }
 
 impl Control {
-    /// What a game that has restarted keeps. Its entities are others.
-    pub fn inherited(&self) -> Self {
-        let breakpoints =
-            self.breakpoints.iter().filter(|it| it.entity.is_none()).cloned().collect();
-        Self { breakpoints, limits: self.limits, last_id: self.last_id, ..Self::default() }
+    /// What a game that has restarted keeps. Its entities are others, and are found by name.
+    pub fn inherited(&self) -> (Vec<Breakpoint>, Limits) {
+        let mut breakpoints = self.breakpoints.clone();
+        breakpoints.iter_mut().flat_map(|it| &mut it.owner).for_each(|owner| owner.entity = None);
+        (breakpoints, self.limits)
     }
 }
 
 impl Session {
+    /// Goes on with what an earlier run had.
+    pub fn inherit(&mut self, (breakpoints, limits): (Vec<Breakpoint>, Limits)) {
+        self.control.breakpoints = breakpoints;
+        self.set_limits(limits);
+        self.find_owners();
+    }
+
     pub fn order(&self, order: Order) {
         _ = self.control.orders.as_ref().map(|orders| orders.send(order));
     }
@@ -44,11 +64,50 @@ impl Session {
         }
     }
 
-    pub fn search(&mut self, text: &str) {
-        let search = Search(text[..text.floor_char_boundary(200)].into());
-        if search != self.control.search {
-            self.control.search = search.clone();
-            self.order(Order::Search(search));
+    /// Says what one page looks for.
+    pub fn search(&mut self, page: u64, searches: Vec<Search>) {
+        match searches.is_empty() {
+            true => self.control.searches.remove(&page),
+            false => self.control.searches.insert(page, searches),
+        };
+        self.send_searches();
+    }
+
+    /// Those of all pages, and for the entities of breakpoints, if that is news.
+    fn send_searches(&mut self) {
+        let Control { searches, breakpoints, .. } = &self.control;
+        let owners = breakpoints.iter().flat_map(|it| &it.owner).filter(|it| it.entity.is_none());
+        let all =
+            searches.values().flatten().cloned().chain(owners.map(|it| Search::new(&it.name)));
+        let mut seen = BTreeSet::new();
+        let all = [Search::default()].into_iter().chain(all).filter(|it| seen.insert(it.clone()));
+        let lines = all.take(Search::MOST).map(|it| it.text()).collect::<Vec<_>>().join("\n");
+        if lines != self.control.search_lines {
+            self.control.search_lines = lines.clone();
+            self.order(Order::Search(lines));
+        }
+    }
+
+    /// Lets a game go on that waits for its breakpoints.
+    pub fn answer(&mut self) {
+        if mem::take(&mut self.control.is_awaited) {
+            self.order(Order::Ready);
+        }
+    }
+
+    /// Looks for the entities that the breakpoints of an earlier run were for.
+    pub(super) fn find_owners(&mut self) {
+        let mut breakpoints = mem::take(&mut self.control.breakpoints);
+        let mut has_found = false;
+        for Breakpoint { type_name, owner, .. } in &mut breakpoints {
+            if let Some(Owner { entity: entity @ None, name }) = owner {
+                *entity = self.named(type_name, name);
+                has_found |= entity.is_some();
+            }
+        }
+        self.control.breakpoints = breakpoints;
+        if has_found {
+            self.arm();
         }
     }
 
@@ -66,16 +125,25 @@ impl Session {
     ) -> Result<(), String> {
         let chart = self.tables.iter().find(|it| it.chart.id == chart).map(|it| &it.chart);
         let chart = chart.ok_or("That chart is no longer known.")?;
-        let Control { breakpoints, last_id, .. } = &mut self.control;
-        match breakpoints.iter().position(|it| it.entity == entity && it.spot(chart) == Some(spot))
+        let owner = entity.map(|entity| {
+            let history =
+                self.machines.get(&MachineId { type_name: chart.type_name.clone(), entity });
+            Owner {
+                entity: Some(entity),
+                name: history.map(|it| it.name.clone()).unwrap_or_default(),
+            }
+        });
+        let Control { breakpoints, .. } = &mut self.control;
+        match breakpoints
+            .iter()
+            .position(|it| it.entity() == Some(entity) && it.spot(chart) == Some(spot))
         {
             Some(place) => _ = breakpoints.remove(place),
             None if breakpoints.len() == BREAKPOINTS => {
                 return Err(format!("There can be {BREAKPOINTS} breakpoints. Remove one first."));
             }
             None => {
-                *last_id += 1;
-                breakpoints.extend(Breakpoint::new(*last_id, chart, spot, entity));
+                breakpoints.extend(Breakpoint::new(fastrand::u32(..), chart, spot, owner));
             }
         }
         self.arm();
@@ -98,10 +166,16 @@ impl Session {
 
     /// Tells the game where the breakpoints are in its tables, the newest first, if that is news.
     pub(super) fn arm(&mut self) {
+        self.send_searches();
+        let has_any = !self.control.breakpoints.is_empty();
+        if self.control.has_told_of_any.replace(has_any) != Some(has_any) {
+            self.order(Order::WaitForBreakpoints(has_any));
+        }
         let breakpoints = self.control.breakpoints.iter().filter(|_| !self.control.is_unattended);
+        let breakpoints = breakpoints.filter_map(|it| Some((it, it.entity()?)));
         let armed = self.tables.iter().rev().flat_map(|table| {
-            breakpoints.clone().flat_map(move |it| {
-                let (id, entity) = (it.id, it.entity.map(|entity| entity.0));
+            breakpoints.clone().flat_map(move |(it, entity)| {
+                let (id, entity) = (it.id, entity.map(|entity| entity.0));
                 let places = it.places(&table.chart).into_iter();
                 places.map(move |place| studio::Breakpoint {
                     id,

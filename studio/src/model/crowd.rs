@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use detent_trace::studio::{Census, Counted, List, Listed, NONE, What};
+use detent_trace::studio::{Census, Counted, List, Listed, NONE, Search, What};
 
 use super::{Entry, Happening};
 
@@ -55,20 +55,28 @@ fn listed_bytes(listed: &Listed) -> usize {
 }
 
 #[derive(Default)]
+pub struct Found {
+    /// The best for each search.
+    pub listed: Vec<Listed>,
+    /// By search, how many match.
+    totals: BTreeMap<Search, u32>,
+}
+
+#[derive(Default)]
 pub struct Crowd {
     /// Oldest first.
     pub tallies: Vec<Tally>,
-    /// What the last search found.
-    pub found: Vec<Listed>,
+    /// What the searches of the last census found.
+    pub found: Found,
     /// The census that is arriving.
     next: Tally,
-    next_found: Vec<Listed>,
+    next_found: Found,
     kept_bytes: usize,
 }
 
 impl Crowd {
     pub fn bytes(&self) -> usize {
-        let found = self.found.iter().chain(&self.next_found).map(listed_bytes);
+        let found = self.found.listed.iter().chain(&self.next_found.listed).map(listed_bytes);
         self.kept_bytes + self.next.bytes() + found.sum::<usize>()
     }
 
@@ -81,13 +89,27 @@ impl Crowd {
         self.next.counts.extend(counts.into_iter().map(|(key, count)| ((counted, key), count)));
     }
 
+    /// How many machines match a search. `None` until the game has answered it.
+    pub fn matching(&self, search: &Search) -> Option<u32> {
+        // A table with no machines is not searched again, and an earlier release names no search.
+        let only = || self.tallies.last().map_or(0, |last| last.totals.found);
+        let is_final = self.found.totals.is_empty() || self.found.listed.is_empty();
+        self.found.totals.get(search).copied().or(is_final.then(only))
+    }
+
+    pub fn add_search(&mut self, search: Search, found: u32) {
+        if self.next_found.totals.len() < Search::MOST {
+            self.next_found.totals.insert(search, found);
+        }
+    }
+
     pub fn add_listed(&mut self, list: List, listed: Listed) {
-        let list = match list {
-            List::Found => &mut self.next_found,
-            List::Stuck => &mut self.next.stuck,
-            List::Flapping => &mut self.next.flapping,
+        let (list, room) = match list {
+            List::Found => (&mut self.next_found.listed, LISTED * Search::MOST),
+            List::Stuck => (&mut self.next.stuck, LISTED),
+            List::Flapping => (&mut self.next.flapping, LISTED),
         };
-        if list.len() < LISTED {
+        if list.len() < room {
             list.push(listed);
         }
     }
@@ -117,16 +139,16 @@ impl Crowd {
         self.keep_alone(tally, entry);
     }
 
-    /// The same when only its pose has changed.
+    /// The same when only its configuration has changed.
     pub fn place_alone(&mut self, entry: &Entry) {
         self.keep_alone(self.tallies.last().cloned().unwrap_or_default(), entry);
     }
 
     fn keep_alone(&mut self, mut tally: Tally, entry: &Entry) {
         tally.counts.retain(|&(counted, _), _| counted != Counted::Present);
-        tally.counts.extend(entry.pose.leaves().map(|row| ((Counted::Present, row.into()), 1)));
+        tally.counts.extend(entry.config.leaves().map(|row| ((Counted::Present, row.into()), 1)));
         // Only whether a state has been reached is shown.
-        let reached = entry.pose.visits.iter().map(|it| ((Counted::Entered, it.row.into()), 1));
+        let reached = entry.config.visits.iter().map(|it| ((Counted::Entered, it.row.into()), 1));
         tally.counts.extend(reached);
         (tally.time_ms, tally.totals.machines) = (entry.time_ms, 1);
         self.keep(tally, PERIOD_MS);

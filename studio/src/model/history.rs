@@ -5,10 +5,11 @@ use std::{collections::VecDeque, fmt, str::FromStr, sync::Arc};
 use detent_trace::studio::{Position, What};
 use serde::{Deserialize, Serialize};
 
-use super::{Chart, Pose};
+use super::{Chart, Configuration};
 
 /// An entity has at most one machine of each type.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct MachineId {
     #[serde(rename = "type")]
     pub type_name: String,
@@ -18,6 +19,7 @@ pub struct MachineId {
 /// It is written as Bevy does: `12v0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub struct Entity(pub u64);
 
 impl fmt::Display for Entity {
@@ -45,6 +47,7 @@ impl TryFrom<String> for Entity {
 
 /// A moment of the past: a time, and perhaps one of the entries that have that time.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Cursor {
     pub time_ms: u64,
@@ -57,7 +60,7 @@ pub struct Entry {
     pub serial: u64,
     pub happening: Happening,
     /// Where the machine was afterwards.
-    pub pose: Arc<Pose>,
+    pub config: Arc<Configuration>,
     bytes: usize,
 }
 
@@ -65,13 +68,17 @@ pub struct Entry {
 pub enum Happening {
     /// This happened in this state.
     Record(u8, What),
-    /// Only the pose is new.
+    /// Only the configuration is new.
     Seen,
     Reloaded,
     /// This many frames are missing.
     Lost(u32),
     /// The board was reset.
     Restarted,
+    /// Nothing more was heard of it before that.
+    FellSilent,
+    /// Its port closed.
+    Disconnected,
     Breakpoint,
     Unwatched,
     Gone,
@@ -90,9 +97,14 @@ impl Entry {
         matches!(self.what(), Some(What::Transition(..)))
     }
 
+    /// Whether it only changes what is known.
+    pub fn is_unlisted(&self) -> bool {
+        matches!(self.happening, Happening::Seen | Happening::FellSilent)
+    }
+
     /// Whether it is a polled rule's no, of which there is one for nearly every visit.
     pub fn is_routine(&self) -> bool {
-        self.happening == Happening::Seen || matches!(self.what(), Some(What::SaidNo(_, None, _)))
+        self.is_unlisted() || matches!(self.what(), Some(What::SaidNo(_, None, _)))
     }
 }
 
@@ -110,9 +122,9 @@ pub struct History {
 
 impl History {
     pub fn new(chart: Arc<Chart>, time_ms: u64) -> Self {
-        let pose = Arc::new(Pose::empty(chart));
-        let bytes = size_of::<Entry>() + pose.bytes();
-        let first = Entry { time_ms, serial: 0, happening: Happening::Seen, pose, bytes };
+        let config = Arc::new(Configuration::unknown(chart));
+        let bytes = size_of::<Entry>() + config.bytes();
+        let first = Entry { time_ms, serial: 0, happening: Happening::Seen, config, bytes };
         Self { name: String::new(), entries: [first].into(), is_followed: true, bytes }
     }
 
@@ -132,34 +144,37 @@ impl History {
     }
 
     /// Adds an entry. Time never runs backwards.
-    pub fn add(&mut self, time_ms: u64, happening: Happening, pose: Option<Pose>) {
+    pub fn add(&mut self, time_ms: u64, happening: Happening, config: Option<Configuration>) {
         let last = self.last();
         let (time_ms, serial) = (time_ms.max(last.time_ms), last.serial + 1);
         // A queue may have room for twice its length.
-        let bytes = 2 * size_of::<Entry>() + pose.as_ref().map_or(0, Pose::bytes);
-        let pose = pose.map_or_else(|| Arc::clone(&last.pose), Arc::new);
-        self.entries.push_back(Entry { time_ms, serial, happening, pose, bytes });
+        let bytes = 2 * size_of::<Entry>() + config.as_ref().map_or(0, Configuration::bytes);
+        let config = config.map_or_else(|| Arc::clone(&last.config), Arc::new);
+        self.entries.push_back(Entry { time_ms, serial, happening, config, bytes });
         self.bytes += bytes;
     }
 
     pub fn record(&mut self, time_ms: u64, current: u8, what: What) {
         let (happening, last) = (Happening::Record(current, what), self.last());
-        let pose = match what {
+        let config = match what {
             What::Transition(change, rule, _) => {
-                let mut pose = last.pose.at(time_ms);
-                pose.take(change, rule, last.serial + 1);
-                Some(pose)
+                let mut config = last.config.at(time_ms);
+                config.assume(change.from, last.serial);
+                config.take(change, rule, last.serial + 1);
+                Some(config)
+            }
+            // Its transition was lost, or came before Studio did.
+            _ if last.config.visit(current).is_none()
+                && last.config.chart.state(current).is_some() =>
+            {
+                let mut config = last.config.at(time_ms);
+                config.assume(current, last.serial);
+                Some(config)
             }
             What::SaidNo(rule, None, _) if self.last_word_of(rule) == Some(what) => return,
-            // Its transition was lost, or came before Studio did.
-            _ if last.pose.visit(current).is_none() && last.pose.chart.state(current).is_some() => {
-                let mut pose = last.pose.at(time_ms);
-                pose.arrive(current, last.serial + 1);
-                Some(pose)
-            }
             _ => None,
         };
-        self.add(time_ms, happening, pose);
+        self.add(time_ms, happening, config);
     }
 
     /// What a polled rule has last done, since the last transition.
@@ -176,22 +191,22 @@ impl History {
     /// A visit has begun, in the transition that was last recorded.
     pub fn enter(&mut self, time_ms: u64, row: u8) {
         let last = self.last();
-        let mut pose = last.pose.at(time_ms);
-        pose.enter(row, last.serial);
-        self.amend(time_ms, pose);
+        let mut config = last.config.at(time_ms);
+        config.enter(row, last.serial);
+        self.amend(time_ms, config);
     }
 
     pub fn see(&mut self, time_ms: u64, position: Position) {
         let last = self.last();
         let serial = last.serial + u64::from(last.time_ms < time_ms);
-        self.amend(time_ms, last.pose.told(position, time_ms, serial));
+        self.amend(time_ms, last.config.told(position, time_ms, serial));
     }
 
     /// Goes on with another chart, or with the same after a time of not being watched.
     pub fn follow(&mut self, time_ms: u64, chart: &Arc<Chart>) {
-        let last = &self.last().pose;
+        let last = &self.last().config;
         if !self.is_followed {
-            self.add(time_ms, Happening::Seen, Some(Pose::empty(Arc::clone(chart))));
+            self.add(time_ms, Happening::Seen, Some(Configuration::unknown(Arc::clone(chart))));
         } else if !Arc::ptr_eq(&last.chart, chart) {
             self.add(time_ms, Happening::Reloaded, Some(last.moved_to(Arc::clone(chart))));
         }
@@ -200,17 +215,36 @@ impl History {
 
     /// Adds an entry after which the machine is nowhere.
     pub fn clear(&mut self, time_ms: u64, happening: Happening) {
-        self.add(time_ms, happening, Some(Pose::empty(Arc::clone(&self.last().pose.chart))));
+        self.add(
+            time_ms,
+            happening,
+            Some(Configuration::empty(Arc::clone(&self.last().config.chart))),
+        );
     }
 
-    /// Corrects the last pose if that is of this time, and otherwise adds one.
-    fn amend(&mut self, time_ms: u64, pose: Pose) {
+    /// Adds an entry after which it is not known where the machine is.
+    pub fn forget(&mut self, time_ms: u64, happening: Happening) {
+        let chart = Arc::clone(&self.last().config.chart);
+        self.add(time_ms, happening, Some(Configuration::unknown(chart)));
+    }
+
+    /// A board that was last heard at one time has been reset at another, perhaps unseen.
+    pub fn restart(&mut self, heard_ms: u64, reset_ms: u64, was_missed: bool) {
+        self.forget(heard_ms, Happening::FellSilent);
+        match was_missed {
+            true => self.forget(reset_ms, Happening::Restarted),
+            false => self.clear(reset_ms, Happening::Restarted),
+        }
+    }
+
+    /// Corrects the last configuration if that is of this time, and otherwise adds one.
+    fn amend(&mut self, time_ms: u64, config: Configuration) {
         let Some(last) = self.entries.back_mut().filter(|last| last.time_ms >= time_ms) else {
-            return self.add(time_ms, Happening::Seen, Some(pose));
+            return self.add(time_ms, Happening::Seen, Some(config));
         };
-        let bytes = 2 * size_of::<Entry>() + pose.bytes();
+        let bytes = 2 * size_of::<Entry>() + config.bytes();
         self.bytes = self.bytes + bytes - last.bytes;
-        (last.pose, last.bytes) = (Arc::new(pose), bytes);
+        (last.config, last.bytes) = (Arc::new(config), bytes);
     }
 
     /// Drops the oldest quarter, but not the last entry.

@@ -2,13 +2,13 @@
 
 use std::{collections::HashMap, mem, sync::Arc, time::Instant};
 
-use detent_trace::studio::{Frame, GAME, News, Note, Piece, Source, Splitter};
+use detent_trace::studio::{Frame, GAME, News, Note, Piece, Search, Source, Splitter};
 
 use super::{
     Chart, Crowd, Happening, History, Kind, MachineId, Session, Table, history::Entity,
-    session::Hit,
+    session::Hit, tape::STUDIO,
 };
-use crate::limits::{DESCRIPTION_BYTES, FEEDS, LOG_LINES};
+use crate::limits::{DESCRIPTION_BYTES, FEEDS};
 
 /// The records of a board that may wait for the rest of its description.
 const WAITING: usize = 256;
@@ -19,27 +19,32 @@ const PART_BYTES: usize = 160;
 
 #[derive(Default)]
 pub(super) struct Intake {
-    splitter: Splitter,
-    feeds: HashMap<u32, Feed>,
+    pub(super) splitter: Splitter,
+    pub(super) feeds: HashMap<u32, Feed>,
     description_bytes: usize,
     is_of_game: bool,
-    pub(super) has_frames: bool,
+    /// How many it has read.
+    pub(super) frames: u64,
     /// Whether it has met a limit, or a version that it cannot read.
     has_given_up: bool,
 }
 
 /// One source of the trace.
 #[derive(Default)]
-struct Feed {
-    source: Source,
+pub(super) struct Feed {
+    pub(super) source: Source,
     /// For a game's table, its machine type and the events that need data.
     table: Option<(String, Vec<u8>)>,
     machine: Option<MachineId>,
     /// The memory of the description that is under way.
     description_bytes: usize,
-    waiting: Vec<News>,
+    /// Whether that has been heard from its start.
+    pub(super) has_whole_description: bool,
+    pub(super) waiting: Vec<News>,
     /// What is added to its times. A board counts from 0 after each reset.
-    offset_ms: u64,
+    pub(super) offset_ms: u64,
+    /// The last time that it has told, with that added.
+    pub(super) heard_ms: u64,
 }
 
 impl Session {
@@ -55,11 +60,11 @@ impl Session {
     }
 
     pub fn has_frames(&self) -> bool {
-        self.intake.has_frames
+        self.intake.frames > 0
     }
 
     /// Makes do with the descriptions as they are, since their ends may have been lost.
-    pub fn settle(&mut self) {
+    pub(super) fn settle(&mut self) {
         for (id, mut feed) in mem::take(&mut self.intake.feeds) {
             if feed.description_bytes > 0 && !feed.waiting.is_empty() {
                 self.end_description(id, &mut feed);
@@ -71,63 +76,63 @@ impl Session {
 
     /// No more will come.
     pub fn close(&mut self) {
-        mem::take(&mut self.intake.splitter).finish(&mut |piece| match piece {
-            Piece::Noise(1..) => self.damage.is_cut_short = true,
-            piece => self.take(piece),
-        });
+        self.flush();
         self.settle();
-        (self.is_open, self.is_paused, self.control.orders) = (false, false, None);
+        if self.kind == Kind::Board && self.is_open {
+            self.disconnect();
+        }
+        self.is_open = false;
+        self.is_paused = false;
+        self.control.orders = None;
     }
 
     fn give_up(&mut self, problem: String) {
         (self.problem, self.intake.has_given_up) = (Some(problem), true);
     }
 
-    fn take(&mut self, piece: Piece<'_>) {
+    pub(super) fn take(&mut self, piece: Piece<'_>) {
         match piece {
             _ if self.intake.has_given_up => {}
             Piece::Frame(frame) => self.take_frame(&frame),
-            Piece::Noise(len) => self.damage.noise_bytes += len as u64,
+            Piece::Noise(0) => {}
+            Piece::Noise(len) => {
+                self.damage.noise_bytes += len as u64;
+                self.record(&vec![u8::MAX; len], false);
+            }
             // A game writes no text, so this is what is left of a frame.
             Piece::Log(line) if self.intake.is_of_game => {
                 self.damage.noise_bytes += line.len() as u64;
             }
-            Piece::Log(line) => {
-                if self.log.len() == LOG_LINES {
-                    self.log.pop_front();
-                }
-                self.log.push_back(line.into());
-            }
+            Piece::Log(line) => self.add_log(line),
         }
     }
 
     fn take_frame(&mut self, frame: &Frame<'_>) {
         let id = frame.source();
-        let known = self.intake.feeds.remove(&id);
-        // What a board sent before its port was opened is no damage.
-        let joins_late = known.is_none() && self.kind == Kind::Board;
-        let mut feed = known.unwrap_or_default();
-        let followed = feed.source.follow(frame);
-        self.intake.has_frames = true;
-        self.damage.lost_frames += if joins_late { 0 } else { followed.lost.into() };
-        if followed.has_restarted && !self.intake.is_of_game {
-            feed.offset_ms = self.now_ms();
-            feed.waiting.clear();
-            self.history(&feed, |it| it.clear(feed.offset_ms, Happening::Restarted));
+        self.intake.frames += 1;
+        if id == STUDIO {
+            return self.take_own_note(frame.note());
         }
-        if followed.lost > 0 {
-            let now_ms = self.times_ms.map_or(0, |(_, last)| last);
-            self.history(&feed, |it| it.add(now_ms, Happening::Lost(followed.lost), None));
+        let known = self.intake.feeds.remove(&id);
+        let is_new = known.is_none();
+        let mut feed = known.unwrap_or_default();
+        let received = match is_new || self.intake.is_of_game {
+            true => feed.source.follow(frame),
+            false => self.follow_board(&mut feed, frame),
+        };
+        feed.has_whole_description |= feed.source.is_describing;
+        // What a board sent before its port was opened is no damage.
+        if received.lost > 0 && (!is_new || self.intake.is_of_game) {
+            self.damage.lost_frames += u64::from(received.lost);
+            self.lose_track(id, &feed, Happening::Lost(received.lost));
         }
 
         let note = frame.note();
-        if self.kind != Kind::File {
-            self.tape.add(frame.bytes, is_essential(&followed.news, note.as_ref()));
-        }
+        self.record(frame.bytes, is_essential(&received.news, note.as_ref()));
         let has_ended = matches!(note, Some(Note::Ended { .. }));
         match note {
             Some(note) => self.take_note(id, &mut feed, note),
-            None => self.take_news(id, &mut feed, followed.news),
+            None => self.take_news(id, &mut feed, received.news),
         }
         if !has_ended {
             self.intake.feeds.insert(id, feed);
@@ -204,6 +209,11 @@ impl Session {
             }
             Note::Counts(counted, counts) => self.crowd(id, |it| it.add_counts(counted, counts)),
             Note::Listed(list, listed) => self.crowd(id, |it| it.add_listed(list, listed)),
+            Note::Searched { text, found } => {
+                self.crowd(id, |it| it.add_search(Search::new(&text), found));
+            }
+            Note::Waiting => self.control.is_awaited = true,
+            Note::TooManyTables { type_name } => self.damage.has_too_many_tables = Some(type_name),
             Note::Census(census) => {
                 // The end of its description may have been lost.
                 if feed.description_bytes > 0 {
@@ -211,6 +221,7 @@ impl Session {
                 }
                 self.note_time(feed, census.time_ms);
                 self.crowd(id, |it| it.end_census(census));
+                self.find_owners();
             }
             Note::Machine { entity, name } => {
                 let Some(table) = self.table_of(feed.source.like) else { return };
@@ -218,6 +229,7 @@ impl Session {
                 feed.machine = Some(MachineId { type_name, entity: Entity(entity) });
                 self.follow(feed);
                 self.history(feed, |it| it.name = name);
+                self.find_owners();
             }
             Note::Position(position) => {
                 let time_ms = self.note_time(feed, position.time_ms);
@@ -226,7 +238,10 @@ impl Session {
             Note::Ended { time_ms, is_gone } => {
                 let time_ms = self.note_time(feed, time_ms);
                 self.history(feed, |it| {
-                    it.clear(time_ms, if is_gone { Happening::Gone } else { Happening::Unwatched });
+                    match is_gone {
+                        true => it.clear(time_ms, Happening::Gone),
+                        false => it.forget(time_ms, Happening::Unwatched),
+                    }
                     it.is_followed = false;
                 });
             }
@@ -252,7 +267,9 @@ impl Session {
         let (type_name, with_data) =
             feed.table.clone().unwrap_or((format!("source {id}"), Vec::new()));
         let chart = Arc::new(Chart::new(words, type_name.clone(), &with_data));
-        if self.table_of(Some(id)).is_some_and(|known| known.chart.is_like(&chart)) {
+        // The end of a board's description is no reason to give up the whole of it.
+        let is_partial = is_alone && !mem::take(&mut feed.has_whole_description);
+        if self.table_of(Some(id)).is_some_and(|known| is_partial || known.chart.is_like(&chart)) {
             self.intake.description_bytes -= bytes;
         } else {
             let parts = chart.states.len() + chart.rules.len();
@@ -296,11 +313,20 @@ impl Session {
         }
     }
 
-    fn history<R>(&mut self, feed: &Feed, change: impl FnOnce(&mut History) -> R) -> Option<R> {
+    pub(super) fn history<R>(
+        &mut self,
+        feed: &Feed,
+        change: impl FnOnce(&mut History) -> R,
+    ) -> Option<R> {
         self.machines.get_mut(feed.machine.as_ref()?).map(change)
     }
 
-    fn count_alone(&mut self, source: u32, feed: &Feed, count: fn(&mut Crowd, &super::Entry)) {
+    pub(super) fn count_alone(
+        &mut self,
+        source: u32,
+        feed: &Feed,
+        count: fn(&mut Crowd, &super::Entry),
+    ) {
         if !self.intake.is_of_game
             && let Some(history) = feed.machine.as_ref().and_then(|id| self.machines.get(id))
             && let Some(table) = self.tables.iter_mut().rfind(|table| table.source == source)
@@ -310,8 +336,9 @@ impl Session {
     }
 
     /// The session's time for one that a source has told.
-    fn note_time(&mut self, feed: &Feed, time_ms: u32) -> u64 {
+    fn note_time(&mut self, feed: &mut Feed, time_ms: u32) -> u64 {
         let time_ms = feed.offset_ms + u64::from(time_ms);
+        feed.heard_ms = time_ms;
         let (first, last) = self.times_ms.unwrap_or((time_ms, time_ms));
         if time_ms >= last {
             (self.times_ms, self.heard_at) = (Some((first, time_ms)), Instant::now());

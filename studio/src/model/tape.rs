@@ -1,8 +1,14 @@
-//! The frames of a source as they came, so that they can be saved as a recording.
+//! The frames and the log of a source as they came, so that they can be saved as a recording.
 
 use std::collections::VecDeque;
 
+use detent_trace::studio::{Note, Writer};
+
 use crate::limits::TAPE_BYTES;
+
+/// The source that Studio itself is in a board's recording. Its `Frame` tells the time at which what
+/// follows arrived, and its `Ended` that the port closed.
+pub const STUDIO: u32 = u32::MAX;
 
 /// What is dropped at a time.
 const REEL_BYTES: usize = TAPE_BYTES / 64;
@@ -14,6 +20,7 @@ pub struct Tape {
     reels: VecDeque<Reel>,
     /// Those of the reels.
     bytes: usize,
+    pub has_dropped: bool,
 }
 
 #[derive(Default)]
@@ -39,6 +46,7 @@ impl Tape {
         while self.preamble.len() + self.bytes > TAPE_BYTES
             && let Some(oldest) = self.reels.pop_front()
         {
+            self.has_dropped = true;
             self.bytes -= oldest.all.len() + oldest.essential.len();
             if self.preamble.len() < TAPE_BYTES / 2 {
                 self.preamble.extend(oldest.essential);
@@ -46,8 +54,40 @@ impl Tape {
         }
     }
 
-    pub fn recording(&self) -> Vec<u8> {
-        let reels = self.reels.iter().map(|reel| &reel.all[..]);
-        [&self.preamble[..]].into_iter().chain(reels).collect::<Vec<_>>().concat()
+    pub fn is_empty(&self) -> bool {
+        self.reels.is_empty()
     }
+
+    pub fn add_time(&mut self, time_ms: u64, is_essential: bool) {
+        self.add_note(&time_note(time_ms), is_essential);
+    }
+
+    pub fn add_end(&mut self, time_ms: u64) {
+        if !self.is_empty() {
+            self.add_note(&Note::Ended { time_ms: time_ms as u32, is_gone: false }, false);
+        }
+    }
+
+    fn add_note(&mut self, note: &Note, is_essential: bool) {
+        let frame = frame_of(note);
+        self.add(&frame[1..frame.len() - 1], is_essential);
+    }
+
+    /// `end_ms` is the time that it lasts until, if that is later than its frames tell.
+    pub fn recording(&self, end_ms: Option<u64>) -> Vec<u8> {
+        let end = end_ms.map(|time_ms| frame_of(&time_note(time_ms))).unwrap_or_default();
+        let reels = self.reels.iter().map(|reel| &reel.all[..]);
+        [&self.preamble[..]].into_iter().chain(reels).chain([&end[..]]).collect::<Vec<_>>().concat()
+    }
+}
+
+fn time_note(time_ms: u64) -> Note {
+    Note::Frame { time_ms: time_ms as u32, number: 0, is_paused: false }
+}
+
+/// Each is a source's first frame, so that no reader misses those that have been dropped.
+fn frame_of(note: &Note) -> Vec<u8> {
+    let mut writer = Writer::default();
+    writer.note(STUDIO, note);
+    writer.take()
 }

@@ -1,3 +1,5 @@
+mod board;
+
 use detent_core::Status;
 use fastrand::Rng;
 
@@ -17,10 +19,10 @@ fn a_boards_active_states_and_clocks_are_worked_out_exactly() {
         for call in 0..200 {
             board.do_anything(&mut rng);
             session.read(&board.take());
-            let pose = &session.machines.values().next().unwrap().last().pose;
-            let clock = |visit| pose.clock(visit, board.now_ms.into());
+            let config = &session.machines.values().next().unwrap().last().config;
+            let clock = |visit| config.clock(visit, board.now_ms.into()).unwrap();
             let active: Vec<_> =
-                pose.visits.iter().map(|it| (pose.chart.name_of(it.row), clock(it))).collect();
+                config.visits.iter().map(|it| (config.chart.name_of(it.row), clock(it))).collect();
             assert_eq!(
                 active,
                 board.machine.active().collect::<Vec<_>>(),
@@ -50,7 +52,7 @@ fn a_long_tape_keeps_what_is_needed_to_read_the_rest() {
     tape.add(b"description", true);
     (0..40_000).for_each(|_| tape.add(&[1; 1000], false));
     tape.add(b"last", false);
-    let recording = tape.recording();
+    let recording = tape.recording(None);
     assert!(recording.starts_with(b"\0description\0") && recording.ends_with(b"\0last\0"));
     assert!((TAPE_BYTES * 9 / 10..=TAPE_BYTES).contains(&recording.len()));
 }

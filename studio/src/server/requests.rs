@@ -1,24 +1,37 @@
-//! What a page can ask for. `page/src/protocol.ts` has the same types.
+//! What a page can ask for.
 
-use detent_trace::studio::{Limits, Order};
+use detent_trace::studio::{Limits, Order, Search};
 use serde::Deserialize;
 
 use crate::{
+    files,
     hub::Hub,
     model::{Entity, MachineId, Session, Spot},
     view::{Focus, Subject},
 };
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Request {
     /// Show this from now on.
     Focus(Focus),
-    /// Do something to the source that is shown.
-    Command { command: Command },
+    /// The last view is on the screen.
+    Drawn,
+    Command {
+        source: u32,
+        command: Command,
+    },
+    /// The editor shows this from now on, and may ask for something. The answer has the same id.
+    Edit {
+        id: u32,
+        focus: files::Focus,
+        action: Option<files::Action>,
+    },
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "do", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Command {
     Pause,
@@ -32,39 +45,30 @@ pub enum Command {
     Close,
 }
 
-impl Request {
-    /// Carries it out for a page that shows `focus`. The error is for the user.
-    pub fn obey(self, hub: &Hub, focus: &mut Focus) -> Result<(), String> {
-        match self {
-            Self::Focus(new) => {
-                let is_other = (new.source, &new.subject) != (focus.source, &focus.subject);
-                *focus = new;
-                focus
-                    .source
-                    .and_then(|id| hub.change(id, |session| turn_to(session, focus, is_other)));
-                Ok(())
-            }
-            Self::Command { command } => {
-                let id = focus.source.ok_or("No source is open.")?;
-                if matches!(command, Command::Close) {
-                    hub.lock().remove(id);
-                }
-                hub.change(id, |session| command.obey(session)).unwrap_or(Ok(()))
-            }
+/// Has a game send what a page needs, whose focus was `old`.
+pub fn turn_to(hub: &Hub, page: u64, old: &Focus, new: &Focus) {
+    let is_other = (new.source, &new.subject) != (old.source, &old.subject);
+    let texts = [Some(&new.search), new.wanted.as_ref().map(|wanted| &wanted.name)];
+    let searches: Vec<_> = texts.into_iter().flatten().map(|text| Search::new(text)).collect();
+    hub.lock().search(page, new.source, &searches);
+    let Some(source) = new.source else { return };
+    hub.change(source, |session| {
+        if let Some(Subject::Machine(machine)) = new.subject.as_ref().filter(|_| is_other) {
+            session.order_machine(machine, |table, entity| Order::Watch { table, entity });
         }
-    }
-}
-
-/// Has a game send what a page needs.
-fn turn_to(session: &mut Session, focus: &Focus, is_other_subject: bool) {
-    session.search(&focus.search);
-    if let Some(Subject::Machine(machine)) = focus.subject.as_ref().filter(|_| is_other_subject) {
-        session.order_machine(machine, |table, entity| Order::Watch { table, entity });
-    }
+    });
 }
 
 impl Command {
-    fn obey(self, session: &mut Session) -> Result<(), String> {
+    /// The error is for the user.
+    pub fn obey(self, hub: &Hub, source: u32) -> Result<(), String> {
+        if matches!(self, Self::Close) {
+            hub.lock().remove(source);
+        }
+        hub.change(source, |session| self.apply(session)).unwrap_or(Ok(()))
+    }
+
+    fn apply(self, session: &mut Session) -> Result<(), String> {
         if session.control.orders.is_none() && !matches!(self, Self::RemoveBreakpoint { .. }) {
             return Err("That needs a game that is running.".into());
         }

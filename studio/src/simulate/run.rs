@@ -123,7 +123,12 @@ impl Run {
             Order::Breakpoints(all) => self.breakpoints = all,
             Order::Send { event, .. } => _ = self.machine.send_named(&mut self.switches, &event),
             Order::Request { state, .. } => _ = self.machine.request(&mut self.switches, &*state),
-            Order::Ping | Order::Watch { .. } | Order::Search(_) | Order::Limits(_) => return,
+            Order::Ping
+            | Order::Watch { .. }
+            | Order::Search(_)
+            | Order::Limits(_)
+            | Order::WaitForBreakpoints(_)
+            | Order::Ready => return,
         }
         self.end_frame();
     }

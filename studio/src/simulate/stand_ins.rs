@@ -23,7 +23,8 @@ impl Fsm for Simulated {
 }
 
 /// By the text of each function, with its arguments, what it answers.
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Switches {
     pub guards: BTreeMap<String, bool>,
     pub numbers: BTreeMap<String, u32>,

@@ -16,6 +16,7 @@ const FIRST_FRAME_WITHIN: u64 = 16 << 20;
 
 const TOO_LARGE: &str = "It is larger than 1 GiB, which is the limit for a recording. \
                          Record a shorter play, or cut the file: its first part can be read alone.";
+const CUT: &str = "It is cut short, before it tells of any machine. Save or copy it again.";
 const NO_TRACE: &str = "It has no frame of a Detent trace. Open a file from Save recording or \
                         StudioPlugin::recording_to, or the bytes of a board's serial port, unchanged.";
 
@@ -45,13 +46,16 @@ pub struct Reading {
     hub: Hub,
     pub id: u32,
     bytes: u64,
+    /// Whether it is no longer than a frame, and begins as one does.
+    begins_as_trace: bool,
     wants_more: bool,
 }
 
 impl Reading {
     pub fn begin(hub: &Hub, name: String, size: u64) -> Result<Self, String> {
         let id = hub.lock().open(Kind::File, name)?;
-        let mut reading = Self { hub: hub.clone(), id, bytes: 0, wants_more: true };
+        let mut reading =
+            Self { hub: hub.clone(), id, bytes: 0, begins_as_trace: false, wants_more: true };
         if size > MAX_FILE_BYTES {
             reading.fail(TOO_LARGE.into());
         }
@@ -63,6 +67,7 @@ impl Reading {
     }
 
     pub fn read(&mut self, bytes: &[u8]) {
+        self.begins_as_trace = self.bytes == 0 && bytes.len() < 64 && bytes.starts_with(&[0, 1]);
         self.bytes += bytes.len() as u64;
         let is_early = self.bytes < FIRST_FRAME_WITHIN;
         let read = self.hub.change(self.id, |it| it.read(bytes) && (is_early || it.has_frames()));
@@ -82,11 +87,16 @@ impl Drop for Reading {
     fn drop(&mut self) {
         self.hub.change(self.id, |session| {
             session.close();
-            if !session.has_frames() {
-                session.log.clear();
-                session
-                    .problem
-                    .get_or_insert(if self.bytes == 0 { "It is empty." } else { NO_TRACE }.into());
+            if self.bytes == 0 {
+                session.problem.get_or_insert("It is empty.".into());
+            } else if session.tables.is_empty() && session.frame.is_none() {
+                let is_trace = session.has_frames() || self.begins_as_trace;
+                if !session.has_frames() {
+                    session.log.clear();
+                }
+                if session.log.is_empty() {
+                    session.problem.get_or_insert(if is_trace { CUT } else { NO_TRACE }.into());
+                }
             }
         });
     }

@@ -10,7 +10,10 @@ use tokio::{
     time,
 };
 
-use crate::{hub::Hub, model::Kind};
+use crate::{
+    hub::Hub,
+    model::{Kind, Session},
+};
 
 /// A game that hears nothing for some seconds goes on without Studio.
 const PING: Duration = Duration::from_millis(500);
@@ -21,6 +24,8 @@ pub async fn serve(hub: Hub, mut socket: TcpStream) {
     let (mut writer, mut pings) = (Writer::default(), time::interval(PING));
     let (mut bytes, mut id, mut is_named) = (vec![0; 1 << 16], None, false);
     _ = socket.set_nodelay(true);
+    // It may be the next run of a game that has them.
+    writer.order(&Order::WaitForBreakpoints(hub.lock().has_breakpoints()));
     loop {
         tokio::select! {
             read = socket.read(&mut bytes) => {
@@ -35,13 +40,17 @@ pub async fn serve(hub: Hub, mut socket: TcpStream) {
                 let Some((goes_on, has_name)) = read else { break };
                 if !goes_on {
                     // If the link were closed, the game would come again with the same trouble.
-                    hub.change(id, |session| session.order(Order::Breakpoints(Vec::new())));
-                    hub.change(id, |session| session.order(Order::Resume));
-                    hub.change(id, |session| session.control.orders = None);
+                    hub.change(id, |session| {
+                        session.order(Order::Breakpoints(Vec::new()));
+                        session.order(Order::WaitForBreakpoints(false));
+                        session.order(Order::Resume);
+                        session.control.orders = None;
+                    });
                 }
                 if has_name && !std::mem::replace(&mut is_named, true) {
                     hub.lock().succeed(id);
                 }
+                hub.change(id, Session::answer);
             }
             Some(order) = waiting.recv() => writer.order(&order),
             _ = pings.tick() => {

@@ -44,9 +44,9 @@ fn read(hub: &Hub, id: u32, port: &Path, baud: u32) -> io::Result<()> {
     while goes_on {
         goes_on = match port.read(&mut bytes) {
             Ok(0) => return Err(io::Error::other("it has been closed")),
-            Ok(len) => hub.change(id, |session| session.read(&bytes[..len])) == Some(true),
+            Ok(len) => hub.change(id, |session| session.read_port(&bytes[..len])) == Some(true),
             Err(error) if error.kind() == ErrorKind::TimedOut => {
-                hub.change(id, Session::settle).is_some()
+                hub.change(id, Session::settle_port).is_some()
             }
             Err(error) => return Err(error),
         };

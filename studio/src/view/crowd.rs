@@ -12,6 +12,7 @@ const RATE_MS: u64 = 2000;
 pub const ASKED: usize = 200;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct CrowdView<'a> {
     machines: u32,
@@ -26,6 +27,7 @@ pub struct CrowdView<'a> {
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 struct Rate {
     total: u64,
@@ -33,6 +35,7 @@ struct Rate {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Asked {
     from: u8,
     to: u8,
@@ -41,6 +44,7 @@ struct Asked {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 struct Odd<'a> {
     stuck: Few<'a>,
@@ -50,6 +54,7 @@ struct Odd<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Few<'a> {
     total: u32,
     rows: Vec<Row<'a>>,

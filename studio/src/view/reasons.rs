@@ -3,16 +3,17 @@
 //! No guard is asked again. A reason is what the machine itself last told of the rule, or else what
 //! follows from its clocks and from the order in which rules are tried.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use detent_core::ErrorKind;
 use detent_trace::studio::{Effect, Phrase, Timer, Trigger, Wait, What};
 use serde::Serialize;
 
 use super::words::{capitalized, clock, count, duration};
-use crate::model::{Chart, Entry, History, Pose, Rule};
+use crate::model::{Chart, Configuration, Cursor, Entry, History, Rule};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Reason {
     rule: u16,
     /// The state that declares it, and the rule itself.
@@ -24,7 +25,18 @@ pub struct Reason {
     progress: Option<f32>,
 }
 
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Refusal {
+    rule: u16,
+    at: Cursor,
+    text: String,
+    /// The part of its label that said no, such as `is_ready`.
+    clause: Option<String>,
+}
+
 #[derive(Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 enum Verdict {
     Waits,
@@ -47,25 +59,27 @@ pub struct Moment<'a> {
 }
 
 impl<'a> Moment<'a> {
-    fn pose(&self) -> &'a Pose {
-        &self.history.entries[self.place].pose
+    fn config(&self) -> &'a Configuration {
+        &self.history.entries[self.place].config
     }
 
     fn chart(&self) -> &'a Chart {
-        &self.pose().chart
+        &self.config().chart
     }
 
     /// The entries up to this moment that are of the same chart, newest first.
     fn past(&self) -> impl Iterator<Item = &'a Entry> + Clone + use<'a> {
-        let chart = &self.pose().chart;
-        self.history.back_from(self.place).take_while(move |it| Arc::ptr_eq(&it.pose.chart, chart))
+        let chart = &self.config().chart;
+        self.history
+            .back_from(self.place)
+            .take_while(move |it| Arc::ptr_eq(&it.config.chart, chart))
     }
 
     /// The rules of the active states, innermost first, without their branches.
     fn rules(&self) -> impl Iterator<Item = (u16, &'a Rule)> + use<'a> {
-        let (pose, chart) = (self.pose(), self.chart());
-        let owners = pose.visits.iter().rev().map(|visit| Some(visit.row));
-        let owners = owners.chain(pose.visits.first().map(|_| None));
+        let (config, chart) = (self.config(), self.chart());
+        let owners = config.visits.iter().rev().map(|visit| Some(visit.row));
+        let owners = owners.chain(config.visits.first().map(|_| None));
         owners.flat_map(move |owner| {
             let is_own = move |rule: &Rule| {
                 rule.state == owner && !matches!(rule.trigger, Trigger::Branch | Trigger::Initial)
@@ -76,7 +90,7 @@ impl<'a> Moment<'a> {
 
     fn reason(&self, index: u16, rule: &Rule, (verdict, text): Answer) -> Reason {
         let chart = self.chart();
-        let timers = self.pose().timers_of(index, self.time_ms);
+        let timers = self.config().timers_of(index, self.time_ms);
         let timer = timers.iter().find(|timer| matches!(timer.wait, Wait::After | Wait::Every));
         Reason {
             rule: index,
@@ -90,11 +104,11 @@ impl<'a> Moment<'a> {
 
     /// One for each rule of the active states.
     pub fn reasons(&self) -> Vec<Reason> {
-        let rules = self.rules().filter(|_| !self.pose().is_finished());
+        let rules = self.rules().filter(|_| !self.config().is_finished());
         rules.map(|(index, rule)| self.reason(index, rule, self.answer(index, rule))).collect()
     }
 
-    /// If this moment is that of a rule's transition: the rules that said no before it was tried,
+    /// If this moment is that of a rule's transition: the rules and branches that said no before it,
     /// and those that it kept from being tried.
     pub fn rivals(&self) -> Vec<Reason> {
         let entry = &self.history.entries[self.place];
@@ -106,8 +120,11 @@ impl<'a> Moment<'a> {
         let before = Self { place, time_ms: entry.time_ms, ..*self };
         let rivals = before.rules().filter_map(|(index, rule)| {
             let is_rival = event.map_or(rule.recurs(), |event| rule.events.contains(&event));
+            let is_left = |row| entry.config.visit(row).is_none_or(|it| it.serial == entry.serial);
             let answer = match before.answer(index, rule) {
-                _ if !is_rival || index == before.chart().root(winner) => return None,
+                _ if index == before.chart().root(winner) => return None,
+                own @ (Verdict::Refused, _) if !is_rival && rule.state.is_some_and(is_left) => own,
+                _ if !is_rival => return None,
                 (Verdict::Counts | Verdict::Skipped, _) => return None,
                 _ if let Some(lost) = before.lost_to(index, winner, event) => lost,
                 own @ (Verdict::Refused | Verdict::Lost, _) => own,
@@ -115,7 +132,45 @@ impl<'a> Moment<'a> {
             };
             Some(Reason { progress: None, ..before.reason(index, rule, answer) })
         });
-        rivals.collect()
+        let chart = before.chart();
+        let just_before =
+            before.past().take_while(|it| it.time_ms == entry.time_ms && !it.is_transition());
+        let mut branches: Vec<_> = just_before
+            .filter_map(|it| match it.what()? {
+                What::SaidNo(index, _, clause)
+                    if index != winner && chart.root(index) == chart.root(winner) =>
+                {
+                    let rule = chart.rule(index).filter(|rule| !rule.is_choice())?;
+                    let text =
+                        capitalized(&chart.words.text(Phrase::Refusal(index, clause)).to_string());
+                    Some(before.reason(index, rule, (Verdict::Refused, text)))
+                }
+                _ => None,
+            })
+            .collect();
+        branches.sort_by_key(|reason| reason.rule);
+        branches.dedup_by_key(|reason| reason.rule);
+        branches.into_iter().chain(rivals).collect()
+    }
+
+    /// The last no of each rule and branch that has not fired since.
+    pub fn refusals(&self) -> Vec<Refusal> {
+        let (chart, mut told) = (self.chart(), BTreeSet::new());
+        let refusal = |entry: &Entry| match entry.what()? {
+            What::SaidNo(rule, _, clause) if told.insert(rule) => {
+                let text = chart.words.text(Phrase::Refusal(rule, clause)).to_string();
+                let clause =
+                    text.split_once(' ').and_then(|(_, rest)| rest.rsplit_once(" said no to "));
+                let clause = clause.map(|(clause, _)| clause.into());
+                Some(Refusal { rule, at: entry.cursor(), text: capitalized(&text), clause })
+            }
+            What::Transition(_, Some(rule), _) | What::Stayed(rule, _) => {
+                told.extend(chart.choices(rule));
+                None
+            }
+            _ => None,
+        };
+        self.past().filter_map(refusal).collect()
     }
 
     /// The events that no rule has taken, newest first.
@@ -127,7 +182,7 @@ impl<'a> Moment<'a> {
             let what = entry.what()?;
             let next = std::mem::replace(&mut later, event_of(what).map(|it| (it, entry.time_ms)));
             let leaves =
-                || entry.pose.leaves().map(|it| chart.name_of(it)).collect::<Vec<_>>().join(", ");
+                || entry.config.leaves().map(|it| chart.name_of(it)).collect::<Vec<_>>().join(", ");
             let text = match what {
                 What::Refused(ErrorKind::NoRule, event) => {
                     format!(
@@ -153,16 +208,16 @@ impl<'a> Moment<'a> {
     }
 
     fn answer(&self, index: u16, rule: &Rule) -> Answer {
-        let (pose, chart) = (self.pose(), self.chart());
-        let on_time = pose.timers_of(index, self.time_ms).into_iter().find_map(answer_of_timer);
+        let (config, chart) = (self.config(), self.chart());
+        let on_time = config.timers_of(index, self.time_ms).into_iter().find_map(answer_of_timer);
         let events = || {
             let names = rule.events.iter().map(|&kind| format!("`{}`", chart.event_name(kind)));
             names.collect::<Vec<_>>().join(" or ")
         };
-        let target = rule.target.filter(|&row| pose.visit(row).is_some() && !rule.reenters);
+        let target = rule.target.filter(|&row| config.visit(row).is_some() && !rule.reenters);
         match rule.trigger {
             _ if rule.effect == Effect::Hold => {
-                match rule.events.iter().any(|it| pose.held.contains(it)) {
+                match rule.events.iter().any(|it| config.held.contains(it)) {
                     true => {
                         (Verdict::Fired, format!("Is holding {} until a state takes it", events()))
                     }
@@ -185,7 +240,7 @@ impl<'a> Moment<'a> {
             ),
             _ => on_time.or_else(|| self.last_try(index, rule)).unwrap_or_else(|| {
                 let is_timed = rule.label.starts_with("after ") || rule.label.starts_with("every ");
-                match pose.timers_of(index, self.time_ms).is_empty() {
+                match config.timers_of(index, self.time_ms).is_empty() {
                     true if is_timed => {
                         (Verdict::Counts, "Waits for a time that it has not told".into())
                     }
@@ -197,7 +252,7 @@ impl<'a> Moment<'a> {
 
     /// The entries since the rule's state was entered, newest first.
     fn in_visit(&self, rule: &Rule) -> impl Iterator<Item = &'a Entry> + Clone + use<'a> {
-        let visit = rule.state.and_then(|row| self.pose().visit(row));
+        let visit = rule.state.and_then(|row| self.config().visit(row));
         let began = visit.map(|visit| visit.serial);
         self.past().take_while(move |entry| began.is_none_or(|began| entry.serial > began))
     }
@@ -258,16 +313,8 @@ impl<'a> Moment<'a> {
     fn lost_to(&self, index: u16, winner: u16, event: Option<u8>) -> Option<Answer> {
         let (chart, winner) = (self.chart(), self.chart().root(winner));
         let (own, other) = (chart.rule(index)?, chart.rule(winner)?);
-        // Polled rules are tried last and outermost first, and the others innermost first.
-        let order = |rule: &Rule, index: u16| {
-            let (level, is_polled) =
-                (chart.level(rule.state) as isize, rule.trigger == Trigger::Poll);
-            (is_polled, if is_polled { level } else { -level }, index)
-        };
-        let are_nested =
-            chart.contains(own.state, other.state) || chart.contains(other.state, own.state);
         let are_alike = event.is_some() || (own.recurs() && other.recurs());
-        (are_nested && are_alike && order(other, winner) < order(own, index)).then(|| {
+        (are_alike && chart.preempts(winner, index)).then(|| {
             let won =
                 event.map_or("came".into(), |kind| format!("took `{}`", chart.event_name(kind)));
             (Verdict::Lost, format!("Not tried, because {} {won} first", self.name(winner)))

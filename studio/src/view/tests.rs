@@ -2,6 +2,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::{Focus, Shown, Subject};
+use crate::hub::Sessions;
 use crate::model::{
     Cursor, Session,
     samples::{Board, Input, file, frame, plain_frames},
@@ -12,7 +13,7 @@ const GOLDEN: &[u8] = include_bytes!("../../../tests/golden/recording-v1.detent"
 fn shown(session: &Session, subject: Subject, time_ms: u64, span_ms: u64) -> Value {
     let at = Some(Cursor { time_ms, serial: None });
     let focus = Focus { subject: Some(subject), at, span_ms, ..Focus::default() };
-    serde_json::to_value(Shown::new(session, &focus)).unwrap()
+    serde_json::to_value(Shown::new(&Sessions::default(), session, &focus)).unwrap()
 }
 
 fn first_machine(bytes: &[u8], time_ms: u32) -> Value {

@@ -13,6 +13,7 @@ use crate::model::{Chart, Cursor, Entry, Happening, History, Session, Table};
 const PIECES: u64 = 400;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Timeline<'a> {
     /// All that is known, and the part that is shown.
@@ -24,11 +25,16 @@ pub struct Timeline<'a> {
     next: Option<Cursor>,
     lanes: Vec<Lane<'a>>,
     marks: Vec<Mark>,
+    /// From when to when the trace has no data.
+    gaps: Vec<(u64, u64)>,
+    /// The time after which the lanes are only assumed.
+    heard_ms: u64,
     /// For a crowd: from, to, and the transitions in a second.
     bars: Vec<(u64, u64, f32)>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Lane<'a> {
     label: String,
     spans: Vec<Span<'a>>,
@@ -43,6 +49,7 @@ struct Lane<'a> {
 type LaneKey = (usize, usize);
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 struct Span<'a> {
     from_ms: u64,
@@ -53,6 +60,7 @@ struct Span<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Mark {
     at: Cursor,
     kind: MarkKind,
@@ -60,6 +68,7 @@ struct Mark {
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 enum MarkKind {
     Taken,
@@ -67,14 +76,16 @@ enum MarkKind {
     Held,
     Breakpoint,
     Notice,
+    Log,
 }
 
 impl<'a> Timeline<'a> {
-    fn empty(focus: &Focus, first_ms: u64, now_ms: u64) -> Self {
+    fn empty(session: &Session, focus: &Focus, first_ms: u64) -> Self {
+        let now_ms = session.now_ms();
         let span_ms = focus.span_ms.clamp(PIECES / 4, u32::MAX.into());
         let from_ms =
             focus.end_ms.unwrap_or(now_ms).min(now_ms).saturating_sub(span_ms).max(first_ms);
-        let (lanes, marks, bars) = Default::default();
+        let (lanes, marks, gaps, bars) = Default::default();
         Self {
             first_ms,
             from_ms,
@@ -83,6 +94,8 @@ impl<'a> Timeline<'a> {
             next: None,
             lanes,
             marks,
+            gaps,
+            heard_ms: session.heard_until_ms(),
             bars,
         }
     }
@@ -92,14 +105,14 @@ impl<'a> Timeline<'a> {
     }
 
     pub fn of_machine(
+        session: &Session,
         history: &'a History,
         chart: &Chart,
         focus: &Focus,
-        now_ms: u64,
         at: Cursor,
     ) -> Self {
-        let entries = &history.entries;
-        let mut timeline = Self::empty(focus, entries[0].time_ms, now_ms);
+        let (entries, now_ms) = (&history.entries, session.now_ms());
+        let mut timeline = Self::empty(session, focus, entries[0].time_ms);
         let place = history.place_of(at);
         let stops = |entries: std::collections::vec_deque::Iter<'a, Entry>| {
             entries.filter(|it| !it.is_routine())
@@ -122,26 +135,32 @@ impl<'a> Timeline<'a> {
             if entry.time_ms > timeline.to_ms {
                 break;
             }
-            if keyed_chart != entry.pose.chart.id {
-                (keys, keyed_chart) = (lane_keys(&entry.pose.chart), entry.pose.chart.id);
+            if keyed_chart != entry.config.chart.id {
+                (keys, keyed_chart) = (lane_keys(&entry.config.chart), entry.config.chart.id);
             }
-            let is_known = place > start && Arc::ptr_eq(&entries[place - 1].pose, &entry.pose);
-            timeline.add_spans(entry, next.map_or(now_ms, |next| next.time_ms), &keys, is_known);
+            let is_same = place > start && Arc::ptr_eq(&entries[place - 1].config, &entry.config);
+            timeline.add_spans(entry, next.map_or(now_ms, |next| next.time_ms), &keys, is_same);
             timeline.add_mark(entry, next);
         }
+        timeline.add_log_marks(session);
         timeline
     }
 
-    /// Adds the time from an entry until the next. Its pose `is_known` if it is that of the last.
-    fn add_spans(&mut self, entry: &'a Entry, until_ms: u64, keys: &[LaneKey], is_known: bool) {
+    /// Adds the time from an entry until the next. Its configuration `is_same` if it is that of the last.
+    fn add_spans(&mut self, entry: &'a Entry, until_ms: u64, keys: &[LaneKey], is_same: bool) {
         let (from_ms, to_ms) =
             (entry.time_ms.max(self.from_ms), until_ms.clamp(self.from_ms, self.to_ms));
         let piece_ms = self.piece_ms();
+        match self.gaps.last_mut() {
+            _ if entry.config.is_known || to_ms <= from_ms => {}
+            Some((_, end)) if *end + piece_ms >= from_ms => *end = to_ms,
+            _ => self.gaps.push((from_ms, to_ms)),
+        }
         for lane in &mut self.lanes {
-            if !is_known {
+            if !is_same {
                 let visit =
-                    entry.pose.visits.iter().find(|it| keys[usize::from(it.row)] == lane.key);
-                let name = |row| Some(entry.pose.chart.name_of(row));
+                    entry.config.visits.iter().find(|it| keys[usize::from(it.row)] == lane.key);
+                let name = |row| Some(entry.config.chart.name_of(row));
                 let goes_on = |row| lane.spans.last().is_some_and(|last| last.name == name(row));
                 if let Some(new) =
                     visit.filter(|it| lane.visit != Some(it.serial) || !goes_on(it.row))
@@ -173,7 +192,7 @@ impl<'a> Timeline<'a> {
             Happening::Record(_, What::Transition(.., Some(_)) | What::Stayed(_, Some(_))) => {
                 MarkKind::Taken
             }
-            Happening::Record(..) | Happening::Seen => return,
+            Happening::Record(..) | Happening::Seen | Happening::FellSilent => return,
             Happening::Breakpoint => MarkKind::Breakpoint,
             _ => MarkKind::Notice,
         };
@@ -184,9 +203,21 @@ impl<'a> Timeline<'a> {
         }
     }
 
+    fn add_log_marks(&mut self, Session { log, .. }: &Session) {
+        let mut free_ms = self.from_ms;
+        let start = log.partition_point(|line| line.time_ms < self.from_ms);
+        for line in log.range(start..).take_while(|line| line.time_ms <= self.to_ms) {
+            if line.time_ms >= free_ms {
+                free_ms = line.time_ms + 2 * self.piece_ms() + 1;
+                let at = Cursor { time_ms: line.time_ms, serial: None };
+                self.marks.push(Mark { at, kind: MarkKind::Log, text: line.text.clone() });
+            }
+        }
+    }
+
     pub fn of_crowd(session: &Session, table: &Table, focus: &Focus, at: Cursor) -> Self {
         let first_ms = session.times_ms.map_or(0, |(first, _)| first);
-        let mut timeline = Self::empty(focus, first_ms, session.now_ms());
+        let mut timeline = Self::empty(session, focus, first_ms);
         let tallies = &table.crowd.tallies;
         let times = || tallies.iter().map(|it| Cursor { time_ms: it.time_ms, serial: None });
         timeline.previous = times().rfind(|it| it.time_ms < at.time_ms);

@@ -5,11 +5,11 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { ruleLine, spotKey, stateName } from "../format";
 import type { Chart, Spot } from "../protocol";
 import { IconButton } from "../ui/controls";
-import { drawnAs, type Edge, foldsForOverview, outwards, parentsOf } from "./graph";
-import { arc, type Box } from "./layout";
+import { drawnAs, foldsForOverview, outwards, parentsOf } from "./graph";
+import type { Box } from "./layout";
 import { addMark, type Marks } from "./marks";
 import { type Picture, type Placer, usePicture } from "./picture";
-import { Arrowheads, BehindTitles, EdgeLabel, EdgeShape, NodeShape } from "./shapes";
+import { Arrowheads, Shapes } from "./shapes";
 import { useViewport, type Viewport } from "./viewport";
 
 export interface DiagramProps {
@@ -30,17 +30,18 @@ export interface DiagramProps {
 /** By chart, the names of the states that the user has left folded. */
 const foldedNames = new Map<string, string[]>();
 
+const foldsKey = (chart: Chart): string => `${chart.type} ${chart.name}`;
+
+export function foldsOf(chart: Chart): Set<number> {
+  const names = foldedNames.get(foldsKey(chart));
+  if (!names) return foldsForOverview(chart);
+  return new Set([...parentsOf(chart)].filter((row) => names.includes(stateName(chart, row))));
+}
+
 function useFolds(chart: Chart): [ReadonlySet<number>, (folded: Set<number>) => void] {
-  const key = `${chart.type} ${chart.name}`;
+  const key = foldsKey(chart);
   const [, setChanges] = useState(0);
-  const names = foldedNames.get(key);
-  const folded = useMemo(
-    () =>
-      names
-        ? new Set([...parentsOf(chart)].filter((row) => names.includes(stateName(chart, row))))
-        : foldsForOverview(chart),
-    [chart, names],
-  );
+  const folded = useMemo(() => foldsOf(chart), [chart, foldedNames.get(key)]);
   const set = (rows: Set<number>): void => {
     foldedNames.set(
       key,
@@ -71,7 +72,13 @@ function search(chart: Chart, text: string): Spot[] {
 function boxOf({ chart, folded, graph, layout }: Picture, spot: Spot): Box | undefined {
   const edge = "rule" in spot ? graph.edges.find((it) => it.rules.includes(spot.rule)) : undefined;
   const label = edge && layout.routes.get(edge.id)?.label;
-  if (edge && label) return { x: label.x - edge.width / 2, y: label.y - 10, width: edge.width, height: 20 };
+  if (edge && label)
+    return {
+      x: label.x - edge.width / 2,
+      y: label.y - edge.height / 2,
+      width: edge.width,
+      height: edge.height,
+    };
   const row = "state" in spot ? spot.state : (chart.rules[spot.rule]?.state ?? null);
   return layout.boxes.get(row === null ? "any" : `s${drawnAs(chart, folded, row)}`);
 }
@@ -89,7 +96,7 @@ export function Diagram({
   const svg = useRef<SVGSVGElement>(null);
   const viewport = useViewport(svg);
   const [folded, setFolded] = useFolds(chart);
-  const [picture, askedArrows] = usePicture(chart, folded, asked, place);
+  const [picture, askedArrows] = usePicture(chart, folded, asked, viewport.space.value, place);
   const [query, setQuery] = useState("");
   const found = useMemo(() => search(chart, query), [chart, query]);
   const isCurrent = picture?.chart === chart && picture.folded === folded;
@@ -237,35 +244,5 @@ function Moved({ viewport, children }: { viewport: Viewport; children: Component
     <g class="picture" transform={`translate(${x} ${y}) scale(${scale})`}>
       {children}
     </g>
-  );
-}
-
-function Shapes({ picture, asked, marks }: { picture: Picture; asked: Edge[]; marks: Marks }): JSX.Element {
-  const { chart, graph, layout } = picture;
-  const edges = [...graph.edges, ...asked].flatMap((edge) => {
-    const [from, to] = [layout.boxes.get(edge.from), layout.boxes.get(edge.to)];
-    return from && to ? [{ edge, route: layout.routes.get(edge.id) ?? arc(from, to), marks }] : [];
-  });
-  const nodes = (isOpen: boolean): JSX.Element[] =>
-    graph.nodes.flatMap((node) => {
-      const [box, state] = [layout.boxes.get(node.id), chart.states[node.row ?? -1]];
-      const words = { name: state?.name ?? node.title, about: state?.about ?? "" };
-      return box && (node.fold === "open") === isOpen
-        ? [<NodeShape key={node.id} {...{ node, box, marks }} {...words} />]
-        : [];
-    });
-  return (
-    <>
-      {nodes(true)}
-      <BehindTitles graph={graph} layout={layout}>
-        {edges.map((it) => (
-          <EdgeShape key={it.edge.id} {...it} />
-        ))}
-      </BehindTitles>
-      {nodes(false)}
-      {edges.map((it) => (
-        <EdgeLabel key={it.edge.id} {...it} />
-      ))}
-    </>
   );
 }

@@ -2,20 +2,24 @@
 
 import type { Chart, Rule } from "../protocol";
 
-export const TITLE_FONT = '600 13px Inter, system-ui, "Segoe UI", sans-serif';
-export const LINE_FONT = '11px ui-monospace, "SF Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace';
-export const HEADER = 32;
-export const LINE = 17;
-/** The room for a clock, a count or a rate, beside a title or a label. */
-export const FIGURE = 46;
+const FAMILY = 'Inter, system-ui, "Segoe UI", sans-serif';
+export const TITLE_FONT = `600 12px ${FAMILY}`;
+export const LINE_FONT = `11px ${FAMILY}`;
+export const HEADER = 22;
+export const LINE = 13;
+/** At each side of a line of text. */
+export const INSET = 3;
 /** The most rules that one arrow or one box lists. The panel has them all. */
 const MOST_LINES = 6;
-const MOST_CHARACTERS = 44;
+const MOST_CHARACTERS = 60;
+/** A rule is broken into rows of about this width. */
+const ROW_WIDTH = 84;
 
-/** A line of text in a box or on an arrow, and the rule that it stands for. */
+/** What is said of one rule in a box or on an arrow, or else a note. */
 export interface TextLine {
-  text: string;
+  rows: string[];
   width: number;
+  height: number;
   rule: number | null;
 }
 
@@ -28,6 +32,8 @@ export interface Node {
   rule: number | null;
   title: string;
   titleWidth: number;
+  /** Beside the title of an open state, which has room there. */
+  note: string;
   lines: TextLine[];
   /** Whether it has children, and whether they are drawn. */
   fold: "leaf" | "open" | "folded";
@@ -71,14 +77,24 @@ function clip(text: string): string {
   return characters.length > MOST_CHARACTERS ? `${characters.slice(0, MOST_CHARACTERS - 1).join("")}…` : text;
 }
 
-function line(text: string, rule: number | null): TextLine {
-  return { text: clip(text), width: measure(clip(text), LINE_FONT), rule };
+/** It breaks only between the parts of a rule, and never after a word such as `when`. */
+function line(text: string, rule: number | null, isWhole: boolean = false): TextLine {
+  const rows: string[] = [];
+  for (const part of text.split(/ (?=(?:on|after|every|during|when|do|→|&&|\|\||·) )|(?<=[:,]) /)) {
+    const joined = `${rows.at(-1)} ${part}`;
+    if (rows.length > 0 && measure(joined, LINE_FONT) <= ROW_WIDTH) rows[rows.length - 1] = joined;
+    else rows.push(isWhole ? part : clip(part));
+  }
+  const width = Math.max(...rows.map((it) => measure(it, LINE_FONT))) + 2 * INSET;
+  return { rows, width, height: rows.length * LINE + 2, rule };
 }
 
 function limited(lines: TextLine[]): TextLine[] {
   const kept = lines.slice(0, MOST_LINES - 1);
   return lines.length > MOST_LINES ? [...kept, line(`and ${lines.length - kept.length} more`, null)] : lines;
 }
+
+export const heightOf = (lines: TextLine[]): number => lines.reduce((sum, it) => sum + it.height, 0);
 
 const widest = (lines: TextLine[]): number => Math.max(0, ...lines.map((it) => it.width));
 
@@ -104,7 +120,16 @@ export function foldsForOverview(chart: Chart): Set<number> {
 
 function box(id: string, parent: string | null, kind: Node["kind"], title: string): Node {
   const titleWidth = measure(clip(title), TITLE_FONT);
-  const blank = { row: null, rule: null, lines: [], isInitial: false, isRegion: false, width: 0, height: 0 };
+  const blank = {
+    note: "",
+    row: null,
+    rule: null,
+    lines: [],
+    isInitial: false,
+    isRegion: false,
+    width: 0,
+    height: 0,
+  };
   return { id, parent, kind, title: clip(title), titleWidth, fold: "leaf", ...blank };
 }
 
@@ -131,7 +156,8 @@ function stateNodes(chart: Chart, folded: ReadonlySet<number>, parent: number | 
       ...box(`s${row}`, parent === null ? null : `s${parent}`, "state", state.name),
       row,
       fold,
-      lines: notes.length > 0 ? [line(notes.join(" · "), null)] : [],
+      note: fold === "open" ? clip(notes.join(" · ")) : "",
+      lines: fold !== "open" && notes.length > 0 ? [line(notes.join(" · "), null)] : [],
       isInitial: row === initial && !choosesInitial,
       isRegion: around?.isParallel ?? false,
     };
@@ -141,8 +167,13 @@ function stateNodes(chart: Chart, folded: ReadonlySet<number>, parent: number | 
 
 const isChoice = (rule: Rule): boolean => rule.effect === "choose" || rule.effect === "random";
 
-export function graphOf(chart: Chart, folded: ReadonlySet<number>): Graph {
+/** With `callbacks`, by row, it lists those too, and shortens nothing. */
+export function graphOf(chart: Chart, folded: ReadonlySet<number>, callbacks?: string[][]): Graph {
+  const isWhole = callbacks !== undefined;
   const nodes = new Map(stateNodes(chart, folded, null).map((node) => [node.id, node]));
+  for (const { row, lines } of nodes.values()) {
+    lines.push(...(callbacks?.[row ?? -1] ?? []).map((text) => line(text, null, true)));
+  }
   const edges = new Map<string, Edge>();
   const nodeOf = (row: number | null): Node | undefined => {
     if (row === null && !nodes.has("any")) nodes.set("any", box("any", null, "any", "any state"));
@@ -162,7 +193,7 @@ export function graphOf(chart: Chart, folded: ReadonlySet<number>): Graph {
     };
     edges.set(id, edge);
     edge.rules.push(index);
-    edge.lines.push(line(label || "always", index));
+    edge.lines.push(line(label || "always", index, isWhole));
   };
 
   chart.rules.forEach((rule, index) => {
@@ -189,23 +220,26 @@ export function graphOf(chart: Chart, folded: ReadonlySet<number>): Graph {
       const goal = rule.effect === "pop" ? "pop" : chart.states[rule.target ?? -1]?.name;
       // A branch that leads nowhere is listed in its choice's state.
       (from.kind === "choice" ? owner : from)?.lines.push(
-        line(goal ? `${rule.label} → ${goal}` : rule.label, index),
+        line(goal ? `${rule.label} → ${goal}` : rule.label, index, isWhole),
       );
     }
   });
 
   for (const node of nodes.values()) {
-    node.lines = limited(node.lines);
-    const ruleWidth = widest(node.lines.filter((it) => it.rule !== null));
-    const titleWidth =
-      node.titleWidth + (node.fold === "leaf" ? 0 : 16) + (node.kind === "state" ? FIGURE + 6 : 0);
-    node.width = Math.max(titleWidth, widest(node.lines), ruleWidth && ruleWidth + FIGURE) + 24;
-    node.height = HEADER + (node.lines.length > 0 ? node.lines.length * LINE + 2 : 0);
-    if (node.kind === "choice") [node.width, node.height] = [30, 30];
+    if (!isWhole) node.lines = limited(node.lines);
+    const noteWidth = node.note ? measure(node.note, LINE_FONT) + 8 : 0;
+    node.width = Math.max(
+      node.titleWidth + noteWidth + (node.fold === "leaf" ? 18 : 32),
+      widest(node.lines) + 10,
+      48,
+    );
+    node.height = HEADER + (node.lines.length > 0 ? heightOf(node.lines) + 1 : 0);
+    if (node.kind === "choice") [node.width, node.height] = [22, 22];
   }
   for (const edge of edges.values()) {
-    edge.lines = limited(edge.lines);
-    [edge.width, edge.height] = [widest(edge.lines) + FIGURE + 10, edge.lines.length * LINE + 2];
+    if (!isWhole) edge.lines = limited(edge.lines);
+    edge.width = widest(edge.lines);
+    edge.height = heightOf(edge.lines);
   }
   return { nodes: [...nodes.values()], edges: [...edges.values()] };
 }
@@ -217,7 +251,7 @@ export function askedEdges(chart: Chart, folded: ReadonlySet<number>, asked: [nu
     const [from, to] = [`s${drawnAs(chart, folded, leaves[0])}`, `s${drawnAs(chart, folded, leaves[1])}`];
     if (from === to && from !== `s${leaves[0]}`) continue;
     const [id, label] = [`${from}~${to}`, line("code", null)];
-    const size = { width: label.width + FIGURE + 10, height: LINE + 2 };
+    const size = { width: label.width, height: label.height };
     const edge = edges.get(id) ?? { id, from, to, lines: [label], rules: [], asked: [], ...size };
     edges.set(id, edge);
     edge.asked.push(leaves);

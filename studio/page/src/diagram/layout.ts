@@ -1,30 +1,45 @@
-// Giving a graph's boxes and arrows their places: by ELK in a worker, or on a grid if that is too slow.
+// Giving a graph's boxes and arrows their places: by ELK in a worker, or on a grid if it is too dense.
 
-import type { ElkExtendedEdge, ElkNode, ELK as Engine } from "elkjs/lib/elk-api";
-import type { Edge, Graph, Node } from "./graph";
+import type { ELK as Engine } from "elkjs/lib/elk-api";
+import { type Direction, fromElk, type Level, PADDING, type Placed, toElk } from "./elk";
+import type { Graph } from "./graph";
 
 /** From elk-api.js, which the page loads by itself. */
 declare const ELK: new (options: { workerUrl: string }) => Engine;
 
-const TIME_LIMIT_MS = 8000;
+/** A graph of more boxes and arrows gets only one try, which may take this long. */
+const LARGE = 60;
+const TIME_LIMIT_MS = 20_000;
 /** ELK would only use up its time on more arrows than this. */
 const MOST_EDGES = 1200;
-/** A graph of more boxes gets only one quick try. */
-const LARGE = 60;
-/** Around the children of a state. The left has the mark of the initial one. */
-const PADDING = { top: 10, left: 32, bottom: 16, right: 18 };
+/** What all the tries for one graph may cost. Each costs the square of its boxes and arrows. */
+const EFFORT = 30_000;
 
-type Direction = "DOWN" | "RIGHT";
+const FIRST: Level = { direction: "DOWN", placement: "NETWORK_SIMPLEX", start: 0, isAnyLast: false };
+/** What is tried for each level, in this order. */
+const VARIANTS: Partial<Level>[] = [
+  { isAnyLast: true },
+  { start: null },
+  { start: 1 },
+  { direction: "RIGHT" },
+  { direction: "DOWN" },
+  { start: 2 },
+  { placement: "BRANDES_KOEPF" },
+  { start: 3 },
+  { placement: "SIMPLE" },
+];
 
 export interface Point {
   x: number;
   y: number;
 }
 
-export interface Box extends Point {
+export interface Size {
   width: number;
   height: number;
 }
+
+export interface Box extends Point, Size {}
 
 export interface Route {
   /** That of an SVG path. */
@@ -48,104 +63,84 @@ export interface Layout {
   isPlain: boolean;
 }
 
+const newEngine = (): Engine => new ELK({ workerUrl: "elk-worker.min.js" });
 let engine: Engine | null = null;
-/** Ends the layout that is under way. */
-let abandon: (() => void) | null = null;
 
-/** It never fails. One that is overtaken by the next gives the grid. */
-export async function layOut(graph: Graph): Promise<Layout> {
-  abandon?.();
+/** By how much a picture is scaled to fill a space. */
+export const scaleIn = (space: Size, { width, height }: Size): number =>
+  Math.min(space.width / width, space.height / height);
+
+/** It never fails. */
+export async function layOut(graph: Graph, space: Size): Promise<Layout> {
+  const size = graph.nodes.length + graph.edges.length;
   if (graph.edges.length > MOST_EDGES) return onGrid(graph);
-  const own = engine ?? new ELK({ workerUrl: "elk-worker.min.js" });
-  engine = own;
-  const { promise: abandoned, stop } = stopper();
-  const timer = setTimeout(stop, TIME_LIMIT_MS);
-  abandon = stop;
-  const directions: Direction[] = graph.nodes.length > LARGE ? ["DOWN"] : ["DOWN", "RIGHT"];
-  const tries = Promise.all(directions.map((direction) => own.layout(toElk(graph, direction))));
-  const laidOut = await Promise.race([tries.catch(() => null), abandoned]);
-  clearTimeout(timer);
-  if (abandon === stop) abandon = null;
-  return (
-    laidOut?.map(fromElk).reduce((best, it) => (scaleOf(it) > scaleOf(best) ? it : best)) ?? onGrid(graph)
-  );
-}
-
-/** How large it would be drawn in a usual window. The real one would make pictures differ between users. */
-const scaleOf = ({ width, height }: Layout): number => Math.min(1, 900 / width, 620 / height);
-
-function stopper(): { promise: Promise<null>; stop: () => void } {
-  let resolve: (value: null) => void;
-  const promise = new Promise<null>((it) => (resolve = it));
-  const stop = (): void => {
-    engine?.terminateWorker();
-    engine = null;
-    resolve(null);
-  };
-  return { promise, stop };
-}
-
-function toElk({ nodes, edges }: Graph, direction: Direction): ElkNode {
-  const options = {
-    "elk.algorithm": "layered",
-    "elk.direction": direction,
-    "elk.hierarchyHandling": "INCLUDE_CHILDREN",
-    "elk.json.edgeCoords": "ROOT",
-    "elk.json.shapeCoords": "ROOT",
-    "elk.layered.cycleBreaking.strategy": "DEPTH_FIRST",
-    "elk.layered.thoroughness": nodes.length > LARGE ? "1" : "10",
-    "elk.layered.nodePlacement.bk.fixedAlignment": "BALANCED",
-    "elk.layered.spacing.nodeNodeBetweenLayers": "12",
-    "elk.layered.spacing.edgeNodeBetweenLayers": "11",
-    "elk.layered.spacing.edgeEdgeBetweenLayers": "8",
-    "elk.spacing.nodeNode": "32",
-    "elk.spacing.edgeNode": "14",
-    "elk.spacing.edgeEdge": "10",
-  };
-  const padding = (top: number): string =>
-    `[top=${top + PADDING.top},left=${PADDING.left},bottom=${PADDING.bottom},right=${PADDING.right}]`;
-  const inside = (parent: string | null): ElkNode[] => nodes.filter((it) => it.parent === parent).map(toNode);
-  const toNode = ({ id, fold, width, height }: Node): ElkNode => {
-    if (fold !== "open") return { id, width, height };
-    // ELK reads the least size of a parent as if the direction were RIGHT.
-    const size = {
-      "elk.nodeSize.constraints": "MINIMUM_SIZE",
-      "elk.nodeSize.minimum": direction === "DOWN" ? `(${height},${width})` : `(${width},${height})`,
-    };
-    return {
-      id,
-      children: inside(id),
-      layoutOptions: { ...options, ...size, "elk.padding": padding(height) },
-    };
-  };
-  const toEdge = ({ id, from, to, width, height }: Edge): ElkExtendedEdge => ({
+  const placing = size > LARGE ? placeOnce(graph) : placeToFit(graph, space, EFFORT / size ** 2);
+  const placed = await placing.catch(() => null);
+  if (!placed) return onGrid(graph);
+  const routes = [...placed.lines].map(([id, line]): [string, Route] => [
     id,
-    sources: [from],
-    targets: [to],
-    labels: [{ text: id, width, height, layoutOptions: { "elk.edgeLabels.inline": "true" } }],
-  });
+    { ...line, path: rounded(line.points) },
+  ]);
   return {
-    id: "root",
-    layoutOptions: { ...options, "elk.padding": padding(0) },
-    children: inside(null),
-    edges: edges.filter((edge) => edge.from !== edge.to).map(toEdge),
+    width: placed.width,
+    height: placed.height,
+    boxes: placed.boxes,
+    routes: new Map(routes),
+    isPlain: false,
   };
 }
 
-function fromElk(root: ElkNode): Layout {
-  const [boxes, routes] = [new Map<string, Box>(), new Map<string, Route>()];
-  const visit = ({ id, x = 0, y = 0, width = 0, height = 0, children = [] }: ElkNode): void => {
-    boxes.set(id, { x, y, width, height });
-    children.forEach(visit);
+/** In a worker of its own, which holds up no other graph. */
+async function placeOnce(graph: Graph): Promise<Placed | null> {
+  const own = newEngine();
+  const late = new Promise<null>((resolve) => setTimeout(resolve, TIME_LIMIT_MS, null));
+  const placing = own.layout(toElk(graph, () => ({ ...FIRST, placement: "BRANDES_KOEPF" }))).then(fromElk);
+  return Promise.race([placing, late]).finally(() => own.terminateWorker());
+}
+
+interface Attempt {
+  levels: Level[];
+  placed: Placed;
+  /** The side that is too long counts most, but room that is won on the other can be used later. */
+  excess: number;
+}
+
+/** Varies one level at a time, and keeps what helps, until the picture fits at its full size. */
+async function placeToFit(graph: Graph, space: Size, tries: number): Promise<Placed> {
+  const parents = [null, ...graph.nodes.filter((it) => it.fold === "open").map((it) => it.id)];
+  const made = new Map<string, Attempt>();
+  const attempt = async (levels: Level[]): Promise<Attempt> => {
+    const input = toElk(graph, (id) => levels[parents.indexOf(id)] ?? FIRST);
+    const key = JSON.stringify(input);
+    const known = made.get(key);
+    if (known) return known;
+    engine ??= newEngine();
+    const placed = fromElk(await engine.layout(input));
+    const excess = (placed.width / space.width) ** 6 + (placed.height / space.height) ** 6;
+    made.set(key, { levels, placed, excess });
+    return { levels, placed, excess };
   };
-  root.children?.forEach(visit);
-  for (const { id, sections = [], labels = [] } of root.edges ?? []) {
-    const points = sections.flatMap((it) => [it.startPoint, ...(it.bendPoints ?? []), it.endPoint]);
-    const { x = 0, y = 0, width = 0, height = 0 } = labels[0] ?? {};
-    if (points.length > 1)
-      routes.set(id, { path: rounded(points), points, label: { x: x + width / 2, y: y + height / 2 } });
+  const largest = (): Placed =>
+    [...made.values()]
+      .map((it) => it.placed)
+      .reduce((a, b) => (scaleIn(space, b) > scaleIn(space, a) ? b : a));
+
+  // A row of columns, and a column of rows.
+  const crosswise = (outer: Direction, inner: Direction): Promise<Attempt> =>
+    attempt(parents.map((id) => ({ ...FIRST, direction: id === null ? outer : inner })));
+  const starts = [await crosswise("RIGHT", "DOWN"), await crosswise("DOWN", "RIGHT")];
+  for (let best of starts.sort((a, b) => a.excess - b.excess)) {
+    for (const variant of VARIANTS) {
+      for (const index of parents.keys()) {
+        if (scaleIn(space, largest()) >= 1 || made.size >= tries) return largest();
+        const other = await attempt(
+          best.levels.with(index, { ...(best.levels[index] ?? FIRST), ...variant }),
+        );
+        if (other.excess < best.excess) best = other;
+      }
+    }
   }
-  return { width: root.width ?? 0, height: root.height ?? 0, boxes, routes, isPlain: false };
+  return largest();
 }
 
 /** A line through `points`, with its corners rounded. */
@@ -191,8 +186,8 @@ export function onGrid({ nodes }: Graph): Layout {
 /** A route for an edge that the layout knows nothing of. It bends to its left, so that two can pass. */
 export function arc(from: Box, to: Box): Route {
   if (from === to) {
-    const [x, y] = [from.x + from.width, from.y + 16];
-    return { path: `M${x} ${y - 8}c34 -14 34 30 0 16`, label: { x: x + 62, y } };
+    const [x, y] = [from.x + from.width, from.y + 11];
+    return { path: `M${x} ${y - 8}c34 -14 34 30 0 16`, label: { x: x + 44, y } };
   }
   const middle = (box: Box): Point => ({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
   const [a, b] = [middle(from), middle(to)];

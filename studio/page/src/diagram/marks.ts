@@ -1,6 +1,6 @@
 // What is drawn on a chart besides its shape.
 
-import { duration, rate, short, spotKey } from "../format";
+import { clock, duration, rate, short, spotKey } from "../format";
 import type { Breakpoint, Chart, CrowdView, MachineView } from "../protocol";
 
 /** How one state, rule or arrow is shown. Each class has a sign that is not a colour, too. */
@@ -11,6 +11,8 @@ export interface Mark {
   figure?: string;
   /** From 0 to 1: how far a timeout has come, or a state's share of the crowd. */
   fill?: number;
+  /** The part of a rule that has said no. */
+  clause?: string;
   /** When this changes, it flashes. */
   flash?: number;
   /** For its tooltip. */
@@ -30,12 +32,18 @@ export function addMark(marks: Marks, key: string, mark: Mark): void {
 export function machineMarks(chart: Chart, machine: MachineView): Marks {
   const marks: Marks = new Map();
   for (const [row, clockMs] of machine.active) {
-    addMark(marks, `s${row}`, { classes: "active", figure: duration(clockMs) });
+    addMark(marks, `s${row}`, { classes: "active", figure: clockMs === null ? "?" : duration(clockMs) });
+  }
+  for (const { rule, at, clause, text } of machine.refusals) {
+    addMark(marks, `r${rule}`, {
+      classes: "refused",
+      figure: "✕",
+      clause: clause ?? undefined,
+      about: `${text} (at ${clock(at.timeMs)})`,
+    });
   }
   for (const { rule, verdict, text, progress } of machine.reasons) {
-    const isRefused = verdict === "refused";
-    const sign = isRefused ? { figure: "✕ no" } : {};
-    addMark(marks, `r${rule}`, { classes: isRefused ? "armed refused" : "armed", about: text, ...sign });
+    addMark(marks, `r${rule}`, { classes: "armed", ...(verdict !== "refused" && { about: text }) });
     if (progress === null) continue;
     addMark(marks, `r${rule}`, { fill: progress });
     // A state fills with the timeout that is nearest.

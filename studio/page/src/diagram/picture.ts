@@ -3,7 +3,7 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Chart } from "../protocol";
 import { askedEdges, type Edge, type Graph, graphOf } from "./graph";
-import { type Layout, layOut } from "./layout";
+import { type Layout, layOut, type Size } from "./layout";
 
 export interface Picture {
   chart: Chart;
@@ -12,20 +12,18 @@ export interface Picture {
   layout: Layout;
 }
 
-export type Placer = (graph: Graph, chart: Chart) => Promise<Layout>;
+export type Placer = (graph: Graph, chart: Chart, space: Size) => Promise<Layout>;
 
 /** By all that decides a layout, so that going back to a chart is quick and gives the same picture. */
 const layouts = new Map<string, Promise<Layout>>();
 
-function cachedLayout(graph: Graph): Promise<Layout> {
-  const key = JSON.stringify(graph);
-  const layout = layouts.get(key) ?? layOut(graph);
+export const placeAutomatically: Placer = (graph, _chart, space) => {
+  const key = JSON.stringify([graph, space]);
+  const layout = layouts.get(key) ?? layOut(graph, space);
   if (layouts.size > 30) layouts.clear();
   layouts.set(key, layout);
-  // The grid may only be that of a layout which was overtaken.
-  layout.then((it) => it.isPlain && layouts.delete(key));
   return layout;
-}
+};
 
 /**
  * The last picture that is complete, which may still be of the chart before, and the arrows for `asked`.
@@ -37,22 +35,24 @@ export function usePicture(
   chart: Chart,
   folded: ReadonlySet<number>,
   asked: [number, number][],
-  place: Placer = cachedLayout,
+  space: Size | null,
+  place: Placer = placeAutomatically,
 ): [Picture | null, Edge[]] {
   const [picture, setPicture] = useState<Picture | null>(null);
   const declared = useMemo(() => graphOf(chart, folded), [chart, folded]);
   const shaping = JSON.stringify(declared.edges.length < declared.nodes.length - 1 ? asked : []);
 
   useEffect(() => {
+    if (!space) return;
     let isWanted = true;
     const edges = [...declared.edges, ...askedEdges(chart, folded, JSON.parse(shaping))];
-    place({ ...declared, edges }, chart).then((layout) => {
+    place({ ...declared, edges }, chart, space).then((layout) => {
       if (isWanted) setPicture({ chart, folded, graph: declared, layout });
     });
     return () => {
       isWanted = false;
     };
-  }, [chart, folded, declared, shaping, place]);
+  }, [chart, folded, declared, shaping, space, place]);
 
   return [picture, picture?.chart === chart ? askedEdges(chart, picture.folded, asked) : []];
 }

@@ -1,9 +1,21 @@
 // The boxes, arrows and labels. Each has `data-spot`, by which the diagram knows what was clicked.
 
 import type { ComponentChildren, JSX } from "preact";
-import { type Edge, type Graph, HEADER, LINE, LINE_FONT, measure, type Node, type TextLine } from "./graph";
-import type { Box, Layout, Route } from "./layout";
+import {
+  type Edge,
+  type Graph,
+  HEADER,
+  heightOf,
+  INSET,
+  LINE,
+  LINE_FONT,
+  measure,
+  type Node,
+  type TextLine,
+} from "./graph";
+import { arc, type Box, type Layout, type Route } from "./layout";
 import { askedKey, type Mark, type Marks } from "./marks";
+import type { Picture } from "./picture";
 
 const NO_MARK: Mark = {};
 
@@ -17,6 +29,27 @@ function BreakSign({ x, y }: { x: number; y: number }): JSX.Element {
   );
 }
 
+interface FigureProps {
+  text: string | undefined;
+  right: number;
+  /** Whether there is text above what it is about, which it would hide. */
+  isBeside?: boolean;
+}
+
+/** It stands on the top right corner of what it is about, so that no room is kept for it. */
+function Figure({ text, right, isBeside }: FigureProps): JSX.Element | null {
+  if (!text) return null;
+  const width = measure(text, `bold ${LINE_FONT}`) + 6;
+  return (
+    <g class="figure" transform={isBeside ? `translate(${right - 9} 1)` : `translate(${right - width} -10)`}>
+      <rect width={width} height={LINE} rx={LINE / 2} />
+      <text x={width / 2} y={LINE / 2}>
+        {text}
+      </text>
+    </g>
+  );
+}
+
 const has = (mark: Mark, name: string): boolean => mark.classes?.split(" ").includes(name) ?? false;
 
 interface NodeProps {
@@ -27,10 +60,11 @@ interface NodeProps {
   about: string;
 }
 
-export function NodeShape({ node, box, marks, name, about }: NodeProps): JSX.Element {
+function NodeShape({ node, box, marks, name, about }: NodeProps): JSX.Element {
   const { width, height } = box;
   const mark = marks.get(node.id) ?? NO_MARK;
   const middle = node.kind === "choice" ? height / 2 : HEADER / 2;
+  const titleX = node.fold === "leaf" ? (width - node.titleWidth) / 2 : 21;
   const classes = `node ${node.kind} ${node.fold} ${node.isRegion ? "region" : ""} ${mark.classes ?? ""}`;
   return (
     <g class={classes} transform={`translate(${box.x} ${box.y})`} data-spot={node.id} data-name={name}>
@@ -39,7 +73,7 @@ export function NodeShape({ node, box, marks, name, about }: NodeProps): JSX.Ele
         <path
           class="initial"
           transform={`translate(0 ${middle})`}
-          d="M-23 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0M-17 0h11M-7-3l5 3l-5 3z"
+          d="M-14 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0M-10 0h4M-6-2.5l4 2.5l-4 2.5z"
         />
       )}
       {node.kind === "choice" ? (
@@ -54,22 +88,24 @@ export function NodeShape({ node, box, marks, name, about }: NodeProps): JSX.Ele
         </>
       ) : (
         <>
-          <rect class="body" width={width} height={height} rx={node.kind === "any" ? 16 : 8} />
+          <rect class="body" width={width} height={height} rx={node.kind === "any" ? 11 : 6} />
           {mark.fill !== undefined && (
-            <rect class="fill" x={8} y={HEADER - 6} width={(width - 16) * mark.fill} height={3} rx={1.5} />
+            <rect class="fill" x={5} y={HEADER - 4} width={(width - 10) * mark.fill} height={2} rx={1} />
           )}
-          <text class="title" x={node.fold === "leaf" ? 12 : 28} y={middle - 1}>
+          <text class="title" x={titleX} y={middle}>
             {node.title}
           </text>
-          <text class="figure" x={width - 10} y={middle - 1}>
-            {mark.figure}
-          </text>
+          {node.note && (
+            <text class="note" x={titleX + node.titleWidth + 8} y={middle}>
+              {node.note}
+            </text>
+          )}
         </>
       )}
       {node.fold !== "leaf" && (
         <g class="fold" data-fold={node.row}>
-          <rect width={26} height={HEADER} />
-          <path d={node.fold === "open" ? "M11 13l4 4l4-4" : "M13 11l4 4l-4 4"} />
+          <rect width={20} height={HEADER} />
+          <path d={node.fold === "open" ? "M7 9l4 4l4-4" : "M9 7l4 4l-4 4"} />
         </g>
       )}
       {node.lines.map((line, place) => (
@@ -77,10 +113,11 @@ export function NodeShape({ node, box, marks, name, about }: NodeProps): JSX.Ele
           key={place}
           line={line}
           mark={marks.get(`r${line.rule}`)}
-          x={7}
-          y={HEADER - 2 + place * LINE}
+          x={5}
+          y={HEADER - 2 + heightOf(node.lines.slice(0, place))}
         />
       ))}
+      <Figure text={mark.figure} right={width + 5} />
       {has(mark, "break") && <BreakSign x={0} y={0} />}
     </g>
   );
@@ -93,26 +130,45 @@ interface LineProps {
   x: number;
   y: number;
   isCentred?: boolean;
+  isFirst?: boolean;
 }
 
-function RuleLine({ line, mark = NO_MARK, x, y, isCentred }: LineProps): JSX.Element {
-  const width = line.width + 10 + (mark.figure ? measure(mark.figure, LINE_FONT) + 6 : 0);
-  const classes = `line ${line.rule === null ? "note" : ""} ${mark.classes ?? ""}`;
-  const spot = line.rule === null ? undefined : `r${line.rule}`;
+/** With the clause that has said no picked out, if this row has it. */
+function Row({ text, clause }: { text: string; clause: string | undefined }): JSX.Element {
+  const isWordAt = (at: number): boolean => /[\p{L}\p{N}_]/u.test(text[at] ?? "");
+  const isClauseAt = (at: number): boolean =>
+    !!clause && text.startsWith(clause, at) && !isWordAt(at - 1) && !isWordAt(at + clause.length);
+  const at = text.split("").findIndex((_, at) => isClauseAt(at));
+  if (!clause || at < 0) return <>{text}</>;
+  return (
+    <>
+      {text.slice(0, at)}
+      <tspan class="clause">{clause}</tspan>
+      {text.slice(at + clause.length)}
+    </>
+  );
+}
+
+function RuleLine({ line, mark = NO_MARK, x, y, isCentred, isFirst }: LineProps): JSX.Element {
+  const { rows, width, height, rule } = line;
+  const classes = `line ${rule === null ? "note" : ""} ${mark.classes ?? ""}`;
+  const spot = rule === null ? undefined : `r${rule}`;
   return (
     <g class={classes} transform={`translate(${isCentred ? x - width / 2 : x} ${y})`} data-spot={spot}>
       {mark.about && <title>{mark.about}</title>}
-      <rect key={mark.flash} class="pill" width={width} height={LINE} rx={4} />
+      <rect key={mark.flash} class="pill" width={width} height={height} rx={4} />
       {mark.fill !== undefined && (
-        <rect class="fill" x={3} y={LINE - 3} width={(width - 6) * mark.fill} height={2} />
+        <rect class="fill" x={INSET} y={height - 2} width={(width - 2 * INSET) * mark.fill} height={2} />
       )}
-      <text x={5} y={LINE / 2}>
-        {line.text}
+      <text class="words">
+        {rows.map((row, place) => (
+          <tspan key={place} x={INSET} y={1 + (place + 0.5) * LINE}>
+            <Row text={place < rows.length - 1 ? `${row} ` : row} clause={mark.clause} />
+          </tspan>
+        ))}
       </text>
-      <text class="figure" x={width - 5} y={LINE / 2}>
-        {mark.figure}
-      </text>
-      {has(mark, "break") && <BreakSign x={-5} y={LINE / 2} />}
+      <Figure text={mark.figure} right={width + 8} isBeside={!isFirst} />
+      {has(mark, "break") && <BreakSign x={-5} y={height / 2} />}
     </g>
   );
 }
@@ -127,7 +183,7 @@ interface EdgeProps {
 const marksOf = ({ rules, asked }: Edge, marks: Marks): Mark[] =>
   [...rules.map((rule) => `r${rule}`), ...asked.map(askedKey)].map((key) => marks.get(key) ?? NO_MARK);
 
-export function EdgeShape({ edge, route, marks }: EdgeProps): JSX.Element {
+function EdgeShape({ edge, route, marks }: EdgeProps): JSX.Element {
   const all = marksOf(edge, marks);
   const tone =
     ["selected", "taken", "busy", "armed"].find((name) => all.some((mark) => has(mark, name))) ??
@@ -146,8 +202,8 @@ export function EdgeShape({ edge, route, marks }: EdgeProps): JSX.Element {
   );
 }
 
-export function EdgeLabel({ edge, route, marks }: EdgeProps): JSX.Element {
-  const top = route.label.y - (edge.lines.length * LINE) / 2;
+function EdgeLabel({ edge, route, marks }: EdgeProps): JSX.Element {
+  const top = route.label.y - edge.height / 2;
   const markOf = ({ rule }: TextLine): Mark | undefined =>
     edge.asked.length > 0 ? marksOf(edge, marks).find((it) => it !== NO_MARK) : marks.get(`r${rule}`);
   return (
@@ -158,8 +214,9 @@ export function EdgeLabel({ edge, route, marks }: EdgeProps): JSX.Element {
           line={line}
           mark={markOf(line)}
           x={route.label.x}
-          y={top + place * LINE}
+          y={top + heightOf(edge.lines.slice(0, place))}
           isCentred
+          isFirst={place === 0}
         />
       ))}
     </g>
@@ -173,10 +230,11 @@ interface BehindProps {
 }
 
 /** Arrows may cross a parent's title, so they are cut where they do. */
-export function BehindTitles({ graph, layout, children }: BehindProps): JSX.Element {
-  const holes = graph.nodes.flatMap(({ id, fold, titleWidth }) => {
+function BehindTitles({ graph, layout, children }: BehindProps): JSX.Element {
+  const holes = graph.nodes.flatMap(({ id, fold, titleWidth, note }) => {
     const box = fold === "open" ? layout.boxes.get(id) : undefined;
-    return box ? `M${box.x + 6} ${box.y + 6}h${titleWidth + 26}v${HEADER - 13}H${box.x + 6}z` : [];
+    const width = titleWidth + 20 + (note ? measure(note, LINE_FONT) + 8 : 0);
+    return box ? `M${box.x + 4} ${box.y + 4}h${width}v${HEADER - 8}H${box.x + 4}z` : [];
   });
   return (
     <g clip-path="url(#titles)">
@@ -199,5 +257,43 @@ export function Arrowheads(): JSX.Element {
         </marker>
       ))}
     </defs>
+  );
+}
+
+export function Shapes({
+  picture,
+  asked,
+  marks,
+}: {
+  picture: Picture;
+  asked: Edge[];
+  marks: Marks;
+}): JSX.Element {
+  const { chart, graph, layout } = picture;
+  const edges = [...graph.edges, ...asked].flatMap((edge) => {
+    const [from, to] = [layout.boxes.get(edge.from), layout.boxes.get(edge.to)];
+    return from && to ? [{ edge, route: layout.routes.get(edge.id) ?? arc(from, to), marks }] : [];
+  });
+  const nodes = (isOpen: boolean): JSX.Element[] =>
+    graph.nodes.flatMap((node) => {
+      const [box, state] = [layout.boxes.get(node.id), chart.states[node.row ?? -1]];
+      const words = { name: state?.name ?? node.title, about: state?.about ?? "" };
+      return box && (node.fold === "open") === isOpen
+        ? [<NodeShape key={node.id} {...{ node, box, marks }} {...words} />]
+        : [];
+    });
+  return (
+    <>
+      {nodes(true)}
+      <BehindTitles graph={graph} layout={layout}>
+        {edges.map((it) => (
+          <EdgeShape key={it.edge.id} {...it} />
+        ))}
+      </BehindTitles>
+      {nodes(false)}
+      {edges.map((it) => (
+        <EdgeLabel key={it.edge.id} {...it} />
+      ))}
+    </>
   );
 }

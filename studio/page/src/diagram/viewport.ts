@@ -1,9 +1,9 @@
 // Panning and zooming, by pointer and wheel.
 
-import { type Signal, useSignal } from "@preact/signals";
+import { type Signal, signal, useSignal } from "@preact/signals";
 import type { RefObject } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
-import type { Box, Point } from "./layout";
+import { type Box, type Point, type Size, scaleIn } from "./layout";
 
 /** Where the picture's corner is on the screen, and its scale. */
 export interface Camera extends Point {
@@ -12,9 +12,13 @@ export interface Camera extends Point {
 
 export interface Viewport {
   camera: Signal<Camera>;
+  /** The room for the picture. It is another only when that has changed much, as a banner does not. */
+  space: Signal<Size | null>;
   /** Says how large the picture is. It is fitted unless the user has moved it since the last `fit`. */
   setSize(box: Box): void;
   fit(): void;
+  /** Keeps a fitted picture where it is on the screen, for as long as all of it is in sight. */
+  hold(): void;
   zoom(factor: number, around?: Point): void;
   pan(dx: number, dy: number): void;
   /** Brings a part of the picture into sight, large enough to read. */
@@ -23,9 +27,9 @@ export interface Viewport {
   toPicture(event: MouseEvent): Point;
 }
 
-const MARGIN = 20;
+const MARGIN = 4;
 /** The tools lie over the top of the picture. */
-const TOP = 52;
+const TOP = 38;
 
 export function useViewport(element: RefObject<SVGSVGElement | null>): Viewport {
   const camera = useSignal<Camera>({ x: 0, y: 0, scale: 1 });
@@ -76,27 +80,44 @@ function makeViewport(
   element: RefObject<SVGSVGElement | null>,
   camera: Signal<Camera>,
 ): [Viewport, () => void] {
-  let [size, isMoved] = [{ x: 0, y: 0, width: 1, height: 1 }, false];
+  let size: Box = { x: 0, y: 0, width: 1, height: 1 };
+  let mode: "fitted" | "held" | "moved" = "fitted";
+  const space = signal<Size | null>(null);
   const screen = (): DOMRect => element.current?.getBoundingClientRect() ?? new DOMRect(0, 0, 1, 1);
   const move = (to: Camera): void => {
-    [camera.value, isMoved] = [to, true];
+    camera.value = to;
+    mode = "moved";
+  };
+  const isInSight = (box: Box): boolean => {
+    const [{ width, height }, { x, y, scale }] = [screen(), camera.peek()];
+    const [left, top] = [x + box.x * scale, y + box.y * scale];
+    const [right, bottom] = [left + box.width * scale, top + box.height * scale];
+    return left >= 0 && top >= TOP - 1 && right <= width && bottom <= height;
   };
   const refit = (): void => {
-    if (isMoved) return;
     const [width, height] = [screen().width - 2 * MARGIN, screen().height - TOP - MARGIN];
-    const scale = Math.max(0.02, Math.min(width / size.width, height / size.height, 1.3));
+    const [now, last] = [{ width, height }, space.peek()];
+    const isNew = !last || Math.min(scaleIn(now, last), scaleIn(last, now)) < 0.8;
+    if (isNew && (mode === "fitted" || !last))
+      space.value = { width: Math.max(width, 1), height: Math.max(height, 1) };
+    if (mode === "moved" || (mode === "held" && isInSight(size))) return;
+    const scale = Math.max(0.02, Math.min(scaleIn(now, size), 1.3));
     const [x, y] = [MARGIN + (width - size.width * scale) / 2, TOP + (height - size.height * scale) / 2];
     camera.value = { x: x - size.x * scale, y: y - size.y * scale, scale };
   };
   const viewport: Viewport = {
     camera,
+    space,
     setSize(box) {
       size = box;
       refit();
     },
     fit() {
-      isMoved = false;
+      mode = "fitted";
       refit();
+    },
+    hold() {
+      if (mode === "fitted") mode = "held";
     },
     zoom(factor, around = { x: screen().width / 2, y: screen().height / 2 }) {
       const { x, y, scale } = camera.peek();
@@ -113,10 +134,8 @@ function makeViewport(
     },
     reveal(box) {
       const [{ width, height }, now] = [screen(), camera.peek()];
-      const [left, top] = [now.x + box.x * now.scale, now.y + box.y * now.scale];
-      const [right, bottom] = [left + box.width * now.scale, top + box.height * now.scale];
-      if (now.scale >= 0.5 && left >= 0 && top >= TOP && right <= width && bottom <= height) return;
-      const scale = Math.max(now.scale, 0.9);
+      if (now.scale >= 0.5 && isInSight(box)) return;
+      const scale = Math.max(now.scale, 1);
       const x = Math.max(MARGIN, (width - box.width * scale) / 2) - box.x * scale;
       move({ x, y: Math.max(TOP, (height - box.height * scale) / 2) - box.y * scale, scale });
     },

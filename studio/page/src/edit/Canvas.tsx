@@ -8,20 +8,13 @@ import { HEADER, type Node } from "../diagram/graph";
 import { addMark, type Marks } from "../diagram/marks";
 import type { Picture as Drawn } from "../diagram/picture";
 import type { Viewport } from "../diagram/viewport";
-import type { Chart, Rule, Spot } from "../protocol";
+import { SIMULATED } from "../places";
+import type { Chart, FileView, Picture, Rule, Spot } from "../protocol";
 import { addRule, addState, retarget } from "./actions";
-import { boardOf } from "./board";
 import { type Box, centre, contains, difference, moved, type Point, right } from "./geometry";
-import {
-  isSamePath,
-  type Origin,
-  type Path,
-  type Picture,
-  SIMULATED,
-  startsWith,
-  type View,
-} from "./protocol";
-import { edit, failure, select, selection, selectOrigin } from "./session";
+import { placementOf } from "./placement";
+import { edit, fail, select, selection, selectOrigin } from "./session";
+import { isSamePath, type Origin, type Path, startsWith } from "./values";
 
 interface Drag {
   /** A node moves, a new rule leaves it, or the selected rule gets another target. */
@@ -33,7 +26,7 @@ interface Drag {
   over: Node | undefined;
 }
 
-function chartOf(file: string, { initial, states, rules }: Picture): Chart {
+export function chartOf(file: string, { initial, states, rules }: Picture): Chart {
   const rule = ({ state, target, choice, label, effect, isInitial }: Picture["rules"][number]): Rule => {
     const trigger = isInitial ? "initial" : choice === null ? "poll" : "branch";
     return { state, target, choice, label, trigger, effect: effect === "to" ? "go" : effect, events: [] };
@@ -55,7 +48,7 @@ function chartOf(file: string, { initial, states, rules }: Picture): Chart {
   };
 }
 
-function problemMarks({ problems }: View): Marks {
+function problemMarks({ problems }: FileView): Marks {
   const marks: Marks = new Map();
   // Errors come last, and so are the ones that show.
   for (const { isError, message, state, rule } of problems.toSorted(
@@ -66,7 +59,7 @@ function problemMarks({ problems }: View): Marks {
       figure: isError ? "error" : "warn",
       about: message,
     };
-    addMark(marks, rule === null ? `s${state}` : `r${rule}`, mark);
+    if (rule !== null || state !== null) addMark(marks, rule === null ? `s${state}` : `r${rule}`, mark);
   }
   return marks;
 }
@@ -81,11 +74,11 @@ function spotOf(picture: Picture): Spot | null {
   return state >= 0 ? { state } : rule >= 0 ? { rule } : null;
 }
 
-export function Canvas({ shown, picture }: { shown: View; picture: Picture }): JSX.Element {
+export function Canvas({ shown, picture }: { shown: FileView; picture: Picture }): JSX.Element {
   // A picture that differs only in its spans is the same chart.
   const shape = JSON.stringify(picture, (key, value) => (key === "span" ? undefined : value));
   const chart = useMemo(() => chartOf(shown.file, picture), [shape]);
-  const board = boardOf(shown.file);
+  const placement = placementOf(shown.file);
   const [drag, hovered] = [useSignal<Drag | null>(null), useSignal<string | null>(null)];
   const latest = useRef<{ drawn: Drawn; viewport: Viewport } | null>(null);
   const hasDragged = useRef(false);
@@ -104,7 +97,7 @@ export function Canvas({ shown, picture }: { shown: View; picture: Picture }): J
   const ownPath = (node: Node): Path | null => {
     const origin = originOf(node);
     if (origin?.file === shown.file) return origin.path;
-    failure.value = `${node.title} is written in ${origin?.file}: open that to change it`;
+    fail(`${node.title} is written in ${origin?.file}: open that to change it`);
     return null;
   };
   const nodeAt = (target: EventTarget | null): Node | undefined => {
@@ -120,7 +113,7 @@ export function Canvas({ shown, picture }: { shown: View; picture: Picture }): J
 
   const onSelect = (spot: Spot | null): void => {
     const origin = spot && ("state" in spot ? picture.states[spot.state] : picture.rules[spot.rule]);
-    if (origin) selectOrigin(origin, "picture");
+    if (origin) selectOrigin(origin, { by: "picture" });
     else selection.value = null;
     clicked.current = origin ? { by: selection.value, chart, spot } : null;
   };
@@ -132,9 +125,9 @@ export function Canvas({ shown, picture }: { shown: View; picture: Picture }): J
         node.kind === "state" && (over?.id ?? null) !== node.parent && originOf(node)?.file === shown.file;
       const [path, parent] = isNewHome ? [ownPath(node), over ? ownPath(over) : []] : [];
       if (isNewHome && !parent) return;
-      board.move(drawn, node, difference(to, from), isNewHome);
+      placement.move(drawn, node, difference(to, from), isNewHome);
       if (path && parent && !(await edit([{ do: "moveState", path, parent }], { by: "pointer" })))
-        board.move(drawn, node, difference(from, to), false);
+        placement.cancel();
     } else if (name !== undefined && kind === "connect") {
       const path = ownPath(node);
       if (path) await addRule(path, name, "pointer");
@@ -213,7 +206,7 @@ export function Canvas({ shown, picture }: { shown: View; picture: Picture }): J
     ) {
       select(path, { focus: "name", by: "pointer" });
     } else {
-      void addState(path, { x: at.x - 55, y: at.y - HEADER / 2, width: 0, height: 0 });
+      void addState(path, { x: at.x - 30, y: at.y - HEADER / 2, width: 0, height: 0 });
     }
   }
 
@@ -248,12 +241,12 @@ export function Canvas({ shown, picture }: { shown: View; picture: Picture }): J
         marks={problemMarks(shown)}
         asked={[]}
         isInSight={selection.value?.by === "pointer"}
-        place={board.placer.value}
+        place={placement.placers.value.editing}
       />
       <p class="edit-hint hint">
         {shown.isStale
           ? "The text is broken. This is its last good picture."
-          : "Double-click to add a state. Drag a state to move it, and its ⊕ to another state to add a rule."}
+          : "Double-click to add a state. Drag its ⊕ to another to add a rule."}
       </p>
     </div>
   );
@@ -283,7 +276,7 @@ function Overlay({
   const before = useRef(drawn);
   useLayoutEffect(() => {
     const isEdited = drawn.chart !== before.current.chart || drawn.folded === before.current.folded;
-    if (drawn !== before.current && isEdited) viewport.pan(0, 0);
+    if (drawn !== before.current && isEdited) viewport.hold();
     before.current = drawn;
   }, [drawn, viewport]);
   if (isOff) return null;

@@ -1,32 +1,32 @@
 // The Charts tab: a chart file as a form, a picture and its text.
 
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { KEYS } from "../keys";
-import { connection } from "../store";
-import { Icon, IconButton, Words } from "../ui/controls";
-import { addState, canShift, remove, save, shift } from "./actions";
+import type { FileView, Problem, Workspace } from "../protocol";
+import { Icon, Words } from "../ui/controls";
+import { Pane, panes } from "../ui/Pane";
+import { addState, canShift, remove, save, shift, step } from "./actions";
 import { Canvas } from "./Canvas";
 import { Inspector } from "./Inspector";
-import type { Problem, View, Workspace } from "./protocol";
+import { Banners, Toasts } from "./Notices";
 import { Simulator } from "./Simulator";
 import {
-  ask,
-  failure,
+  checkAgainst,
   isSimulating,
-  machine,
   open,
   select,
   selection,
+  selectOrigin,
   simulation,
   view,
   workspace,
 } from "./session";
 import { goTo, TextPane } from "./TextPane";
-import { isNaming, showsText, Toolbar } from "./Toolbar";
+import { isNaming, Toolbar } from "./Toolbar";
 
 /** Those of the page's keys that mean something with no machine in sight. */
-const SHARED_KEYS = ["f", "d", "t", "?"];
+const SHARED_KEYS = ["f", "d", "w", "t", "?"];
 
 function onKeyDown(event: KeyboardEvent): void {
   const field =
@@ -39,16 +39,14 @@ function onKeyDown(event: KeyboardEvent): void {
   if (
     event.defaultPrevented ||
     isNaming.value ||
-    (field &&
-      key !== "Ctrl s" &&
-      (!key.startsWith("Ctrl") || field.matches("[data-typing], textarea, [type=search]")))
+    (field && key !== "Ctrl s" && (!key.startsWith("Ctrl") || field.matches("[data-typing], [type=search]")))
   )
     return;
   const keys: Record<string, () => unknown> = isSimulating.value
     ? {}
     : {
-        "Ctrl z": () => ask({ do: "step", direction: event.shiftKey ? "redo" : "undo" }),
-        "Ctrl y": () => ask({ do: "step", direction: "redo" }),
+        "Ctrl z": () => step(event.shiftKey ? "redo" : "undo"),
+        "Ctrl y": () => step("redo"),
         a: () => addState(event.shiftKey && path?.at(-2) === "states" ? path : []),
         f2: () => path && select(path, { focus: "name" }),
         delete: () => path && remove(path),
@@ -57,11 +55,7 @@ function onKeyDown(event: KeyboardEvent): void {
         "Alt arrowdown": () => path && canShift(path, 1) && shift(path, 1),
         escape: () => (selection.value = null),
       };
-  keys["Ctrl s"] = () => {
-    // Leaving a field sends what is in it.
-    field?.blur();
-    return save();
-  };
+  keys["Ctrl s"] = () => save();
   const isForAMachine = !isSimulating.value && Object.hasOwn(KEYS, key) && !SHARED_KEYS.includes(key);
   if (Object.hasOwn(keys, key) || isForAMachine) event.preventDefault();
   if (Object.hasOwn(keys, key)) keys[key]?.();
@@ -77,33 +71,32 @@ export function Editor(): JSX.Element | null {
   return (
     <>
       <Toolbar workspace={all} />
-      {shown && <Banners shown={shown} />}
+      {shown && <Banners shown={shown} workspace={all} />}
       {!shown ? (
         <NoChart workspace={all} />
       ) : isSimulating.value && simulation.value ? (
         <Simulator simulation={simulation.value} />
       ) : (
         <main class="workspace" key={shown.file}>
-          <Inspector shown={shown} />
-          {shown.picture ? (
-            <Canvas shown={shown} picture={shown.picture} />
-          ) : (
-            <p class="empty hint">There is nothing to draw until the text has a state that can be read.</p>
-          )}
-          <aside class="edit-side" aria-label="Text" hidden={!showsText.value}>
-            <TextPane first={shown} />
+          <Pane of={panes.form}>
+            <Inspector shown={shown} />
+          </Pane>
+          <div class="stage">
+            {shown.picture ? (
+              <Canvas shown={shown} picture={shown.picture} />
+            ) : (
+              <p class="empty hint">There is nothing to draw until the text has a state that can be read.</p>
+            )}
             <Problems shown={shown} workspace={all} />
-          </aside>
+          </div>
+          <Pane of={panes.text}>
+            <aside class="edit-side" aria-label="Text">
+              <TextPane first={shown} />
+            </aside>
+          </Pane>
         </main>
       )}
-      {failure.value !== null && !isNaming.value && (
-        <div class="toast edit-failure" role="alert">
-          <span>
-            Not done: <Words text={failure.value} />.
-          </span>
-          <IconButton icon="close" label="Dismiss" onClick={() => (failure.value = null)} />
-        </div>
-      )}
+      {!isNaming.value && <Toasts />}
     </>
   );
 }
@@ -133,62 +126,23 @@ function NoChart({ workspace: { unopened, charts } }: { workspace: Workspace }):
   );
 }
 
-function Banner({ text, children }: { text: string; children?: ComponentChildren }): JSX.Element {
-  return (
-    <div class="banner warning" role="status">
-      <Icon name="alert" />
-      <span>{text}</span>
-      {children}
-    </div>
-  );
+/** Selects what it is about, and shows it in the text if that is in sight or the form cannot. */
+async function showProblem(
+  { file, span, state, rule }: Problem,
+  { picture, isStale }: FileView,
+): Promise<void> {
+  const origin = isStale ? undefined : (picture?.rules[rule ?? -1] ?? picture?.states[state ?? -1]);
+  if (!span) {
+    await open(file);
+  } else if (origin && panes.text.isFolded.value) {
+    selectOrigin(origin, {});
+  } else {
+    panes.text.isFolded.value = false;
+    queueMicrotask(() => goTo(span[0]));
+  }
 }
 
-/** The lines of `theirs` from the first to the last that differs from `mine`. */
-function differing(theirs: string, mine: string): string {
-  const [a, b] = [theirs.split("\n"), mine.split("\n")];
-  while (a.length > 0 && a[0] === b[0]) for (const lines of [a, b]) lines.shift();
-  while (a.length > 0 && a.at(-1) === b.at(-1)) for (const lines of [a, b]) lines.pop();
-  return a.join("\n");
-}
-
-function Banners({ shown: { file, text, disk, positionsProblem } }: { shown: View }): JSX.Element {
-  const resolve = (keepsMine: boolean, label: string): JSX.Element => (
-    <button type="button" class="button" onClick={() => ask({ do: "resolve", keepsMine })}>
-      {label}
-    </button>
-  );
-  return (
-    <>
-      {connection.value === "lost" && !isSimulating.value && (
-        <Banner text="Studio has stopped, so nothing can be saved. If there are edits that you want to keep, copy the text." />
-      )}
-      {disk.is === "conflict" && (
-        <>
-          <Banner
-            text={`${file} has changed on disk, in lines that you have changed too. Whichever you keep, Undo brings back the other.`}
-          >
-            {resolve(true, "Keep mine")}
-            {resolve(false, "Take the file's")}
-          </Banner>
-          <div class="edit-conflict">
-            <pre data-side="Mine">{differing(text, disk.text)}</pre>
-            <pre data-side="The file's">{differing(disk.text, text)}</pre>
-          </div>
-        </>
-      )}
-      {disk.is === "deleted" && <Banner text={`${file} has been deleted or moved. Saving makes it again.`} />}
-      {disk.is === "unreadable" && <Banner text={`${file} can no longer be read: ${disk.cause}.`} />}
-      {positionsProblem !== null && <Banner text={`Positions are not kept, since ${positionsProblem}.`} />}
-    </>
-  );
-}
-
-async function showProblem({ file, span }: Problem): Promise<void> {
-  if (span) goTo(span[0]);
-  else await open(file);
-}
-
-function Problems({ shown, workspace: { names } }: { shown: View; workspace: Workspace }): JSX.Element {
+function Problems({ shown, workspace: { names } }: { shown: FileView; workspace: Workspace }): JSX.Element {
   const errors = shown.problems.filter((it) => it.isError).length;
   const count = (number: number, word: string): string[] =>
     number === 0 ? [] : [`${number} ${word}${number === 1 ? "" : "s"}`];
@@ -202,7 +156,7 @@ function Problems({ shown, workspace: { names } }: { shown: View; workspace: Wor
           <select
             aria-label="Check the names against"
             value={shown.machine ?? ""}
-            onChange={(event) => (machine.value = event.currentTarget.value)}
+            onChange={(event) => checkAgainst(event.currentTarget.value)}
           >
             <option value="">any names</option>
             {names.map((it) => (
@@ -216,9 +170,15 @@ function Problems({ shown, workspace: { names } }: { shown: View; workspace: Wor
       <ul class="scroll">
         {shown.problems.map((it, index) => (
           <li key={index}>
-            <button type="button" class={it.isError ? "error" : "warning"} onClick={() => showProblem(it)}>
+            <button
+              type="button"
+              class={it.isError ? "error" : "warning"}
+              onClick={() => showProblem(it, shown)}
+            >
               <small>
-                {it.isError ? "Error" : "Warning"}, {it.span ? "" : `${it.file} `}line {it.line}
+                {it.isError ? "Error" : "Warning"}
+                {it.includer && ` for ${it.includer}, which includes this`}, {it.span ? "" : `${it.file} `}
+                line {it.line}
               </small>
               <Words text={it.message} />
             </button>

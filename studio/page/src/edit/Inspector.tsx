@@ -2,36 +2,26 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import type { Edit, FileView, Json, Key, PictureRule } from "../protocol";
 import {
   addRule,
   addState,
   canShift,
+  flip,
   has,
   recordAt,
   remove,
   rulesKey,
   set,
+  setEdits,
   shift,
   TARGETS,
   TRIGGERS,
 } from "./actions";
 import { Field, Flag, textOf } from "./fields";
 import { optionsFor } from "./names";
-import {
-  isKeys,
-  isSamePath,
-  type Json,
-  type Key,
-  type Keys,
-  kindOf,
-  listOf,
-  type Origin,
-  type Path,
-  type PictureRule,
-  startsWith,
-  type View,
-} from "./protocol";
 import { edit, open, select, selection, view, workspace } from "./session";
+import { isKeys, isSamePath, type Keys, kindOf, listOf, type Origin, type Path, startsWith } from "./values";
 
 function isAt(path: Path): (it: Origin) => boolean {
   return (it) => it.file === view.value?.file && isSamePath(it.path, path);
@@ -50,10 +40,18 @@ function keysOf(path: Path, names: string[]): Key[] {
 /** The fields for these keys, and then their checkboxes. */
 function Fields({ path, names }: { path: Path; names: string[] }): JSX.Element {
   const [record, keys, selected] = [recordAt(path), keysOf(path, names), selection.value];
-  const setter = (key: Key) => (value: Json) =>
-    key.name === "name"
-      ? edit([{ do: "rename", path, name: textOf(value) }])
-      : set(path, { [key.name]: value });
+  const chart = view.value?.chart;
+  const setter = (key: Key) => async (value: Json) => {
+    const edits: Edit[] =
+      key.name === "name"
+        ? [{ do: "rename", path, name: textOf(value) }]
+        : setEdits(path, { [key.name]: value });
+    if (key.name !== "parallel") return edit(edits, {}, chart);
+    await flip(path, `parallel ${!value}`, `parallel ${!!value}`, () => edit(edits));
+    return true;
+  };
+  const problemOf = ({ name }: Key) =>
+    view.value?.problems.find((it) => it.path && startsWith(it.path, [...path, name]));
   const flags = keys.filter((key) => key.takes === "Flag");
   return (
     <>
@@ -66,6 +64,7 @@ function Fields({ path, names }: { path: Path; names: string[] }): JSX.Element {
             value={record[key.name]}
             options={optionsFor(key, rowOf(path))}
             focus={selected?.focus === key.name && selected}
+            problem={problemOf(key)}
             set={setter(key)}
           />
         ))}
@@ -206,7 +205,7 @@ function ChartForm(): JSX.Element {
   );
 }
 
-function StateForm({ path, shown }: { path: Path; shown: View }): JSX.Element {
+function StateForm({ path, shown }: { path: Path; shown: FileView }): JSX.Element {
   const state = recordAt(path);
   const isParent = has(state, "states") || has(state, "include");
   const places = (shown.picture?.states ?? []).filter(
@@ -246,11 +245,17 @@ function StateForm({ path, shown }: { path: Path; shown: View }): JSX.Element {
 }
 
 /** Gives a rule one of `group`, with a value to begin with, and takes the others away. */
-async function switchTo(path: Path, group: string[], key: string): Promise<void> {
+function switchTo(path: Path, group: string[], key: string): Promise<boolean> {
   const rule = recordAt(path);
-  const branches = listOf(rule.choose ?? rule.random).filter(isKeys);
+  const choice = ["choose", "random"].find((it) => has(rule, it));
+  const branches = listOf(rule[choice ?? ""]).filter(isKeys);
+  if (choice && (key === "choose" || key === "random")) {
+    // The branches stay as they are written, with their comments.
+    const keys: Keys = key === "choose" ? { weight: null } : { weight: 1, when: null };
+    const edits = branches.flatMap((_, index) => setEdits([...path, key, index], keys));
+    return edit([{ do: "renameKey", path, key: choice, to: key }, ...edits]);
+  }
   const to = rule.to ?? rule.push ?? branches[0]?.to ?? view.value?.picture?.states[0]?.name;
-  const kept = branches.length > 0 ? branches : [{ to }];
   const time = rule.after ?? rule.every ?? 1000;
   const values: Keys = {
     on: "Event",
@@ -258,16 +263,20 @@ async function switchTo(path: Path, group: string[], key: string): Promise<void>
     every: time,
     to,
     push: to,
-    choose: kept.map((branch: Keys) => ({ ...branch, weight: null })),
-    random: kept.map((branch: Keys) => ({ weight: 1, ...branch, when: null })),
+    choose: [{ to }],
+    random: [{ weight: 1, to }],
   };
-  const changes: Keys = key ? { [key]: values[key] ?? true } : {};
+  // The first edit is what was asked for, and the user is told what the others remove.
+  const changes: Keys = key ? { [key]: values[key] ?? true } : { [group[0] ?? ""]: null };
   for (const other of group) changes[other] ??= null;
   if (group === TRIGGERS && key !== "after")
     Object.assign(changes, { carry: null }, key === "every" || { once: null });
   const next = key in values ? key : group === TRIGGERS ? "when" : "do";
-  if (await set(path, changes))
-    select(path, { focus: next, by: selection.value?.by === "pointer" ? "pointer" : "elsewhere" });
+  const focus = next === "choose" || next === "random" ? undefined : next;
+  return edit(setEdits(path, changes), {
+    focus,
+    by: selection.value?.by === "pointer" ? "pointer" : "elsewhere",
+  });
 }
 
 function RuleForm({ path }: { path: Path }): JSX.Element {
@@ -342,7 +351,9 @@ function RuleForm({ path }: { path: Path }): JSX.Element {
           ["choose", "choose by guards"],
           ["random", "draw by chance"],
         ].filter(([key]) => !isInitial || key === "choose" || key === "random")}
-        choose={(key) => switchTo(path, TARGETS, key)}
+        choose={(key) =>
+          flip(path, `target ${targets[0] ?? ""}`, `target ${key}`, () => switchTo(path, TARGETS, key))
+        }
       />
       <Fields path={path} names={[...withValue(targets), "do"]} />
       {isChoice && <Rules path={path} title="Branches" />}
@@ -351,8 +362,8 @@ function RuleForm({ path }: { path: Path }): JSX.Element {
   );
 }
 
-export function Inspector({ shown }: { shown: View }): JSX.Element {
-  const { file, path } = selection.value ?? { file: shown.file, path: [] };
+export function Inspector({ shown }: { shown: FileView }): JSX.Element {
+  const { id, file, path } = selection.value ?? { id: 0, file: shown.file, path: [] };
   let form: JSX.Element;
   if (file !== shown.file) {
     form = (
@@ -374,7 +385,7 @@ export function Inspector({ shown }: { shown: View }): JSX.Element {
     }[kindOf(path)];
   }
   return (
-    <section class="edit-inspector scroll" aria-label="Selected" key={JSON.stringify([file, path])}>
+    <section class="edit-inspector scroll" aria-label="Selected" key={path.length === 0 ? 0 : id}>
       {form}
     </section>
   );

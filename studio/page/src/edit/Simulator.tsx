@@ -1,19 +1,18 @@
 // The controls of a simulation. The rest is what a game gets: the lit chart, the reasons, the timeline.
 
 import type { JSX } from "preact";
-import { useEffect } from "preact/hooks";
 import { goTo, step, togglePause } from "../actions";
 import { clock } from "../format";
-import { setFocus, shown, source } from "../store";
+import type { Control, Simulation } from "../protocol";
+import { shown, source } from "../store";
 import { IconButton, Section } from "../ui/controls";
+import { Pane, panes } from "../ui/Pane";
 import { Stage } from "../ui/Stage";
-import { placerOf } from "./board";
-import { Checkbox, Input } from "./fields";
-import { type Control, SIMULATED, type Simulation } from "./protocol";
-import { control, failure } from "./session";
+import { Checkbox } from "./fields";
+import { Input } from "./Input";
+import { placerOf } from "./placement";
+import { control, fail } from "./session";
 
-/** The one machine of a simulation, as `src/simulate/run.rs` calls it. */
-const MACHINE = { of: "machine", type: SIMULATED, entity: "0v0" } as const;
 const SPEEDS = [0.1, 0.25, 1, 4, 20];
 
 /** A change is to the present, so the timeline goes there. */
@@ -24,82 +23,80 @@ function change(what: Control): Promise<boolean> {
 
 async function setNumber(name: string, text: string): Promise<boolean> {
   if (/^\d{1,9}$/.test(text)) return change({ do: "number", name, value: Number(text) });
-  failure.value = `\`${name}\` gives a whole number, such as 500`;
+  fail(`\`${name}\` gives a whole number, such as 500`);
   return false;
 }
 
 export function Simulator({ simulation }: { simulation: Simulation }): JSX.Element {
-  useEffect(
-    () => setFocus({ source: simulation.source, subject: MACHINE, at: null, endMs: null }),
-    [simulation.source],
-  );
-  const isShown = shown.value?.id === simulation.source;
+  const isShown = source.value?.id === simulation.source;
   const isPaused = source.value?.status === "paused";
   const [guards, numbers] = [Object.entries(simulation.guards), Object.entries(simulation.numbers)];
   return (
     <div class="workspace">
-      <aside class="sidebar simulator scroll" aria-label="Simulation">
-        <Section title="Time" count={clock(isShown ? (shown.value?.nowMs ?? 0) : 0)}>
-          <div class="buttons">
-            <IconButton
-              icon={isPaused ? "play" : "pause"}
-              label={isPaused ? "Run" : "Pause"}
-              shortcut="P"
-              onClick={togglePause}
-              showsLabel
-            />
-            <select
-              aria-label="Speed"
-              value={simulation.speed}
-              onChange={(event) => control({ do: "speed", speed: Number(event.currentTarget.value) })}
-            >
-              {SPEEDS.map((speed) => (
-                <option key={speed} value={speed}>
-                  {speed}×
-                </option>
-              ))}
-            </select>
-          </div>
-          <div class="buttons">
-            <button type="button" class="button" title="One update of 10 ms (N)" onClick={step}>
-              +1 tick
-            </button>
-            {[100, 1000].map((ms) => (
-              <button key={ms} type="button" class="button" onClick={() => change({ do: "advance", ms })}>
-                +{ms / 1000} s
+      <Pane of={panes.controls}>
+        <aside class="sidebar simulator scroll" aria-label="Simulation">
+          <Section title="Time" count={clock(isShown ? (shown.value?.nowMs ?? 0) : 0)}>
+            <div class="buttons">
+              <IconButton
+                icon={isPaused ? "play" : "pause"}
+                label={isPaused ? "Run" : "Pause"}
+                shortcut="P"
+                onClick={togglePause}
+                showsLabel
+              />
+              <select
+                aria-label="Speed"
+                value={simulation.speed}
+                onChange={(event) => control({ do: "speed", speed: Number(event.currentTarget.value) })}
+              >
+                {SPEEDS.map((speed) => (
+                  <option key={speed} value={speed}>
+                    {speed}×
+                  </option>
+                ))}
+              </select>
+            </div>
+            <div class="buttons">
+              <button type="button" class="button" title="One update of 10 ms (N)" onClick={step}>
+                +1 tick
               </button>
-            ))}
-          </div>
-          <div class="buttons">
-            <button type="button" class="button" onClick={() => change({ do: "restart" })}>
-              Restart
-            </button>
-          </div>
-        </Section>
-        <Section title="Guards">
-          {guards.map(([name, isOn]) => (
-            <label key={name} class="switch">
-              <Checkbox isOn={isOn} set={(isOn) => change({ do: "guard", name, isOn })} />
-              <code>{name}</code>
-            </label>
-          ))}
-          <p class="hint">
-            {guards.length === 0
-              ? "The chart has none."
-              : isPaused && "A rule with no event looks at its guard as time passes."}
-          </p>
-        </Section>
-        {numbers.length > 0 && (
-          <Section title="Delays and weights">
-            {numbers.map(([name, value]) => (
-              <div key={name} class="number">
-                <code>{name}</code>
-                <Input label={name} value={String(value)} commit={(text) => setNumber(name, text)} />
-              </div>
-            ))}
+              {[100, 1000].map((ms) => (
+                <button key={ms} type="button" class="button" onClick={() => change({ do: "advance", ms })}>
+                  +{ms / 1000} s
+                </button>
+              ))}
+            </div>
+            <div class="buttons">
+              <button type="button" class="button" onClick={() => change({ do: "restart" })}>
+                Restart
+              </button>
+            </div>
           </Section>
-        )}
-      </aside>
+          <Section title="Guards">
+            {guards.map(([name, isOn]) => (
+              <label key={name} class="switch">
+                <Checkbox isOn={isOn} set={(isOn) => change({ do: "guard", name, isOn })} />
+                <code>{name}</code>
+              </label>
+            ))}
+            <p class="hint">
+              {guards.length === 0
+                ? "The chart has none."
+                : isPaused && "A rule with no event looks at its guard as time passes."}
+            </p>
+          </Section>
+          {numbers.length > 0 && (
+            <Section title="Delays and weights">
+              {numbers.map(([name, value]) => (
+                <div key={name} class="number">
+                  <code>{name}</code>
+                  <Input label={name} value={String(value)} commit={(text) => setNumber(name, text)} />
+                </div>
+              ))}
+            </Section>
+          )}
+        </aside>
+      </Pane>
       {isShown && <Stage placerOf={placerOf} />}
     </div>
   );

@@ -1,30 +1,28 @@
 // The choice between the editor and the live view, if Studio has been given charts.
 
-import { computed, signal } from "@preact/signals";
+import { computed, effect } from "@preact/signals";
 import type { JSX } from "preact";
+import { simulatedSource } from "../places";
+import { ofTab } from "../storage";
 import { view as live } from "../store";
-import { control, hasPaths, isSimulating, simulation } from "./session";
+import { hasPaths, isSimulating, simulation } from "./session";
 
-const showsCharts = signal(true);
+const showsCharts = ofTab("shows charts", true);
 export const isEditing = computed(() => hasPaths.value && showsCharts.value);
 
-async function showLive(): Promise<void> {
-  // It would be taken for the game.
-  if (simulation.value) await control({ do: "stop" });
-  [showsCharts.value, isSimulating.value] = [false, false];
-}
+effect(() => {
+  simulatedSource.value = isEditing.value && isSimulating.value ? (simulation.value?.source ?? null) : null;
+});
 
 export function Tabs(): JSX.Element | null {
-  const isOpen = (it: { id: number; status: string }): boolean =>
-    it.id !== simulation.value?.source && it.status !== "ended";
-  const attached = live.value?.sources.findLast(isOpen)?.name;
+  const attached = live.value?.sources.findLast((it) => it.status !== "ended")?.name;
   if (!hasPaths.value) return null;
   return (
     <nav class="tabs">
       <button type="button" aria-current={showsCharts.value} onClick={() => (showsCharts.value = true)}>
         Charts
       </button>
-      <button type="button" aria-current={!showsCharts.value} onClick={showLive}>
+      <button type="button" aria-current={!showsCharts.value} onClick={() => (showsCharts.value = false)}>
         {attached && showsCharts.value ? `Live: ${attached}` : "Live"}
       </button>
     </nav>

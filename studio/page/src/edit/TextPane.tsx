@@ -22,12 +22,13 @@ import { tags } from "@lezer/highlight";
 import { effect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { isSamePath, type Origin, type Span, type View } from "./protocol";
+import type { FileView } from "../protocol";
 import { selection, selectOrigin, type, typed, view } from "./session";
+import { isSamePath, type Origin } from "./values";
 
 /** Marks a change that came from the server. */
 const received = Annotation.define<boolean>();
-const markSelected = StateEffect.define<Span | null>();
+const markSelected = StateEffect.define<Origin["span"]>();
 
 const selected = StateField.define<DecorationSet>({
   create: () => Decoration.none,
@@ -90,7 +91,7 @@ function hangingIndents({ state: { doc }, viewport }: EditorView): DecorationSet
   );
 }
 
-function origins(shown: View): Origin[] {
+function origins(shown: FileView): Origin[] {
   const picture = shown.isStale ? null : shown.picture;
   return picture ? [...picture.states, ...picture.rules] : [];
 }
@@ -103,7 +104,7 @@ function onUpdate(update: ViewUpdate): void {
     const at = update.state.selection.main.head;
     const around = origins(view.value).filter(({ span }) => span && span[0] <= at && at <= span[1]);
     const innermost = around.sort((a, b) => b.path.length - a.path.length)[0];
-    selectOrigin(innermost ?? { file: view.value.file, path: [], span: null }, "text");
+    selectOrigin(innermost ?? { file: view.value.file, path: [] }, { by: "text" });
   }
 }
 
@@ -119,13 +120,13 @@ function receive(editor: EditorView, text: string): void {
   editor.dispatch({ changes, annotations: received.of(true) });
 }
 
-function diagnostics(shown: View): Diagnostic[] {
+function diagnostics(shown: FileView): Diagnostic[] {
   return shown.problems.flatMap(({ span, isError, message }): Diagnostic[] =>
     span ? [{ from: span[0], to: span[1], severity: isError ? "error" : "warning", message }] : [],
   );
 }
 
-function extensions(shown: View): Extension {
+function extensions(shown: FileView): Extension {
   return [
     lineNumbers(),
     EditorView.lineWrapping,
@@ -144,7 +145,7 @@ function extensions(shown: View): Extension {
 }
 
 /** One is made for each file. */
-export function TextPane({ first }: { first: View }): JSX.Element {
+export function TextPane({ first }: { first: FileView }): JSX.Element {
   const parent = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const state = EditorState.create({

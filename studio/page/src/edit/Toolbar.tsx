@@ -3,27 +3,23 @@
 import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import type { Workspace } from "../protocol";
 import { IconButton, Words } from "../ui/controls";
-import { addState, save, simulate } from "./actions";
-import { boardOf } from "./board";
+import { panes } from "../ui/Pane";
+import { addState, save, simulate, step } from "./actions";
 import { exportPicture } from "./export";
-import type { Workspace } from "./protocol";
-import { ask, failure, file, isSimulating, open, selection, typed, view } from "./session";
+import { placementOf } from "./placement";
+import { failure, file, isSimulating, open, typed, view } from "./session";
+import { unentered } from "./unentered";
 
 export const isNaming = signal(false);
-export const showsText = signal(true);
-
-async function exportUnselected(name: string): Promise<void> {
-  selection.value = null;
-  await new Promise(requestAnimationFrame);
-  exportPicture(name);
-}
 
 export function Toolbar({ workspace }: { workspace: Workspace }): JSX.Element {
   const { charts, unsaved, folders, isComplete } = workspace;
   const shown = view.value;
   const names = [...new Set([...charts, ...unsaved, ...(file.value === null ? [] : [file.value])])].sort();
-  const isUnsaved = unsaved.length > 0 || typed.value !== null || shown?.disk.is === "deleted";
+  const isUnsaved = unsaved.length > 0 || !!(typed.value || unentered.value || shown?.isDeleted);
+  const isTextFolded = panes.text.isFolded;
   const canDraw = !!shown && !shown.isStale;
   return (
     <div class="edit-toolbar">
@@ -65,14 +61,14 @@ export function Toolbar({ workspace }: { workspace: Workspace }): JSX.Element {
                 label="Undo"
                 shortcut="Ctrl Z"
                 disabled={!(shown.canUndo || typed.value)}
-                onClick={() => ask({ do: "step", direction: "undo" })}
+                onClick={() => step("undo")}
               />
               <IconButton
                 icon="redo"
                 label="Redo"
                 shortcut="Ctrl Shift Z"
                 disabled={!shown.canRedo}
-                onClick={() => ask({ do: "step", direction: "redo" })}
+                onClick={() => step("redo")}
               />
               <IconButton
                 icon="plus"
@@ -86,15 +82,13 @@ export function Toolbar({ workspace }: { workspace: Workspace }): JSX.Element {
                 icon="tidy"
                 label="Lay out afresh"
                 disabled={!canDraw}
-                onClick={() =>
-                  confirm("Forget where you have put things, and lay the chart out afresh?") &&
-                  boardOf(shown.file).layOutAfresh()
-                }
+                onClick={() => placementOf(shown.file).layOutAfresh()}
               />
               <IconButton
                 icon="text"
-                label={showsText.value ? "Hide the text" : "Show the text"}
-                onClick={() => (showsText.value = !showsText.value)}
+                label={isTextFolded.value ? "Show the text" : "Hide the text"}
+                onClick={() => (isTextFolded.value = !isTextFolded.value)}
+                showsLabel
               />
             </div>
           )}
@@ -103,7 +97,7 @@ export function Toolbar({ workspace }: { workspace: Workspace }): JSX.Element {
               icon="save"
               label="Export SVG"
               disabled={!shown.picture}
-              onClick={() => exportUnselected(shown.file)}
+              onClick={() => exportPicture(shown)}
               showsLabel
             />
             <button
@@ -111,7 +105,7 @@ export function Toolbar({ workspace }: { workspace: Workspace }): JSX.Element {
               class={`button ${isUnsaved ? "primary" : ""}`}
               title={`${["Save", ...unsaved].join(" ")} (Ctrl S)`}
               disabled={!isUnsaved}
-              onClick={save}
+              onClick={() => save()}
             >
               {!isUnsaved ? "Saved" : unsaved.length > 1 ? `Save ${unsaved.length} files` : "Save"}
             </button>
@@ -168,7 +162,7 @@ function NewChart({ folders }: { folders: string[] }): JSX.Element {
           </select>
         </div>
         <div role="alert">
-          <Words text={failure.value ?? ""} />
+          <Words text={failure.value?.text ?? ""} />
         </div>
         <div class="buttons">
           <button type="submit" class="button primary">

@@ -1,18 +1,8 @@
 // What the user can do to a chart, whether by the picture, a form or a key.
 
-import { boardOf } from "./board";
+import type { Direction, Edit, Json } from "../protocol";
 import type { Box } from "./geometry";
-import {
-  type Edit,
-  isKeys,
-  isSamePath,
-  type Json,
-  type Keys,
-  kindOf,
-  listOf,
-  type Path,
-  valueAt,
-} from "./protocol";
+import { placementOf } from "./placement";
 import {
   ask,
   control,
@@ -24,6 +14,8 @@ import {
   simulation,
   view,
 } from "./session";
+import { unentered } from "./unentered";
+import { isKeys, isSamePath, type Keys, kindOf, listOf, type Path, valueAt } from "./values";
 
 /** The keys of which a rule has one at most. */
 export const TRIGGERS = ["on", "after", "every", "always", "done"];
@@ -45,14 +37,42 @@ export function rulesKey(path: Path): string {
   ];
 }
 
-export function set(path: Path, values: Keys): Promise<boolean> {
+export function setEdits(path: Path, values: Keys): Edit[] {
   const edits = Object.entries(values).map(
     ([key, value]): Edit => ({ do: "set", path, key, value: value ?? null }),
   );
   // A `push` or a `pop` needs a stack.
   if ((values.push || values.pop) && !recordAt([]).stack)
     edits.push({ do: "set", path: [], key: "stack", value: 1 });
-  return edit(edits);
+  return edits;
+}
+
+export function set(path: Path, values: Keys): Promise<boolean> {
+  return edit(setEdits(path, values));
+}
+
+export function step(direction: Direction): Promise<boolean> {
+  return ask({ do: "step", direction });
+}
+
+/** The last switch that was made, from what, and the version of the text that it gave. */
+let lastSwitch: { from: string; version: string | undefined } | null = null;
+
+/**
+ * Turns a setting of the record at `path` from one value to another, by `make`. That may take other
+ * keys away, so turning it straight back is an undo, which brings them back.
+ */
+export async function flip(
+  path: Path,
+  from: string,
+  to: string,
+  make: () => Promise<boolean>,
+): Promise<void> {
+  const named = (value: string): string => JSON.stringify([file.value, path, value]);
+  const isBack = lastSwitch?.from === named(to) && lastSwitch.version === view.value?.version;
+  lastSwitch = null;
+  if (isBack) await step("undo");
+  else if (await make()) lastSwitch = { from: named(from), version: view.value?.version };
 }
 
 function freshName(): string {
@@ -63,11 +83,16 @@ function freshName(): string {
 }
 
 /** `box` is where the user has put it, if anywhere. */
-export function addState(parent: Path, box?: Box): Promise<boolean> {
-  const [name, board] = [freshName(), boardOf(file.value ?? "")];
-  if (box) board.expect(name, box);
-  else board.forget(name);
-  return edit([{ do: "addState", parent, name }], { focus: "name", by: box ? "pointer" : "elsewhere" });
+export async function addState(parent: Path, box?: Box): Promise<boolean> {
+  const [name, placement] = [freshName(), placementOf(file.value ?? "")];
+  if (box) placement.expect(name, box);
+  else placement.forget(name);
+  const isAdded = await edit([{ do: "addState", parent, name }], {
+    focus: "name",
+    by: box ? "pointer" : "elsewhere",
+  });
+  if (!isAdded) placement.cancel();
+  return isAdded;
 }
 
 /** Adds a rule to a state or to the chart, or a branch to a choice. */
@@ -95,14 +120,8 @@ export function remove(path: Path): void {
   const [parent, last] = [path.slice(0, -1), path.at(-1)];
   // An `initial` choice gives way to the first child, which a state cannot do without.
   const first = parent.length > 0 ? valueAt(recordAt(parent), ["states", 0, "name"]) : null;
-  const done =
-    last === "initial"
-      ? set(parent, { initial: first })
-      : edit([{ do: kindOf(path) === "state" ? "deleteState" : "remove", path }]);
-  const selected = selection.value;
-  void done.then((isDone) => {
-    if (isDone && selection.value === selected) selection.value = null;
-  });
+  if (last === "initial") void set(parent, { initial: first });
+  else void edit([{ do: kindOf(path) === "state" ? "deleteState" : "remove", path }]);
 }
 
 /** Whether the item at `path` can move so many places in its list. */
@@ -116,9 +135,11 @@ export function shift(path: Path, by: number): Promise<boolean> {
   return edit([{ do: "reorder", path, index: Number(path.at(-1)) + by }], isSelected ? {} : null);
 }
 
-export async function save(): Promise<void> {
-  // The positions go by names, which the edits may have changed.
-  if ((await ask({ do: "save" })) && file.value !== null) await boardOf(file.value).store();
+export async function save(despiteErrors: boolean = false): Promise<void> {
+  await unentered.value?.enter();
+  // What an edit has pushed aside stays where it is seen.
+  if (file.value !== null) await placementOf(file.value).amend();
+  await ask({ do: "save", despiteErrors });
 }
 
 /** Goes on with this chart's simulation, or starts one. */

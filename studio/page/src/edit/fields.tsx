@@ -1,8 +1,12 @@
 // The inputs for each kind of value that a key can take.
 
 import type { JSX } from "preact";
-import { useEffect, useId, useRef, useState } from "preact/hooks";
-import { isKeys, type Json, type Key, listOf } from "./protocol";
+import { useId, useRef, useState } from "preact/hooks";
+import type { Json, Key, Problem } from "../protocol";
+import { Words } from "../ui/controls";
+import { Input } from "./Input";
+import { matchItems } from "./identity";
+import { isKeys, listOf } from "./values";
 
 export function textOf(value: Json | undefined): string {
   return value === undefined || value === null
@@ -10,68 +14,6 @@ export function textOf(value: Json | undefined): string {
     : typeof value === "object"
       ? JSON.stringify(value)
       : String(value);
-}
-
-interface InputProps {
-  label: string;
-  value: string;
-  options?: string[];
-  placeholder?: string;
-  /** Takes the focus when this becomes another object. */
-  focus?: object | false;
-  /** Resolves to whether the value was taken. */
-  commit: (text: string) => Promise<boolean>;
-  id?: string;
-}
-
-/** Text that is sent on Enter or on leaving it. Escape puts the old text back. */
-export function Input({ label, value, options, placeholder, focus, commit, id }: InputProps): JSX.Element {
-  const [draft, setDraft] = useState<string | null>(null);
-  const [input, list] = [useRef<HTMLInputElement>(null), useId()];
-  const sent = useRef<string | null>(null);
-  useEffect(() => {
-    if (focus) input.current?.select();
-  }, [focus]);
-  const send = async (text: string): Promise<void> => {
-    if (sent.current === text) return;
-    sent.current = text;
-    if (text.trim() !== value) await commit(text.trim());
-    sent.current = null;
-    setDraft((now) => (now === text ? null : now));
-  };
-  return (
-    <>
-      <input
-        ref={input}
-        id={id}
-        type="text"
-        aria-label={label}
-        value={draft ?? value}
-        data-typing={draft === null ? undefined : ""}
-        list={options?.length ? list : undefined}
-        placeholder={placeholder}
-        spellcheck={false}
-        autocomplete="off"
-        onInput={(event) => setDraft(event.currentTarget.value)}
-        onBlur={(event) => draft !== null && send(event.currentTarget.value)}
-        onKeyDown={(event) => {
-          if (event.key === "Enter") void send(event.currentTarget.value);
-          if (event.key === "Escape") {
-            event.currentTarget.value = value;
-            setDraft(null);
-            event.currentTarget.blur();
-          }
-        }}
-      />
-      {options?.length ? (
-        <datalist id={list}>
-          {options.map((option) => (
-            <option key={option} value={option} />
-          ))}
-        </datalist>
-      ) : null}
-    </>
-  );
 }
 
 /** Digits are written as a number, and nothing leaves the key out. */
@@ -103,12 +45,27 @@ interface FieldProps {
   value: Json | undefined;
   options: string[];
   focus: object | false;
+  /** The first that is about its value. */
+  problem: Problem | undefined;
   set: (value: Json) => Promise<boolean>;
 }
 
+/** For each item, a key that stays with it as others come and go. */
+function useKeys(items: Json[]): number[] {
+  const last = useRef({ items: [] as Json[], keys: [] as number[] });
+  const matches = matchItems(last.current.items, items);
+  const keys = items.map((_, index) => last.current.keys[matches.indexOf(index)] ?? Math.random());
+  last.current = { items, keys };
+  return keys;
+}
+
 /** One input for each item, and an empty one for the next. */
-function List({ field, value, options, focus, set, id }: FieldProps & { id: string }): JSX.Element {
+function List({ field, value, options, focus, problem, set, id }: FieldProps & { id: string }): JSX.Element {
   const items = listOf(value);
+  const keys = useKeys(items);
+  const wrong = problem?.isError
+    ? (problem.path?.findLast((_, at, path) => path[at - 1] === field.name) ?? 0)
+    : null;
   const [show, read] = field.takes === "Holds" ? [heldText, held] : [textOf, String];
   const commit = (index: number, text: string): Promise<boolean> => {
     const next = items.toSpliced(index, 1, ...(text === "" ? [] : [read(text)]));
@@ -119,7 +76,9 @@ function List({ field, value, options, focus, set, id }: FieldProps & { id: stri
     <div class="edit-list">
       {[...items.map(show), ""].map((text, index) => (
         <Input
-          key={index}
+          key={keys[index] ?? "next"}
+          isOfChart
+          errorId={index === wrong ? `${id}-problem` : undefined}
           id={index === 0 ? id : undefined}
           label={index === 0 ? field.name : `${field.name} ${index + 1}`}
           value={text}
@@ -166,7 +125,7 @@ export function Flag({ field, value, set }: Pick<FieldProps, "field" | "value" |
 }
 
 export function Field(props: FieldProps): JSX.Element {
-  const { field, value, options, focus, set } = props;
+  const { field, value, options, focus, problem, set } = props;
   const id = useId();
   const text = textOf(value);
   let input: JSX.Element;
@@ -184,23 +143,15 @@ export function Field(props: FieldProps): JSX.Element {
         <option value="deep">deep</option>
       </select>
     );
-  } else if (field.name === "description") {
-    // The key keeps what is being typed from being overwritten as the page renders.
-    input = (
-      <textarea
-        key={text}
-        id={id}
-        rows={Math.min(text.split("\n").length, 5)}
-        defaultValue={text}
-        onChange={(event) => set(event.currentTarget.value || null)}
-      />
-    );
   } else {
     const takesNumber = ["Number", "Time", "Weight"].includes(field.takes);
     const commit = (text: string): Promise<boolean> => set(parsed(text, takesNumber));
     input = (
       <Input
         id={id}
+        isOfChart
+        hasLines={field.name === "description"}
+        errorId={problem?.isError ? `${id}-problem` : undefined}
         label={field.name}
         value={text}
         placeholder={PLACEHOLDERS[field.takes]}
@@ -212,6 +163,11 @@ export function Field(props: FieldProps): JSX.Element {
     <div class="edit-field" title={field.help}>
       <label for={id}>{field.name}</label>
       {input}
+      {problem && (
+        <p id={`${id}-problem`} class={problem.isError ? "error" : "warning"}>
+          <Words text={problem.message} />
+        </p>
+      )}
     </div>
   );
 }

@@ -1,9 +1,8 @@
 // Boxes and points, in the chart's own units.
 
-import type { Box, Point } from "../diagram/layout";
+import type { Box, Point, Size } from "../diagram/layout";
 
-export type { Box, Point };
-export type Size = Pick<Box, "width" | "height">;
+export type { Box, Point, Size };
 
 export function right(box: Box): number {
   return box.x + box.width;

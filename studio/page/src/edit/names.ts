@@ -1,8 +1,11 @@
 // The names that a field offers: those that the game has registered, and those that the chart uses.
 
 import { computed } from "@preact/signals";
-import { isKeys, type Json, type Key, listOf, type NameKind } from "./protocol";
+import type { Json, Key, Names } from "../protocol";
 import { view, workspace } from "./session";
+import { isKeys, listOf } from "./values";
+
+type NameKind = Exclude<keyof Names, "machine">;
 
 const KINDS: Record<string, NameKind> = {
   on: "events",

@@ -48,7 +48,7 @@ export interface Places {
 }
 
 /** Between a parent's border and its children. The left has room for the mark of the initial one. */
-const [LEFT, PADDING] = [32, 16];
+const [LEFT, PADDING] = [20, 12];
 /** Between new neighbours. */
 const GAP = 44;
 
@@ -250,9 +250,9 @@ export function connect(graph: Graph, boxes: Map<string, Box>, known: Places): M
     graph.things.filter(has).flatMap((it) => boxes.get(it.key) ?? []);
   // An arrow keeps off the marks of initial states as it does off labels, and off borders as off lines.
   const labels = having((it) => it.isInitial).map(({ x, y }) => ({
-    x: x - 26,
-    y: y + 12,
-    width: 22,
+    x: x - 16,
+    y: y + 7,
+    width: 14,
     height: 8,
   }));
   const lines = having((it) => it.top !== null).flatMap(borders);
@@ -269,7 +269,7 @@ export function connect(graph: Graph, boxes: Map<string, Box>, known: Places): M
     const [from, to] = [boxes.get(link.from), boxes.get(link.to)];
     const parents = [...outwards(link.from).slice(1), ...outwards(link.to).slice(1)];
     const obstacles = [...boxes].map(([key, box]) =>
-      parents.includes(key) ? { ...box, height: (things.get(key)?.top ?? 0) - 10 } : box,
+      parents.includes(key) ? { ...box, height: (things.get(key)?.top ?? 0) - 6 } : box,
     );
     if (from && to) add(link, route(from, to, link.label, { boxes: obstacles, labels, lines }));
   }

@@ -2,10 +2,12 @@ import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { openRecording } from "../actions";
-import { placerOf } from "../edit/board";
 import { Editor } from "../edit/Editor";
+import { placerOf } from "../edit/placement";
 import { isEditing, Tabs } from "../edit/Tabs";
-import { connection, shown, toast, view } from "../store";
+import { connection } from "../link";
+import { source, toast, view } from "../store";
+import { LimitBanners } from "./Banners";
 import { IconButton } from "./controls";
 import { Stopped, Welcome } from "./empty";
 import { Header } from "./Header";
@@ -15,7 +17,7 @@ import { Stage } from "./Stage";
 
 const screen = computed(() => {
   if (isEditing.value) return "charts";
-  if (shown.value) return "source";
+  if (source.value && source.value.kind !== "simulation") return "source";
   return connection.value === "lost" ? "stopped" : view.value?.sources.length === 0 ? "welcome" : "blank";
 });
 
@@ -29,6 +31,7 @@ export function App(): JSX.Element {
     // biome-ignore lint/a11y/noStaticElementInteractions: a button opens a file too
     <div class="app" onDragOver={(event) => event.preventDefault()} onDrop={onDrop}>
       <Header tabs={<Tabs />} showsSource={!isEditing.value} />
+      <LimitBanners />
       {screen.value === "charts" && <Editor />}
       {screen.value === "source" && (
         <div class="workspace">

@@ -1,18 +1,24 @@
 import type { JSX } from "preact";
 import { chooseRecording, isHelpOpen, step, theme, togglePause, toggleTheme } from "../actions";
 import { clock, number } from "../format";
+import { connection } from "../link";
+import { liveSource } from "../places";
 import type { Source } from "../protocol";
-import { command, connection, isAttached, shown, showSource, source, view } from "../store";
+import { command, isAttached, secondsBehind, shown, source, view } from "../store";
+import { SaveLink } from "./Banners";
 import { Icon, IconButton } from "./controls";
+
+const isBehind = (status: Source["status"]): boolean => status !== "ended" && secondsBehind.value !== null;
 
 function statusOf({ kind, status }: Source): string {
   if (kind === "file") return status === "open" ? "Reading" : "File";
+  if (isBehind(status)) return `Behind by ${secondsBehind.value} s`;
   return { open: "Live", paused: "Paused", silent: "Not responding", ended: "Disconnected" }[status];
 }
 
 export function Header({ tabs, showsSource }: { tabs: JSX.Element; showsSource: boolean }): JSX.Element {
   const isLost = connection.value === "lost";
-  const current = showsSource ? source.value : null;
+  const current = showsSource && source.value?.kind !== "simulation" ? source.value : null;
   return (
     <header class="header">
       <h1>
@@ -22,7 +28,7 @@ export function Header({ tabs, showsSource }: { tabs: JSX.Element; showsSource: 
       {current && <SourcePicker current={current} />}
       {current && (
         <output
-          class={`status ${isLost ? "ended" : current.kind === "file" ? "file" : current.status}`}
+          class={`status ${isLost ? "ended" : current.kind === "file" ? "file" : isBehind(current.status) ? "silent" : current.status}`}
           aria-label="Status"
         >
           {isLost ? "Studio has stopped" : statusOf(current)}
@@ -42,15 +48,10 @@ export function Header({ tabs, showsSource }: { tabs: JSX.Element; showsSource: 
       )}
       {current && <GameClock />}
       <div class="group end">
-        {current && current.kind !== "file" && !isLost && (
-          <a
-            class="button"
-            href={`recordings/${current.id}`}
-            download={`${current.name.split("/").at(-1)}.detent`}
-          >
-            <Icon name="save" />
-            <span>Save recording</span>
-          </a>
+        {current?.hasRecording && !isLost && (
+          <SaveLink id={current.id} name={current.label}>
+            Save recording
+          </SaveLink>
         )}
         {showsSource && (
           <IconButton
@@ -77,15 +78,15 @@ export function Header({ tabs, showsSource }: { tabs: JSX.Element; showsSource: 
 function SourcePicker({ current }: { current: Source }): JSX.Element {
   return (
     <div class="source">
-      <Icon name={current.kind} />
+      <Icon name={current.kind === "simulation" ? "game" : current.kind} />
       <select
         aria-label="Source"
-        value={current.id}
-        onChange={(event) => showSource(Number(event.currentTarget.value))}
+        value={liveSource.value ?? current.id}
+        onChange={(event) => (liveSource.value = Number(event.currentTarget.value))}
       >
         {view.value?.sources.map((it) => (
           <option key={it.id} value={it.id}>
-            {it.kind === "game" && it.status === "ended" ? `${it.name} (ended)` : it.name}
+            {it.kind === "game" && it.status === "ended" ? `${it.label} (ended)` : it.label}
           </option>
         ))}
       </select>

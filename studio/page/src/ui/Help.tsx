@@ -47,6 +47,7 @@ const GROUPS: [title: string, entries: Entry[]][] = [
       ["◇", "An event that is held"],
       ["■", "A breakpoint"],
       ["▲", "A reload, a reset, a refusal or a gap"],
+      ["¶", "A line of a board's log"],
     ],
   ],
 ];

@@ -4,9 +4,10 @@ import type { JSX } from "preact";
 import { goTo, showCrowd } from "../actions";
 import { clock, fileName, typeName } from "../format";
 import type { Chart, Line, MachineView, Reason, Verdict } from "../protocol";
-import { command, isAttached, selected, shown, subject } from "../store";
+import { command, isAttached, select, shown, subject } from "../store";
+import { BoardLog } from "./BoardLog";
 import { Icon, type IconName, Meter, Section, Words } from "./controls";
-import { BoardLog, Breakpoints, PanelHead, Selection } from "./parts";
+import { Breakpoints, PanelHead, Selection } from "./parts";
 
 const VERDICTS: Record<Verdict, IconName> = {
   waits: "dots",
@@ -32,12 +33,9 @@ export function MachinePanel({ chart, machine }: { chart: Chart; machine: Machin
       {remark && <p class="remark">{remark}</p>}
       <Selection chart={chart} />
       <Events chart={chart} />
+      <BoardLog />
       <Section title="Why it is here">
-        {last ? (
-          <Lines lines={[last]} />
-        ) : (
-          <p class="hint">It has not moved since Studio began to watch it.</p>
-        )}
+        {last ? <Lines lines={[last]} /> : <p class="hint">Studio has not seen it move here.</p>}
         <Reasons reasons={rivals} />
       </Section>
       {!(remark && reasons.length === 0) && (
@@ -57,7 +55,6 @@ export function MachinePanel({ chart, machine }: { chart: Chart; machine: Machin
           <Lines lines={log} />
         </Section>
       )}
-      <BoardLog />
     </>
   );
 }
@@ -94,7 +91,7 @@ function Reasons({ reasons }: { reasons: Reason[] }): JSX.Element {
     <ul class="plain">
       {reasons.map(({ rule, owner, line, verdict, text, progress }) => (
         <li key={rule}>
-          <button type="button" class={`reason ${verdict}`} onClick={() => (selected.value = { rule })}>
+          <button type="button" class={`reason ${verdict}`} onClick={() => select({ rule })}>
             <Icon name={VERDICTS[verdict]} />
             <span class="rule">
               <small>{owner}</small> <code>{line}</code>

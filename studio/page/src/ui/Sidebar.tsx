@@ -3,47 +3,65 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { show } from "../actions";
-import { fileName, number, typeName } from "../format";
+import { fileName, isSameMachine, number, typeName } from "../format";
 import type { Group, Row } from "../protocol";
-import { focus, isAttached, setFocus, shown, source, subject } from "../store";
+import { focus, isAttached, setFocus, shown, source, whenCurrent } from "../store";
 import { Icon } from "./controls";
+import { Pane, panes } from "./Pane";
+
+/** Shows the best match, once the game has answered this search. */
+function showBest(search: string): void {
+  whenCurrent(
+    () => {
+      const best = shown.value?.best;
+      if (best && focus.value.search === search) show({ of: "machine", ...best });
+    },
+    () => !shown.value?.isSearching,
+  );
+}
 
 export function Sidebar(): JSX.Element | null {
   const search = focus.value.search;
   const all = shown.value?.groups ?? [];
   const groups = all.filter((group) => search.trim() === "" || group.rows.length > 0);
-  const showFirst = ({ key }: KeyboardEvent): void => {
-    const [type, entity] = [groups[0]?.type, groups[0]?.rows[0]?.entity];
-    if (key === "Enter" && type !== undefined && entity) show({ of: "machine", type, entity });
+  const onKeyDown = ({ key }: KeyboardEvent): void => {
+    if (key === "Escape") setFocus({ search: "" });
+    if (key === "Enter") showBest(search);
   };
   return all.length === 0 ? null : (
-    <nav class="sidebar" aria-label="Machines">
-      <input
-        id="search"
-        type="search"
-        placeholder="Search by name, state or tag"
-        aria-label="Search the machines"
-        value={search}
-        onInput={(event) => setFocus({ search: event.currentTarget.value })}
-        onKeyDown={showFirst}
-      />
-      <div class="scroll">
-        {groups.map((group) => (
-          <GroupList key={`${group.type} ${group.table}`} group={group} />
-        ))}
-        {groups.length === 0 && (
-          <p class="hint">No machine matches. Every word must be in its name, id, state or tag.</p>
-        )}
-      </div>
-    </nav>
+    <Pane of={panes.list}>
+      <nav class="sidebar" aria-label="Machines">
+        <input
+          id="search"
+          type="search"
+          placeholder="Name, type or state"
+          aria-label="Search the machines"
+          value={search}
+          onInput={(event) => setFocus({ search: event.currentTarget.value })}
+          onKeyDown={onKeyDown}
+        />
+        <div class="scroll">
+          {groups.map((group) => (
+            <GroupList key={`${group.type} ${group.table}`} group={group} />
+          ))}
+          {groups.length === 0 && (
+            <p class="hint">
+              {shown.value?.isSearching
+                ? "Searching…"
+                : "No machine matches. Every word must be its id, or in its name, type, state or tag."}
+            </p>
+          )}
+        </div>
+      </nav>
+    </Pane>
   );
 }
 
 function GroupList({ group }: { group: Group }): JSX.Element {
   const { type, table, machines, more, rows } = group;
-  const now = subject.value;
+  const now = focus.value.subject;
   const isShown = now?.of === "crowd" && now.type === type && now.table === table;
-  const isLive = isAttached.value && focus.value.at === null;
+  const isLive = isAttached.value && shown.value?.at === null;
   return (
     <section class="table" aria-label={typeName(type)}>
       <button
@@ -77,8 +95,7 @@ function GroupList({ group }: { group: Group }): JSX.Element {
 }
 
 export function MachineRow({ type, row, detail }: { type: string; row: Row; detail: string }): JSX.Element {
-  const now = subject.value;
-  const isShown = now?.of === "machine" && now.type === type && now.entity === row.entity;
+  const isShown = isSameMachine(focus.value.subject, { type, entity: row.entity });
   const button = useRef<HTMLButtonElement>(null);
   useEffect(() => {
     if (isShown) button.current?.scrollIntoView({ block: "nearest" });

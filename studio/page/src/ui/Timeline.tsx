@@ -3,9 +3,10 @@
 import type { JSX } from "preact";
 import { goTo, goToTime, isReplaying, stepInTime, toggleReplay, zoomTimeline } from "../actions";
 import { clock, rate } from "../format";
-import type { Mark, Timeline as Past } from "../protocol";
-import { focus, shown, source } from "../store";
+import type { Mark, Timeline as Past, Shown } from "../protocol";
+import { focus } from "../store";
 import { IconButton } from "./controls";
+import { Pane, panes } from "./Pane";
 
 const SIGNS: Record<Mark["kind"], string> = {
   taken: "◆",
@@ -13,15 +14,18 @@ const SIGNS: Record<Mark["kind"], string> = {
   held: "◇",
   breakpoint: "■",
   notice: "▲",
+  log: "¶",
 };
 const STEPS_MS = [20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 3e4, 6e4, 12e4, 3e5, 6e5, 18e5];
 
-export function Timeline({ timeline, nowMs }: { timeline: Past; nowMs: number }): JSX.Element {
-  const { firstMs, fromMs, toMs, lanes, marks, bars } = timeline;
-  const { at } = focus.value;
+export function Timeline({ timeline, shown }: { timeline: Past; shown: Shown }): JSX.Element {
+  const { firstMs, fromMs, toMs, lanes, marks, gaps, heardMs, bars } = timeline;
+  const { at, nowMs, source } = shown;
   const timeMs = at?.timeMs ?? nowMs;
-  const isLive = source.value?.kind !== "file" && source.value?.status !== "ended";
-  const isCrowd = Boolean(shown.value?.crowd);
+  // Only the controls go by where the user has asked to be.
+  const askedMs = focus.value.at?.timeMs ?? nowMs;
+  const isLive = source.kind !== "file" && source.status !== "ended";
+  const isCrowd = Boolean(shown.crowd);
   const part = (ms: number): number => Math.min(1, Math.max(0, (ms - fromMs) / (toMs - fromMs)));
   const left = (ms: number): string => `${part(ms) * 100}%`;
   const between = (from: number, to: number): { left: string; width: string } => ({
@@ -45,8 +49,8 @@ export function Timeline({ timeline, nowMs }: { timeline: Past; nowMs: number })
   const onKeyDown = (event: KeyboardEvent): void => {
     const stride = (toMs - fromMs) / 100;
     const keys: Record<string, () => void> = {
-      ArrowLeft: () => (event.shiftKey ? goToTime(timeMs - stride) : stepInTime("previous")),
-      ArrowRight: () => (event.shiftKey ? goToTime(timeMs + stride) : stepInTime("next")),
+      ArrowLeft: () => (event.shiftKey ? goToTime(askedMs - stride) : stepInTime("previous")),
+      ArrowRight: () => (event.shiftKey ? goToTime(askedMs + stride) : stepInTime("next")),
       Home: () => goToTime(firstMs),
       End: () => goTo(null),
     };
@@ -94,7 +98,7 @@ export function Timeline({ timeline, nowMs }: { timeline: Past; nowMs: number })
           aria-label="All of the past"
           min={firstMs}
           max={nowMs}
-          value={timeMs}
+          value={askedMs}
           onInput={(event) => goToTime(event.currentTarget.valueAsNumber)}
         />
         <button
@@ -111,81 +115,95 @@ export function Timeline({ timeline, nowMs }: { timeline: Past; nowMs: number })
           <IconButton icon="plus" label="Show less time" onClick={() => zoomTimeline(0.5)} />
         </div>
       </div>
-      <div class="lanes scroll">
-        <ul class="lane-names">
-          {lanes.map(({ label }) => (
-            <li key={label}>{label}</li>
-          ))}
-          {isCrowd ? (
-            <li class="tall">
-              Transitions <small>peak {rate(peak)}</small>
-            </li>
-          ) : (
-            <li>Events</li>
-          )}
-        </ul>
-        <div
-          class="track"
-          role="slider"
-          tabIndex={0}
-          aria-label="Time"
-          aria-valuemin={firstMs}
-          aria-valuemax={nowMs}
-          aria-valuenow={timeMs}
-          aria-valuetext={clock(timeMs)}
-          onPointerDown={scrub}
-          onPointerMove={scrub}
-          onKeyDown={onKeyDown}
-          onWheel={onWheel}
-        >
-          <div class="ruler">
-            {ticks.map(
-              (ms) =>
-                ms < toMs && (
-                  <span key={ms} style={{ left: left(ms) }}>
-                    {clock(ms, stepMs < 100 ? 2 : stepMs < 1000 ? 1 : 0)}
-                  </span>
-                ),
+      <Pane of={panes.timeline}>
+        <div class="lanes scroll">
+          <ul class="lane-names">
+            {lanes.map(({ label }) => (
+              <li key={label}>{label}</li>
+            ))}
+            {isCrowd ? (
+              <li class="tall">
+                Transitions <small>peak {rate(peak)}</small>
+              </li>
+            ) : (
+              <li>Events</li>
             )}
-          </div>
-          {lanes.map(({ label, spans }) => (
-            <div key={label} class="lane">
-              {spans.map(({ fromMs, toMs, name, row }, place) => (
-                <span
-                  key={place}
-                  class={name === null ? "span many" : `span hue-${row % 6}`}
-                  style={between(fromMs, toMs)}
-                  title={name ?? "Many short visits"}
-                >
-                  {name ?? "many short visits"}
-                </span>
-              ))}
+          </ul>
+          <div
+            class="track"
+            role="slider"
+            tabIndex={0}
+            aria-label="Time"
+            aria-valuemin={firstMs}
+            aria-valuemax={nowMs}
+            aria-valuenow={timeMs}
+            aria-valuetext={clock(timeMs)}
+            onPointerDown={scrub}
+            onPointerMove={scrub}
+            onKeyDown={onKeyDown}
+            onWheel={onWheel}
+          >
+            <div class="ruler">
+              {ticks.map(
+                (ms) =>
+                  ms < toMs && (
+                    <span key={ms} style={{ left: left(ms) }}>
+                      {clock(ms, stepMs < 100 ? 2 : stepMs < 1000 ? 1 : 0)}
+                    </span>
+                  ),
+              )}
             </div>
-          ))}
-          <div class={isCrowd ? "lane tall" : "lane"}>
-            {marks.map(({ at, kind, text }, place) => (
+            {lanes.map(({ label, spans }) => (
+              <div key={label} class="lane">
+                {spans.map(({ fromMs, toMs, name, row }, place) => (
+                  <span
+                    key={place}
+                    class={name === null ? "span many" : `span hue-${row % 6}`}
+                    style={between(fromMs, toMs)}
+                    title={name ?? "Many short visits"}
+                  >
+                    {name ?? "many short visits"}
+                  </span>
+                ))}
+              </div>
+            ))}
+            {!isCrowd && heardMs < nowMs && heardMs < toMs && (
               <span
-                key={at.serial}
-                class={`mark ${kind}`}
-                style={{ left: left(at.timeMs) }}
-                title={`${clock(at.timeMs)}  ${text}`}
-                data-mark={place}
-              >
-                {SIGNS[kind]}
+                class="gap assumed"
+                style={between(heardMs, nowMs)}
+                title="Only assumed, since the board has sent no trace"
+              />
+            )}
+            {gaps.map(([from, to]) => (
+              <span key={from} class="gap" style={between(from, to)} title="No data">
+                no data
               </span>
             ))}
-            {bars.map(([from, to, perSecond]) => (
-              <span
-                key={from}
-                class="bar"
-                style={{ ...between(from, to), height: `${(perSecond / (peak || 1)) * 100}%` }}
-                title={rate(perSecond)}
-              />
-            ))}
+            <div class={isCrowd ? "lane tall" : "lane"}>
+              {marks.map(({ at, kind, text }, place) => (
+                <span
+                  key={`${kind} ${at.timeMs} ${at.serial}`}
+                  class={`mark ${kind}`}
+                  style={{ left: left(at.timeMs) }}
+                  title={`${clock(at.timeMs)}  ${text}`}
+                  data-mark={place}
+                >
+                  {SIGNS[kind]}
+                </span>
+              ))}
+              {bars.map(([from, to, perSecond]) => (
+                <span
+                  key={from}
+                  class="bar"
+                  style={{ ...between(from, to), height: `${(perSecond / (peak || 1)) * 100}%` }}
+                  title={rate(perSecond)}
+                />
+              ))}
+            </div>
+            <div class="playhead" style={{ left: left(timeMs) }} />
           </div>
-          <div class="playhead" style={{ left: left(timeMs) }} />
         </div>
-      </div>
+      </Pane>
     </section>
   );
 }

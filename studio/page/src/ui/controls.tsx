@@ -83,6 +83,43 @@ export function IconButton({
   );
 }
 
+interface PlainButtonProps {
+  label: string;
+  onClick(): unknown;
+  /** For one of several that the user chooses between. */
+  isChosen?: boolean;
+}
+
+export function Button({ label, onClick, isChosen }: PlainButtonProps): JSX.Element {
+  return (
+    <button
+      type="button"
+      class={isChosen ? "button primary" : "button"}
+      aria-current={isChosen}
+      onClick={() => onClick()}
+    >
+      {label}
+    </button>
+  );
+}
+
+interface BannerProps {
+  text: string;
+  tone?: "info" | "warning" | "break";
+  icon?: IconName;
+  children?: ComponentChildren;
+}
+
+export function Banner({ text, tone = "warning", icon = "alert", children }: BannerProps): JSX.Element {
+  return (
+    <div class={`banner ${tone}`} role="status">
+      <Icon name={icon} />
+      <span>{text}</span>
+      {children}
+    </div>
+  );
+}
+
 /** Text in which what is between backticks is code. */
 export function Words({ text }: { text: string }): JSX.Element {
   return (

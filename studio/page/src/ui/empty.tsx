@@ -3,9 +3,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import { chooseRecording } from "../actions";
 import type { Shown } from "../protocol";
-import { chart, isAttached, source, subject } from "../store";
+import { chart, focus, isAttached, subject } from "../store";
+import { BoardLog } from "./BoardLog";
 import { Icon, IconButton, type IconName } from "./controls";
-import { BoardLog } from "./parts";
 
 const DEFAULT_PORT = "7436";
 
@@ -77,7 +77,9 @@ export function Stopped(): JSX.Element {
 
 /** For a source of which no chart can be shown. */
 export function Nothing({ shown }: { shown: Shown }): JSX.Element {
-  const { kind = "game", name = "", status } = source.value ?? {};
+  const { label: name, status } = shown.source;
+  const kind = shown.source.kind === "simulation" ? "game" : shown.source.kind;
+  const wanted = focus.value.wanted;
   if (shown.problem && (shown.groups.length === 0 || kind === "file")) {
     return (
       <Empty icon="alert" title={`Cannot show ${name}`}>
@@ -106,6 +108,14 @@ export function Nothing({ shown }: { shown: Shown }): JSX.Element {
         <p>
           A machine is listed once it is spawned, if its type has an <code>FsmPlugin</code>.
         </p>
+        <BoardLog />
+      </Empty>
+    );
+  }
+  if (wanted && isAttached.value) {
+    return (
+      <Empty icon={kind} title={`Waiting for ${wanted.name}`}>
+        <p>You were looking at it in the last run. Pick another machine on the left if it will not come.</p>
       </Empty>
     );
   }

@@ -2,9 +2,9 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import { goTo, hasBreakpoint, ownEntity, toggleBreakpoint } from "../actions";
-import { clock, ruleLine, stateName } from "../format";
+import { clock, rootOf, ruleLine, stateName } from "../format";
 import type { Chart, Spot } from "../protocol";
-import { command, focus, isAttached, selected, shown, subject } from "../store";
+import { command, isAttached, select, selected, shown, subject } from "../store";
 import { Icon, IconButton, Section } from "./controls";
 
 export function PanelHead({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
@@ -19,7 +19,7 @@ export function PanelHead({ title, children }: { title: string; children: Compon
 
 /** Says that what is shown is not now. */
 function PastNote(): JSX.Element | null {
-  const { at } = focus.value;
+  const at = shown.value?.at ?? null;
   return at === null ? null : (
     <button type="button" class="chip past" title="Back to now (L)" onClick={() => goTo(null)}>
       <Icon name="clock" /> at {clock(at.timeMs)}
@@ -30,7 +30,7 @@ function PastNote(): JSX.Element | null {
 /** A state's name or a rule's line, which selects it. */
 export function SpotLink({ chart, spot }: { chart: Chart; spot: Spot }): JSX.Element {
   return (
-    <button type="button" class="link" onClick={() => (selected.value = spot)}>
+    <button type="button" class="link" onClick={() => select(spot)}>
       {"state" in spot ? stateName(chart, spot.state) : <code>{ruleLine(chart, spot.rule)}</code>}
     </button>
   );
@@ -54,8 +54,7 @@ export function Selection({
   };
   const [entity, machine] = [ownEntity(), subject.value];
   // A trace does not tell when these fire.
-  let root = rule;
-  while (root && root.choice !== null) root = chart.rules[root.choice];
+  const root = "rule" in spot ? chart.rules[rootOf(chart, spot.rule)] : undefined;
   const canBreak = isAttached.value && root?.effect !== "hold" && root?.trigger !== "initial";
   const breakButton = (label: string, shortcut: string, entity: string | null): JSX.Element => (
     <IconButton
@@ -70,12 +69,7 @@ export function Selection({
     <section class="selection" aria-label="Selection">
       <div class="selection-head">
         <h3>{"state" in spot ? state?.name : <code>{ruleLine(chart, spot.rule)}</code>}</h3>
-        <IconButton
-          icon="close"
-          label="Select nothing"
-          shortcut="Esc"
-          onClick={() => (selected.value = null)}
-        />
+        <IconButton icon="close" label="Select nothing" shortcut="Esc" onClick={() => select(null)} />
       </div>
       {rule && <p class="hint">A rule of {stateName(chart, rule.state)}</p>}
       {state?.about && <p class="hint">{state.about}</p>}
@@ -117,14 +111,15 @@ export function Breakpoints(): JSX.Element | null {
     <Section title="Breakpoints">
       {breakpoints.length === 0 && <p class="hint">Select a state or a rule on the chart to set one.</p>}
       <ul class="plain">
-        {breakpoints.map(({ id, text, table, entity }) => (
-          <li key={id} class="breakpoint">
+        {breakpoints.map(({ id, text, table, owner, trouble }) => (
+          <li key={id} class={trouble ? "breakpoint idle" : "breakpoint"}>
             <Icon name="break" />
             <span>
               {text}
               <small>
-                {entity === null ? "any entity" : `entity ${entity}`} of {table}
+                {owner ?? "any entity"} of {table}
               </small>
+              {trouble && <small class="trouble">{trouble}</small>}
             </span>
             <IconButton
               icon="close"
@@ -134,16 +129,6 @@ export function Breakpoints(): JSX.Element | null {
           </li>
         ))}
       </ul>
-    </Section>
-  );
-}
-
-/** The text that a board has sent between frames. */
-export function BoardLog(): JSX.Element | null {
-  const log = shown.value?.log ?? [];
-  return log.length === 0 ? null : (
-    <Section title="Board's log">
-      <pre class="log">{log.slice(-20).join("\n")}</pre>
     </Section>
   );
 }

@@ -64,9 +64,14 @@ pub fn apply(chart: &mut Value, edit: &Edit) -> Vec<Path> {
             take(chart, path);
             deleted.push(path.clone());
         }
+        Edit::RenameKey { path, key, to } => at(chart, path)[to] = at(chart, path)[key].take(),
         Edit::Reorder { path, index } => {
             let item = take(chart, path);
             at(chart, &path[..path.len() - 1]).as_array_mut().unwrap().insert(*index, item);
+            let first = &before["states"][0]["name"];
+            if chart["initial"].is_null() && chart["states"][0]["name"] != *first {
+                chart["initial"] = first.clone();
+            }
         }
         Edit::AddState { parent, name } => {
             push(&mut at(chart, parent)["states"], json!({ "name": name }));

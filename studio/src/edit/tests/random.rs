@@ -10,8 +10,8 @@ use super::{
     writer::Writer,
 };
 use crate::{
-    edit::{Direction, Document, Edit, Path, Step, meaning},
-    files::{Folders, Store},
+    edit::{Document, Edit, Path, Step, meaning},
+    files::{Backups, Direction, Folders, Store},
 };
 
 /// An edit that makes sense for `chart`, if what is drawn allows one.
@@ -102,7 +102,8 @@ fn random_edits_mean_what_was_asked_keep_comments_and_undo_to_the_same_bytes() {
         let text = Writer { rng, is_json, comments: 0 }.write(&chart, "");
         let original = format!("{mark}{text}\n").replace('\n', line_end);
         fs::write(folder.path().join(file), &original).unwrap();
-        let mut store = Store::new(Folders::new(&[folder.path().into()]).unwrap());
+        let backups = Backups::new(folder.path().join(".drafts"));
+        let mut store = Store::new(Folders::new(&[folder.path().into()]).unwrap(), backups);
 
         let mut before = Document::new(file, &original).unwrap();
         for edit in (200..230).filter_map(|fresh| {

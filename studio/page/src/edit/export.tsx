@@ -1,5 +1,15 @@
 // The picture as an SVG file that stands alone.
 
+import { render } from "preact";
+import { foldsOf } from "../diagram/Diagram";
+import { graphOf } from "../diagram/graph";
+import { Arrowheads, Shapes } from "../diagram/shapes";
+import type { FileView } from "../protocol";
+import { chartOf } from "./Canvas";
+import { placementOf } from "./placement";
+
+/** The shape that it is laid out for, unless the user has arranged it. */
+const PAGE = { width: 1200, height: 800 };
 const STYLES = [
   ...["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray", "stroke-linecap"],
   ...["font-family", "font-size", "font-style", "font-weight", "text-anchor", "dominant-baseline"],
@@ -19,16 +29,42 @@ function styled(element: Element): Element {
   for (const child of element.childNodes) {
     // XML cannot hold every character that a name can.
     if (child instanceof Text) copy.append(child.data.replace(/[^\t\n -\ufffd]/g, "\ufffd"));
-    else if (child instanceof Element && !child.matches(".edit-overlay, .reach")) copy.append(styled(child));
+    else if (child instanceof Element && !child.matches(".reach")) copy.append(styled(child));
   }
   return copy;
 }
 
-/** Downloads the diagram that is on the page, in the colours of the theme. */
-export function exportPicture(file: string): void {
-  const [picture, heads, backdrop] = [".picture", "defs", ".backdrop"].map((it) =>
-    document.querySelector(`#diagram ${it}`),
+/** Downloads a chart with its callbacks and all of each label, as it is folded, in the colours of the theme. */
+export async function exportPicture({ file, picture }: FileView): Promise<void> {
+  if (!picture) return;
+  const chart = chartOf(file, picture);
+  const folded = foldsOf(chart);
+  const graph = graphOf(
+    chart,
+    folded,
+    picture.states.map((it) => it.callbacks),
   );
+  const layout = await placementOf(file).preview(graph, chart, PAGE);
+  const stage = document.body.appendChild(
+    Object.assign(document.createElement("div"), { className: "unseen" }),
+  );
+  render(
+    <svg aria-hidden="true">
+      <Arrowheads />
+      <rect class="backdrop" />
+      <g class="picture">
+        <Shapes picture={{ chart, folded, graph, layout }} asked={[]} marks={new Map()} />
+      </g>
+    </svg>,
+    stage,
+  );
+  download(file, stage);
+  render(null, stage);
+  stage.remove();
+}
+
+function download(file: string, stage: Element): void {
+  const [picture, heads, backdrop] = [".picture", "defs", ".backdrop"].map((it) => stage.querySelector(it));
   if (!(picture instanceof SVGGElement && heads && backdrop)) return;
   const all = picture.getBBox();
   const box = {
@@ -41,16 +77,15 @@ export function exportPicture(file: string): void {
   for (const [name, value] of Object.entries(box)) background.setAttribute(name, String(value));
   svg.setAttribute("viewBox", Object.values(box).join(" "));
   for (const name of ["width", "height"] as const) svg.setAttribute(name, String(Math.ceil(box[name])));
-  shapes.removeAttribute("transform");
   svg.append(styled(heads), background, shapes);
 
   const href = URL.createObjectURL(
     new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" }),
   );
-  const download = `${file
+  const name = `${file
     .split("/")
     .at(-1)
     ?.replace(/\.fsm\.\w+$/i, "")}.svg`;
-  Object.assign(document.createElement("a"), { href, download }).click();
+  Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -11,7 +11,7 @@ use detent_trace::studio::{Position, Timer, Wait};
 use super::Chart;
 
 #[derive(Clone)]
-pub struct Pose {
+pub struct Configuration {
     pub chart: Arc<Chart>,
     /// The time at which its clocks read as they do.
     at_ms: u64,
@@ -23,6 +23,8 @@ pub struct Pose {
     timers: Vec<Timer>,
     /// The kinds of the held events.
     pub held: Vec<u8>,
+    /// False where the trace has a gap.
+    pub is_known: bool,
 }
 
 /// An active state.
@@ -31,14 +33,19 @@ pub struct Visit {
     pub row: u8,
     /// That of the entry with which it began.
     pub serial: u64,
-    clock_ms: u32,
+    /// `None` if its beginning was not seen.
+    clock_ms: Option<u32>,
 }
 
-impl Pose {
-    /// That of a machine which is not running, or of which nothing is known.
+impl Configuration {
+    /// That of a machine which is not running.
     pub fn empty(chart: Arc<Chart>) -> Self {
         let (visits, timers, held) = Default::default();
-        Self { chart, at_ms: 0, speed: Pace::UNIT, visits, timers, held }
+        Self { chart, at_ms: 0, speed: Pace::UNIT, visits, timers, held, is_known: true }
+    }
+
+    pub fn unknown(chart: Arc<Chart>) -> Self {
+        Self { is_known: false, ..Self::empty(chart) }
     }
 
     pub fn bytes(&self) -> usize {
@@ -68,8 +75,8 @@ impl Pose {
         clock_ms.saturating_add((passed / u64::from(Pace::UNIT)).try_into().unwrap_or(u32::MAX))
     }
 
-    pub fn clock(&self, visit: &Visit, time_ms: u64) -> u32 {
-        self.run_on(visit.clock_ms, time_ms)
+    pub fn clock(&self, visit: &Visit, time_ms: u64) -> Option<u32> {
+        Some(self.run_on(visit.clock_ms?, time_ms))
     }
 
     /// A rule's conditions on time, as they stand at `time_ms`.
@@ -89,18 +96,18 @@ impl Pose {
         let rule = self.chart.rule(index)?;
         let length = rule.after_ms?;
         let elapsed =
-            self.clock(self.visit(rule.state.or_else(|| self.leaves().next())?)?, time_ms);
+            self.clock(self.visit(rule.state.or_else(|| self.leaves().next())?)?, time_ms)?;
         Some(Timer { rule: index, wait: Wait::After, counts_ticks: false, elapsed, length })
     }
 
     /// The same, with its clocks read at `time_ms`.
     pub fn at(&self, time_ms: u64) -> Self {
-        let mut pose = Self { at_ms: time_ms, ..self.clone() };
-        pose.visits.iter_mut().for_each(|it| it.clock_ms = self.run_on(it.clock_ms, time_ms));
-        for timer in pose.timers.iter_mut().filter(|timer| !timer.counts_ticks) {
+        let mut config = Self { at_ms: time_ms, ..self.clone() };
+        config.visits.iter_mut().for_each(|it| it.clock_ms = self.clock(it, time_ms));
+        for timer in config.timers.iter_mut().filter(|timer| !timer.counts_ticks) {
             timer.elapsed = self.run_on(timer.elapsed, time_ms);
         }
-        pose
+        config
     }
 
     /// Takes a transition. Its record names only leaves, so what else it enters is worked out.
@@ -110,7 +117,8 @@ impl Pose {
             self.leave(None);
         }
         self.leave(Some(target));
-        self.arrive(change.to, serial);
+        self.arrive(change.to, serial, Some(0));
+        self.is_known = true;
     }
 
     /// Begins a visit, unless the entry with this `serial` has begun it.
@@ -118,11 +126,16 @@ impl Pose {
         if self.visit(row).is_some_and(|visit| visit.serial != serial) {
             self.leave(Some(row));
         }
-        self.arrive(row, serial);
+        self.arrive(row, serial, Some(0));
+    }
+
+    /// Takes a record's word that a state is active, if the transition to it was not seen.
+    pub fn assume(&mut self, row: u8, serial: u64) {
+        self.arrive(row, serial, None);
     }
 
     /// Makes a state and those around it active, and ends the visits that cannot go on beside them.
-    pub fn arrive(&mut self, row: u8, serial: u64) {
+    fn arrive(&mut self, row: u8, serial: u64, clock_ms: Option<u32>) {
         let chart = Arc::clone(&self.chart);
         for row in chart.outwards(row).collect::<Vec<_>>().into_iter().rev() {
             if self.visit(row).is_some() {
@@ -134,7 +147,8 @@ impl Pose {
             if let Some(sibling) = sibling.filter(|_| !is_region) {
                 self.leave(Some(sibling.row));
             }
-            self.visits.push(Visit { row, serial, clock_ms: 0 });
+            self.visits.push(Visit { row, serial, clock_ms });
+            self.is_known = true;
         }
         // In written order, whichever region has moved.
         self.visits.sort_by_cached_key(|visit| {
@@ -153,15 +167,15 @@ impl Pose {
     /// Where a game says that the machine is. Visits that go on keep their serials.
     pub fn told(&self, position: Position, time_ms: u64, serial: u64) -> Self {
         let Position { speed, active, timers, held, .. } = position;
-        let mut pose =
+        let mut config =
             Self { at_ms: time_ms, speed, timers, held, ..Self::empty(self.chart.clone()) };
         for (row, clock_ms) in active {
-            if self.chart.state(row).is_some() && pose.visit(row).is_none() {
+            if self.chart.state(row).is_some() && config.visit(row).is_none() {
                 let serial = self.visit(row).map_or(serial, |visit| visit.serial);
-                pose.visits.push(Visit { row, serial, clock_ms });
+                config.visits.push(Visit { row, serial, clock_ms: Some(clock_ms) });
             }
         }
-        pose
+        config
     }
 
     /// The same states in another chart, as after a reload.
@@ -169,6 +183,11 @@ impl Pose {
         let visits = self.visits.iter().filter_map(|visit| {
             Some(Visit { row: chart.row_named(self.chart.name_of(visit.row))?, ..*visit })
         });
-        Self { visits: visits.collect(), at_ms: self.at_ms, ..Self::empty(chart) }
+        Self {
+            visits: visits.collect(),
+            at_ms: self.at_ms,
+            is_known: self.is_known,
+            ..Self::empty(chart)
+        }
     }
 }

@@ -1,0 +1,108 @@
+//! A board's port: resets that are missed, gaps, text, and its recording.
+
+use std::time::Duration;
+
+use crate::model::{
+    Kind, Session,
+    samples::{Board, Input, file},
+};
+
+/// A board that has run for some seconds, and a session that has heard all of it.
+fn heard() -> (Board, Session) {
+    let (mut board, mut session) = (Board::started(), Session::new(1, Kind::Board, "port".into()));
+    board.wait(5000).send(Input::Menu);
+    session.read_port(&board.take());
+    (board, session)
+}
+
+fn wait(session: &mut Session, ms: u64) {
+    session.heard_at -= Duration::from_millis(ms);
+}
+
+fn replug(session: &mut Session, after_ms: u64) {
+    session.close();
+    wait(session, after_ms);
+    session.is_open = true;
+}
+
+/// The time and the leaves of each entry, or `?` where they are not known.
+fn past(session: &Session) -> Vec<(u64, String)> {
+    let entries = session.machines.values().flat_map(|history| &history.entries);
+    let described = entries.map(|entry| {
+        let leaves = entry.config.leaves().map(|row| entry.config.chart.name_of(row));
+        (entry.time_ms, if entry.config.is_known { leaves.collect() } else { "?".into() })
+    });
+    described.collect()
+}
+
+fn log(session: &Session) -> Vec<(u64, &str)> {
+    session.log.iter().map(|line| (line.time_ms, &*line.text)).collect()
+}
+
+#[test]
+fn a_boot_that_is_missed_is_a_reset_and_not_a_loss() {
+    let boot = Board::started().take();
+    // The port opens in the middle of the description, or after it.
+    for missed in [boot.len() / 2, boot.len()] {
+        let (_, mut session) = heard();
+        replug(&mut session, 3000);
+        let mut board = Board::started();
+        board.wait(10).send(Input::Menu).wait(700).send(Input::Back);
+        session.read_port(&board.take()[missed..]);
+
+        assert_eq!((session.damage.lost_frames, session.tables.len()), (0, 1));
+        let past = past(&session);
+        let [menu, idle] =
+            ["Menu", "Idle"].map(|name| past.iter().rfind(|it| it.1 == name).unwrap().0);
+        assert!(menu >= 8000 && idle == menu + 700, "{past:?}");
+        assert_eq!(past.iter().rfind(|it| it.0 < 7000), Some(&(5000, "?".into())));
+    }
+}
+
+#[test]
+fn after_lost_frames_a_state_is_unknown_and_then_its_clock_is() {
+    let (mut board, mut session) = heard();
+    board.wait(10).send(Input::Back).take();
+    session.read_port(&board.wait(20).send(Input::Junk).take());
+    assert!(past(&session).ends_with(&[(5000, "?".into()), (5030, "Idle".into())]));
+    let config = &session.machines.values().next().unwrap().last().config;
+    assert_eq!(config.clock(&config.visits[0], 6000), None);
+}
+
+#[test]
+fn text_is_shown_with_no_frame_after_it_even_if_it_cuts_one_short() {
+    let (mut board, mut session) = heard();
+    session.read_port(b"\x1b[31mlow\x1b[0m battery\r\nno end");
+    assert_eq!(log(&session).iter().map(|it| it.1).collect::<Vec<_>>(), ["low battery"]);
+    session.settle_port();
+    session.read_port(&board.send(Input::Back).take()[..4]);
+    session.read_port(b"panicked at main.rs:7\n");
+    session.settle_port();
+    let texts: Vec<_> = log(&session).iter().map(|it| it.1).collect();
+    assert_eq!(texts[..2], ["low battery", "no end"]);
+    assert!(texts[2].ends_with("panicked at main.rs:7"));
+}
+
+#[test]
+fn a_recording_has_the_log_the_gaps_and_the_times_that_were_shown() {
+    let mut silent = Session::new(1, Kind::Board, "port".into());
+    silent.close();
+    assert!(silent.tape.is_empty());
+
+    let (_, mut session) = heard();
+    wait(&mut session, 4000);
+    session.read_port(b"boot 2\n");
+    session.read_port(&Board::started().wait(40).send(Input::Menu).take());
+    replug(&mut session, 2000);
+    let mut board = Board::started();
+    board.take();
+    session.read_port(&board.wait(5).send(Input::Both).take());
+    wait(&mut session, 900);
+    session.read_port(b"panic\n");
+    session.close();
+
+    let opened = file(&session.recording());
+    assert_eq!((past(&opened), log(&opened)), (past(&session), log(&session)));
+    assert_eq!(opened.now_ms(), session.now_ms());
+    assert!(log(&opened)[0].0 >= 9000 && opened.damage.lost_frames == 0);
+}
