@@ -330,7 +330,7 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
         if has_moved && settings.has_state_components {
             // The new state's `update` must get its own component.
             let finish = move |world: &mut World| {
-                react::call_now::<M>(world, entity, CallKind::Resume(rest))
+                react::call_now::<M>(world, entity, CallKind::Resume(rest));
             };
             return self.data.writer.job(finish);
         }

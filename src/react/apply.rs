@@ -184,7 +184,7 @@ fn apply<M: Fsm>(world: &mut World, entity: Entity, step: Step, readers: &Reader
             trigger(world, MachineFinished::<M> { entity, state: StateRef::of(state) });
         }
         (Step::EndScope(state), _) => {
-            scoped::despawn(world, entity, path, |it| state.is_called(it))
+            scoped::despawn(world, entity, path, |it| state.is_called(it));
         }
         (Step::EndTag(state, at), _) => {
             scoped::despawn(world, entity, path, |it| state.tags().nth(at) == Some(it));

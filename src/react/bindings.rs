@@ -195,7 +195,7 @@ pub(super) fn follow(
         match (target.kind, after) {
             (TargetKind::Component(fns), None) => actions.push(Action::Remove(fns)),
             (TargetKind::Component(fns), Some(it)) => {
-                actions.push(Action::Renew(fns, it, Keep::Never))
+                actions.push(Action::Renew(fns, it, Keep::Never));
             }
             (TargetKind::Submachine(inner), _) => {
                 actions.extend(before.map(|_| Action::Close(inner, Directive::Stop)));

@@ -60,7 +60,6 @@ pub(super) fn update<M: EcsFsm>(world: &mut World) {
                 break;
             }
         }
-        drop(calls);
         drop(machines);
         react::drain::<M>(world);
     }

@@ -116,17 +116,16 @@ impl<'a> Checker<'_, '_, 'a> {
             }
             Item::Hold(..) if state.is_final => self.fault(FinalNotLeaf, "hold events"),
             Item::Tag(tag) if tree.row_or_none(tag) != NONE => self.fault(TagIsState, tag),
-            Item::Hold(event, _) | Item::On(event) if tree.event(event).is_none() => {
+            Item::Hold(event, _) | Item::On(event) | Item::EventWas(event, _)
+                if tree.event(event).is_none() =>
+            {
                 self.fault(UnknownEvent, event);
             }
-            Item::EventWas(event, _) if tree.event(event).is_none() => {
-                self.fault(UnknownEvent, event)
-            }
             Item::Was(name) if tree.row_or_none(name) != NONE || self.repeats_former_name() => {
-                self.fault(FormerNameInUse, name)
+                self.fault(FormerNameInUse, name);
             }
             Item::EventWas(_, name) if tree.event(name).is_some() || self.repeats_former_name() => {
-                self.fault(FormerNameInUse, name)
+                self.fault(FormerNameInUse, name);
             }
             Item::Hold(_, Some(0)) => self.fault(EmptyTime, "for"),
             Item::Guard(Condition::In(name))

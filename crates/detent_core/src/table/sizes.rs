@@ -63,7 +63,7 @@ impl Sizes {
                 Item::Tag(_) => sizes.tags += 1,
                 Item::Was(_) | Item::EventWas(..) => sizes.former_names += 1,
                 Item::Callback(..) | Item::Description(_) if cfg!(feature = "details") => {
-                    sizes.texts += 1
+                    sizes.texts += 1;
                 }
                 Item::Rule(_) => sizes.rules += 1,
                 Item::Hold(_, for_ms) => {
