@@ -24,7 +24,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use detent_chart::{Files, Manifest};
+use detent_chart::Manifest;
 use serde::{Deserialize, Serialize};
 
 pub use self::{backups::Backups, folders::Folders, history::Direction, store::Store};
@@ -227,11 +227,12 @@ impl Editor {
                 self.store.resolve(&file, sides)?;
             }
             Action::Simulate { control: Control::Start } => {
-                let checked = self.store.files(file)?.check();
+                let files = self.store.files(file)?;
+                let checked = files.check();
                 let checked = checked.map_err(|it| Failure::CannotRun(first_error(file, &it)))?;
                 focus.simulation.take().into_iter().for_each(|old| self.simulations.stop(old));
                 let source =
-                    self.simulations.start(file, checked).map_err(Failure::NoSimulation)?;
+                    self.simulations.start(&files, checked).map_err(Failure::NoSimulation)?;
                 focus.simulation = Some(source);
             }
             Action::Simulate { control } => {
@@ -241,12 +242,12 @@ impl Editor {
         Ok(outcome)
     }
 
-    /// Hot-reloads a simulation. As in a game, it goes on with the old chart if the new is broken.
+    /// Hot-reloads a simulation.
     fn follow_edits(&mut self, source: u32) -> Option<Panel> {
         if let Some(file) = self.simulations.file_if_behind(source, hash_of(&self.store))
-            && let Ok(Ok(checked)) = self.store.files(&file).as_ref().map(Files::check)
+            && let Ok(files) = self.store.files(&file)
         {
-            self.simulations.reload(source, checked);
+            self.simulations.reload(source, &files);
         }
         self.simulations.panel(source)
     }

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use detent_chart::Checked;
+use detent_chart::{Checked, Files};
 use detent_trace::studio::Order;
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
@@ -95,14 +95,15 @@ impl Simulations {
     }
 
     /// Starts a chart, paused, and gives the id of its session. It fails if there are too many.
-    pub fn start(&mut self, file: &str, checked: Checked) -> Result<u32, String> {
+    pub fn start(&mut self, files: &Files, checked: Checked) -> Result<u32, String> {
+        let file = files.path();
         let name = format!("Simulation of {file}");
         let source = self.hub.lock().open(Kind::Simulation, name.clone())?;
         let (sender, orders) = unbounded_channel();
         self.hub.change(source, |it| it.control.orders = Some(sender));
 
         let mut switches = Switches::default();
-        let table = self.stand_ins.table(file, checked, &mut switches);
+        let table = self.stand_ins.table(files, checked, &mut switches);
         let mut simulation = Simulation {
             file: file.into(),
             stamp: 0,
@@ -130,10 +131,10 @@ impl Simulations {
         (mem::replace(&mut simulation.stamp, stamp) != stamp).then(|| simulation.file.clone())
     }
 
-    /// Goes on with an edited chart.
-    pub fn reload(&mut self, source: u32, checked: Checked) {
-        if let Some(it) = self.all.get_mut(&source) {
-            let table = self.stand_ins.table(&it.file, checked, &mut it.run.switches);
+    /// Goes on with an edited chart, or as a game does with the old one, if the new is broken.
+    pub fn reload(&mut self, source: u32, files: &Files) {
+        if let (Some(it), Ok(checked)) = (self.all.get_mut(&source), files.check()) {
+            let table = self.stand_ins.table(files, checked, &mut it.run.switches);
             it.run.reload(table);
             it.report(&self.hub, source);
         }

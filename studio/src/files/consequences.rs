@@ -126,7 +126,7 @@ impl Version {
                     _ if is_asked(&state.origin.path, key) => {}
                     None => notes.push(format!("Removed `{key}: {old}` from {name}.")),
                     Some(new) if new != old => {
-                        notes.push(format!("{name} now has `{key}: {new}`."))
+                        notes.push(format!("{name} now has `{key}: {new}`."));
                     }
                     Some(_) => {}
                 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use detent_chart::{
-    Checked, Registry,
+    Checked, Files, Registry,
     tools::{self, FunctionKind},
 };
 use detent_core::prelude::*;
@@ -30,18 +30,20 @@ pub struct Switches {
     pub numbers: BTreeMap<String, u32>,
 }
 
-/// A function is never freed, so each is made only once.
+/// A `Machine` needs a table that is never freed, so each table and function is made only once.
 #[derive(Default)]
 pub struct StandIns {
     registry: Registry<Simulated>,
     made: BTreeSet<(u8, String)>,
+    /// By the names and texts of a chart's files.
+    tables: BTreeMap<Vec<(String, Vec<u8>)>, &'static Table<Simulated>>,
 }
 
 impl StandIns {
     /// The table of a chart. `switches` become its own, and keep the settings that they have.
     pub fn table(
         &mut self,
-        name: &str,
+        files: &Files,
         checked: Checked,
         switches: &mut Switches,
     ) -> &'static Table<Simulated> {
@@ -62,7 +64,9 @@ impl StandIns {
                 }
             }
         }
-        tools::table(&self.registry, name, checked)
+        let key = files.iter().map(|(name, bytes)| (name.into(), bytes.into())).collect();
+        let new = || &*Box::leak(Box::new(tools::table(&self.registry, files.path(), checked)));
+        self.tables.entry(key).or_insert_with(new)
     }
 
     fn make(&mut self, kind: FunctionKind, text: &str) {

@@ -52,9 +52,8 @@ impl Run {
         match rng.u8(..3) {
             0 => _ = self.fixture.act(typing(&text, &with_mark(&text, &mark, rng.bool(), rng))),
             1 => {
-                _ = self
-                    .fixture
-                    .edit(FILE, json!([{ "do": "addState", "parent": [], "name": mark }]))
+                let edit = json!({ "do": "addState", "parent": [], "name": mark });
+                self.fixture.edit(FILE, json!([edit]));
             }
             _ => {
                 let edit = json!({ "do": "append", "path": path, "key": "tags", "value": mark });
