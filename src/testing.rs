@@ -96,7 +96,7 @@ impl<M: EcsFsm> TestRig<M> {
         for begun in (0..ms).step_by(self.frame_ms as usize) {
             let frame = Duration::from_millis(self.frame_ms.min(ms - begun).into());
             names::strictly(|| {
-                self.app.insert_resource(TimeUpdateStrategy::ManualDuration(frame)).update()
+                self.app.insert_resource(TimeUpdateStrategy::ManualDuration(frame)).update();
             });
         }
         self

@@ -67,7 +67,6 @@ impl<M: Fsm> StateMachine<M> {
     }
 
     /// Sends `event` at the start of the next update. Several are handled in order.
-
     pub fn post(&mut self, event: M::Event) {
         let saved = self.waiting().map_or(0, |waiting| waiting.save.events().len());
         if self.is_closed() {

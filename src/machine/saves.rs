@@ -25,8 +25,8 @@ impl<M: Fsm> StateMachine<M> {
     /// An exact copy of the machine, for rollback.
     pub fn snapshot(&self) -> Snapshot {
         let snapshot = Snapshot::new(self.draft(), &self.view(), (), &[]);
-        let has_rest = self.extras().is_some_and(|it| it.has_rest())
-            || self.objects().is_some_and(|it| it.have_fields());
+        let has_rest = self.extras().is_some_and(super::extras::Extras::has_rest)
+            || self.objects().is_some_and(detent_core::host::Objects::have_fields);
         if has_rest { snapshot.with_rest(self.clone()) } else { snapshot }
     }
 

@@ -72,7 +72,7 @@ pub trait Status<M: States> {
         match state.key() {
             key if view.is_in(key) => return true,
             Key::Name(name) if cfg!(feature = "alloc") && !view.has_name(name) => {
-                self.lacks_name(name)
+                self.lacks_name(name);
             }
             _ => {}
         }

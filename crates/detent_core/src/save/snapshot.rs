@@ -150,7 +150,7 @@ impl<Q> Snapshot<Q> {
         buffer.fill(0);
         let (mut places, mut len) = (buffer.iter_mut(), 0);
         let mut put = |bytes: &[u8]| {
-            len += bytes.iter().zip(&mut places).map(|(byte, place)| *place = *byte).count()
+            len += bytes.iter().zip(&mut places).map(|(byte, place)| *place = *byte).count();
         };
         put(&[
             VERSION,

@@ -189,9 +189,9 @@ impl<M: Fsm> Core<M> {
     #[cold]
     fn fail(&mut self, me: &mut Me<'_, '_, M>, event: u8, has_exited: bool) {
         if has_exited {
-            self.cursor.reset()
+            self.cursor.reset();
         } else {
-            self.stop(me)
+            self.stop(me);
         }
         self.cursor.keep_failure(Some(event));
     }

@@ -256,7 +256,7 @@ impl<E: Events> AnyMailbox<E> {
                     None if at >= places
                         && let Some(spilled) = spilled =>
                     {
-                        spilled.push_back(data)
+                        spilled.push_back(data);
                     }
                     None => {}
                 }
