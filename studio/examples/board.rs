@@ -1,6 +1,7 @@
 //! Stands in for a board: runs a kettle in real time, and writes what its serial line would carry.
 //!
-//! `cargo run --example board > kettle.bin` makes a capture that Studio opens.
+//! `cargo run --example board > kettle.bin` makes a capture that Studio opens. Given a number of
+//! seconds, it plays that long, as fast as it can.
 
 use std::{
     io::{self, Write},
@@ -51,7 +52,8 @@ fn main() -> Result<(), detent_core::Error> {
     send(b"boot: kettle 1.0\r\n");
     let mut kettle = Machine::new(&KETTLE).with_memory_of::<32>().with_trace(0, send);
     kettle.start(&mut 20)?;
-    for tick in 0.. {
+    let seconds = std::env::args().nth(1).and_then(|it| it.parse::<u32>().ok());
+    for tick in 0..seconds.map_or(u32::MAX, |it| it.saturating_mul(50)) {
         // Every 20 seconds it is started, and boils.
         let (moment, degrees) = (tick % 1000, &mut (20 + tick % 1000 / 12));
         match moment {
@@ -60,7 +62,9 @@ fn main() -> Result<(), detent_core::Error> {
             _ => {}
         }
         kettle.update(degrees, 20);
-        thread::sleep(Duration::from_millis(20));
+        if seconds.is_none() {
+            thread::sleep(Duration::from_millis(20));
+        }
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! All the sessions, shared by the threads that read sources and those that serve pages.
 
 use std::{
+    fmt,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
@@ -37,6 +38,17 @@ pub struct Evicted {
     pub recording: Vec<u8>,
     /// How many went before it, since the user last dismissed the notice.
     pub earlier: u32,
+}
+
+/// There is no room for another session of this kind.
+#[derive(Debug)]
+pub struct Full(Kind);
+
+impl fmt::Display for Full {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let what = if self.0 == Kind::Simulation { "simulations" } else { "sources" };
+        write!(f, "Studio has {SESSIONS} {what} open, which is its limit: close one")
+    }
 }
 
 impl Hub {
@@ -77,7 +89,7 @@ impl Sessions {
     }
 
     /// Begins a session, and gives its id. Only a game, which nobody could ask, takes another's place.
-    pub fn open(&mut self, kind: Kind, name: String) -> Result<u32, String> {
+    pub fn open(&mut self, kind: Kind, name: String) -> Result<u32, Full> {
         if let Some(old) = self.next_evicted().filter(|_| kind == Kind::Game) {
             let (id, label, recording) = (old.id, self.label(old), old.recording());
             let earlier = self.evicted.as_ref().map_or(0, |last| last.earlier + 1);
@@ -85,10 +97,7 @@ impl Sessions {
             self.evicted = Some(Evicted { id, label, recording, earlier });
         }
         if self.is_full(kind) {
-            let what = if kind == Kind::Simulation { "simulations" } else { "sources" };
-            return Err(format!(
-                "Studio has {SESSIONS} {what} open, which is its limit: close one"
-            ));
+            return Err(Full(kind));
         }
         self.last_id += 1;
         self.version += 1;
@@ -182,7 +191,7 @@ mod tests {
         let ids: Vec<_> = (0..SESSIONS).map(|_| run(&hub)).collect();
         let recording = hub.lock().get(ids[0]).unwrap().recording();
         assert_eq!(hub.lock().next_evicted().map(|it| it.id), Some(ids[0]));
-        assert!(hub.lock().open(Kind::File, "empty".into()).unwrap_err().contains("close one"));
+        assert!(hub.lock().open(Kind::File, "empty".into()).is_err());
         hub.lock().open(Kind::Simulation, "door".into()).unwrap();
         assert!(ids.iter().all(|&id| hub.lock().get(id).is_some()));
 

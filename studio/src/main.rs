@@ -96,7 +96,7 @@ async fn run(options: Options) -> Result<(), String> {
         sources::file::open(&hub, path).map_err(|error| format!("{}: {error}", path.display()))?;
     }
     if let Some(port) = options.serial {
-        sources::serial::open(&hub, port, options.baud)?;
+        sources::serial::open(&hub, port, options.baud).map_err(|it| it.to_string())?;
     }
 
     let port = options.port;

@@ -160,7 +160,7 @@ struct Upload {
 async fn upload(State(hub): State<Hub>, Query(file): Query<Upload>, mut body: Body) -> Response {
     let mut reading = match Reading::begin(&hub, file.name, file.size) {
         Ok(reading) => reading,
-        Err(error) => return (StatusCode::CONFLICT, error).into_response(),
+        Err(error) => return (StatusCode::CONFLICT, error.to_string()).into_response(),
     };
     // A browser reads no answer until it has sent all.
     while let Some(part) = body.frame().await {

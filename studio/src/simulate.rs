@@ -18,7 +18,10 @@ use self::{
     run::{FRAME_MS, Run},
     stand_ins::{StandIns, Switches},
 };
-use crate::{hub::Hub, model::Kind};
+use crate::{
+    hub::{Full, Hub},
+    model::Kind,
+};
 
 /// The most time that one step, or one late [`tick`](Simulations::tick), lets pass.
 const LONGEST_MS: u32 = 60_000;
@@ -95,7 +98,7 @@ impl Simulations {
     }
 
     /// Starts a chart, paused, and gives the id of its session. It fails if there are too many.
-    pub fn start(&mut self, files: &Files, checked: Checked) -> Result<u32, String> {
+    pub fn start(&mut self, files: &Files, checked: Checked) -> Result<u32, Full> {
         let file = files.path();
         let name = format!("Simulation of {file}");
         let source = self.hub.lock().open(Kind::Simulation, name.clone())?;

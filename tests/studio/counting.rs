@@ -3,7 +3,7 @@
 use bevy_app::App;
 use bevy_detent::{StudioPlugin, TraceReader, prelude::*};
 use bevy_ecs::prelude::*;
-use detent_trace::studio::{Counted, List, Note, Wait};
+use detent_trace::studio::{Census, Counted, List, Note, Wait};
 
 use crate::{game::*, stand_in::Heard};
 
@@ -155,13 +155,15 @@ fn a_timer_that_a_function_gives_has_its_length_and_steady_clocks_are_not_sent_a
     assert_eq!(positions.collect::<Vec<Vec<_>>>(), [vec![], vec![(Wait::After, 5000)]]);
 }
 
+#[derive(Clone)]
+struct Idle;
+
+impl NamedState<Lamp> for Idle {
+    fn update(&mut self, _: &mut Me<Lamp>, _: &mut Ctx<Lamp>) {}
+}
+
 #[test]
 fn named_machines_with_the_same_states_share_a_table() {
-    #[derive(Clone)]
-    struct Idle;
-    impl NamedState<Lamp> for Idle {
-        fn update(&mut self, _: &mut Me<Lamp>, _: &mut Ctx<Lamp>) {}
-    }
     let heard = record(|app| {
         for names in [["A", "B"], ["A", "B"], ["B", "A"]] {
             let mut machine = StateMachine::<Lamp>::named("Jukebox");
@@ -186,4 +188,36 @@ fn the_game_plays_the_same_with_the_plugin() {
     };
     let without = play(&mut game(None));
     record(|app| assert_eq!(play(app), without));
+}
+
+/// Each of these machines has a table of its own, as each edit of a chart file has.
+fn jukebox(app: &mut App, number: usize) -> Entity {
+    let mut machine = StateMachine::<Lamp>::named("Jukebox");
+    machine.add(&format!("Song {number}"), Idle).unwrap();
+    app.world_mut().spawn((Fuse(1), machine)).id()
+}
+
+#[test]
+fn tables_that_no_machine_runs_make_room_for_new_ones() {
+    let heard = record(|app| {
+        for number in 0..1100 {
+            let jukebox = jukebox(app, number);
+            run(app, 1);
+            app.world_mut().despawn(jukebox);
+        }
+        (0..7).for_each(|_| _ = lamp(app, 1));
+        run(app, 30);
+    });
+    let last = heard.notes.iter().rev().find(|it| matches!(it.1, Note::Census(_)));
+    assert!(matches!(last, Some((_, Note::Census(Census { machines: 7, .. })))), "{last:?}");
+    assert!(!heard.notes.iter().any(|it| matches!(it.1, Note::TooManyTables { .. })));
+}
+
+#[test]
+fn too_many_tables_at_once_are_said_to_be() {
+    let heard = record(|app| {
+        (0..1100).for_each(|number| _ = jukebox(app, number));
+        run(app, 2);
+    });
+    assert!(heard.notes.iter().any(|it| matches!(it.1, Note::TooManyTables { .. })));
 }

@@ -9,6 +9,9 @@ pub(crate) const BETWEEN: usize = 4096;
 pub(crate) const NOTE: u8 = 64;
 /// The same when Studio asks something of a game.
 pub(crate) const ORDER: u8 = 65;
+/// The source that Studio itself is in a board's recording. Its `Frame` note tells the time at which
+/// what follows arrived, and its `Ended` that the port closed. Its frames are not numbered.
+pub const STUDIO: u32 = u32::MAX;
 
 /// What lay between two zeros.
 pub enum Piece<'a> {

@@ -9,7 +9,7 @@ use detent_core::host::{
 
 use crate::{
     described::Described,
-    frames::{Frame, Piece, Splitter},
+    frames::{Frame, Piece, STUDIO, Splitter},
     source::{News, Source},
 };
 
@@ -112,6 +112,7 @@ impl TraceReader {
 
     fn take(&mut self, piece: Piece<'_>, lines: &mut Vec<TraceLine>) {
         match piece {
+            Piece::Frame(frame) if frame.source() == STUDIO && frame.is_note() => {}
             Piece::Frame(frame) => self.take_frame(&frame, lines),
             Piece::Log(line) => lines.push(TraceLine::Log(line.into())),
             Piece::Noise(len) => lines.push(TraceLine::Noise(len)),

@@ -21,7 +21,7 @@ pub use self::{
 };
 pub use crate::{
     described::{Described, DescribedRule, DescribedState},
-    frames::{Frame, Piece, Splitter},
+    frames::{Frame, Piece, STUDIO, Splitter},
     source::{News, Received, Source},
 };
 

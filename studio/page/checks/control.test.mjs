@@ -1,19 +1,22 @@
 // Breakpoints, stepping, and either side going away.
 
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   activeStates,
   button,
+  goesOn,
+  heading,
   isIn,
   openPage,
   pause,
   pick,
   play,
   rule,
+  sample,
   scratch,
   section,
   shot,
@@ -22,26 +25,23 @@ import {
   startStudio,
   state,
   status,
+  title,
   until,
 } from "./harness.mjs";
 
-const frame = async (page) => Number(await page.locator(".game-clock").getAttribute("data-frame"));
-const select = (page, name) => state(page, name).locator("> .title").click();
+/** @import { Page } from "playwright-core" */
 
-/** Waits until the game has told of two more seconds of its time. */
-function goesOn(game) {
-  const seconds = game.lines.length;
-  return until(() => assert.ok(game.lines.length > seconds + 1));
-}
+/** @param {Page} page */
+const frame = async (page) => Number(await page.locator(".game-clock").getAttribute("data-frame"));
 
 test("a breakpoint for any entity pauses the game and selects the entity, and a step is one frame", async (t) => {
   const { page, game } = await play(t);
   await button(page, "Crowd of Knight").click();
-  await select(page, "Swing");
+  await title(page, "Swing").click();
   await button(page, "Break for any").click();
   await shows(page.locator(".banner"), /Paused at a breakpoint\. \w+ \(\d+v0\): Enter Swing/);
-  await shows(page.locator(".panel h2"), /^(Gawain|Percival|Bors|Kay)$/);
-  await shows(page.locator(".banner"), new RegExp(`${await page.locator(".panel h2").textContent()} \\(`));
+  await shows(heading(page), /^(Gawain|Percival|Bors|Kay)$/);
+  await shows(page.locator(".banner"), new RegExp(`${await heading(page).textContent()} \\(`));
   await shows(state(page, "Swing").locator("> .figure"), /^0\.0 s$/);
   await shows(section(page, "Why it is here"), /Block → Swing: timeout nerve/);
   await shot(page, "breakpoint");
@@ -69,10 +69,10 @@ test("a breakpoint on a rule can be for one entity, and a state can be forced", 
     page.locator(".banner"),
     /Paused at a breakpoint\. Moth 150 \(\d+v0\): Dive: after 300 ms → Rest/,
   );
-  await shows(page.locator(".panel h2"), /^Moth 150$/);
+  await shows(heading(page), /^Moth 150$/);
   await isIn(page, "Rest");
 
-  await select(page, "Circle");
+  await title(page, "Circle").click();
   await button(page, "Force this state").click();
   await isIn(page, "Circle");
   await shows(section(page, "Why it is here"), /Rest → Circle: request/);
@@ -80,11 +80,11 @@ test("a breakpoint on a rule can be for one entity, and a state can be forced", 
 
 test("the live view follows a reload, and so do its breakpoints", async (t) => {
   const file = join(scratch(), "knight.fsm.ron");
-  const text = readFileSync(new URL("../../../examples/studio/knight.fsm.ron", import.meta.url), "utf8");
+  const text = sample("examples/studio/knight.fsm.ron");
   writeFileSync(file, text);
   const { page } = await play(t, ["--charts", join(file, "..")]);
   await pick(page, "Bors");
-  await select(page, "Toad");
+  await title(page, "Toad").click();
   await button(page, "Break for this one").click();
   writeFileSync(
     file,
@@ -103,7 +103,7 @@ test("the live view follows a reload, and so do its breakpoints", async (t) => {
 test("a game that restarts is followed, and keeps its breakpoints", async (t) => {
   const { studio, page, game } = await play(t);
   await pick(page, "Kay");
-  await select(page, "Toad");
+  await title(page, "Toad").click();
   await button(page, "Break for any").click();
   await shows(section(page, "Breakpoints"), /Enter Toad/);
   await game.stop();
@@ -114,7 +114,7 @@ test("a game that restarts is followed, and keeps its breakpoints", async (t) =>
 
   startGame(t, studio);
   await shows(status(page), /Live/);
-  await shows(page.locator(".panel h2"), /^Kay$/);
+  await shows(heading(page), /^Kay$/);
   await button(page, "Curse").click();
   await shows(status(page), /Paused/);
 });

@@ -4,26 +4,44 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { button, isIn, pick, play, rule, scratch, section, shot, shows, state, until } from "./harness.mjs";
+import {
+  button,
+  heading,
+  isIn,
+  pick,
+  play,
+  rule,
+  scratch,
+  section,
+  shot,
+  shows,
+  state,
+  until,
+} from "./harness.mjs";
 
-/** The longest time for which the page ran no timer while `work` was done, in milliseconds. */
+/** @import { Page } from "playwright-core" */
+
+/**
+ * The longest time for which the page ran no timer while `work` was done, in milliseconds.
+ * @param {Page} page @param {() => Promise<void>} work
+ */
 async function longestStall(page, work) {
-  await page.evaluate(() => {
-    let last = performance.now();
-    window.stall = 0;
+  const stall = await page.evaluateHandle(() => {
+    const stall = { ms: 0, last: performance.now() };
     setInterval(() => {
-      window.stall = Math.max(window.stall, performance.now() - last);
-      last = performance.now();
+      stall.ms = Math.max(stall.ms, performance.now() - stall.last);
+      stall.last = performance.now();
     }, 10);
+    return stall;
   });
   await work();
-  return Math.round(await page.evaluate(() => window.stall));
+  return Math.round((await stall.jsonValue()).ms);
 }
 
 test("the crowd's chart has counts and rates, and names the stuck, the flapping and the unreached", async (t) => {
   const { page } = await play(t);
   await button(page, "Crowd of Moth").click();
-  await shows(page.locator(".panel h2"), /^200 machines$/);
+  await shows(heading(page), /^200 machines$/);
   await until(async () => {
     const counts = (await page.locator(".node > .figure").allTextContents()).map(Number);
     assert.ok(counts.every((count) => count > 0));
@@ -34,7 +52,7 @@ test("the crowd's chart has counts and rates, and names the stuck, the flapping 
   await shows(section(page, "Flapping"), /^Flapping 1.*Moth 0\d+\/s$/);
   await shot(page, "crowd");
   await section(page, "Flapping").getByRole("button").click();
-  await shows(page.locator(".panel h2"), /^Moth 0$/);
+  await shows(heading(page), /^Moth 0$/);
 
   await button(page, "Crowd of Gate").click();
   await page.getByLabel("Seconds until stuck").fill("2");
@@ -61,6 +79,7 @@ test("a machine in a parallel state is counted once", async (t) => {
   await button(page, "Pause").click();
   await page.keyboard.press("c");
   await until(async () => {
+    /** @param {string} name */
     const count = async (name) => Number(await state(page, name).locator("> .figure").textContent());
     const [fight, patrol, legs, arms] = await Promise.all(["Fight", "Patrol", "Legs", "Arms"].map(count));
     assert.ok(fight > 0);
@@ -71,7 +90,7 @@ test("a machine in a parallel state is counted once", async (t) => {
 test("with 100,000 machines the page has no more to draw, and goes on answering", async (t) => {
   const { page } = await play(t, ["--moths", "100000"]);
   await button(page, "Crowd of Moth").click();
-  await shows(page.locator(".panel h2"), /^100,000 machines$/);
+  await shows(heading(page), /^100,000 machines$/);
   const stall = await longestStall(page, async () => {
     await shows(rule(page, "after 300 ms"), /K\/s/);
     assert.ok((await page.locator("body *").count()) < 1000);
@@ -82,9 +101,12 @@ test("with 100,000 machines the page has no more to draw, and goes on answering"
 });
 
 test("a chart of 255 states starts folded, and a search unfolds it", async (t) => {
+  /** @param {number} group @param {number} at */
   const leaf = (group, at) =>
     `(name: "S${group}_${at}", rules: [(after: 900, to: "S${group}_${(at + 1) % 16}"), (on: "Horn", to: "G${(group + 1) % 15}")])`;
+  /** @param {number} length */
   const range = (length) => Array.from({ length }, (_, at) => at);
+  /** @param {number} at */
   const group = (at) =>
     `(name: "G${at}", initial: "S${at}_0", states: [${range(16).map((it) => leaf(at, it))}])`;
   const folder = scratch();

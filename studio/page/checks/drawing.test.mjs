@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
 import {
   answer,
   arrangement,
@@ -19,10 +18,26 @@ import {
   openEditor,
   problems,
   save,
-  title,
 } from "./editor.mjs";
-import { button, isIn, pick, rule, section, shot, shows, startGame, state, until } from "./harness.mjs";
+import {
+  button,
+  inRepo,
+  isIn,
+  pick,
+  rule,
+  sample,
+  section,
+  shot,
+  shows,
+  startGame,
+  state,
+  title,
+  until,
+} from "./harness.mjs";
 
+/** @import { Page } from "playwright-core" */
+
+/** @param {Page} page @param {string} name */
 async function newChart(page, name) {
   await button(page, "New chart").click();
   await page.getByLabel("File name").fill(name);
@@ -30,6 +45,7 @@ async function newChart(page, name) {
   await title(page, "Idle").waitFor();
 }
 
+/** @param {Page} page @param {string} name @param {number[]} offset @param {string} near */
 async function addState(page, name, [dx, dy], near) {
   const { x, y } = await middle(title(page, near));
   await page.mouse.dblclick(x + dx, y + dy);
@@ -37,6 +53,7 @@ async function addState(page, name, [dx, dy], near) {
   await answer(page, "name", name);
 }
 
+/** @param {Page} page @param {string} from @param {string} to @param {string} event */
 async function connectOn(page, from, to, event) {
   await connect(page, from, to);
   await field(page, "trigger").selectOption({ label: "on an event" });
@@ -69,7 +86,7 @@ test("the manual's first chart comes out as the manual shows it", async (t) => {
 
   await button(page, "Save").click();
   await button(page, "Saved").waitFor();
-  const manual = readFileSync(new URL("../../../docs/studio-editing.md", import.meta.url), "utf8");
+  const manual = sample("docs/studio-editing.md");
   assert.equal(readFileSync(join(folder, "door.fsm.ron"), "utf8"), /```ron\n(.*?)```/s.exec(manual)[1]);
 });
 
@@ -173,18 +190,17 @@ test("a nested chart is built from nothing, simulated, and edited while it runs"
 });
 
 test("a timeout is changed in a running game, whose names are offered and checked", async (t) => {
-  const knight = readFileSync(new URL("../../../examples/studio/knight.fsm.ron", import.meta.url), "utf8");
+  const knight = sample("examples/studio/knight.fsm.ron");
   const { page, folder, studio } = await openEditor(t, { "knight.fsm.ron": knight.replace("4000", '"1 h"') });
   startGame(t, studio, ["--charts", folder]);
   await shows(problems(page), /No problems.*names of Knight/);
   await rule(page, "when !sees_foe").click();
   const offered = await form(page)
     .locator("datalist option")
-    .evaluateAll((all) => all.map((it) => it.value));
+    .evaluateAll((all) => all.map((it) => it.getAttribute("value")));
   assert.ok(offered.includes("sees_foe") && offered.includes("nerve"), offered.join());
   await fill(page, "when", "!sees_fo");
   await shows(problems(page), /no guard sees_fo.*did you mean sees_foe/);
-  await shot(page, "edit-error");
   await page.keyboard.press("Control+z");
   await button(page, "Saved").waitFor();
   await nudge(page, "Toad");
@@ -223,7 +239,7 @@ test("a simulation takes a speed, and restarts in its initial state", async (t) 
 });
 
 test("with no game, a chart is checked against a manifest", async (t) => {
-  const manifest = fileURLToPath(new URL("../../../tests/golden/manifest-v1.json", import.meta.url));
+  const manifest = inRepo("tests/golden/manifest-v1.json");
   const chart = '(states: [(name: "A", rules: [(when: "sees_foe", to: "B")]), (name: "B", enter: "note")])';
   const { page } = await openEditor(t, { "knight.fsm.ron": chart }, ["--manifest", manifest]);
   assert.equal(await page.getByLabel("Check the names against").inputValue(), "Knight");

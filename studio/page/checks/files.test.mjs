@@ -18,14 +18,16 @@ import {
   problems,
   save,
   text,
-  title,
 } from "./editor.mjs";
-import { button, rule, shot, shows, state, until } from "./harness.mjs";
+import { button, download, rule, sample, shot, shows, state, title, until } from "./harness.mjs";
 
-const sample = (path) => readFileSync(new URL(`../../../${path}`, import.meta.url), "utf8");
+/** @import { Locator, Page } from "playwright-core" */
+/** @import { Workspace } from "../src/protocol" */
+
 const KNIGHT = sample("examples/studio/knight.fsm.ron");
 const FILE = "knight.fsm.ron";
 
+/** @param {Page} page */
 const wires = (page) =>
   page.locator(".edge .wire").evaluateAll((all) => all.map((it) => it.getAttribute("d")));
 
@@ -62,6 +64,7 @@ test("small edits move nothing else, and dragged positions are kept", async (t) 
 
 test("a drag is undone and redone, and laying out afresh forgets it", async (t) => {
   const { page, folder } = await openEditor(t, { [FILE]: KNIGHT });
+  /** @param {object} expected */
   const isArranged = (expected) => until(async () => assert.deepEqual(await arrangement(page), expected));
   const automatic = await arrangement(page);
   await nudge(page, "Toad");
@@ -82,6 +85,7 @@ test("a drag is undone and redone, and laying out afresh forgets it", async (t) 
 });
 
 test("text and picture select each other, and a broken text keeps its picture", async (t) => {
+  /** @param {string} it */
   const stored = (it) => `\ufeff${it.replaceAll("\n", "\r\n")}`;
   const { page, folder } = await openEditor(t, { [FILE]: stored(KNIGHT) });
   await button(page, "Show the text").click();
@@ -128,6 +132,7 @@ test("text and picture select each other, and a broken text keeps its picture", 
 test("another editor's change shows, merges, or is a conflict that the user settles", async (t) => {
   const { page, folder } = await openEditor(t, { [FILE]: KNIGHT });
   const path = join(folder, FILE);
+  /** @param {string} old @param {string} now */
   const change = (old, now) => writeFileSync(path, readFileSync(path, "utf8").replace(old, now));
   change("4000", "4100");
   await rule(page, "after 4100 ms").click();
@@ -138,7 +143,6 @@ test("another editor's change shows, merges, or is a conflict that the user sett
   await shows(page.locator(".edit-conflict pre"), /4200.*\n.*4300/s);
   await page.keyboard.press("Control+s");
   await shows(page.getByRole("alert"), /has also changed on disk/);
-  await shot(page, "edit-conflict");
   assert.match(readFileSync(path, "utf8"), /4300/);
   await button(page, "Keep mine").click();
   await save(page);
@@ -160,19 +164,20 @@ test("the forms have every key of the format, and reorder rules", async (t) => {
       seen.add(it);
     for (const it of await form(page)
       .locator("select option")
-      .evaluateAll((all) => all.map((it) => it.value)))
+      .evaluateAll((all) => all.map((it) => it.getAttribute("value"))))
       seen.add(it);
   };
   await look();
-  for (const [shape, heading] of [
+  for (const [shape, heading] of /** @type {const} */ ([
     [title(page, "Fight"), /State/],
     [rule(page, "after once"), /of Whistle/],
     [rule(page, "boredom"), /Branch/],
-  ]) {
+  ])) {
     await shape.click();
     await shows(form(page).locator("h2"), heading);
     await look();
   }
+  /** @type {Workspace} */
   const workspace = await page.evaluate(async () => {
     const socket = new WebSocket(new URL("socket", location.href.replace("http", "ws")));
     socket.onopen = () => socket.send(JSON.stringify({ kind: "edit", id: 1, focus: {} }));
@@ -210,15 +215,20 @@ test("a rename reaches the charts that include a part", async (t) => {
 });
 
 test("the picture is exported as an SVG that stands alone, with names as text", async (t) => {
-  const odd = KNIGHT.replaceAll('"Toad"', String.raw`"<script>&\u{1b}"`);
+  const odd = KNIGHT.replaceAll('"Toad"', String.raw`"<script>&\u{1b}"`).replace(
+    '"Walk", rules',
+    '"Walk", enter: "hum", rules',
+  );
   const { page } = await openEditor(t, { [FILE]: odd });
-  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Export SVG").click()]);
-  assert.equal(download.suggestedFilename(), "knight.svg");
-  const svg = readFileSync(await download.path(), "utf8");
+  const file = await download(page, button(page, "Export SVG"));
+  assert.match(file, /\Wknight\.svg$/);
+  const svg = readFileSync(file, "utf8");
   const viewer = await page.context().newPage();
   await viewer.goto(`data:image/svg+xml,${encodeURIComponent(svg)}`);
   await shows(viewer.locator("svg text"), /^<script>&\ufffd$/m);
+  await shows(viewer.locator("svg text"), /^enter hum$/m);
   assert.equal(await viewer.locator("parsererror, script").count(), 0);
+  /** @param {Locator} text */
   const fillOf = (text) => text.evaluate((it) => getComputedStyle(it).fill);
   assert.equal(
     await fillOf(viewer.locator("text", { hasText: "Dodge" })),
@@ -229,9 +239,10 @@ test("the picture is exported as an SVG that stands alone, with names as text", 
 
 /** Three levels: 15 parents of 4 parents of 3 leaves, with 2 rules for each. */
 function largeChart() {
+  /** @param {string} prefix @param {number[]} counts @param {string} indent @returns {string} */
   const level = (prefix, [count, ...inner], indent) =>
     Array.from({ length: count }, (_, at) => {
-      const [name, to] = [`${prefix}_${at}`, (by) => `${prefix}_${(at + by) % count}`];
+      const [name, to] = [`${prefix}_${at}`, (/** @type {number} */ by) => `${prefix}_${(at + by) % count}`];
       const rules = `rules: [(after: 500, to: "${to(1)}"), (on: "Go", when: "ready", to: "${to(2)}")]`;
       const states =
         inner.length > 0
@@ -245,12 +256,13 @@ function largeChart() {
 test("a chart of 255 states is opened, searched and edited while the page goes on drawing", async (t) => {
   const { page, folder } = await openEditor(t, { "large.fsm.ron": largeChart() });
   await page.reload();
-  await page.evaluate(() => {
-    window.tasks = [];
+  const tasks = await page.evaluateHandle(() => {
+    const tasks = [0];
     new PerformanceObserver((list) => tasks.push(...list.getEntries().map((it) => it.duration))).observe({
       type: "longtask",
       buffered: true,
     });
+    return tasks;
   });
   await drawn(page);
   await shot(page, "edit-large");
@@ -275,5 +287,5 @@ test("a chart of 255 states is opened, searched and edited while the page goes o
   await save(page);
   assert.equal(readFileSync(join(folder, "large.fsm.ron"), "utf8").match(/"Needle"/g).length, 3);
   assert.equal(await field(page, "description").count(), 1);
-  t.diagnostic(`the page's longest task took ${await page.evaluate(() => Math.max(0, ...tasks))} ms`);
+  t.diagnostic(`the page's longest task took ${Math.max(...(await tasks.jsonValue()))} ms`);
 });

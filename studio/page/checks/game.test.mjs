@@ -5,6 +5,7 @@ import { test } from "node:test";
 import {
   activeStates,
   button,
+  heading,
   isIn,
   openPage,
   pause,
@@ -18,6 +19,7 @@ import {
   startStudio,
   state,
   status,
+  title,
   until,
 } from "./harness.mjs";
 
@@ -37,10 +39,13 @@ test("the page waits for a game, and then draws its chart live", async (t) => {
   const boxes = await page
     .locator(".node > rect.body")
     .evaluateAll((bodies) =>
-      bodies.map((it) => ({ name: it.parentNode.dataset.name, ...it.getBoundingClientRect().toJSON() })),
+      bodies.map((it) => ({ name: it.parentElement.dataset.name, ...it.getBoundingClientRect().toJSON() })),
     );
+  /** @param {DOMRect} a @param {DOMRect} b */
   const holds = (a, b) => a.left < b.left && a.right > b.right && a.top < b.top && a.bottom > b.bottom;
+  /** @param {DOMRect} a @param {DOMRect} b */
   const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  /** @param {string} name */
   const inside = (name) =>
     boxes
       .filter((it) =>
@@ -57,7 +62,7 @@ test("the page waits for a game, and then draws its chart live", async (t) => {
   await pause(page);
   await button(page, "Curse").click();
   await isIn(page, "Toad");
-  await state(page, "Fight").locator("> .title").click();
+  await title(page, "Fight").click();
   await button(page, "Force this state").click();
   await page.keyboard.press("Escape");
   await button(page, "Step").click();
@@ -118,7 +123,7 @@ test("the chart pans, zooms, folds and is searched, by pointer and by keys", asy
   await shows(state(page, "Patrol"), /2 states/);
 
   await page.keyboard.press("j");
-  await shows(page.locator(".panel h2"), /Percival/);
+  await shows(heading(page), /Percival/);
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await background();
   await page.keyboard.press("t");

@@ -6,6 +6,8 @@ import { request } from "node:http";
 import { test } from "node:test";
 import { start, startStudio } from "./harness.mjs";
 
+/** @import { IncomingMessage, OutgoingHttpHeaders } from "node:http" */
+
 const UPGRADE = {
   connection: "Upgrade",
   upgrade: "websocket",
@@ -13,8 +15,10 @@ const UPGRADE = {
   "sec-websocket-key": "AAAAAAAAAAAAAAAAAAAAAA==",
 };
 
+/** @param {string} address @param {OutgoingHttpHeaders} headers */
 function statusOf(address, headers = {}, method = "GET") {
   return new Promise((resolve, reject) => {
+    /** @param {IncomingMessage} response */
     const answer = (response) => {
       resolve(response.statusCode);
       response.socket.destroy();
@@ -29,13 +33,14 @@ function statusOf(address, headers = {}, method = "GET") {
 test("it needs its token, its own Host and its own Origin", async (t) => {
   const { address, port } = await startStudio(t);
   const { origin } = new URL(address);
-  for (const [path, headers, method, allowed] of [
+  for (const [path, headers, method, allowed] of /** @type {const} */ ([
     ["", {}, "GET", 200],
     ["studio.js", {}, "GET", 200],
     ["socket", UPGRADE, "GET", 101],
     ["recordings?name=a&size=0", {}, "POST", 200],
     ["recordings/1", {}, "GET", 200],
-  ]) {
+  ])) {
+    /** @param {string} base @param {OutgoingHttpHeaders} more */
     const ask = (base, more) => statusOf(base + path, { ...headers, ...more }, method);
     assert.equal(await ask(address, { origin }), allowed, path);
     assert.equal(await ask(address, { host: `localhost:${port}` }), allowed, path);
@@ -64,10 +69,10 @@ test("it listens on loopback only", { skip: process.platform !== "linux" }, asyn
 
 test("a port that is taken and a file that is missing are errors that say what to do", async (t) => {
   const { port } = await startStudio(t);
-  for (const [args, pattern] of [
+  for (const [args, pattern] of /** @type {const} */ ([
     [["--port", port], /is in use.*--port N/],
     [["--port", "0", "missing.detent"], /missing\.detent: cannot read it/],
-  ]) {
+  ])) {
     const studio = start(t, process.env.STUDIO, ["--no-open", ...args]);
     assert.equal((await studio.ended)[0], 1);
     assert.match(studio.errors, pattern);

@@ -236,6 +236,10 @@ export type MachineView = { name: string,
  */
 remark: string | null,
 /**
+ * Whether it is gone by now, whatever moment is shown.
+ */
+isGone: boolean,
+/**
  * The rows of the active states, with their clocks if those are known.
  */
 active: Array<[number, number | null]>,
@@ -365,7 +369,7 @@ isForErrors: boolean, };
 /**
  * What a page is sent.
  */
-export type Reply = { "kind": "chart", chart: Chart, } | { "kind": "view", view: View, madeAtUnixMs: number, } | { "kind": "editor", id: number | null, response: EditorResponse, } | { "kind": "refusal", text: string, };
+export type Reply = { "kind": "chart", chart: Chart, } | { "kind": "view", view: View, } | { "kind": "editor", id: number | null, response: EditorResponse, } | { "kind": "refusal", text: string, };
 
 export type Request = { "kind": "focus" } & Focus | { "kind": "drawn" } | { "kind": "command", source: number, command: Command, } | { "kind": "edit", id: number, focus: EditorFocus, action: Action | null, };
 

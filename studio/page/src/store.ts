@@ -41,7 +41,9 @@ export const isAttached = computed(() => {
 export const isCurrent = computed(() => view.value?.serial === focus.value.serial);
 
 let nextChart: Chart | null = null;
-let madeAtMs = Number.POSITIVE_INFINITY;
+/** When the page last asked for a view, and when it had asked for the one that it shows, which is no older. */
+let askedAtMs = performance.now();
+let madeAfterMs = askedAtMs;
 const waiting: { act(): void; isReady(): boolean }[] = [];
 
 export function select(spot: Spot | null): void {
@@ -69,8 +71,13 @@ function runWaiting(): void {
 }
 
 function noteAge(): void {
-  const ageMs = Date.now() - madeAtMs;
+  const ageMs = performance.now() - madeAfterMs;
   secondsBehind.value = ageMs > BEHIND_MS ? Math.round(ageMs / 1000) : null;
+}
+
+function askForView(): void {
+  askedAtMs = performance.now();
+  send({ kind: "drawn" });
 }
 
 setInterval(noteAge, 500);
@@ -79,7 +86,7 @@ listen((reply) => {
   if (reply.kind === "chart") nextChart = reply.chart;
   if (reply.kind === "refusal") toast.value = reply.text;
   if (reply.kind !== "view") return;
-  madeAtMs = reply.madeAtUnixMs;
+  madeAfterMs = askedAtMs;
   batch(() => {
     chart.value = reply.view.shown?.chart === nextChart?.id ? nextChart : null;
     view.value = reply.view;
@@ -87,5 +94,5 @@ listen((reply) => {
   });
   runWaiting();
   // A task that is begun in a frame's callback runs once that frame is painted.
-  requestAnimationFrame(() => setTimeout(() => send({ kind: "drawn" })));
+  requestAnimationFrame(() => setTimeout(askForView));
 });

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::FileError;
-use crate::edit::Refusal;
+use crate::{edit::Refusal, hub::Full};
 
 #[derive(Debug)]
 pub enum Failure {
@@ -20,7 +20,7 @@ pub enum Failure {
     SavesError(String),
     /// A chart cannot run, because of this error.
     CannotRun(String),
-    NoSimulation(String),
+    NoSimulation(Full),
 }
 
 impl From<Refusal> for Failure {
@@ -50,7 +50,7 @@ impl fmt::Display for Failure {
             }
             Self::SavesError(error) => write!(f, "a game could not load {error}"),
             Self::CannotRun(error) => write!(f, "the simulation cannot load {error}"),
-            Self::NoSimulation(cause) => f.write_str(cause),
+            Self::NoSimulation(cause) => cause.fmt(f),
         }
     }
 }

@@ -109,11 +109,11 @@ impl Session {
     }
 
     /// Reads what Studio has noted in a recording.
-    pub(super) fn take_own_note(&mut self, note: Option<Note>) {
-        if let Some(Note::Frame { time_ms, .. } | Note::Ended { time_ms, .. }) = note {
+    pub(super) fn take_own_note(&mut self, note: &Note) {
+        if let Note::Frame { time_ms, .. } | Note::Ended { time_ms, .. } = *note {
             self.noted_ms = time_ms.into();
         }
-        if let Some(Note::Ended { .. }) = note {
+        if let Note::Ended { .. } = note {
             self.disconnect();
         }
     }

@@ -132,6 +132,10 @@ impl History {
         self.entries.back().expect("it is never empty")
     }
 
+    pub fn is_gone(&self) -> bool {
+        self.last().happening == Happening::Gone
+    }
+
     /// The place of the last entry at or before `cursor`.
     pub fn place_of(&self, cursor: Cursor) -> Option<usize> {
         let key = (cursor.time_ms, cursor.serial.unwrap_or(u64::MAX));

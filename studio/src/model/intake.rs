@@ -2,11 +2,11 @@
 
 use std::{collections::HashMap, mem, sync::Arc, time::Instant};
 
-use detent_trace::studio::{Frame, GAME, News, Note, Piece, Search, Source, Splitter};
+use detent_trace::studio::{Frame, GAME, News, Note, Piece, STUDIO, Search, Source, Splitter};
 
 use super::{
     Chart, Crowd, Happening, History, Kind, MachineId, Session, Table, history::Entity,
-    session::Hit, tape::STUDIO,
+    session::Hit,
 };
 use crate::limits::{DESCRIPTION_BYTES, FEEDS};
 
@@ -110,8 +110,9 @@ impl Session {
     fn take_frame(&mut self, frame: &Frame<'_>) {
         let id = frame.source();
         self.intake.frames += 1;
-        if id == STUDIO {
-            return self.take_own_note(frame.note());
+        let note = frame.note();
+        if let (STUDIO, Some(note)) = (id, &note) {
+            return self.take_own_note(note);
         }
         let known = self.intake.feeds.remove(&id);
         let is_new = known.is_none();
@@ -127,7 +128,6 @@ impl Session {
             self.lose_track(id, &feed, Happening::Lost(received.lost));
         }
 
-        let note = frame.note();
         self.record(frame.bytes, is_essential(&received.news, note.as_ref()));
         let has_ended = matches!(note, Some(Note::Ended { .. }));
         match note {

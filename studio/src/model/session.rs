@@ -9,7 +9,7 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    Chart, Crowd, Entity, Happening, History, MachineId,
+    Chart, Crowd, Entity, History, MachineId,
     board::{LogLine, PortText},
     control::Control,
     intake::Intake,
@@ -155,7 +155,7 @@ impl Session {
 
     pub fn is_gone(&self, type_name: &str, entity: Entity) -> bool {
         let history = self.machines.get(&MachineId { type_name: type_name.into(), entity });
-        history.is_some_and(|it| it.last().happening == Happening::Gone)
+        history.is_some_and(History::is_gone)
     }
 
     /// What **Save recording** gives.

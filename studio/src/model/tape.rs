@@ -2,13 +2,9 @@
 
 use std::collections::VecDeque;
 
-use detent_trace::studio::{Note, Writer};
+use detent_trace::studio::{Note, STUDIO, Writer};
 
 use crate::limits::TAPE_BYTES;
-
-/// The source that Studio itself is in a board's recording. Its `Frame` tells the time at which what
-/// follows arrived, and its `Ended` that the port closed.
-pub const STUDIO: u32 = u32::MAX;
 
 /// What is dropped at a time.
 const REEL_BYTES: usize = TAPE_BYTES / 64;
@@ -85,7 +81,6 @@ fn time_note(time_ms: u64) -> Note {
     Note::Frame { time_ms: time_ms as u32, number: 0, is_paused: false }
 }
 
-/// Each is a source's first frame, so that no reader misses those that have been dropped.
 fn frame_of(note: &Note) -> Vec<u8> {
     let mut writer = Writer::default();
     writer.note(STUDIO, note);

@@ -3,7 +3,7 @@
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, Instant},
 };
 
 use axum::extract::ws::{Message, WebSocket};
@@ -24,7 +24,7 @@ use crate::{
 /// The shortest time between two views that the page has not asked for.
 const PERIOD: Duration = Duration::from_millis(50);
 /// The longest, so that a page can tell how old its view is.
-const HEARTBEAT_MS: u64 = 500;
+const HEARTBEAT: Duration = Duration::from_millis(500);
 /// How often the editor's files are compared with the disk.
 const DISK_PERIOD: Duration = Duration::from_millis(300);
 
@@ -36,7 +36,7 @@ pub enum Reply<'a> {
     /// The chart that the next views are of.
     Chart { chart: &'a Chart },
     /// No other is sent until the page says that it has drawn this one.
-    View { view: &'a View<'a>, made_at_unix_ms: u64 },
+    View { view: &'a View<'a> },
     /// The answer to the editor's request with this id, or else news for the editor.
     Editor { id: Option<u32>, response: &'a files::Response },
     /// Why a request could not be carried out.
@@ -70,8 +70,9 @@ struct Page {
     /// When its editor last looked at the disk. `None` until it has asked for something.
     looked_at: Option<Instant>,
     is_drawing: bool,
-    /// What it was last sent: the hub's version and the time then, the id of the chart, and the view.
-    version: Option<(u64, u64)>,
+    /// What it was last sent: when, the hub's version, the id of the chart, and the view.
+    sent_at: Instant,
+    version: Option<u64>,
     chart: Option<u32>,
     view: String,
 }
@@ -113,6 +114,7 @@ impl Page {
             tab: Tab::default(),
             looked_at: None,
             is_drawing: false,
+            sent_at: Instant::now(),
             version: None,
             chart: None,
             view: String::new(),
@@ -163,12 +165,10 @@ impl Page {
         if self.is_drawing {
             return replies;
         }
-        let unix_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
-        let made_at_unix_ms = unix_ms - unix_ms % HEARTBEAT_MS;
+        let is_due = self.sent_at.elapsed() >= HEARTBEAT;
         let sessions = self.shared.hub.lock();
-        let version = (sessions.version, made_at_unix_ms);
-        let is_known = self.version.replace(version) == Some(version);
-        if is_known && !sessions.all.iter().any(Session::runs_in_silence) {
+        let is_known = self.version.replace(sessions.version) == Some(sessions.version);
+        if is_known && !is_due && !sessions.all.iter().any(Session::runs_in_silence) {
             return replies;
         }
         let view = View::new(&sessions, &self.focus);
@@ -176,8 +176,9 @@ impl Page {
             self.chart = Some(chart.id);
             replies.push(Reply::Chart { chart }.text());
         }
-        let text = Reply::View { view: &view, made_at_unix_ms }.text();
-        if text != self.view {
+        let text = Reply::View { view: &view }.text();
+        if is_due || text != self.view {
+            self.sent_at = Instant::now();
             replies.push(text.clone());
             self.view = text;
             self.is_drawing = true;

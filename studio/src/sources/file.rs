@@ -9,7 +9,10 @@ use std::{
 
 use detent_trace::studio::MAX_FILE_BYTES;
 
-use crate::{hub::Hub, model::Kind};
+use crate::{
+    hub::{Full, Hub},
+    model::Kind,
+};
 
 /// A file with no frame in this many bytes is taken to be something else.
 const FIRST_FRAME_WITHIN: u64 = 16 << 20;
@@ -26,7 +29,7 @@ pub fn open(hub: &Hub, path: &Path) -> Result<(), String> {
     let mut file = File::open(path).map_err(unreadable)?;
     let about = file.metadata().map_err(unreadable)?;
     let name = path.file_name().unwrap_or_default().display().to_string();
-    let mut reading = Reading::begin(hub, name, about.len())?;
+    let mut reading = Reading::begin(hub, name, about.len()).map_err(|it| it.to_string())?;
     thread::spawn(move || {
         let mut bytes = vec![0; 1 << 16];
         while reading.wants_more() {
@@ -52,7 +55,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn begin(hub: &Hub, name: String, size: u64) -> Result<Self, String> {
+    pub fn begin(hub: &Hub, name: String, size: u64) -> Result<Self, Full> {
         let id = hub.lock().open(Kind::File, name)?;
         let mut reading =
             Self { hub: hub.clone(), id, bytes: 0, begins_as_trace: false, wants_more: true };

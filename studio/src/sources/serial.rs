@@ -10,7 +10,7 @@ use std::{
 use serial2::SerialPort;
 
 use crate::{
-    hub::Hub,
+    hub::{Full, Hub},
     model::{Kind, Session},
 };
 
@@ -18,7 +18,7 @@ use crate::{
 /// port is tried.
 const QUIET: Duration = Duration::from_millis(700);
 
-pub fn open(hub: &Hub, port: PathBuf, baud: u32) -> Result<(), String> {
+pub fn open(hub: &Hub, port: PathBuf, baud: u32) -> Result<(), Full> {
     let (id, hub) = (hub.lock().open(Kind::Board, port.display().to_string())?, hub.clone());
     thread::spawn(move || {
         while let Err(error) = read(&hub, id, &port, baud) {

@@ -25,6 +25,8 @@ pub struct MachineView<'a> {
     name: &'a str,
     /// What is out of the ordinary, such as that it is gone.
     remark: Option<String>,
+    /// Whether it is gone by now, whatever moment is shown.
+    is_gone: bool,
     /// The rows of the active states, with their clocks if those are known.
     active: Vec<(u8, Option<u32>)>,
     /// The transitions and the rules that fired last, which are several if they did so at once.
@@ -96,6 +98,7 @@ impl<'a> MachineView<'a> {
         let mut view = Self {
             name: &history.name,
             remark: Some("It was not being watched yet.".into()),
+            is_gone: history.is_gone(),
             active: Vec::new(),
             moves: Vec::new(),
             asked: BTreeSet::new(),

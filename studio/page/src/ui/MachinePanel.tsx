@@ -32,7 +32,7 @@ export function MachinePanel({ chart, machine }: { chart: Chart; machine: Machin
       </PanelHead>
       {remark && <p class="remark">{remark}</p>}
       <Selection chart={chart} />
-      <Events chart={chart} />
+      {!machine.isGone && <Events chart={chart} />}
       <BoardLog />
       <Section title="Why it is here">
         {last ? <Lines lines={[last]} /> : <p class="hint">Studio has not seen it move here.</p>}

@@ -88,7 +88,7 @@ export function Selection({
         <div class="buttons">
           {entity !== null && breakButton("Break for this one", "B", entity)}
           {breakButton("Break for any", "Shift B", null)}
-          {state && machine?.of === "machine" && (
+          {state && machine?.of === "machine" && !shown.value?.machine?.isGone && (
             <IconButton
               icon="lost"
               label="Force this state"

@@ -106,3 +106,17 @@ fn a_recording_has_the_log_the_gaps_and_the_times_that_were_shown() {
     assert_eq!(opened.now_ms(), session.now_ms());
     assert!(log(&opened)[0].0 >= 9000 && opened.damage.lost_frames == 0);
 }
+
+#[test]
+fn version_1_of_a_boards_recording_opens_and_prints() {
+    let golden = include_bytes!("../../../../tests/golden/board-recording-v1.detent");
+    let opened = file(golden);
+    assert_eq!(log(&opened), [(9000, "boot 2"), (11_940, "panic")]);
+    let known: Vec<_> = past(&opened).into_iter().filter(|it| it.1 == "Menu").collect();
+    assert_eq!(known, [(5000, "Menu".into()), (9040, "Menu".into())]);
+
+    let mut reader = detent_trace::TraceReader::new();
+    let lines = [reader.read(golden), reader.finish()].concat();
+    let lines: Vec<_> = lines.iter().map(ToString::to_string).collect();
+    assert!(lines.contains(&"| panic".into()) && !lines.iter().any(|it| it.starts_with('[')));
+}
