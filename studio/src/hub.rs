@@ -33,9 +33,7 @@ pub struct Sessions {
 
 /// The last past run to have made room for a new one. It can still be saved.
 pub struct Evicted {
-    pub id: u32,
-    pub label: String,
-    pub recording: Vec<u8>,
+    pub session: Session,
     /// How many went before it, since the user last dismissed the notice.
     pub earlier: u32,
 }
@@ -90,11 +88,10 @@ impl Sessions {
 
     /// Begins a session, and gives its id. Only a game, which nobody could ask, takes another's place.
     pub fn open(&mut self, kind: Kind, name: String) -> Result<u32, Full> {
-        if let Some(old) = self.next_evicted().filter(|_| kind == Kind::Game) {
-            let (id, label, recording) = (old.id, self.label(old), old.recording());
-            let earlier = self.evicted.as_ref().map_or(0, |last| last.earlier + 1);
-            self.remove(id);
-            self.evicted = Some(Evicted { id, label, recording, earlier });
+        if let Some(id) = self.next_evicted().filter(|_| kind == Kind::Game).map(|old| old.id) {
+            let earlier = self.evicted.take().map_or(0, |last| last.earlier + 1);
+            let session = self.all.extract_if(.., |it| it.id == id).next();
+            self.evicted = session.map(|session| Evicted { session, earlier });
         }
         if self.is_full(kind) {
             return Err(Full(kind));
@@ -109,13 +106,18 @@ impl Sessions {
 
     pub fn remove(&mut self, id: u32) {
         self.all.retain(|session| session.id != id);
-        self.evicted.take_if(|evicted| evicted.id == id);
+        self.evicted.take_if(|evicted| evicted.session.id == id);
         self.version += 1;
+    }
+
+    /// Those that can be saved, oldest first.
+    pub fn kept(&self) -> impl DoubleEndedIterator<Item = &Session> {
+        self.evicted.iter().map(|evicted| &evicted.session).chain(&self.all)
     }
 
     /// The newest other session of the same kind and name.
     fn namesake(&self, own: &Session) -> Option<&Session> {
-        self.all.iter().rfind(|it| it.id != own.id && it.kind == own.kind && it.name == own.name)
+        self.kept().rfind(|it| it.id != own.id && it.kind == own.kind && it.name == own.name)
     }
 
     /// Its name, and what tells it from others of that name.
@@ -197,9 +199,9 @@ mod tests {
 
         run(&hub);
         let sessions = hub.lock();
-        let evicted = sessions.evicted.as_ref().unwrap();
-        assert_eq!((evicted.id, &*evicted.label), (ids[0], "Castle, run 1"));
-        assert!(!recording.is_empty() && evicted.recording == recording);
+        let evicted = &sessions.evicted.as_ref().unwrap().session;
+        assert_eq!((evicted.id, &*sessions.label(evicted)), (ids[0], "Castle, run 1"));
+        assert!(!recording.is_empty() && evicted.recording() == recording);
         assert!(ids[1..].iter().all(|&id| sessions.get(id).is_some()));
     }
 }

@@ -179,9 +179,7 @@ async fn upload(State(hub): State<Hub>, Query(file): Query<Upload>, mut body: Bo
 }
 
 async fn download(State(hub): State<Hub>, Path(id): Path<u32>) -> Response {
-    let sessions = hub.lock();
-    let evicted = sessions.evicted.as_ref().filter(|it| it.id == id).map(|it| it.recording.clone());
-    match evicted.or_else(|| sessions.get(id).map(Session::recording)) {
+    match hub.lock().kept().find(|session| session.id == id).map(Session::recording) {
         Some(recording) => recording.into_response(),
         None => StatusCode::NOT_FOUND.into_response(),
     }

@@ -74,15 +74,15 @@ pub struct View<'a> {
     limit: Option<usize>,
     /// The past run whose place the next game will take.
     next_evicted: Option<u32>,
-    evicted: Option<Evicted<'a>>,
+    evicted: Option<Evicted>,
     shown: Option<Shown<'a>>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-struct Evicted<'a> {
+struct Evicted {
     id: u32,
-    label: &'a str,
+    label: String,
     earlier: u32,
 }
 
@@ -180,7 +180,11 @@ impl<'a> View<'a> {
             sources: sources.collect(),
             limit: sessions.is_full(Kind::Game).then_some(SESSIONS),
             next_evicted: sessions.next_evicted().map(|it| it.id),
-            evicted: evicted.map(|it| Evicted { id: it.id, label: &it.label, earlier: it.earlier }),
+            evicted: evicted.map(|it| Evicted {
+                id: it.session.id,
+                label: sessions.label(&it.session),
+                earlier: it.earlier,
+            }),
             shown: shown.map(|it| Shown::new(sessions, it, focus)),
         }
     }

@@ -24,7 +24,10 @@ const QUIET = ["--disable-quic", "--disable-background-networking", "--disable-c
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET });
 /** @type {string[]} They go last, when nothing writes to them any more. */
 const scratches = [];
+/** @type {(() => unknown)[]} A test's own hooks are skipped once one of them has failed. */
+const stops = [];
 after(async () => {
+  await Promise.all(stops.map((stop) => stop()));
   await browser.close();
   for (const folder of scratches) rmSync(folder, { recursive: true });
 });
@@ -41,6 +44,7 @@ export function start(t, program, args, { env = {}, isBinary = false } = {}) {
   const child = Object.assign(spawned, { lines: /** @type {string[]} */ ([]), errors: "", ended, stop });
   if (!isBinary) createInterface(child.stdout).on("line", (line) => child.lines.push(line));
   child.stderr.on("data", (text) => (child.errors += text));
+  stops.push(stop);
   t.after(() => stop());
   return child;
 }
@@ -96,7 +100,10 @@ export async function openPage(t, studio) {
   const faults = [];
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on("console", (message) => {
+    // The browser logs Studio's refusal of a file too.
+    if (message.type() === "error" && !message.text().includes("409 (Conflict)")) faults.push(message.text());
+  });
   page.on("request", (request) => request.url().startsWith(studio.address) || faults.push(request.url()));
   t.after(async () => {
     if (process.env.SHOTS && !page.isClosed())

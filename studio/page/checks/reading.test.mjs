@@ -17,6 +17,7 @@ import {
   shows,
   state,
   status,
+  title,
   until,
 } from "./harness.mjs";
 
@@ -50,7 +51,7 @@ function isFitted(page, px) {
 
 /** Presses Tab until it has the focus. @param {Page} page @param {Locator} locator */
 async function tabTo(page, locator) {
-  for (let presses = 0; !(await locator.evaluate((it) => it === document.activeElement)); presses += 1) {
+  for (let presses = 0; !(await locator.evaluate((it) => it.matches(":focus"))); presses += 1) {
     assert.ok(presses < 150, `Tab never reaches ${locator}`);
     await page.keyboard.press("Tab");
   }
@@ -142,7 +143,12 @@ test("a chart is drawn, saved and simulated by keys alone", async (t) => {
     readFileSync(join(folder, "door.fsm.ron"), "utf8"),
     /"Shut", rules: \[\s*\(after: 20, to: "Open"\)/,
   );
+  await tabTo(page, button(page, "Show the text"));
+  await page.keyboard.press("Enter");
+  await tabTo(page, page.locator(".cm-content"));
+  await page.keyboard.press("Escape");
   await tabTo(page, button(page, "Simulate"));
+  await button(page, "Saved").waitFor();
   await page.keyboard.press("Enter");
   await isIn(page, "Shut");
   await page.keyboard.type("nn");
@@ -162,6 +168,20 @@ test("a rule shows its latest refusal where it is drawn", async (t) => {
   await button(page, "Knock").click();
   await isIn(page, "Open");
   assert.equal(await page.locator(".line.refused").count(), 0);
+});
+
+test("a branch that said no is marked, and is among the reasons for where the machine is", async (t) => {
+  const { page } = await openEditor(t, { "knight.fsm.ron": sample("examples/studio/knight.fsm.ron") });
+  await button(page, "Simulate").click();
+  await title(page, "Look").click();
+  await button(page, "Force this state").click();
+  await isIn(page, "Patrol", "Look");
+  for (const second of [1, 2]) {
+    await button(page, "+1 s").click();
+    await shows(section(page, "Time"), new RegExp(`0:0${second}`));
+  }
+  await shows(section(page, "Why it is here"), /Look → Walk.*Guard sees_foe said no to Fight/);
+  await shows(page.locator(".line.refused .words"), /^when sees_foe$/);
 });
 
 test("an error is marked on its field and listed with the text hidden, and refusals say why", async (t) => {

@@ -77,15 +77,15 @@ test("at the limit a file is refused, and a run that makes room for a game can b
   await shows(page.getByRole("alert"), /which is its limit: close one/);
 
   startGame(t, studio);
-  await shows(page.locator(".banner"), /Castle has made room for a new game/);
+  await shows(page.locator(".banner"), /Castle, run 1 has made room for a new game/);
   await shot(page, "evicted");
-  const file = await download(page, page.getByRole("link", { name: "Save Castle" }));
+  const file = await download(page, page.getByRole("link", { name: "Save Castle, run 1" }));
   await page.getByLabel("Source", { exact: true }).selectOption({ index: 0 });
   await shows(heading(page), /^Porch$/);
   await button(page, "Close this source").click();
   await until(async () => assert.equal(await sources(page).count(), 15));
   await openFile(page, file);
-  await shows(page.locator("option:checked"), /^Castle\.detent$/);
+  await shows(page.locator("option:checked"), /^Castle, run 1\.detent$/);
   await pick(page, "North gate");
 });
 

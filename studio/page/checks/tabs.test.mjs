@@ -3,16 +3,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openEditor } from "./editor.mjs";
-import { button, heading, isIn, openPage, pick, play, shows, whileStopped } from "./harness.mjs";
+import { button, heading, isIn, openPage, pick, play, shows } from "./harness.mjs";
 
 test("Enter opens the best match of this very search, whatever another tab looks for", async (t) => {
-  const { studio, page, game } = await play(t, ["--moths", "2000"]);
+  const { studio, page } = await play(t, ["--moths", "2000"]);
   const [search, names] = [page.getByLabel("Search the machines"), page.locator(".sidebar .row .name")];
   await pick(page, "Gawain");
-  await whileStopped(game, async () => {
-    await search.fill("Moth 1500");
-    await search.press("Enter");
-  });
+  await search.pressSequentially("Moth 1500\n");
   await shows(heading(page), /^Moth 1500$/);
   await shows(names, /^Moth 1500$/);
   await search.fill("moth 177");

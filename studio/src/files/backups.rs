@@ -104,10 +104,13 @@ impl Backups {
             Err(TryLockError::WouldBlock) => return Ok(None),
             Err(TryLockError::Error(error)) => return Err(about(error)),
         }
-        let found = match fs::read_to_string(&backup) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            text => Some(text.and_then(|text| Backup::from_json(&text)).map_err(about)?),
-        };
+        let found =
+            match fs::read_to_string(&backup) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+                text => Some(text.and_then(|text| Backup::from_json(&text)).map_err(|error| {
+                    about(io::Error::other(format!("{error}, so move it away")))
+                })?),
+            };
         Ok(Some((Lock { _file: file, backup }, found)))
     }
 }

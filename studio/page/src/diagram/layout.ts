@@ -15,6 +15,9 @@ const MOST_EDGES = 1200;
 /** What all the tries for one graph may cost. Each costs the square of its boxes and arrows. */
 const EFFORT = 30_000;
 
+/** A picture that fits at this scale still does at its full size when a banner takes some of its room. */
+export const ROOMY = 1.1;
+
 const FIRST: Level = { direction: "DOWN", placement: "NETWORK_SIMPLEX", start: 0, isAnyLast: false };
 /** What is tried for each level, in this order. */
 const VARIANTS: Partial<Level>[] = [
@@ -105,7 +108,7 @@ interface Attempt {
   excess: number;
 }
 
-/** Varies one level at a time, and keeps what helps, until the picture fits at its full size. */
+/** Varies one level at a time, and keeps what helps, until the picture has room. */
 async function placeToFit(graph: Graph, space: Size, tries: number): Promise<Placed> {
   const parents = [null, ...graph.nodes.filter((it) => it.fold === "open").map((it) => it.id)];
   const made = new Map<string, Attempt>();
@@ -132,7 +135,7 @@ async function placeToFit(graph: Graph, space: Size, tries: number): Promise<Pla
   for (let best of starts.sort((a, b) => a.excess - b.excess)) {
     for (const variant of VARIANTS) {
       for (const index of parents.keys()) {
-        if (scaleIn(space, largest()) >= 1 || made.size >= tries) return largest();
+        if (scaleIn(space, largest()) >= ROOMY || made.size >= tries) return largest();
         const other = await attempt(
           best.levels.with(index, { ...(best.levels[index] ?? FIRST), ...variant }),
         );

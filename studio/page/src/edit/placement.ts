@@ -4,7 +4,7 @@
 import { effect, signal } from "@preact/signals";
 import { PADDING } from "../diagram/elk";
 import { type Graph as Drawn, type Node, outwards } from "../diagram/graph";
-import { type Layout, layOut, rounded, scaleIn } from "../diagram/layout";
+import { type Layout, layOut, ROOMY, rounded, scaleIn } from "../diagram/layout";
 import { type Picture, type Placer, placeAutomatically } from "../diagram/picture";
 import type { Chart } from "../protocol";
 import { around, type Box, bounds, moved, type Point, type Size } from "./geometry";
@@ -167,7 +167,7 @@ class Placement {
     };
     const watching: Placer = async (drawn, chart, space) => {
       const own = await editing(drawn, chart, space);
-      if (this.arranged || scaleIn(space, own) >= 1) return own;
+      if (this.arranged || scaleIn(space, own) >= ROOMY) return own;
       const fresh = await placeAutomatically(drawn, chart, space);
       return scaleIn(space, fresh) > scaleIn(space, own) ? fresh : own;
     };

@@ -65,6 +65,21 @@ fn a_draft_that_cannot_be_stored_is_said_to_be_at_risk() {
 }
 
 #[test]
+fn a_draft_that_cannot_be_read_is_named_and_left_alone() {
+    let mut fixture = Fixture::new(DOOR);
+    fixture.set_timeout(900);
+    let stored = fs::read_dir(fixture.folder.path().join("drafts")).unwrap();
+    let stored = stored.map(|it| it.unwrap().path().with_extension("json")).next().unwrap();
+    fs::write(&stored, "{").unwrap();
+
+    let mut fixture = fixture.restart();
+    fixture.set_timeout(700);
+    let problem = fixture.ask(Value::Null)["workspace"]["backupProblem"].take();
+    assert!(problem.as_str().unwrap().starts_with(&*stored.to_string_lossy()));
+    assert_eq!(fs::read_to_string(stored).unwrap(), "{");
+}
+
+#[test]
 fn a_save_of_several_files_writes_all_or_none() {
     let mut fixture = Fixture::new(DOOR);
     let wolf = fixture.path("wolf.fsm.ron");
