@@ -7,19 +7,21 @@
 mod follower;
 mod notes;
 mod position;
+mod search;
 mod writer;
 
 pub use detent_core::host::trace::{Effect, NONE, Phrase, Short, StateKind, Trigger, What};
 
 pub use self::{
     follower::{Follower, Sight, table_key},
-    notes::{Breakpoint, Census, Counted, GAME, Limits, List, Listed, Note, Order, Place, Search},
+    notes::{Breakpoint, Census, Counted, GAME, Limits, List, Listed, Note, Order, Place},
     position::{Position, Timer, Wait, leaves},
+    search::Search,
     writer::{Description, Writer},
 };
 pub use crate::{
     described::{Described, DescribedRule, DescribedState},
-    frames::{Frame, Piece, Splitter},
+    frames::{Frame, Piece, STUDIO, Splitter},
     source::{News, Received, Source},
 };
 

@@ -8,25 +8,26 @@ import {
   answer,
   arrangement,
   connect,
-  drag,
   drawn,
   field,
   fill,
   form,
-  middle,
+  nudge,
   openEditor,
   places,
   problems,
   save,
   text,
-  title,
 } from "./editor.mjs";
-import { button, rule, shot, shows, state, until } from "./harness.mjs";
+import { button, download, rule, sample, shot, shows, state, title, until } from "./harness.mjs";
 
-const sample = (path) => readFileSync(new URL(`../../../${path}`, import.meta.url), "utf8");
+/** @import { Locator, Page } from "playwright-core" */
+/** @import { Workspace } from "../src/protocol" */
+
 const KNIGHT = sample("examples/studio/knight.fsm.ron");
 const FILE = "knight.fsm.ron";
 
+/** @param {Page} page */
 const wires = (page) =>
   page.locator(".edge .wire").evaluateAll((all) => all.map((it) => it.getAttribute("d")));
 
@@ -49,9 +50,9 @@ test("small edits move nothing else, and dragged positions are kept", async (t) 
   await save(page);
   assert.deepEqual(readdirSync(folder), [FILE]);
 
-  const from = await middle(title(page, "State1"));
-  await drag(page, from, { x: from.x - 90, y: from.y + 12 });
-  await until(() => assert.deepEqual(readdirSync(folder), [`.${FILE}.positions.json`, FILE]));
+  await nudge(page, "State1");
+  await save(page);
+  assert.deepEqual(readdirSync(folder), [`.${FILE}.positions.json`, FILE]);
   const { State1: moved, ...unmoved } = await places(page);
   assert.notEqual(moved, State1);
   assert.deepEqual(unmoved, { ...others, Peer });
@@ -61,26 +62,33 @@ test("small edits move nothing else, and dragged positions are kept", async (t) 
   assert.deepEqual([await arrangement(page), await wires(page)], [arranged, routes]);
 });
 
-test("laying out afresh forgets a dragged position, also after a reload", async (t) => {
+test("a drag is undone and redone, and laying out afresh forgets it", async (t) => {
   const { page, folder } = await openEditor(t, { [FILE]: KNIGHT });
-  const stored = () => readFileSync(join(folder, `.${FILE}.positions.json`), "utf8");
+  /** @param {object} expected */
+  const isArranged = (expected) => until(async () => assert.deepEqual(await arrangement(page), expected));
   const automatic = await arrangement(page);
-  const from = await middle(title(page, "Toad"));
-  await drag(page, from, { x: from.x - 90, y: from.y + 12 });
-  const dragged = await until(stored);
-  assert.notDeepEqual(await arrangement(page), automatic);
+  await nudge(page, "Toad");
+  const dragged = await arrangement(page);
+  await page.keyboard.press("Control+z");
+  await isArranged(automatic);
+  await page.keyboard.press("Control+y");
+  await isArranged(dragged);
+  await save(page);
 
-  page.once("dialog", (dialog) => dialog.accept());
   await button(page, "Lay out afresh").click();
-  await until(async () => assert.deepEqual(await arrangement(page), automatic));
-  await until(() => assert.notEqual(stored(), dragged));
+  await isArranged(automatic);
+  await button(page, "Save").waitFor();
+  await save(page);
+  assert.deepEqual(readdirSync(folder), [FILE]);
   await page.reload();
-  assert.deepEqual(await arrangement(page), automatic);
+  await isArranged(automatic);
 });
 
 test("text and picture select each other, and a broken text keeps its picture", async (t) => {
+  /** @param {string} it */
   const stored = (it) => `\ufeff${it.replaceAll("\n", "\r\n")}`;
   const { page, folder } = await openEditor(t, { [FILE]: stored(KNIGHT) });
+  await button(page, "Show the text").click();
   await rule(page, "after 900 ms").click();
   await until(async () =>
     assert.equal(
@@ -91,18 +99,22 @@ test("text and picture select each other, and a broken text keeps its picture", 
   await page.locator(".cm-line", { hasText: 'name: "Toad"' }).getByText('"Toad"').click();
   await page.locator('.node.selected[data-name="Toad"]').waitFor();
 
-  const before = await places(page);
+  const before = await arrangement(page);
   // The first goes only as far as where the line is wrapped.
   for (const key of ["End", "End"]) await page.keyboard.press(key);
   await page.keyboard.type("\n(name: Patch");
   await shows(problems(page), /1 error.*line 36.*not valid RON/);
   await shows(page.locator(".edit-hint"), /last good picture/);
   await page.locator(".cm-lint-marker-error").waitFor();
-  assert.deepEqual(await places(page), before);
+  assert.deepEqual(await arrangement(page), before);
   await shot(page, "edit-broken");
   await page.keyboard.type(", rules: [(on: Horn, to: Tod)]),");
   await shows(page.locator(".line.error"), /did you mean `Toad`/);
-  await save(page);
+  await page.keyboard.press("Control+s");
+  await shows(page.getByRole("alert"), /Not saved: a game could not load knight.*line 35/);
+  assert.equal(readFileSync(join(folder, FILE), "utf8"), stored(KNIGHT));
+  await button(page, "Save anyway").click();
+  await button(page, "Saved").waitFor();
   const typed = KNIGHT.replace(/\n {4}\],\n\)/, "\n        (name: Patch, rules: [(on: Horn, to: Tod)]),$&");
   assert.equal(readFileSync(join(folder, FILE), "utf8"), stored(typed));
 
@@ -120,6 +132,7 @@ test("text and picture select each other, and a broken text keeps its picture", 
 test("another editor's change shows, merges, or is a conflict that the user settles", async (t) => {
   const { page, folder } = await openEditor(t, { [FILE]: KNIGHT });
   const path = join(folder, FILE);
+  /** @param {string} old @param {string} now */
   const change = (old, now) => writeFileSync(path, readFileSync(path, "utf8").replace(old, now));
   change("4000", "4100");
   await rule(page, "after 4100 ms").click();
@@ -130,7 +143,6 @@ test("another editor's change shows, merges, or is a conflict that the user sett
   await shows(page.locator(".edit-conflict pre"), /4200.*\n.*4300/s);
   await page.keyboard.press("Control+s");
   await shows(page.getByRole("alert"), /has also changed on disk/);
-  await shot(page, "edit-conflict");
   assert.match(readFileSync(path, "utf8"), /4300/);
   await button(page, "Keep mine").click();
   await save(page);
@@ -152,22 +164,27 @@ test("the forms have every key of the format, and reorder rules", async (t) => {
       seen.add(it);
     for (const it of await form(page)
       .locator("select option")
-      .evaluateAll((all) => all.map((it) => it.value)))
+      .evaluateAll((all) => all.map((it) => it.getAttribute("value"))))
       seen.add(it);
   };
   await look();
-  for (const [shape, heading] of [
+  for (const [shape, heading] of /** @type {const} */ ([
     [title(page, "Fight"), /State/],
     [rule(page, "after once"), /of Whistle/],
     [rule(page, "boredom"), /Branch/],
-  ]) {
+  ])) {
     await shape.click();
     await shows(form(page).locator("h2"), heading);
     await look();
   }
-  const { workspace } = await page.evaluate(async () =>
-    (await fetch("edit", { method: "POST", body: "{}" })).json(),
-  );
+  /** @type {Workspace} */
+  const workspace = await page.evaluate(async () => {
+    const socket = new WebSocket(new URL("socket", location.href.replace("http", "ws")));
+    socket.onopen = () => socket.send(JSON.stringify({ kind: "edit", id: 1, focus: {} }));
+    return new Promise((resolve) => {
+      socket.onmessage = ({ data }) => JSON.parse(data).id && resolve(JSON.parse(data).response.workspace);
+    });
+  });
   assert.deepEqual(
     Object.values(workspace.keys)
       .flat()
@@ -175,6 +192,7 @@ test("the forms have every key of the format, and reorder rules", async (t) => {
     [],
   );
 
+  await button(page, "Show the text").click();
   await title(page, "Jab").click();
   await fill(page, "hold", "Jump for 100");
   await button(form(page), "Move after 12 ticks → Spent earlier").click();
@@ -197,15 +215,20 @@ test("a rename reaches the charts that include a part", async (t) => {
 });
 
 test("the picture is exported as an SVG that stands alone, with names as text", async (t) => {
-  const odd = KNIGHT.replaceAll('"Toad"', String.raw`"<script>&\u{1b}"`);
+  const odd = KNIGHT.replaceAll('"Toad"', String.raw`"<script>&\u{1b}"`).replace(
+    '"Walk", rules',
+    '"Walk", enter: "hum", rules',
+  );
   const { page } = await openEditor(t, { [FILE]: odd });
-  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Export SVG").click()]);
-  assert.equal(download.suggestedFilename(), "knight.svg");
-  const svg = readFileSync(await download.path(), "utf8");
+  const file = await download(page, button(page, "Export SVG"));
+  assert.match(file, /\Wknight\.svg$/);
+  const svg = readFileSync(file, "utf8");
   const viewer = await page.context().newPage();
   await viewer.goto(`data:image/svg+xml,${encodeURIComponent(svg)}`);
   await shows(viewer.locator("svg text"), /^<script>&\ufffd$/m);
+  await shows(viewer.locator("svg text"), /^enter hum$/m);
   assert.equal(await viewer.locator("parsererror, script").count(), 0);
+  /** @param {Locator} text */
   const fillOf = (text) => text.evaluate((it) => getComputedStyle(it).fill);
   assert.equal(
     await fillOf(viewer.locator("text", { hasText: "Dodge" })),
@@ -216,9 +239,10 @@ test("the picture is exported as an SVG that stands alone, with names as text", 
 
 /** Three levels: 15 parents of 4 parents of 3 leaves, with 2 rules for each. */
 function largeChart() {
+  /** @param {string} prefix @param {number[]} counts @param {string} indent @returns {string} */
   const level = (prefix, [count, ...inner], indent) =>
     Array.from({ length: count }, (_, at) => {
-      const [name, to] = [`${prefix}_${at}`, (by) => `${prefix}_${(at + by) % count}`];
+      const [name, to] = [`${prefix}_${at}`, (/** @type {number} */ by) => `${prefix}_${(at + by) % count}`];
       const rules = `rules: [(after: 500, to: "${to(1)}"), (on: "Go", when: "ready", to: "${to(2)}")]`;
       const states =
         inner.length > 0
@@ -232,12 +256,13 @@ function largeChart() {
 test("a chart of 255 states is opened, searched and edited while the page goes on drawing", async (t) => {
   const { page, folder } = await openEditor(t, { "large.fsm.ron": largeChart() });
   await page.reload();
-  await page.evaluate(() => {
-    window.tasks = [];
+  const tasks = await page.evaluateHandle(() => {
+    const tasks = [0];
     new PerformanceObserver((list) => tasks.push(...list.getEntries().map((it) => it.duration))).observe({
       type: "longtask",
       buffered: true,
     });
+    return tasks;
   });
   await drawn(page);
   await shot(page, "edit-large");
@@ -262,5 +287,5 @@ test("a chart of 255 states is opened, searched and edited while the page goes o
   await save(page);
   assert.equal(readFileSync(join(folder, "large.fsm.ron"), "utf8").match(/"Needle"/g).length, 3);
   assert.equal(await field(page, "description").count(), 1);
-  t.diagnostic(`the page's longest task took ${await page.evaluate(() => Math.max(0, ...tasks))} ms`);
+  t.diagnostic(`the page's longest task took ${Math.max(...(await tasks.jsonValue()))} ms`);
 });

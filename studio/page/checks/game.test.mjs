@@ -5,8 +5,10 @@ import { test } from "node:test";
 import {
   activeStates,
   button,
+  heading,
   isIn,
   openPage,
+  pause,
   pick,
   play,
   rule,
@@ -17,6 +19,7 @@ import {
   startStudio,
   state,
   status,
+  title,
   until,
 } from "./harness.mjs";
 
@@ -36,10 +39,13 @@ test("the page waits for a game, and then draws its chart live", async (t) => {
   const boxes = await page
     .locator(".node > rect.body")
     .evaluateAll((bodies) =>
-      bodies.map((it) => ({ name: it.parentNode.dataset.name, ...it.getBoundingClientRect().toJSON() })),
+      bodies.map((it) => ({ name: it.parentElement.dataset.name, ...it.getBoundingClientRect().toJSON() })),
     );
+  /** @param {DOMRect} a @param {DOMRect} b */
   const holds = (a, b) => a.left < b.left && a.right > b.right && a.top < b.top && a.bottom > b.bottom;
+  /** @param {DOMRect} a @param {DOMRect} b */
   const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  /** @param {string} name */
   const inside = (name) =>
     boxes
       .filter((it) =>
@@ -53,21 +59,31 @@ test("the page waits for a game, and then draws its chart live", async (t) => {
   for (const a of boxes)
     for (const b of boxes) assert.ok(a === b || !meet(a, b) || holds(a, b) || holds(b, a));
 
-  await button(page, "Horn").click();
+  await pause(page);
+  await button(page, "Curse").click();
+  await isIn(page, "Toad");
+  await title(page, "Fight").click();
+  await button(page, "Force this state").click();
+  await page.keyboard.press("Escape");
+  await button(page, "Step").click();
   await isIn(page, "Fight", "Legs", "Advance", "Arms", "Block");
   await shows(section(page, "Why it has not left"), /after nerve → Swing.*left of 1\.0 s/);
   await shot(page, "machine");
 
   await button(page, "Curse").click();
   await isIn(page, "Toad");
-  await shows(page.locator(".line.taken text"), /^on Curse\n$/);
+  await shows(page.locator(".line.taken text"), /^on Curse$/m);
   assert.equal(
-    await page.locator(".edge.taken .wire").evaluate((it) => getComputedStyle(it).animationName),
+    await page
+      .locator(".edge.taken .wire")
+      .first()
+      .evaluate((it) => getComputedStyle(it).animationName),
     "flash-wire",
   );
   const fill = async () => Number(await state(page, "Toad").locator("> .fill").getAttribute("width"));
   const before = await fill();
-  await until(async () => assert.ok((await fill()) > before + 10));
+  await button(page, "Step").click();
+  await until(async () => assert.ok((await fill()) > before));
 
   await pick(page, "Moth 1");
   await until(async () => assert.equal(await page.locator(".edge.asked").count(), 2));
@@ -107,7 +123,7 @@ test("the chart pans, zooms, folds and is searched, by pointer and by keys", asy
   await shows(state(page, "Patrol"), /2 states/);
 
   await page.keyboard.press("j");
-  await shows(page.locator(".panel h2"), /Percival/);
+  await shows(heading(page), /Percival/);
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await background();
   await page.keyboard.press("t");
@@ -147,7 +163,7 @@ test("each rule says why it has not fired, and the timeline goes back to any mom
   const why = section(page, "Why it has not left");
   await shows(why, /Guard is_daylight said no to Open/);
   await shows(why, /on Unlock → OpenWaits for Unlock/);
-  await shows(rule(page, "is_manned"), /✕ no/);
+  await shows(rule(page, "is_manned").locator(".clause, .figure"), /^is_daylight\n✕$/);
   assert.ok(await button(page, "Ram(…)").isDisabled());
 
   await button(page, "Shout").click();

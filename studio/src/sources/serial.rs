@@ -10,7 +10,7 @@ use std::{
 use serial2::SerialPort;
 
 use crate::{
-    hub::Hub,
+    hub::{Full, Hub},
     model::{Kind, Session},
 };
 
@@ -18,7 +18,7 @@ use crate::{
 /// port is tried.
 const QUIET: Duration = Duration::from_millis(700);
 
-pub fn open(hub: &Hub, port: PathBuf, baud: u32) -> Result<(), String> {
+pub fn open(hub: &Hub, port: PathBuf, baud: u32) -> Result<(), Full> {
     let (id, hub) = (hub.lock().open(Kind::Board, port.display().to_string())?, hub.clone());
     thread::spawn(move || {
         while let Err(error) = read(&hub, id, &port, baud) {
@@ -44,9 +44,9 @@ fn read(hub: &Hub, id: u32, port: &Path, baud: u32) -> io::Result<()> {
     while goes_on {
         goes_on = match port.read(&mut bytes) {
             Ok(0) => return Err(io::Error::other("it has been closed")),
-            Ok(len) => hub.change(id, |session| session.read(&bytes[..len])) == Some(true),
+            Ok(len) => hub.change(id, |session| session.read_port(&bytes[..len])) == Some(true),
             Err(error) if error.kind() == ErrorKind::TimedOut => {
-                hub.change(id, Session::settle).is_some()
+                hub.change(id, Session::settle_port).is_some()
             }
             Err(error) => return Err(error),
         };
