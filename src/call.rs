@@ -7,8 +7,8 @@ use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem, world::Com
 use detent_core::{
     Ctx, Error, ErrorKind, Fsm, Me, Record, Status,
     host::{
-        Chart, Command, Counts, Data, Growth, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace, Pending,
-        Reply, Resume, ResumeAt, Ring, Route, Slot, Stage, Step, Trace, Tracer, View,
+        Chart, Command, Counts, Data, Growth, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace,
+        Pending, Reply, Resume, ResumeAt, Ring, Route, Slot, Stage, Step, Trace, Tracer, View,
     },
 };
 
@@ -400,11 +400,23 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
 
     /// The same once the move is in the log, from one of the route's calls on, with what has been asked for.
     #[inline(always)]
-    pub(crate) fn follow_from(&mut self, route: &Route, from: (usize, Option<Pending>), resume: Resume, speed: u32) {
+    pub(crate) fn follow_from(
+        &mut self,
+        route: &Route,
+        from: (usize, Option<Pending>),
+        resume: Resume,
+        speed: u32,
+    ) {
         let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context);
         self.data.speed = speed;
         let outbox = Outbox::new(self.mailbox, Some(&mut tracer));
-        if let Some(rest) = self.machine.bypass_change_detection().inner().follow(route, from, resume, &mut self.data, outbox) {
+        if let Some(rest) = self.machine.bypass_change_detection().inner().follow(
+            route,
+            from,
+            resume,
+            &mut self.data,
+            outbox,
+        ) {
             _ = self.run(Command::Resume(rest));
         }
     }

@@ -37,6 +37,7 @@ pages! {
     #[cfg(feature = "studio")]
     studio "docs/studio.md"
     studio_editing "docs/studio-editing.md"
+    proofs "docs/proofs.md"
     testing "docs/testing.md"
     timing "docs/timing.md"
 }

@@ -93,12 +93,12 @@ pub(crate) struct Log {
 }
 
 impl Log {
- #[inline(always)]
- pub(crate) fn push(&mut self, entity: Entity, call: u32, round: u32, item: Item) {
- self.has_work |= matches!(item, Item::Jumped(_) | Item::Commands(..) | Item::Job(_));
- self.order.push(Place { call, entry: self.entries.len() as u32 });
- self.entries.push(Entry { entity, round, item });
- }
+    #[inline(always)]
+    pub(crate) fn push(&mut self, entity: Entity, call: u32, round: u32, item: Item) {
+        self.has_work |= matches!(item, Item::Jumped(_) | Item::Commands(..) | Item::Job(_));
+        self.order.push(Place { call, entry: self.entries.len() as u32 });
+        self.entries.push(Entry { entity, round, item });
+    }
 
     /// Moves the entries of `other` behind its own, and gives that queues for as many commands.
     pub(crate) fn append(&mut self, other: &mut Self) {
@@ -166,7 +166,8 @@ impl Writer<'_> {
     #[cold]
     pub(crate) fn retract_unfinished(self, view: &View<'_>) {
         let log = &mut *self.log.borrow_mut();
-        for entry in log.entries.iter_mut().rev().take(RECENT).filter(|it| it.entity == self.entity) {
+        for entry in log.entries.iter_mut().rev().take(RECENT).filter(|it| it.entity == self.entity)
+        {
             if let Item::Moved(_, step) = entry.item {
                 if view.leaf(step.lane(view.chart)) == step.enter.to {
                     return;
@@ -183,7 +184,8 @@ impl Writer<'_> {
     #[cold]
     pub(crate) fn cut_short(self, view: &View<'_>) {
         let log = &mut *self.log.borrow_mut();
-        for entry in log.entries.iter_mut().rev().take(RECENT).filter(|it| it.entity == self.entity) {
+        for entry in log.entries.iter_mut().rev().take(RECENT).filter(|it| it.entity == self.entity)
+        {
             let Item::Moved(_, step) = &mut entry.item else { continue };
             if step.enter.to != NONE && !step.is_late_entry() {
                 step.enter.to = view.leaf_in(step.enter.to);
@@ -204,7 +206,9 @@ impl Writer<'_> {
             .entries
             .iter()
             .zip(&log.order)
-            .rev().take(100).filter(|(it, place)| (it.entity, place.call) == (self.entity, self.call));
+            .rev()
+            .take(100)
+            .filter(|(it, place)| (it.entity, place.call) == (self.entity, self.call));
         recent
             .filter_map(
                 |(it, _)| {

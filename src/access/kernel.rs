@@ -40,8 +40,8 @@ pub struct Kernel<'b, 'w, 's, M: Fsm, A: Bridge> {
     pub(crate) selection: &'b [u16],
     pub(crate) chart: &'b Chart,
     pub(crate) step: Step,
- /// The transition that the function is part of.
- pub(crate) change: Option<Change>,
+    /// The transition that the function is part of.
+    pub(crate) change: Option<Change>,
     pub(crate) time: FrameTime,
     pub(crate) frame: &'b Frame<'b>,
     pub(crate) param: &'b SystemParamItem<'w, 's, A::Param>,
@@ -101,7 +101,8 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
                 (cursor, chart, memory),
                 &mut outbox,
                 (step.state, time_ms),
-                (dt_ms, change), random,
+                (dt_ms, change),
+                random,
             );
             let caller = Caller::new(entity, frame, commands, Pace::UNIT);
             let mut ctx = machine.with_env(A::env(ParamRef::Shared(param), caller));

@@ -98,7 +98,9 @@ pub(crate) struct PlainMachine<'a> {
 
 impl PlainMachine<'_> {
     #[inline(always)]
-    pub(crate) fn memory(&self) -> &[u8] { &self.inline.memory }
+    pub(crate) fn memory(&self) -> &[u8] {
+        &self.inline.memory
+    }
 
     /// See [`StateMachine::advance`].
     #[inline(always)]
@@ -343,7 +345,11 @@ impl<M: Fsm> StateMachine<M> {
             Body::Boxed(..) => return None,
         };
         let chart = std::ptr::from_ref(table.chart()).addr();
-        (inline.birth & SYNCED != 0).then_some(PlainMachine { chart, cursor: &mut self.cursor, inline })
+        (inline.birth & SYNCED != 0).then_some(PlainMachine {
+            chart,
+            cursor: &mut self.cursor,
+            inline,
+        })
     }
 
     /// Its chart and memory, unless its update has more to see to than a group's plan does.
@@ -380,8 +386,8 @@ impl<M: Fsm> StateMachine<M> {
     #[inline(always)]
     pub(crate) fn advance(&mut self, plan: &Plan, time: FrameTime) -> u32 {
         let dt_ms = self.inline_mut().add(time);
- let (cursor, memory) = self.cursor_and_memory();
- plan.advance(cursor, memory, dt_ms)
+        let (cursor, memory) = self.cursor_and_memory();
+        plan.advance(cursor, memory, dt_ms)
     }
 
     /// The milliseconds that it has just [advanced](Self::advance) by.

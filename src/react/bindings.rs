@@ -242,7 +242,7 @@ fn act(world: &mut World, entity: Entity, registry: &Registry) {
         let bindings = world.resource_mut::<Bindings>().into_inner();
         let Some(at) = bindings.actions.iter().position(|(of, _)| *of == entity) else { break };
         let (action, is_last) = (bindings.actions.remove(at).1, bindings.actions.is_empty());
- match action {
+        match action {
             Action::Close(inner, directive) | Action::Open(inner, directive) => {
                 registry.get(inner).machine.direct(world, entity, directive);
             }
@@ -250,10 +250,12 @@ fn act(world: &mut World, entity: Entity, registry: &Registry) {
             Action::Renew(fns, binding, keep) => {
                 bindings.record_mut(entity).into_iter().for_each(|it| it.written_until = now);
                 components::renew(world, entity, fns, &registry.bindings[binding].binding, keep);
- }
- }
- // Whatever hooks and observers have added meanwhile, they have done too.
- if is_last { break; }
+            }
+        }
+        // Whatever hooks and observers have added meanwhile, they have done too.
+        if is_last {
+            break;
+        }
     }
     pass_on_pauses(world, entity, registry);
 }

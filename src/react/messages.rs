@@ -6,11 +6,7 @@ use bevy_ecs::prelude::*;
 use detent_core::Fsm;
 
 use super::runtime::{Runtime, runtime};
-use crate::{
-    events::Transitioned,
-    state_ref::StateRef,
-    transitions::Item,
-};
+use crate::{events::Transitioned, state_ref::StateRef, transitions::Item};
 
 /// Puts the log's new entries in order, and writes a message for each transition among them.
 pub(super) fn announce<M: Fsm>(world: &mut World) {
@@ -20,14 +16,21 @@ pub(super) fn announce<M: Fsm>(world: &mut World) {
     queue.sort(user_order.map(|sort| (&*world, sort)));
     let news = queue.news();
     let mut count = 0;
-    if news.clone().any(|entry| matches!(entry.item, Item::Moved(..))) && let Some(messages) = world.get_resource_mut::<Messages<Transitioned<M>>>() {
+    if news.clone().any(|entry| matches!(entry.item, Item::Moved(..)))
+        && let Some(messages) = world.get_resource_mut::<Messages<Transitioned<M>>>()
+    {
         let messages = messages.into_inner();
         for entry in news.clone() {
             let Item::Moved(states, step) = &entry.item else { continue };
             count += u64::from(!step.is_joined);
             if let Some(whole) = step.whole {
                 let (from, to) = (StateRef::at(states, whole.from), StateRef::at(states, whole.to));
-                messages.write(Transitioned::<M> { entity: entry.entity, from, to, cause: whole.cause });
+                messages.write(Transitioned::<M> {
+                    entity: entry.entity,
+                    from,
+                    to,
+                    cause: whole.cause,
+                });
             }
         }
     }

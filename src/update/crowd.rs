@@ -50,8 +50,8 @@ struct Selections {
     yes: Vec<u16>,
     /// By row, the answer that the engine will need.
     answers: Vec<u32>,
- /// The rows that take one route together.
- together: Vec<u16>,
+    /// The rows that take one route together.
+    together: Vec<u16>,
 }
 
 /// A block with all that its machines' calls need.
@@ -73,7 +73,7 @@ impl<M: EcsFsm> Worker<M> {
         let Self { log, groups, buffers, others, joining, selections } = self;
         let (len, time) = (block.len(), context.clock.frame);
         groups.sort_plain(block.reborrow(), time, joining);
- groups.sort(block.reborrow(), joining.drain(..), time, others);
+        groups.sort(block.reborrow(), joining.drain(..), time, others);
         let mut crowd = Crowd { block: block.reborrow(), param, buffers, log, context };
         if !others.is_empty() {
             crowd.each(others, |row, call| {
@@ -153,34 +153,53 @@ impl Selections {
     fn send<M: EcsFsm>(
         &mut self,
         crowd: &mut Crowd<'_, '_, '_, M>,
-        table: &Table<M>, routes: &mut Routes, to: Next,
+        table: &Table<M>,
+        routes: &mut Routes,
+        to: Next,
         rows: &mut Vec<u16>,
     ) {
         match to {
             _ if rows.is_empty() => return,
             Next::Step(step) => self.waiting[step].extend_from_slice(rows),
             Next::Engine(handover) => self.hand_over(crowd, table, routes, handover, rows),
- Next::Done => {}
- }
- rows.clear();
- }
+            Next::Done => {}
+        }
+        rows.clear();
+    }
 
- /// Has the rows that go the same way take their route together, or else go to the engine one by one.
- #[inline(never)]
- fn hand_over<M: EcsFsm>(&mut self, crowd: &mut Crowd<'_, '_, '_, M>, table: &Table<M>, routes: &mut Routes, handover: Handover, rows: &mut Vec<u16>) {
-   let Self { answers, together, hits, .. } = self;
-   let answer = |row: u16| answers[usize::from(row)];
-   while let Some(&first) = rows.first() {
-      let is_same = |row: &u16| Routes::key(handover, answer(*row)) == Routes::key(handover, answer(first));
-      together.clear();
-      if rows.iter().all(is_same) { mem::swap(rows, together); } else { together.extend(rows.extract_if(.., |row| is_same(row))); }
-      let resume = |row, dt_ms| handover.resume(answer(row), dt_ms);
-      match crowd.block.get(first).and_then(|(mut machine, _)| routes.of(handover, answer(first), machine.bypass_change_detection())) {
-         Some(route) => crowd.follow(table, route, resume, together, hits),
-         None => crowd.each(together, |row, call| _ = call.resume(resume(row, call.dt_ms()))),
-      }
-   }
- }
+    /// Has the rows that go the same way take their route together, or else go to the engine one by one.
+    #[inline(never)]
+    fn hand_over<M: EcsFsm>(
+        &mut self,
+        crowd: &mut Crowd<'_, '_, '_, M>,
+        table: &Table<M>,
+        routes: &mut Routes,
+        handover: Handover,
+        rows: &mut Vec<u16>,
+    ) {
+        let Self { answers, together, hits, .. } = self;
+        let answer = |row: u16| answers[usize::from(row)];
+        while let Some(&first) = rows.first() {
+            let is_same = |row: &u16| {
+                Routes::key(handover, answer(*row)) == Routes::key(handover, answer(first))
+            };
+            together.clear();
+            if rows.iter().all(is_same) {
+                mem::swap(rows, together);
+            } else {
+                together.extend(rows.extract_if(.., |row| is_same(row)));
+            }
+            let resume = |row, dt_ms| handover.resume(answer(row), dt_ms);
+            match crowd.block.get(first).and_then(|(mut machine, _)| {
+                routes.of(handover, answer(first), machine.bypass_change_detection())
+            }) {
+                Some(route) => crowd.follow(table, route, resume, together, hits),
+                None => {
+                    crowd.each(together, |row, call| _ = call.resume(resume(row, call.dt_ms())))
+                }
+            }
+        }
+    }
 }
 
 impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
@@ -241,8 +260,19 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
         let mut count = 0;
         match step.question {
             Question::Function(function) | Question::Delay(function) => {
-                let with_mail = |call: &mut Call<'_, '_, '_, M>, _, answer| if let Next::Engine(handover) = step.if_true { routes.take_over(call, handover, answer) };
- return self.run_kernel(table, (function, step), (None, Stage::Between), rows, hits, &mut { with_mail });
+                let with_mail = |call: &mut Call<'_, '_, '_, M>, _, answer| {
+                    if let Next::Engine(handover) = step.if_true {
+                        routes.take_over(call, handover, answer)
+                    }
+                };
+                return self.run_kernel(
+                    table,
+                    (function, step),
+                    (None, Stage::Between),
+                    rows,
+                    hits,
+                    &mut { with_mail },
+                );
             }
             Question::After(ms) => {
                 let mut block = self.block.reborrow();
@@ -272,42 +302,74 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     }
 
     /// Takes `rows` along a route, a function at a time. One that asks for more goes on by itself.
- #[inline]
- fn follow(&mut self, table: &Table<M>, route: &Route, resume: impl Fn(u16, u32) -> Resume, rows: &mut Vec<u16>, hits: &mut [Hit]) {
-    let (mut block, mut log) = (self.block.reborrow(), self.log.borrow_mut());
- for &row in &*rows {
-       let entity = block.entity(row);
-       let Some((mut machine, _)) = block.get(row) else { continue };
-       machine.set_changed();
-       log.push(entity, machine.birth(), 0, Item::Moved(machine.label(0), route.step));
+    #[inline]
+    fn follow(
+        &mut self,
+        table: &Table<M>,
+        route: &Route,
+        resume: impl Fn(u16, u32) -> Resume,
+        rows: &mut Vec<u16>,
+        hits: &mut [Hit],
+    ) {
+        let (mut block, mut log) = (self.block.reborrow(), self.log.borrow_mut());
+        for &row in &*rows {
+            let entity = block.entity(row);
+            let Some((mut machine, _)) = block.get(row) else { continue };
+            machine.set_changed();
+            log.push(entity, machine.birth(), 0, Item::Moved(machine.label(0), route.step));
+        }
+        drop((block, log));
+        let first_enter = route.first_enter();
+        for (at, own) in route.calls.iter().enumerate() {
+            if at == first_enter {
+                let mut block = self.block.reborrow();
+                for &row in &*rows {
+                    let Some((mut machine, _)) = block.get(row) else { continue };
+                    machine
+                        .bypass_change_detection()
+                        .inner()
+                        .arrive(route, resume(row, 0).timer_value());
+                }
+            }
+            let mut finish = |call: &mut Call<'_, '_, '_, M>, row, answer| {
+                call.follow_from(
+                    route,
+                    (at + 1, Pending::from_answer(answer)),
+                    resume(row, call.dt_ms()),
+                    Pace::UNIT,
+                );
+            };
+            let asked = self.run_kernel(
+                table,
+                (own.function, &own.step),
+                (Some(route.step.enter), own.stage),
+                rows,
+                hits,
+                &mut finish,
+            );
+            for hit in hits[..asked].iter().rev() {
+                self.each(&[rows.swap_remove(hit.place as usize)], |row, call| {
+                    finish(call, row, hit.answer)
+                });
+            }
+        }
     }
-    drop((block, log));
-    let first_enter = route.first_enter();
-    for (at, own) in route.calls.iter().enumerate() {
-       if at == first_enter {
-          let mut block = self.block.reborrow();
-          for &row in &*rows {
-             let Some((mut machine, _)) = block.get(row) else { continue };
-             machine.bypass_change_detection().inner().arrive(route, resume(row, 0).timer_value());
-          }
-       }
-       let mut finish = |call: &mut Call<'_, '_, '_, M>, row, answer| {
-          call.follow_from(route, (at + 1, Pending::from_answer(answer)), resume(row, call.dt_ms()), Pace::UNIT);
-       };
-       let asked = self.run_kernel(table, (own.function, &own.step), (Some(route.step.enter), own.stage), rows, hits, &mut finish);
-       for hit in hits[..asked].iter().rev() {
-          self.each(&[rows.swap_remove(hit.place as usize)], |row, call| finish(call, row, hit.answer));
-       }
-    }
- }
 
- /// Runs a function for `rows`. One that it sends an event leaves them, and is given to `with_mail`.
- #[inline(never)]
- fn run_kernel(&mut self, table: &Table<M>, (function, step): (u16, &Step), (change, stage): (Option<Change>, Stage), rows: &mut Vec<u16>, hits: &mut [Hit],
-   with_mail: &mut dyn FnMut(&mut Call<'_, '_, '_, M>, u16, u32),
+    /// Runs a function for `rows`. One that it sends an event leaves them, and is given to `with_mail`.
+    #[inline(never)]
+    fn run_kernel(
+        &mut self,
+        table: &Table<M>,
+        (function, step): (u16, &Step),
+        (change, stage): (Option<Change>, Stage),
+        rows: &mut Vec<u16>,
+        hits: &mut [Hit],
+        with_mail: &mut dyn FnMut(&mut Call<'_, '_, '_, M>, u16, u32),
     ) -> usize {
         let function = &table.function(function);
- if matches!(function, Function::Absent) { return 0; }
+        if matches!(function, Function::Absent) {
+            return 0;
+        }
         let (mut progress, mut refusals) = (Progress::default(), Vec::<Error>::new());
         while progress.begun < rows.len() {
             let result = catch_unwind(AssertUnwindSafe(|| {
@@ -315,7 +377,8 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
                     block: self.block.reborrow(),
                     selection: rows,
                     chart: table.chart(),
-                    step: *step, change,
+                    step: *step,
+                    change,
                     time: self.context.clock.frame,
                     frame: &self.context.frame,
                     param: self.param,
@@ -340,13 +403,13 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
                 !call.has_mail()
             });
             match (result, goes_on) {
- (Ok(()), Some(true)) => {
+                (Ok(()), Some(true)) => {
                     hits[progress.hits] = Hit { place: place as u32, answer };
                     progress.hits += usize::from(answer != 0);
                     continue;
                 }
                 (Ok(()), Some(false)) => self.each(&[row], |_, call| with_mail(call, row, answer)),
- (Ok(()), None) => _ = self.abandon(row),
+                (Ok(()), None) => _ = self.abandon(row),
                 (Err(payload), ..) => self.after_panic(row, payload),
             }
             refusals.clear();

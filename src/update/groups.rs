@@ -57,7 +57,12 @@ pub(super) struct Routes(Vec<(u32, Option<Route>)>);
 
 impl Routes {
     #[inline(always)]
-    fn get<M: Fsm>(&mut self, key: u32, at: ResumeAt, machine: &mut StateMachine<M>) -> Option<&Route> {
+    fn get<M: Fsm>(
+        &mut self,
+        key: u32,
+        at: ResumeAt,
+        machine: &mut StateMachine<M>,
+    ) -> Option<&Route> {
         let known = self.0.iter().position(|(known, _)| *known == key);
         let place = known.unwrap_or_else(|| self.add(key, at, machine));
         self.0[place].1.as_ref()
@@ -74,7 +79,12 @@ impl Routes {
 
     /// The route of a machine that its plan hands over with this `answer`.
     #[inline(always)]
-    pub(super) fn of<M: Fsm>(&mut self, handover: Handover, answer: u32, machine: &mut StateMachine<M>) -> Option<&Route> {
+    pub(super) fn of<M: Fsm>(
+        &mut self,
+        handover: Handover,
+        answer: u32,
+        machine: &mut StateMachine<M>,
+    ) -> Option<&Route> {
         self.get(Self::key(handover, answer), handover.resume(answer, 0).at, machine)
     }
 
@@ -132,8 +142,10 @@ struct Root {
 }
 
 impl Root {
- #[inline(always)]
- fn slots(&self) -> &[u8] { &self.slots[..usize::from(self.slot_count)] }
+    #[inline(always)]
+    fn slots(&self) -> &[u8] {
+        &self.slots[..usize::from(self.slot_count)]
+    }
 }
 
 pub(super) struct Groups<M: Fsm> {
@@ -175,7 +187,12 @@ impl<M: EcsFsm> Groups<M> {
     /// [`sort`](Self::sort) for a whole block, in a loop that does only for machines which allocate nothing
     /// and whose group is known. It leaves the `rest` as they are.
     #[inline(never)]
-    pub(super) fn sort_plain(&mut self, mut block: Block<'_, RowOf<M>>, time: FrameTime, rest: &mut Vec<u16>) {
+    pub(super) fn sort_plain(
+        &mut self,
+        mut block: Block<'_, RowOf<M>>,
+        time: FrameTime,
+        rest: &mut Vec<u16>,
+    ) {
         let (all, nodes, roots) = (&mut self.all[..], &self.nodes[..], &self.roots);
         let (mut chart, mut by_state, mut slots) = (0, &nodes[0], &[][..]);
         for row in 0..block.len() {
@@ -186,7 +203,9 @@ impl<M: EcsFsm> Groups<M> {
             };
             if machine.chart != chart {
                 chart = machine.chart;
-                (by_state, slots) = roots.get(&chart).map_or((&nodes[0], &[][..]), |root| (&nodes[usize::from(root.node)], root.slots()));
+                (by_state, slots) = roots.get(&chart).map_or((&nodes[0], &[][..]), |root| {
+                    (&nodes[usize::from(root.node)], root.slots())
+                });
             }
             let mut at = by_state.get(machine.cursor.row_unless_deferred()).copied().unwrap_or(0);
             for &slot in slots {

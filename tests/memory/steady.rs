@@ -163,9 +163,10 @@ fn memory_does_not_grow_when_the_same_charts_are_loaded_and_dropped() {
                     );
                     crowd.app.world_mut().despawn(unit);
                 } else {
-                    drop(chart); }
- // The plugin lets go of it, and then Bevy does.
- (0..3).for_each(|_| crowd.app.update());
+                    drop(chart);
+                }
+                // The plugin lets go of it, and then Bevy does.
+                (0..3).for_each(|_| crowd.app.update());
             }
             live_bytes()
         };

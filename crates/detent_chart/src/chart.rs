@@ -62,6 +62,8 @@ pub(crate) struct Chart {
     pub(crate) seed: bool,
     /// The events that it declares.
     pub(crate) events: Vec<Name>,
+    /// Its claims, and then its assumptions.
+    pub(crate) claims: Vec<Claim>,
     /// The keys that are given as RON's `None`, which leaves them out.
     pub(crate) nones: Vec<(&'static str, Span)>,
     /// Its `initial`, and its any-state rules.
@@ -96,7 +98,7 @@ pub(crate) struct State {
     pub(crate) tags: Vec<Name>,
     pub(crate) callbacks: [Vec<Name>; Hook::COUNT],
     /// Whether code asks for it, so that it needs no rule that leads to it.
-    pub(crate) requested: bool,
+    pub(crate) requested: Option<Span>,
     pub(crate) body: Body,
 }
 
@@ -155,9 +157,50 @@ pub(crate) enum Weight {
     Read(Name),
 }
 
+/// Something that is said of a chart: to be proved, or to be relied on.
+#[derive(Clone, Debug)]
+pub(crate) struct Claim {
+    pub(crate) span: Span,
+    pub(crate) kind: ClaimKind,
+    /// The condition, or the name of the state, as it was written.
+    pub(crate) text: String,
+    /// Each operator before its operands. For a claim about one state, that it is active.
+    pub(crate) condition: Vec<Condition>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ClaimKind {
+    Never,
+    Leaves(u32, Unit),
+    CanReach,
+    Assume,
+}
+
+impl Claim {
+    /// One whose condition is yet to be taken apart.
+    pub(crate) fn new(kind: ClaimKind, text: Name) -> Self {
+        let condition = match kind {
+            ClaimKind::Never | ClaimKind::Assume => Condition::Function,
+            ClaimKind::Leaves(..) | ClaimKind::CanReach => Condition::In,
+        };
+        let (span, written) = (text.span.clone(), text.text.clone());
+        Self { span, kind, text: written, condition: vec![condition(text)] }
+    }
+}
+
 impl Target {
     pub(crate) fn state(&self) -> Option<&Name> {
         if let Self::State(name) | Self::Push(name) = self { Some(name) } else { None }
+    }
+}
+
+impl Condition {
+    fn state(&mut self) -> Option<&mut Name> {
+        if let Self::In(name) = self { Some(name) } else { None }
+    }
+
+    fn function(&mut self) -> Option<&mut Name> {
+        if let Self::Function(name) = self { Some(name) } else { None }
     }
 }
 
@@ -202,12 +245,10 @@ impl Chart {
             if let Target::State(name) | Target::Push(name) = &mut rule.target {
                 visit(name, false);
             }
-            for condition in &mut rule.guard {
-                if let Condition::In(name) = condition {
-                    visit(name, true);
-                }
-            }
+            rule.guard.iter_mut().filter_map(Condition::state).for_each(|name| visit(name, true));
         });
+        let conditions = self.claims.iter_mut().flat_map(|claim| &mut claim.condition);
+        conditions.filter_map(Condition::state).for_each(|name| visit(name, true));
     }
 
     /// Spells each reference as the state or tag that it means. In a part, the names of states get
@@ -236,16 +277,16 @@ impl Chart {
                     visit(FunctionKind::Delay, name);
                 }
             }
-            for condition in &mut rule.guard {
-                if let Condition::Function(name) = condition {
-                    visit(FunctionKind::Guard, name);
-                }
-            }
+            let guards = rule.guard.iter_mut().filter_map(Condition::function);
+            guards.for_each(|name| visit(FunctionKind::Guard, name));
             if let Some(Weight::Read(name)) = &mut rule.weight {
                 visit(FunctionKind::Delay, name);
             }
             rule.actions.iter_mut().for_each(|name| visit(FunctionKind::Callback, name));
         });
+        let assumed = self.claims.iter_mut().filter(|claim| claim.kind == ClaimKind::Assume);
+        let guards = assumed.flat_map(|it| &mut it.condition).filter_map(Condition::function);
+        guards.for_each(|name| visit(FunctionKind::Guard, name));
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
@@ -256,21 +297,7 @@ impl Chart {
         self.names().position(|known| known == name.text)
     }
 
-    /// `row`, its parent, and so on outwards.
-    pub(crate) fn outwards(&self, row: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(row), |&row| self.states[row].parent)
-    }
-
     pub(crate) fn children(&self, row: usize) -> impl Iterator<Item = usize> {
         (row + 1..self.states.len()).filter(move |&child| self.states[child].parent == Some(row))
-    }
-
-    /// Whether going to `target` always exits the state `from`: they cannot be active together.
-    pub(crate) fn excludes(&self, from: usize, target: usize) -> bool {
-        let around =
-            self.outwards(from).find(|&row| self.outwards(target).any(|other| other == row));
-        around.is_none_or(|row| {
-            row != from && row != target && self.states[row].is_parallel.is_none()
-        })
     }
 }

@@ -7,6 +7,7 @@ use detent_core::{
     host::{
         View,
         chart::{Definition, owned_chart},
+        search::NO_INDEX,
     },
 };
 
@@ -15,8 +16,9 @@ use crate::{
     diagnostics::{Diagnostics, Report},
     events,
     files::Files,
-    include, lint,
+    include,
     manifest::Manifest,
+    proof::Claims,
     structure,
 };
 
@@ -46,7 +48,6 @@ impl Files {
             let events = events::gather(&mut chart, manifest, &mut report);
             let names: Vec<&str> = events.iter().map(String::as_str).collect();
             structure::check(&mut chart, self.path(), &names, &mut report);
-            lint::warn_of_bare_none(&chart, &names, &mut report);
             if let Some(manifest) = manifest {
                 manifest.warn_of_near_variants(&chart, &mut report);
             }
@@ -91,17 +92,30 @@ pub struct Checked {
     /// The names of its events, by kind.
     pub(crate) events: Vec<String>,
     pub(crate) warnings: Diagnostics,
-    compiled: OnceLock<detent_core::host::Chart>,
+    compiled: OnceLock<(detent_core::host::Chart, Vec<u16>)>,
 }
 
 impl Checked {
-    /// What looks like a mistake, such as a state that nothing leads to.
+    /// What looks like a mistake, such as a point that may mark thousands. Mistakes in what the
+    /// chart does are found by its [`claims`](Self::claims).
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
     }
 
+    /// Its claims and assumptions, ready to be [checked](Claims::check).
+    pub fn claims(&self) -> Claims {
+        let (chart, items) = self.compiled();
+        let exists = |function: u16| items[usize::from(function)] != NO_INDEX;
+        Claims::new(chart, exists).written_in(&self.chart)
+    }
+
     /// A picture of the chart.
     pub fn diagram(&self) -> Diagram<'_> {
+        Diagram::new(View::stopped(&self.compiled().0))
+    }
+
+    /// It as the engine runs it, and the position of each function's item.
+    fn compiled(&self) -> &(detent_core::host::Chart, Vec<u16>) {
         let events: Vec<_> = self.events.iter().map(String::as_str).collect();
         let compile = || {
             self.chart.with_items(
@@ -113,10 +127,10 @@ impl Checked {
                         event_has_data: &[],
                         items: &lowered.items,
                     };
-                    owned_chart(definition).expect("the chart has passed the same checks").0
+                    owned_chart(definition).expect("the chart has passed the same checks")
                 },
             )
         };
-        Diagram::new(View::stopped(self.compiled.get_or_init(compile)))
+        self.compiled.get_or_init(compile)
     }
 }

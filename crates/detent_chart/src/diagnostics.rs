@@ -4,7 +4,10 @@ use std::{fmt, ops::Range};
 
 use detent_core::host::OneLine;
 
-use crate::limits::{MAX_BYTES, MAX_ERRORS};
+use crate::{
+    limits::{MAX_BYTES, MAX_ERRORS},
+    run::Run,
+};
 
 /// A range of bytes. Those of an included file are counted from a multiple of [`STRIDE`].
 pub(crate) type Span = Range<usize>;
@@ -14,11 +17,11 @@ pub(crate) const STRIDE: usize = 2 * MAX_BYTES;
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-/// Whether a [`Diagnostic`] stops a file from loading.
+/// How grave a mistake is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Severity {
-    /// The file is refused.
+    /// The file is refused, or a claim is not proved.
     Error,
     /// The file loads, but may not say what was meant.
     Warning,
@@ -42,6 +45,7 @@ pub struct Diagnostic {
     column: usize,
     span: Span,
     message: String,
+    run: Option<Run>,
 }
 
 impl Diagnostic {
@@ -74,6 +78,11 @@ impl Diagnostic {
     pub fn message(&self) -> &str {
         &self.message
     }
+
+    /// The shortest run that shows it, if the checker found it and a run can.
+    pub fn run(&self) -> Option<&Run> {
+        self.run.as_ref()
+    }
 }
 
 impl fmt::Display for Diagnostic {
@@ -88,6 +97,43 @@ impl fmt::Display for Diagnostic {
 pub struct Diagnostics(Vec<Diagnostic>);
 
 impl Diagnostics {
+    /// Gives each mistake its file and line. `files` has the path and the content of each file.
+    pub(crate) fn new<'f>(
+        mut found: Vec<Found>,
+        files: impl Iterator<Item = (&'f str, &'f [u8])>,
+    ) -> Self {
+        found.sort_by_key(|it| it.span.start);
+        // A part that is used twice has its mistakes twice.
+        found.dedup();
+        let mut diagnostics = Self::default();
+        let mut found = found.into_iter().peekable();
+        for (index, (path, bytes)) in files.enumerate() {
+            let marked = bytes.starts_with(BYTE_ORDER_MARK.as_bytes());
+            let (mut at, mut line, mut column) =
+                (if marked { BYTE_ORDER_MARK.len() } else { 0 }, 1, 1);
+            while let Some(Found { severity, span, message, run }) =
+                found.next_if(|it| it.span.start / STRIDE == index)
+            {
+                let span = span.start % STRIDE..span.end % STRIDE;
+                let passed = bytes.get(at..span.start).unwrap_or_default();
+                for c in String::from_utf8_lossy(passed).chars() {
+                    (line, column) = if c == '\n' { (line + 1, 1) } else { (line, column + 1) };
+                }
+                at = at.max(span.start);
+                diagnostics.0.push(Diagnostic {
+                    severity,
+                    file: path.into(),
+                    line,
+                    column,
+                    span,
+                    message,
+                    run,
+                });
+            }
+        }
+        diagnostics
+    }
+
     /// Each mistake.
     pub fn iter(&self) -> std::slice::Iter<'_, Diagnostic> {
         self.0.iter()
@@ -130,10 +176,19 @@ impl fmt::Debug for Diagnostics {
 
 impl std::error::Error for Diagnostics {}
 
+/// A mistake whose line is yet to be counted.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Found {
+    pub(crate) severity: Severity,
+    pub(crate) span: Span,
+    pub(crate) message: String,
+    pub(crate) run: Option<Run>,
+}
+
 /// Gathers the mistakes while a chart is read.
 #[derive(Clone, Default)]
 pub(crate) struct Report {
-    found: Vec<(Severity, Span, String)>,
+    pub(crate) found: Vec<Found>,
     errors: usize,
 }
 
@@ -152,7 +207,7 @@ impl Report {
 
     fn add(&mut self, severity: Severity, span: &Span, message: impl fmt::Display) {
         let message = format!("{}", OneLine(message));
-        self.found.push((severity, span.clone(), message));
+        self.found.push(Found { severity, span: span.clone(), message, run: None });
     }
 
     pub(crate) fn errors(&self) -> usize {
@@ -163,46 +218,18 @@ impl Report {
         self.errors >= MAX_ERRORS
     }
 
-    /// The value with the warnings, if there is a value and there are no errors. `files` has the path
-    /// and the content of each file.
+    /// The value with the warnings, if there is a value and there are no errors.
     pub(crate) fn finish<'f, T>(
         mut self,
         files: impl Iterator<Item = (&'f str, &'f [u8])>,
         value: Option<T>,
     ) -> Result<(T, Diagnostics), Diagnostics> {
-        self.found.sort_by_key(|(_, span, _)| span.start);
-        // A part that is used twice has its mistakes twice.
-        self.found.dedup();
-        if let Some((_, last, _)) = self.found.last().filter(|_| self.is_full()) {
+        let last = self.found.iter().map(|it| it.span.clone()).max_by_key(|span| span.start);
+        if let Some(last) = last.filter(|_| self.is_full()) {
             let message = format!("stopped after {MAX_ERRORS} errors: mend these, and check again");
-            self.found.push((Severity::Error, last.clone(), message));
+            self.add(Severity::Error, &last, message);
         }
-
-        let mut diagnostics = Diagnostics::default();
-        let mut found = self.found.into_iter().peekable();
-        for (index, (path, bytes)) in files.enumerate() {
-            let marked = bytes.starts_with(BYTE_ORDER_MARK.as_bytes());
-            let (mut at, mut line, mut column) =
-                (if marked { BYTE_ORDER_MARK.len() } else { 0 }, 1, 1);
-            while let Some((severity, span, message)) =
-                found.next_if(|it| it.1.start / STRIDE == index)
-            {
-                let span = span.start % STRIDE..span.end % STRIDE;
-                let passed = bytes.get(at..span.start).unwrap_or_default();
-                for c in String::from_utf8_lossy(passed).chars() {
-                    (line, column) = if c == '\n' { (line + 1, 1) } else { (line, column + 1) };
-                }
-                at = at.max(span.start);
-                diagnostics.0.push(Diagnostic {
-                    severity,
-                    file: path.into(),
-                    line,
-                    column,
-                    span,
-                    message,
-                });
-            }
-        }
+        let diagnostics = Diagnostics::new(self.found, files);
         match value {
             Some(value) if self.errors == 0 => Ok((value, diagnostics)),
             _ => Err(diagnostics),

@@ -149,7 +149,8 @@ impl Files {
         }
     }
 
-    pub(crate) fn path(&self) -> &str {
+    /// The path of the chart itself.
+    pub fn path(&self) -> &str {
         &self.files[0].place.path
     }
 

@@ -1,11 +1,13 @@
 //! The text of a guard: `!a && (b || in(Crouch))`.
 
+use std::ops::Range;
+
 use detent_core::limits::GUARD_PARTS;
 
 use crate::{
     calls::parenthesized,
-    chart::{Chart, Condition, Name},
-    diagnostics::Report,
+    chart::{Chart, Claim, Condition, Name},
+    diagnostics::{Report, Span},
     files::Files,
     names::{NameSet, unquote},
 };
@@ -27,13 +29,12 @@ impl Chart {
             if registered.is_some_and(|known| known.find(&whole.text).is_some()) {
                 return;
             }
-            let mut parser = Parser { whole, files, at: 0, parts: 0 };
-            match parser.all() {
+            match parse(whole, &|range| whole.part(range, files)) {
                 // A lone name keeps the place of its quotes.
                 Ok(parts) if matches!(&parts[..], [Condition::Function(name)] if name.text == whole.text) => {}
                 Ok(parts) => rule.guard = parts,
-                Err(cause) => {
-                    let (text, span) = (&whole.text, parser.name(parser.at, parser.at + 1).span);
+                Err((span, cause)) => {
+                    let text = &whole.text;
                     if registered.is_some() {
                         let message = format_args!("`{text:.60}` is neither a guard's name nor a combination of guards: {cause}");
                         report.error(&span, message);
@@ -45,14 +46,42 @@ impl Chart {
                 }
             }
         });
+        for claim in &mut self.claims {
+            claim.parse(|whole, range| whole.part(range, files), report);
+        }
     }
+}
+
+impl Claim {
+    /// Takes its condition apart. `part` gives a range of a text its place.
+    pub(crate) fn parse(
+        &mut self,
+        part: impl Fn(&Name, Range<usize>) -> Name,
+        report: &mut Report,
+    ) {
+        let [Condition::Function(whole)] = &self.condition[..] else { return };
+        self.condition =
+            parse(whole, &|range| part(whole, range)).unwrap_or_else(|(span, cause)| {
+                report.error(&span, format_args!("`{:.60}` cannot be read: {cause}", whole.text));
+                Vec::new()
+            });
+    }
+}
+
+/// The parts of a guard, or where and why it cannot be read.
+fn parse(
+    whole: &Name,
+    part: &dyn Fn(Range<usize>) -> Name,
+) -> Result<Vec<Condition>, (Span, &'static str)> {
+    let mut parser = Parser { whole, part, at: 0, parts: 0 };
+    parser.all().map_err(|cause| (parser.name(parser.at, parser.at + 1).span, cause))
 }
 
 type Parsed = Result<Vec<Condition>, &'static str>;
 
 struct Parser<'t> {
     whole: &'t Name,
-    files: &'t Files,
+    part: &'t dyn Fn(Range<usize>) -> Name,
     at: usize,
     parts: usize,
 }
@@ -63,7 +92,7 @@ impl<'t> Parser<'t> {
     }
 
     fn name(&self, start: usize, end: usize) -> Name {
-        self.whole.part(start..end, self.files)
+        (self.part)(start..end)
     }
 
     /// Takes `symbol` if it is next.

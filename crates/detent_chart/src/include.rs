@@ -129,6 +129,7 @@ impl Chart {
         }
         self.seed |= part.seed;
         self.events.extend(part.events);
+        self.claims.extend(part.claims);
         self.nones.extend(part.nones);
     }
 }

@@ -34,6 +34,9 @@ pub enum Takes {
     Weight,
     States,
     Rules,
+    Claims,
+    Guards,
+    Duration,
 }
 
 const fn key(name: &'static str, takes: Takes, help: &'static str) -> Key {
@@ -44,7 +47,7 @@ const DESCRIPTION: Key = key("description", Takes::Text, "Words for people and t
 const HOLD: Key = key("hold", Takes::Holds, "Events to keep for later if no rule takes them.");
 
 #[rustfmt::skip]
-pub const CHART: [Key; 11] = [
+pub const CHART: [Key; 13] = [
     key("version", Takes::Number { least: 1, most: VERSION }, "The version of the format."),
     key("initial", Takes::Initial, "The state to start in, or a choice of it."),
     key("stack", Takes::Number { least: 0, most: 8 }, "The depth of the stack for `push` and `pop`."),
@@ -55,6 +58,8 @@ pub const CHART: [Key; 11] = [
     key("queue", Takes::Number { least: 1, most: 255 }, "How many events can be held."),
     key("seed", Takes::Flag, "Callbacks can draw random numbers."),
     key("events", Takes::Names, "The file's own events, which code sends by name."),
+    key("claims", Takes::Claims, "What the checker is to prove."),
+    key("assume", Takes::Guards, "Guards that are always true, which the checker may rely on."),
     key("$schema", Takes::Text, "Where an editor finds this schema."),
 ];
 
@@ -96,6 +101,15 @@ pub const RULE: [Key; 18] = [
     key("choose", Takes::Rules, "Branches, of which the first whose `when` passes is taken."),
     key("random", Takes::Rules, "Branches, of which one is drawn by `weight`."),
     key("weight", Takes::Weight, "How likely this branch of `random` is."),
+    DESCRIPTION,
+];
+
+#[rustfmt::skip]
+pub const CLAIM: [Key; 5] = [
+    key("never", Takes::Text, "What is never true: `in(State)`, joined by `!`, `&&` and `||`."),
+    key("leaves", Takes::State, "A state or tag that is never active for longer than `within`."),
+    key("within", Takes::Duration, "The longest that `leaves` may be active."),
+    key("can_reach", Takes::State, "A state or tag that can be reached from everywhere."),
     DESCRIPTION,
 ];
 

@@ -4,7 +4,7 @@
 pub const MAX_BYTES: usize = 1 << 20;
 
 /// The newest version of the format that this release reads.
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 
 /// Characters in a name.
 pub(crate) const MAX_NAME: usize = 255;

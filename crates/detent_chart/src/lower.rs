@@ -68,6 +68,7 @@ impl Chart {
                 .for_each(|(history, span)| writer.push(Item::History(*history), span));
             state.is_final.iter().for_each(|span| writer.push(Item::Final, span));
             state.is_parallel.iter().for_each(|span| writer.push(Item::Parallel, span));
+            state.requested.iter().for_each(|span| writer.push(Item::Requested, span));
             state.tags.iter().for_each(|tag| writer.push(Item::Tag(&tag.text), &tag.span));
             for (hook, list) in
                 [Hook::Enter, Hook::Update, Hook::Exit].into_iter().zip(&state.callbacks)

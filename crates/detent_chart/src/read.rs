@@ -7,13 +7,14 @@ use detent_core::{
 };
 
 use crate::{
-    chart::{Body, Chart, Condition, Name, Rule, State, Target, Weight},
+    chart::{Body, Chart, Claim, ClaimKind, Condition, Name, Rule, State, Target, Weight},
     diagnostics::Report,
     fields::{Field, Fields, whole},
     keys,
     limits::VERSION,
     names::NameSet,
     syntax::{Kind, Source, Value},
+    times::{DURATION, duration},
 };
 
 /// As much of the chart as can be read. It stops at the first state or rule past a limit, and
@@ -33,14 +34,17 @@ impl<'s> Reader<'s, '_> {
     fn chart(&mut self, root: Value<'s>) -> Option<Chart> {
         self.read_version(&root)?;
         let span = root.span.clone();
-        let [version, initial, stack, any, states, description, hold, queue, seed, events, schema] =
-            self.fields.record(root, "a chart", ("states", "[...]"), &keys::CHART)?;
+        #[rustfmt::skip]
+        let [
+            version, initial, stack, any, states, description, hold, queue, seed, events,
+            claims, assume, schema,
+        ] = self.fields.record(root, "a chart", ("states", "[...]"), &keys::CHART)?;
 
         self.fields.text(schema);
         if let Some(version) = version
-            && self.fields.number(&version, "the number 1 or 2") == Some(0)
+            && self.fields.number(&version, "the number 1, 2 or 3") == Some(0)
         {
-            self.fields.report.error(&version.value.span, "there is no version 0: write 1 or 2");
+            self.fields.report.error(&version.value.span, "there is no version 0: write 1, 2 or 3");
         }
         let mut size = |field: Option<Field<'s>>, expected| {
             field.map(|field| {
@@ -61,6 +65,7 @@ impl<'s> Reader<'s, '_> {
             seed: self.fields.flag(seed).is_some(),
             body: self.body(description, initial, any, hold),
             events: self.fields.names(events),
+            claims: self.claims(claims, assume),
             nones: std::mem::take(&mut self.fields.nones),
             states: std::mem::take(&mut self.states),
         })
@@ -138,7 +143,7 @@ impl<'s> Reader<'s, '_> {
             is_parallel: self.fields.flag(is_parallel),
             tags: self.fields.names(tags),
             callbacks: [enter, update, exit].map(|field| self.fields.names(field)),
-            requested: self.fields.flag(requested).is_some(),
+            requested: self.fields.flag(requested),
             body: self.body(description, initial, rules, hold),
         };
         self.states.push(state);
@@ -185,6 +190,46 @@ impl<'s> Reader<'s, '_> {
         }
         let limit = limit.and_then(|limit| self.fields.milliseconds(&limit));
         Some((self.fields.name(event)?, limit))
+    }
+
+    fn claims(&mut self, claims: Option<Field<'s>>, assume: Option<Field<'s>>) -> Vec<Claim> {
+        let (mut items, mut all) = (self.fields.list(claims).into_iter(), Vec::new());
+        while let Some(value) = self.item(&mut items) {
+            all.extend(self.claim(value));
+        }
+        for field in self.fields.one_or_many(assume) {
+            let text = self.fields.guard_text(Some(field));
+            all.extend(text.map(|text| Claim::new(ClaimKind::Assume, text)));
+        }
+        all
+    }
+
+    fn claim(&mut self, value: Value<'s>) -> Option<Claim> {
+        let (fields, span) = (&mut self.fields, value.span.clone());
+        let [never, leaves, within, can_reach, description] =
+            fields.record(value, "a claim", ("can_reach", "\"Idle\""), &keys::CLAIM)?;
+        fields.text(description);
+        let claim = match (never, leaves, within, can_reach) {
+            (never @ Some(_), None, None, None) => {
+                Claim::new(ClaimKind::Never, fields.guard_text(never)?)
+            }
+            (None, state @ Some(_), Some(within), None) => {
+                fields.warn_of_thousands(&within, " ms");
+                let time = duration(&within.value.kind);
+                let (length, unit) = time.or_else(|| fields.refuse(&within, DURATION))?;
+                Claim::new(ClaimKind::Leaves(length, unit), fields.name(state)?)
+            }
+            (None, None, None, state @ Some(_)) => {
+                Claim::new(ClaimKind::CanReach, fields.name(state)?)
+            }
+            _ => {
+                let message =
+                    "a claim takes just `never`, or `leaves` with `within`, or `can_reach`";
+                fields.report.error(&span, message);
+                return None;
+            }
+        };
+        Some(Claim { span, ..claim })
     }
 
     fn rules(&mut self, list: Option<Field<'s>>, kind: RuleKind) -> Vec<Rule> {

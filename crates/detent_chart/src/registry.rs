@@ -17,6 +17,7 @@ use crate::{
     diagnostics::Diagnostics,
     files::Files,
     manifest::{Contents, Manifest, VERSION},
+    proof::Claims,
 };
 
 /// The callbacks, guards and delays that chart files of machine type `M` may name.
@@ -160,7 +161,8 @@ impl<M: Fsm> Registry<M> {
     pub fn load_files(&self, files: &Files) -> Result<Loaded<M>, Diagnostics> {
         let checked = files.check_with(&self.manifest())?;
         let table = Arc::new(self.build(files.path(), &checked));
-        Ok(Loaded { table, warnings: checked.warnings })
+        let claims = Claims::of(&table).written_in(&checked.chart);
+        Ok(Loaded { table, claims, warnings: checked.warnings })
     }
 
     pub(crate) fn build(&self, name: &str, checked: &Checked) -> Table<M> {
@@ -234,6 +236,7 @@ impl<M: Fsm> fmt::Debug for Registry<M> {
 #[derive(Clone, Debug)]
 pub struct Loaded<M: Fsm> {
     table: Arc<Table<M>>,
+    claims: Claims,
     warnings: Diagnostics,
 }
 
@@ -248,7 +251,12 @@ impl<M: Fsm> Loaded<M> {
         Box::leak(Box::new(self.table()))
     }
 
-    /// What looks like a mistake, such as a state that nothing leads to.
+    /// The file's claims and assumptions. Loading does not [check](Claims::check) them.
+    pub fn claims(&self) -> &Claims {
+        &self.claims
+    }
+
+    /// What looks like a mistake, such as a state that is nearly a variant.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
     }

@@ -13,8 +13,9 @@ use identifiers::stem;
 
 use crate::{
     checked::Checked,
-    diagnostics::{Diagnostics, Report},
+    diagnostics::{Diagnostic, Diagnostics, Report},
     files::Files,
+    proof::Claims,
 };
 
 /// Turns a chart file into a [`states!`](detent_core::states) and a [`table!`](detent_core::table!), as
@@ -72,7 +73,13 @@ impl RustTable {
             .map_err(|cause| BuildError::Read(path.into(), cause))?;
         files.iter().for_each(|(path, _)| println!("cargo::rerun-if-changed={}", OneLine(path)));
         let chart = files.check()?;
-        chart.warnings().iter().for_each(|warning| println!("cargo::warning={}", OneLine(warning)));
+        let findings = chart.claims().limit(Claims::QUICK).check();
+        let found = findings.in_files(&files);
+        // A claim that is left open by so short a search is for `detent check` to judge.
+        let is_certain = |it: &&Diagnostic| findings.is_complete() || it.run().is_some();
+        for warning in chart.warnings().iter().chain(found.iter().filter(is_certain)) {
+            println!("cargo::warning={}", OneLine(warning));
+        }
         let source = self.source(&files, &chart)?;
         let out = Path::new(&folder).join(format!("{}.rs", stem(files.path())));
         fs::write(&out, source).map_err(|cause| BuildError::Write(out, cause))

@@ -28,6 +28,7 @@ pub fn schema(manifest: Option<&Manifest>) -> String {
     schema["title"] = json!("Detent chart");
     schema["definitions"] = json!({
         "callback": function(FunctionKind::Callback),
+        "claim": record(&keys::CLAIM, &[]),
         "delay": function(FunctionKind::Delay),
         "event": names(manifest.map(|manifest| &manifest.0.events)),
         "guard": function(FunctionKind::Guard),
@@ -82,10 +83,13 @@ fn value(takes: Takes) -> Value {
             any_of(&[whole, time, defined("delay")])
         }
         Takes::Milliseconds => any_of(&[whole, text(format!("^{NUMBER}({TIME})?$"))]),
+        Takes::Duration => any_of(&[whole, text(format!("^{NUMBER}({TIME}|ticks?)?$"))]),
         Takes::Range => text(format!(r"^({NUMBER})?\.\.=?({NUMBER})?\s*({TIME}|ticks?)?$")),
         Takes::Weight => any_of(&[whole, defined("delay")]),
         Takes::States => list(defined("state")),
         Takes::Rules => list(defined("rule")),
+        Takes::Claims => list(defined("claim")),
+        Takes::Guards => one_or_many(defined("guard")),
     }
 }
 

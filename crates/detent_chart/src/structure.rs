@@ -9,7 +9,6 @@ use crate::{
     chart::{Chart, Name, State},
     diagnostics::{Report, STRIDE, Span},
     limits::MAX_ERRORS,
-    lint,
     lower::Origin,
     names::NameSet,
 };
@@ -33,8 +32,28 @@ pub(crate) fn check(chart: &mut Chart, name: &str, events: &[&str], report: &mut
     for fault in &faults {
         explain(chart, fault, fault.item.map(|at| lowered.origins[at]), events, report);
     }
-    if report.errors() == 0 {
-        lint::warn(chart, report);
+    warn_of_bare_none(chart, events, report);
+    let tags = chart.states.iter().flat_map(|state| &state.tags).map(|tag| tag.text.as_str());
+    let known = NameSet::new(chart.names().chain(tags));
+    chart.claims.iter().for_each(|claim| claim.check(&known, report));
+}
+
+/// Warns where RON's `None`, which leaves a key out, may be meant as a name.
+fn warn_of_bare_none(chart: &Chart, events: &[&str], report: &mut Report) {
+    for &(key, ref span) in &chart.nones {
+        let is_a_name = match key {
+            "initial" | "to" | "push" => {
+                chart.names().any(|it| it.rsplit('/').next() == Some("None"))
+            }
+            "on" | "hold" | "event" => events.contains(&"None"),
+            _ => key == "name",
+        };
+        if is_a_name {
+            let message = format_args!(
+                "without quotes, `None` leaves `{key}` out: if it is meant as a name, write `\"None\"`"
+            );
+            report.warn(span, message);
+        }
     }
 }
 

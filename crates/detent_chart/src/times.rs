@@ -17,6 +17,9 @@ const UNITS: [(&[&str], Unit, u64); 5] = [
     (&["tick", "ticks"], Unit::Ticks, 1),
 ];
 
+/// What [`duration`] reads.
+pub(crate) const DURATION: &str = "a time such as \"3 s\" or \"12 ticks\"";
+
 /// One time, or a range of which either end may be missing.
 enum Written {
     One(u32),
@@ -40,6 +43,11 @@ fn parse(kind: &Kind<'_>) -> Option<(Written, Unit)> {
         if text.trim().is_empty() { Some(None) } else { scaled(text, scale).map(Some) }
     };
     Some((Written::Range { start: bound(start)?, end: bound(end)?, includes_end }, unit))
+}
+
+/// One time, in milliseconds or ticks.
+pub(crate) fn duration(kind: &Kind<'_>) -> Option<(u32, Unit)> {
+    if let (Written::One(length), unit) = parse(kind)? { Some((length, unit)) } else { None }
 }
 
 /// A decimal number times `scale`, if that is whole and fits.
@@ -114,7 +122,7 @@ impl<'s> Fields<'s, '_> {
     }
 
     pub(crate) fn milliseconds(&mut self, field: &Field<'s>) -> Option<u32> {
-        let Some((Written::One(ms), Unit::Ms)) = parse(&field.value.kind) else {
+        let Some((ms, Unit::Ms)) = duration(&field.value.kind) else {
             return self.refuse(field, "whole milliseconds, or a time such as \"0.1 s\"");
         };
         self.warn_of_thousands(field, " ms");

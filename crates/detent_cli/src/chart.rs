@@ -1,14 +1,18 @@
 //! Reads a chart's files, and shows their mistakes under the source lines.
 
 use std::{
+    cell::Cell,
     collections::HashSet,
     env, io,
     path::{Path, PathBuf},
+    time::{Duration, Instant},
 };
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use detent_chart::{Checked, Diagnostic, Files, Manifest, Severity};
+use detent_chart::{Checked, Diagnostic, Diagnostics, Files, Manifest, Severity};
 use detent_core::host::OneLine;
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 /// Checks charts, and prints their errors and warnings to the standard error.
 #[derive(Default)]
@@ -17,6 +21,8 @@ pub struct Checker {
     pub assets: Option<PathBuf>,
     /// How many warnings it has printed.
     pub warnings: usize,
+    /// How many claims it has proved.
+    pub proved: usize,
     /// What it has printed. Charts that share a part share its mistakes.
     pub printed: HashSet<String>,
 }
@@ -33,7 +39,30 @@ impl Checker {
     pub fn check(&mut self, files: &Files) -> Option<Checked> {
         let checked =
             self.manifest.as_ref().map_or_else(|| files.check(), |it| files.check_with(it));
-        for diagnostic in checked.as_ref().map_or_else(|errors| errors, Checked::warnings) {
+        self.print(files, checked.as_ref().map_or_else(|errors| errors, Checked::warnings));
+        checked.ok()
+    }
+
+    /// Searches all that a chart can do. Returns whether its claims are proved.
+    pub fn prove(&mut self, files: &Files, chart: &Checked, limit: u64) -> bool {
+        let shown = Cell::new(Instant::now());
+        let findings = chart.claims().limit(limit).check_with_progress(|progress| {
+            if shown.get().elapsed() >= PROGRESS_EVERY {
+                shown.set(Instant::now());
+                let (path, found) = (OneLine(files.path()), progress.configurations);
+                let used = 100.0 * progress.used;
+                anstream::eprintln!(
+                    "{path}: searching: {found} configurations, {used:.0}% of the limit"
+                );
+            }
+        });
+        self.proved += findings.proved();
+        self.print(files, &findings.in_files(files));
+        findings.iter().all(|finding| finding.severity() != Severity::Error)
+    }
+
+    fn print(&mut self, files: &Files, diagnostics: &Diagnostics) {
+        for diagnostic in diagnostics {
             if !self.printed.insert(diagnostic.to_string()) {
                 continue;
             }
@@ -43,8 +72,8 @@ impl Checker {
             if let Some((_, bytes)) = file.filter(|_| !diagnostic.span().is_empty()) {
                 anstream::eprintln!("{}", source_line(diagnostic, &String::from_utf8_lossy(bytes)));
             }
+            diagnostic.run().into_iter().for_each(|run| anstream::eprintln!("{run}"));
         }
-        checked.ok()
     }
 }
 

@@ -14,7 +14,7 @@ use std::{
 };
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use detent_chart::{Files, Manifest};
+use detent_chart::{Claims, Files, Manifest};
 
 use chart::{Checker, complain};
 
@@ -26,12 +26,16 @@ struct Arguments {
     command: Command,
 }
 
+const MILLION: u64 = 1_000_000;
+
 const EXIT_CODES: &str = "Exit codes: 0 if all is well, 1 if a file is bad or cannot be read, \
                           2 if the command line is wrong.";
 
 #[derive(Subcommand)]
 enum Command {
-    /// Reports the mistakes in chart files
+    /// Reports the mistakes in chart files, and proves their claims
+    ///
+    /// It searches all that each chart can do, and prints the shortest run that shows a mistake.
     ///
     /// Without --manifest it accepts any name for a callback, guard, delay or event, which only
     /// the game knows. A file that another of the files includes is checked as part of that one.
@@ -42,6 +46,9 @@ enum Command {
         /// Exit with 1 for warnings too
         #[arg(long)]
         deny_warnings: bool,
+        /// The work that one chart's search may do, in millions of units of a few nanoseconds
+        #[arg(long, value_name = "MILLIONS", default_value_t = Claims::LIMIT / MILLION)]
+        limit: u64,
         #[command(flatten)]
         game: Game,
     },
@@ -102,8 +109,8 @@ fn main() -> ExitCode {
 /// The output, and whether all is well. `None` if an error has been printed in its place.
 fn run(command: Command) -> Option<(String, bool)> {
     Some(match command {
-        Command::Check { files, deny_warnings, game } => {
-            check(game.checker()?, &files, deny_warnings)
+        Command::Check { files, deny_warnings, limit, game } => {
+            check(game.checker()?, &files, deny_warnings, limit.saturating_mul(MILLION))
         }
         Command::Diagram { file, format, game } => {
             let mut checker = game.checker()?;
@@ -144,7 +151,12 @@ fn read_manifest(path: &Path) -> Result<Manifest, String> {
 }
 
 /// The summary, and whether all is well.
-fn check(mut checker: Checker, paths: &[PathBuf], deny_warnings: bool) -> (String, bool) {
+fn check(
+    mut checker: Checker,
+    paths: &[PathBuf],
+    deny_warnings: bool,
+    limit: u64,
+) -> (String, bool) {
     let charts: Vec<Files> = paths.iter().filter_map(|path| checker.open(path)).collect();
     let mut bad = paths.len() - charts.len();
     let places: Vec<Vec<PathBuf>> = (charts.iter())
@@ -155,10 +167,16 @@ fn check(mut checker: Checker, paths: &[PathBuf], deny_warnings: bool) -> (Strin
     for (files, own) in charts.iter().zip(&places) {
         // A part may lead to states of the chart around it. The files of a cycle are no parts.
         let is_part = places.iter().any(|other| includes(other, own) && !includes(own, other));
-        bad += usize::from(!is_part && checker.check(files).is_none());
+        let is_good =
+            is_part || checker.check(files).is_some_and(|it| checker.prove(files, &it, limit));
+        bad += usize::from(!is_good);
     }
     let count = |n: usize, noun: &str| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
     let (files, warned) = (count(paths.len(), "file"), count(checker.warnings, "warning"));
-    let summary = format!("checked {files}: {bad} with errors, {warned}\n");
+    let proved = match checker.proved {
+        0 => String::new(),
+        claims => format!(", {} proved", count(claims, "claim")),
+    };
+    let summary = format!("checked {files}: {bad} with errors, {warned}{proved}\n");
     (summary, bad == 0 && !(deny_warnings && checker.warnings > 0))
 }

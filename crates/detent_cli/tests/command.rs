@@ -4,6 +4,8 @@ use std::{fs, process::Command};
 
 const RON: &str = include_str!("../../../tests/golden/chart-v1.fsm.ron");
 const JSON: &str = include_str!("../../../tests/golden/chart-v1.fsm.json");
+const OVEN: &str = include_str!("../../../tests/golden/chart-v3-claims.fsm.ron");
+const OVEN_JSON: &str = include_str!("../../../tests/golden/chart-v3-claims.fsm.json");
 const KNIGHT: &str = include_str!("../../../tests/golden/chart-v2.fsm.json");
 const PATROL: &str = include_str!("../../../tests/golden/chart-v2-patrol.fsm.json");
 const MANIFEST: &str = include_str!("../../../tests/golden/manifest-v1.json");
@@ -32,8 +34,8 @@ fn detent(arguments: &str, files: &[(&str, &[u8])]) -> (i32, String, String) {
 
 #[test]
 fn good_files_exit_with_0() {
-    let files = [("a.fsm.ron", RON.as_bytes()), ("b.fsm.json", JSON.as_bytes())];
-    let summary = "checked 2 files: 0 with errors, 0 warnings\n";
+    let files = [("a.fsm.ron", OVEN.as_bytes()), ("b.fsm.json", OVEN_JSON.as_bytes())];
+    let summary = "checked 2 files: 0 with errors, 0 warnings, 8 claims proved\n";
     assert_eq!(detent("check a.fsm.ron b.fsm.json", &files), (0, summary.into(), String::new()));
 }
 
@@ -55,10 +57,13 @@ add it; did you mean `Idle`?
 fn every_file_is_checked_whatever_is_wrong_with_the_others() {
     let huge = vec![b' '; 3 << 20];
     let files: [(_, &[u8]); _] =
-        [("a.fsm.ron", b"\xff\xfe(\0"), ("b.fsm.json", &huge), ("c.fsm.ron", RON.as_bytes())];
+        [("a.fsm.ron", b"\xff\xfe(\0"), ("b.fsm.json", &huge), ("c.fsm.ron", OVEN.as_bytes())];
     let (code, summary, errors) =
         detent("check gone.fsm.ron a.fsm.ron b.fsm.json c.fsm.ron", &files);
-    assert_eq!((code, summary.as_str()), (1, "checked 4 files: 3 with errors, 0 warnings\n"));
+    assert_eq!(
+        (code, summary.as_str()),
+        (1, "checked 4 files: 3 with errors, 0 warnings, 4 claims proved\n")
+    );
     for words in ["gone.fsm.ron: error: cannot read", "not UTF-8", "larger than 1 MiB"] {
         assert!(errors.contains(words), "{errors}");
     }
@@ -66,12 +71,38 @@ fn every_file_is_checked_whatever_is_wrong_with_the_others() {
 
 #[test]
 fn warnings_fail_only_when_denied() {
-    let text = RON.replace(", requested: true", "");
+    let text = OVEN.replace(", requested: true", "");
     for (arguments, expected) in [("check a.fsm.ron", 0), ("check --deny-warnings a.fsm.ron", 1)] {
         let (code, _, errors) = detent(arguments, &[("a.fsm.ron", text.as_bytes())]);
         assert_eq!(code, expected);
-        assert!(errors.starts_with("a.fsm.ron:38:16: warning: state `Cutscene`"), "{errors}");
+        assert!(errors.starts_with("a.fsm.ron:30:16: warning: state `Service`"), "{errors}");
     }
+}
+
+#[test]
+fn a_claim_that_fails_is_shown_at_its_line_with_its_run() {
+    let text = OVEN.replace(r#"(on: "Press", when: "in(Shut)", "#, r#"(on: "Press", "#);
+    let (code, summary, errors) = detent("check a.fsm.ron", &[("a.fsm.ron", text.as_bytes())]);
+    assert_eq!(
+        (code, summary.as_str()),
+        (1, "checked 1 file: 1 with errors, 0 warnings, 3 claims proved\n")
+    );
+    let run = "\
+  1. the machine starts: it enters `Oven`, `Door`, `Shut`, `Heater`, `Off`
+  2. `Pull` comes: it enters `Open`
+  3. `Press` comes: it enters `Heating`
+";
+    assert!(
+        errors.starts_with("a.fsm.ron:6:9: error: the claim `never in(Hot) && in(Open)` fails"),
+        "{errors}"
+    );
+    assert!(errors.ends_with(run), "{errors}");
+}
+
+#[test]
+fn a_claim_is_not_proved_past_the_limit() {
+    let (code, _, errors) = detent("check --limit 0 a.fsm.ron", &[("a.fsm.ron", OVEN.as_bytes())]);
+    assert_eq!((code, errors.matches("` is not proved").count()), (1, 4), "{errors}");
 }
 
 #[test]

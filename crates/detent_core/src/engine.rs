@@ -8,6 +8,7 @@
 mod catch_up;
 mod choice;
 mod cursor;
+mod decision;
 mod done;
 mod due;
 mod extensions;
@@ -37,8 +38,10 @@ pub use self::hold::HeldEvent;
 pub use self::{
     catch_up::Backlog,
     cursor::Cursor,
+    decision::Decision,
     extensions::Program,
-    instance::{Counts, Op, Outcome},
+    host::{HeldOp, Host},
+    instance::{Counts, Instance, Op, Outcome},
     moves::{Change, Move, Stage},
     position::Position,
     request::Pending,
@@ -49,8 +52,7 @@ pub use self::{
 pub(crate) use self::{
     failure::Failure,
     hold::HeldQueue,
-    host::{DynHost, Full, HeldOp, Host},
-    instance::Instance,
+    host::{DynHost, Full},
 };
 #[cfg(feature = "alloc")]
 pub use self::{

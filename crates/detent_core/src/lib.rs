@@ -121,6 +121,15 @@ pub mod host {
         };
     }
 
+    /// What `detent_chart` searches a chart's behaviours with.
+    #[cfg(feature = "alloc")]
+    pub mod search {
+        pub use crate::{
+            engine::{Decision, HeldOp, Host, Instance, Program, Slots},
+            table::{Effect, NO_INDEX, NO_SLOT, Rule, StateKind, Test, TimerSlots, Trigger},
+        };
+    }
+
     /// What `detent_trace` reads and extends a live trace with.
     #[cfg(feature = "trace")]
     pub mod trace {

@@ -112,6 +112,7 @@ impl Writer<'_> {
         self.block(&name, "", |out| {
             state.is_final.iter().for_each(|_| out.line("final;"));
             state.is_parallel.iter().for_each(|_| out.line("parallel;"));
+            state.requested.iter().for_each(|_| out.line("requested;"));
             out.initial(&state.body);
             match state.history {
                 Some((History::Shallow, _)) => out.line("history shallow;"),

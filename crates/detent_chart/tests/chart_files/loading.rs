@@ -110,43 +110,6 @@ fn check_needs_no_registry_and_draws_the_same_chart() {
 }
 
 #[test]
-fn a_state_that_nothing_leads_to_is_a_warning() {
-    assert_eq!(
-        warnings(&RON.replace(", requested: true", "")),
-        ["38:16: warning: state `Cutscene` is unreachable: add a rule that leads to it or, if \
-          code asks for it, set `requested` to `true`"]
-    );
-}
-
-#[test]
-fn reachability_follows_the_way_that_states_are_entered() {
-    let unreachable = |rules: &str, history: &str| -> Vec<String> {
-        let text = format!(
-            "(states: [(name: Start, rules: [{rules}]),
-               (name: P, initial: A, history: {history}, states: [
-                 (name: A, rules: [(after: 1, to: Tail)]),
-                 (name: B, initial: B1, states: [(name: B1), (name: B2)])]),
-               (name: Tail)])"
-        );
-        warnings(&text).iter().map(|line| line.split('`').nth(1).unwrap().into()).collect()
-    };
-    let (to_p, to_b2) = ("(after: 1, to: P),", "(after: 0, to: B2),");
-    assert_eq!(unreachable("", "None"), ["P", "Tail"]);
-    assert_eq!(unreachable(to_p, "None"), ["B"]);
-    assert_eq!(unreachable(to_b2, "None"), ["A", "B1", "Tail"]);
-    assert_eq!(unreachable(&[to_p, to_b2].concat(), "deep"), ["B1"]);
-    assert_eq!(unreachable(&[to_p, to_b2].concat(), "shallow"), [""; 0]);
-}
-
-#[test]
-fn states_that_code_asks_for_are_no_warning() {
-    assert_eq!(warnings("(states: [(name: A), (name: B)])"), [""; 0]);
-    let text = "(states: [(name: A), (name: B, requested: true, rules: [(after: 1, to: C)]), \
-                (name: C)])";
-    assert_eq!(warnings(text), [""; 0]);
-}
-
-#[test]
 fn a_misspelt_variant_is_a_warning() {
     assert_eq!(
         warnings("(states: [(name: Stuned), (name: Walk), (name: Talk)])"),

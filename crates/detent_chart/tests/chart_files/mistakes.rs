@@ -131,8 +131,8 @@ fn columns_count_characters_and_not_the_byte_order_mark() {
 
 #[test]
 fn a_newer_version_is_the_only_error_of_its_file() {
-    let text = JSON.replace("\"version\": 1", "\"regions\": [], \"version\": 3");
-    assert_errors("a.fsm.json", text, &[("2:29", "version 3 of the format")]);
+    let text = JSON.replace("\"version\": 1", "\"regions\": [], \"version\": 4");
+    assert_errors("a.fsm.json", text, &[("2:29", "version 4 of the format")]);
     assert_errors("a.fsm.ron", RON.replace("version: 1", "version: 0"), &[("3:14", "write 1")]);
 }
 

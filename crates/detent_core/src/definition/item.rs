@@ -44,6 +44,8 @@ pub enum Item<'a> {
     Final,
     /// The state's children are regions.
     Parallel,
+    /// Code asks for the state.
+    Requested,
     /// A name that the state shares with others.
     Tag(&'a str),
     /// A name that the state had in an earlier version.

@@ -27,6 +27,7 @@ pub(crate) struct TreeState<'a> {
     pub(crate) has_initial_choice: bool,
     pub(crate) history: Option<History>,
     pub(crate) is_final: bool,
+    pub(crate) is_requested: bool,
     pub(crate) is_parallel: bool,
 }
 
@@ -44,6 +45,7 @@ impl<'a> TreeState<'a> {
             has_initial_choice: false,
             history: None,
             is_final: false,
+            is_requested: false,
             is_parallel: false,
         }
     }
@@ -97,6 +99,7 @@ impl<'l, 'a> Tree<'l, 'a> {
                     self.states[row].has_initial_choice = true;
                 }
                 Item::History(history) => self.states[row].history = Some(history),
+                Item::Requested => self.states[row].is_requested = true,
                 Item::Final => self.states[row].is_final = true,
                 Item::Parallel => self.states[row].is_parallel = true,
                 _ => {}

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::{Full, Instance, Position, Trace, random};
+use super::{Decision, Full, Instance, Position, Trace, random};
 use crate::{
     definition::{Length, NONE},
     table::{Effect, Rule, Test, Trigger},
@@ -71,6 +71,9 @@ fn prospects(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Pr
 /// Lets each branch in turn replace the one drawn so far, by its share of the weights so far. So
 /// each weight is read once, and none is kept.
 fn draw(instance: &mut Instance<'_>, host: &mut Full<'_>, choice: u16) -> Option<u16> {
+    if let Some(branch) = instance.decided(host, Decision::Draw(choice)) {
+        return Some(branch as u16);
+    }
     let (mut drawn, mut total) = (None, 0_u32);
     for (index, branch) in instance.chart().branches(choice) {
         let weight = weight(instance, host, branch);

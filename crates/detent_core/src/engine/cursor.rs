@@ -7,7 +7,7 @@ use crate::definition::NONE;
 #[repr(C)]
 pub struct Cursor {
     /// The clock of the current state. If a failure has stopped the machine, it tells of that.
-    pub(crate) time_ms: u32,
+    pub time_ms: u32,
     /// The current state: the leaf in lane 0.
     pub current: u8,
     /// One more than the deferred row, so that none is 0: see [`Self::row_unless_deferred`].

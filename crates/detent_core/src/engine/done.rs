@@ -22,7 +22,7 @@ pub(super) struct Finals {
 pub(super) static FINALS: Finals = Finals { entered, post, tell_next };
 
 /// A state has become done. It waits in line with the events that callbacks have sent.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Hash)]
 pub(super) struct Notice {
     state: u8,
     events_ahead: u16,

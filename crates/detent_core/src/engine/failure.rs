@@ -11,7 +11,7 @@ use crate::{ErrorKind, definition::NONE, limits::STEPS, table::Trigger};
 
 /// A failure that has not been dealt with.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Failure {
+pub struct Failure {
     /// The kind of its event. A draw with no random numbers has none.
     event: Option<u8>,
     /// The state whose callback failed.

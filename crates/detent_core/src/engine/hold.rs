@@ -1,6 +1,6 @@
 //! Held events: kept by a state that cannot use them yet, and offered again.
 
-use super::{Full, HeldOp, Instance, Position, Slots, Subject, Trace, View};
+use super::{Decision, Full, HeldOp, Instance, Position, Slots, Subject, Trace, View};
 use crate::{
     ErrorKind,
     definition::NONE,
@@ -172,7 +172,7 @@ fn update(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
     let (mut at, dt_ms) = (0, instance.dt_ms);
     while let Some(mut event) = get(instance, host, at) {
         event.left_ms = event.left_ms.map(|ms| ms.saturating_sub(dt_ms));
-        if event.left_ms == Some(0) {
+        if event.left_ms == Some(0) || instance.decided(host, Decision::Expiry(at)) == Some(1) {
             remove(instance, host, at);
             instance.trace(host, Trace::Expired(event.kind));
             continue;

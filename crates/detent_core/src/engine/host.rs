@@ -5,13 +5,15 @@ use core::ops::{Deref, DerefMut};
 use super::{Failure, Instance, Trace};
 
 /// A machine's functions and events, and whoever listens to it.
-pub(crate) trait Host {
+pub trait Host {
     /// Runs a function, if the table has it, and returns its answer: a number, or 1 for yes.
     fn call(&mut self, instance: &mut Instance<'_>, function: u16) -> u32;
     /// Makes the oldest waiting event the one being handled, and gives its kind.
     fn open_event(&mut self) -> Option<u8>;
     /// Makes the event of a failure the one being handled.
-    fn open_failure(&mut self) -> Option<Failure>;
+    fn open_failure(&mut self) -> Option<Failure> {
+        None
+    }
 
     /// Ends the handling of an event.
     fn close_event(&mut self);
@@ -26,11 +28,16 @@ pub(crate) trait Host {
         None
     }
     fn trace(&mut self, instance: &Instance<'_>, trace: Trace<'_>);
+    /// Decides in the engine's place.
+    #[cfg(feature = "alloc")]
+    fn decide(&mut self, _: &mut Instance<'_>, _: super::Decision<'_>) -> Option<u32> {
+        None
+    }
 }
 
 /// What to do with the data at a place in the queue of held events.
 #[derive(Clone, Copy)]
-pub(crate) enum HeldOp {
+pub enum HeldOp {
     /// Keep that of the event being handled there.
     Keep(usize),
     /// Make the event there, which is of this kind, the one being handled.

@@ -1,7 +1,8 @@
 //! One machine during one call, and the loop that runs the call to completion.
 
 use super::{
-    Change, Cursor, DynHost, Pending, Position, Program, Slots, Stage, Subject, Trace, View,
+    Change, Cursor, Decision, DynHost, Pending, Position, Program, Slots, Stage, Subject, Trace,
+    View,
     done::Notice,
     extensions::Extensions,
     select::{Pick, Search},
@@ -74,10 +75,10 @@ impl<'a> Scratch<'a> {
 }
 
 /// A machine's state, and that of the call under way.
-pub(crate) struct Instance<'a> {
-    pub(crate) cursor: &'a mut Cursor,
+pub struct Instance<'a> {
+    pub cursor: &'a mut Cursor,
     pub(crate) program: &'a Program,
-    pub(crate) memory: &'a mut [u8],
+    pub memory: &'a mut [u8],
     pub(super) scratch: Option<&'a mut Scratch<'a>>,
 
     // What functions are told.
@@ -92,12 +93,12 @@ pub(crate) struct Instance<'a> {
     /// The transition under way.
     pub(crate) change: Option<Change>,
     /// The state whose callback or rule runs. [`NONE`] for an any-state rule.
-    pub(crate) state: u8,
+    pub state: u8,
 
     /// The part of a transition that is under way. The basic engine does not keep it.
     pub(crate) stage: Stage,
     /// What the last timer found: by how much `after` was overshot, or the periods of `every`.
-    pub(crate) timer_value: u32,
+    pub timer_value: u32,
     /// The kind of the event being handled.
     pub(super) event: Option<u8>,
     /// Whether the host wants to be told why the machine did not move.
@@ -149,7 +150,7 @@ impl<'a> Instance<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn view(&self) -> View<'_> {
+    pub fn view(&self) -> View<'_> {
         View::new(*self.cursor, self.chart(), self.memory)
     }
 
@@ -227,7 +228,7 @@ impl<'a> Instance<'a> {
         host: &mut DynHost<'_, FULL>,
     ) -> bool {
         let (extensions, mut first_was_taken) = (self.extensions::<FULL>(), None);
-        loop {
+        while self.decided(host, Decision::Step).is_none() {
             if let Some(pending) = self.pending.take() {
                 if let Some(failure) = host.open_failure() {
                     (failure.recover)(self, host.0, failure);

@@ -26,8 +26,8 @@ pub struct Plan {
     pub idle_ms: u32,
     /// The slots of the clocks that are in memory.
     clocks: Vec<u8>,
- /// For each of the first four words of memory, all ones if it is a clock. `None` if none is.
- first_clocks: Option<[u32; 4]>,
+    /// For each of the first four words of memory, all ones if it is a clock. `None` if none is.
+    first_clocks: Option<[u32; 4]>,
 }
 
 /// One question, and where each answer leads.
@@ -102,12 +102,19 @@ impl Handover {
 
 impl Step {
     /// The step that runs a callback of `state`, and is a yes if that asks for a transition.
- pub(super) fn callback(chart: &Chart, state: u8, function: u16) -> Self {
-   let (question, clock) = (Question::Function(function), chart.node(state).clock);
-   Self { question, if_true: Next::Done, if_false: Next::Done, keeps_answer: false, state, clock }
- }
+    pub(super) fn callback(chart: &Chart, state: u8, function: u16) -> Self {
+        let (question, clock) = (Question::Function(function), chart.node(state).clock);
+        Self {
+            question,
+            if_true: Next::Done,
+            if_false: Next::Done,
+            keeps_answer: false,
+            state,
+            clock,
+        }
+    }
 
- /// The clock of its state.
+    /// The clock of its state.
     #[inline(always)]
     pub fn clock(&self, cursor: &Cursor, memory: &[u8]) -> u32 {
         if self.clock == NO_SLOT { cursor.time_ms } else { memory.word(self.clock) }
@@ -161,9 +168,10 @@ impl Pending {
     }
 
     /// The reverse of that.
- #[inline(always)]
+    #[inline(always)]
     pub fn from_answer(answer: u32) -> Option<Self> {
-        let causes = [Cause::Request, Cause::Restart, Cause::Push, Cause::Pop, Cause::Chain, Cause::Stop];
+        let causes =
+            [Cause::Request, Cause::Restart, Cause::Push, Cause::Pop, Cause::Chain, Cause::Stop];
         let cause = causes.into_iter().find(|&cause| cause as u32 == answer >> 8)?;
         Some(Self::new(answer as u8, cause))
     }
@@ -204,20 +212,20 @@ impl Plan {
             memory.add(slot, dt_ms);
         }
         cursor.advance(dt_ms);
- cursor.time_ms
- }
+        cursor.time_ms
+    }
 
- /// [`advance`](Self::advance) for a memory whose clocks are all in these bytes, with no loop.
- #[inline(always)]
- pub fn advance_small(&self, cursor: &mut Cursor, memory: &mut [u8; 16], dt_ms: u32) -> u32 {
-   if let Some(masks) = &self.first_clocks {
-     for (word, mask) in memory.as_chunks_mut().0.iter_mut().zip(masks) {
-        *word = u32::from_le_bytes(*word).saturating_add(dt_ms & mask).to_le_bytes();
-     }
-   }
-   cursor.advance(dt_ms);
-   cursor.time_ms
- }
+    /// [`advance`](Self::advance) for a memory whose clocks are all in these bytes, with no loop.
+    #[inline(always)]
+    pub fn advance_small(&self, cursor: &mut Cursor, memory: &mut [u8; 16], dt_ms: u32) -> u32 {
+        if let Some(masks) = &self.first_clocks {
+            for (word, mask) in memory.as_chunks_mut().0.iter_mut().zip(masks) {
+                *word = u32::from_le_bytes(*word).saturating_add(dt_ms & mask).to_le_bytes();
+            }
+        }
+        cursor.advance(dt_ms);
+        cursor.time_ms
+    }
 }
 
 /// Whether an update has something to count for a state.
@@ -341,10 +349,12 @@ impl Planner<'_> {
             (next, idle_ms) = (if_false, idle_ms.min(ms));
         }
         let clocks = self.view.active_rows().map(|row| self.view.chart.node(row).clock);
- let clocks: Vec<_> = clocks.filter(|&slot| slot != NO_SLOT).collect();
- let first_clocks = [0, 4, 8, 12].map(|slot| if clocks.contains(&slot) { u32::MAX } else { 0 });
+        let clocks: Vec<_> = clocks.filter(|&slot| slot != NO_SLOT).collect();
+        let first_clocks =
+            [0, 4, 8, 12].map(|slot| if clocks.contains(&slot) { u32::MAX } else { 0 });
         Plan {
-            first_clocks: (!clocks.is_empty()).then_some(first_clocks), clocks,
+            first_clocks: (!clocks.is_empty()).then_some(first_clocks),
+            clocks,
             first: landings[0],
             steps: self.steps,
             idle_ms: if next == Next::Done { idle_ms } else { 0 },

@@ -53,7 +53,7 @@ impl View<'_> {
 
     /// A request from outside, which starts a machine that is not running.
     #[inline(always)]
-    pub(crate) fn request(&self, row: u8) -> Pending {
+    pub fn request(&self, row: u8) -> Pending {
         Pending::new(row, if self.cursor.is_running() { Cause::Request } else { Cause::Start })
     }
 

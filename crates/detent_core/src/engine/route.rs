@@ -5,7 +5,8 @@
 use alloc::vec::Vec;
 
 use super::{
-    Cursor, DynHost, HeldOp, Host, Instance, Move, Pending, Position, Program, ResumeAt, Stage, Step, Trace,
+    Cursor, DynHost, HeldOp, Host, Instance, Move, Pending, Position, Program, ResumeAt, Stage,
+    Step, Trace,
     select::{Pick, Search},
 };
 use crate::{
@@ -22,8 +23,8 @@ pub struct Route {
     /// Its callbacks and actions in order, with those that the states lack.
     pub calls: Vec<RouteCall>,
     carries: bool,
- /// Whether the states that it exits or enters keep anything in memory.
- touches_memory: bool,
+    /// Whether the states that it exits or enters keep anything in memory.
+    touches_memory: bool,
 }
 
 /// One function of a [`Route`].
@@ -64,27 +65,36 @@ impl Route {
         copy.take(&mut DynHost::<true>(&mut notes), Search::ENDED, &pick);
         let step = notes.step.filter(|step| ends_the_call(chart, step))?;
         let carries = chart.rule(pick.rule).is_some_and(|rule| rule.carry);
-        let keeps = |row| { let node = chart.node(row); node.clock != NO_SLOT || node.visit.0 != node.visit.1 };
- let touches_memory = step.exits(chart).chain(step.enters(chart)).chain([NONE]).any(keeps);
- Some(Self { step, calls: notes.calls, carries, touches_memory })
- }
+        let keeps = |row| {
+            let node = chart.node(row);
+            node.clock != NO_SLOT || node.visit.0 != node.visit.1
+        };
+        let touches_memory = step.exits(chart).chain(step.enters(chart)).chain([NONE]).any(keeps);
+        Some(Self { step, calls: notes.calls, carries, touches_memory })
+    }
 
- /// The index of its first `enter`, before which the machine [arrives](Self::arrive).
- #[inline]
- pub fn first_enter(&self) -> usize {
-   self.calls.partition_point(|call| !matches!(call.stage, Stage::Enter(_)))
- }
+    /// The index of its first `enter`, before which the machine [arrives](Self::arrive).
+    #[inline]
+    pub fn first_enter(&self) -> usize {
+        self.calls.partition_point(|call| !matches!(call.stage, Stage::Enter(_)))
+    }
 
- /// Puts a machine in the new states. Its timer, if it has one, was overshot by `timer_value`.
- #[inline(always)]
- pub(crate) fn arrive(&self, cursor: &mut Cursor, program: &Program, memory: &mut [u8], timer_value: u32) {
-   let start_ms = if self.carries { timer_value } else { 0 };
-   if self.touches_memory {
-      Instance::new(cursor, program, memory).commit(&self.step, start_ms);
-   } else {
-      cursor.move_to(self.step.enter.to, start_ms);
-   }
- }
+    /// Puts a machine in the new states. Its timer, if it has one, was overshot by `timer_value`.
+    #[inline(always)]
+    pub(crate) fn arrive(
+        &self,
+        cursor: &mut Cursor,
+        program: &Program,
+        memory: &mut [u8],
+        timer_value: u32,
+    ) {
+        let start_ms = if self.carries { timer_value } else { 0 };
+        if self.touches_memory {
+            Instance::new(cursor, program, memory).commit(&self.step, start_ms);
+        } else {
+            cursor.move_to(self.step.enter.to, start_ms);
+        }
+    }
 }
 
 /// Whether the target alone says which states are entered.
@@ -109,18 +119,28 @@ fn ends_the_call(chart: &Chart, step: &Move) -> bool {
 impl Instance<'_> {
     /// Makes the transition of `route`, from its call at index `next` on.
     #[inline(always)]
-    pub(crate) fn follow(&mut self, host: &mut impl Host, route: &Route, next: usize, timer_value: u32) {
+    pub(crate) fn follow(
+        &mut self,
+        host: &mut impl Host,
+        route: &Route,
+        next: usize,
+        timer_value: u32,
+    ) {
         self.change = Some(route.step.enter);
         let mut has_arrived = next > 0 && matches!(route.calls[next - 1].stage, Stage::Enter(_));
         for call in &route.calls[next..] {
-            if matches!(call.stage, Stage::Enter(_)) && !core::mem::replace(&mut has_arrived, true) {
+            if matches!(call.stage, Stage::Enter(_)) && !core::mem::replace(&mut has_arrived, true)
+            {
                 route.arrive(self.cursor, self.program, self.memory, timer_value);
             }
             if self.has_failed() {
                 core::hint::cold_path();
                 match call.stage {
                     Stage::Exit(_) => {}
-                    Stage::Enter(row) => return Instance::new(self.cursor, self.program, self.memory).stop_short::<false>(&route.step, row),
+                    Stage::Enter(row) => {
+                        return Instance::new(self.cursor, self.program, self.memory)
+                            .stop_short::<false>(&route.step, row);
+                    }
                     _ => continue,
                 }
             }
@@ -148,7 +168,11 @@ struct Notes {
 impl Host for Notes {
     fn call(&mut self, instance: &mut Instance<'_>, function: u16) -> u32 {
         let Instance { state, stage, .. } = *instance;
-        self.calls.push(RouteCall { function, step: Step::callback(instance.chart(), state, function), stage });
+        self.calls.push(RouteCall {
+            function,
+            step: Step::callback(instance.chart(), state, function),
+            stage,
+        });
         0
     }
 

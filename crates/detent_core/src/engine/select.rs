@@ -1,6 +1,6 @@
 //! Finding the rule that fires.
 
-use super::{DynHost, Instance, Pending, Position, Subject, Trace};
+use super::{Decision, DynHost, Instance, Pending, Position, Subject, Trace};
 use crate::{
     Cause,
     definition::NONE,
@@ -242,11 +242,18 @@ impl Instance<'_> {
             if self.is_traced::<FULL>() && self.is_worth_telling(&clause.test) {
                 blamed = Some(at);
             }
-            at = if self.test(host, &clause.test) { clause.if_true } else { clause.if_false };
+            let is_true = match self.decided(host, Decision::Clause(index, &clause.test)) {
+                Some(answer) => answer != 0,
+                None => self.test(host, &clause.test),
+            };
+            at = if is_true { clause.if_true } else { clause.if_false };
         }
         if let (NO_INDEX, Some(clause)) = (at, blamed) {
             self.has_said_no = true;
             host.trace(self, Trace::SaidNo(index, self.event, clause));
+        }
+        if at != NO_INDEX {
+            self.decided(host, Decision::Passed(index));
         }
         at != NO_INDEX
     }

@@ -4,7 +4,7 @@
 //! The any-state rules have no visit of their own, and share that of the current state. Only an
 //! `every` of theirs keeps its beat from one visit to the next.
 
-use super::{Full, Instance, Position, Slots, View, random};
+use super::{Decision, Full, Instance, Position, Slots, View, random};
 use crate::{
     definition::{Length, NONE, Unit},
     table::{Chart, NO_SLOT, Test, TimerSlots},
@@ -108,6 +108,9 @@ fn advance(instance: &mut Instance<'_>) {
 /// How long a timer runs in this visit. If that is yet to be drawn or read, as after a load, it is.
 fn length(instance: &mut Instance<'_>, host: &mut Full<'_>, timer: &TimerSlots) -> u32 {
     let mut value = instance.memory.word(timer.value);
+    if value == 0 {
+        value = instance.decided(host, Decision::Length(timer)).unwrap_or(0);
+    }
     let length = match timer.length {
         Length::Fixed(length) => length,
         Length::Read(function) => instance.read_length(host, function),

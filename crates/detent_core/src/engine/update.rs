@@ -100,9 +100,11 @@ pub struct Resume {
 
 #[cfg(feature = "alloc")]
 impl Resume {
- /// By how much the timer of its rule was overshot.
- #[inline(always)]
- pub fn timer_value(self) -> u32 { if let ResumeAt::Rule(_, value) = self.at { value } else { 0 } }
+    /// By how much the timer of its rule was overshot.
+    #[inline(always)]
+    pub fn timer_value(self) -> u32 {
+        if let ResumeAt::Rule(_, value) = self.at { value } else { 0 }
+    }
 
     /// The start of a machine in `row`, as the beginning of its first update.
     pub fn start(row: u8) -> Self {

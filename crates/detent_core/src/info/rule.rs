@@ -17,7 +17,8 @@ pub struct RuleInfo<'a> {
 }
 
 impl<'a> RuleInfo<'a> {
-    pub(crate) fn new(view: View<'a>, index: u16) -> Option<Self> {
+    #[doc(hidden)]
+    pub fn new(view: View<'a>, index: u16) -> Option<Self> {
         Some(Self { view, index, rule: view.chart.rule(index)? })
     }
 

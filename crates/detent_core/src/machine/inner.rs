@@ -179,7 +179,8 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
     #[inline(always)]
     pub fn follow(
         self,
-        route: &Route, (next, asked): (usize, Option<Pending>),
+        route: &Route,
+        (next, asked): (usize, Option<Pending>),
         resume: Resume,
         data: impl Data<M>,
         outbox: Outbox<'a, M::Event>,
@@ -187,7 +188,7 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
         let (mut instance, mut runner) = self.with(data, outbox);
         instance.dt_ms = resume.dt_ms;
         instance.pending = asked;
- instance.follow(&mut runner, route, next, resume.timer_value());
+        instance.follow(&mut runner, route, next, resume.timer_value());
         let goes_on = instance.pending.is_some() || runner.waiting_events() > 0;
         goes_on.then_some(Resume { at: ResumeAt::Moved(instance.pending), ..resume })
     }

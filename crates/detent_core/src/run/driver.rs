@@ -184,7 +184,8 @@ where
             self.clock.sleep_until(self.time_us.saturating_add(u64::from(ms) * 1000)).await;
         });
         let (mut has_yielded, view) = (false, self.machine.view());
- let has_room = !view.chart.uses.holds || view.held().count() < view.chart.memory.queue.into();
+        let has_room =
+            !view.chart.uses.holds || view.held().count() < view.chart.memory.queue.into();
         poll_fn(|cx| {
             _ = work.as_mut().poll(cx);
             self.shared.exited.take();
@@ -195,7 +196,9 @@ where
             }
             // Results and events take turns, so that neither can keep the other waiting.
             let has_result = self.shared.result.borrow().is_some();
-            if has_room && (!has_result || self.last == Wake::Result) && let Poll::Ready(event) = next_event.as_mut().poll(cx)
+            if has_room
+                && (!has_result || self.last == Wake::Result)
+                && let Poll::Ready(event) = next_event.as_mut().poll(cx)
             {
                 return Poll::Ready((Wake::Event, Some(event)));
             }

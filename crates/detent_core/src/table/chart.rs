@@ -37,12 +37,15 @@ impl Details {
 pub struct Label {
     /// The discriminant of its variant, or 255.
     pub id: u8,
+    /// Code asks for it.
+    pub is_requested: bool,
     pub(crate) has_update: bool,
     pub(crate) details: Details,
 }
 
 impl Label {
-    pub(crate) const BLANK: Self = Self { id: NONE, has_update: false, details: Details::NONE };
+    pub(crate) const BLANK: Self =
+        Self { id: NONE, is_requested: false, has_update: false, details: Details::NONE };
 }
 
 /// What a state is, besides a leaf or a parent.
@@ -63,29 +66,29 @@ pub enum StateKind {
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
     pub(crate) rules: Span,
-    pub(crate) kind: StateKind,
-    pub(crate) parent: u8,
+    pub kind: StateKind,
+    pub parent: u8,
     /// The child that it enters if nothing says otherwise, or its first region. [`NONE`] for a leaf.
-    pub(crate) initial: u8,
+    pub initial: u8,
     /// Whether a choice among its rules says otherwise.
-    pub(crate) chooses_initial: bool,
+    pub chooses_initial: bool,
     /// If it is a region, the next one.
     pub(crate) next_region: u8,
     /// Its place when each parent is listed before its children, and how many follow inside it.
     pub(super) order: u8,
     pub(super) descendants: u8,
     /// The lanes of the leaves inside it.
-    pub(crate) lane: u8,
+    pub lane: u8,
     pub lanes: u8,
-    pub(crate) history: Option<History>,
+    pub history: Option<History>,
 
     // Places in memory.
     /// The leaves that it was last in, one for each of its lanes if its history is deep.
-    pub(crate) last_leaves: u8,
+    pub last_leaves: u8,
     /// Its clock. That of a leaf in lane 0 is in the cursor.
-    pub(crate) clock: u8,
+    pub clock: u8,
     /// Its count of ticks.
-    pub(crate) ticks: u8,
+    pub ticks: u8,
     /// All that lasts for one visit but the clock.
     pub(crate) visit: (u8, u8),
 }
@@ -110,7 +113,7 @@ impl Node {
         visit: (0, 0),
     };
 
-    pub(crate) const fn is_leaf(&self) -> bool {
+    pub const fn is_leaf(&self) -> bool {
         self.initial == NONE
     }
 
@@ -195,7 +198,7 @@ pub struct Chart {
     /// Empty for a flat table.
     pub(crate) nodes: Array<Node>,
     /// The any-state rules, then those of each state.
-    pub(crate) rules: Array<Rule>,
+    pub rules: Array<Rule>,
     pub(crate) clauses: Array<Clause>,
     pub(crate) tags: Array<Tag>,
     pub(super) former_names: Array<FormerName>,
@@ -222,7 +225,7 @@ pub struct Chart {
     /// The state to start in. If a choice decides that, it is the row after the last.
     pub initial: u8,
     /// The depth of the stack.
-    pub(crate) stack: u8,
+    pub stack: u8,
     /// It has only states and callbacks.
     pub(crate) is_flat: bool,
     /// It is that of every named machine, whose states are elsewhere.
@@ -300,12 +303,12 @@ impl Chart {
 
     /// The index of a state's callback.
     #[inline(always)]
-    pub(crate) const fn callback(row: u8, hook: Hook) -> u16 {
+    pub const fn callback(row: u8, hook: Hook) -> u16 {
         row as u16 * Hook::COUNT as u16 + hook as u16
     }
 
     /// The name of one of the rules' functions.
-    pub(crate) fn function_name(&self, function: u16) -> &str {
+    pub fn function_name(&self, function: u16) -> &str {
         let index = usize::from(function).wrapping_sub(self.labels.len() * (Hook::COUNT - 1));
         self.texts.get(index).unwrap_or("")
     }
@@ -330,12 +333,12 @@ impl Chart {
     /// A state's node, or for [`NONE`] the table's.
     #[cfg_attr(optimize_for_size, inline(never))]
     #[cfg_attr(not(optimize_for_size), inline)]
-    pub(crate) fn node(&self, row: u8) -> &Node {
+    pub fn node(&self, row: u8) -> &Node {
         self.nodes.get(usize::from(row)).unwrap_or(&self.root)
     }
 
     #[inline]
-    pub(crate) fn parent(&self, row: u8) -> u8 {
+    pub fn parent(&self, row: u8) -> u8 {
         self.node(row).parent
     }
 
@@ -351,7 +354,7 @@ impl Chart {
 
     /// Whether the state `outer` is `inner` or one of its ancestors.
     #[inline]
-    pub(crate) fn contains(&self, outer: u8, inner: u8) -> bool {
+    pub fn contains(&self, outer: u8, inner: u8) -> bool {
         let (above, below) = (self.node(outer), self.node(inner));
         outer == inner || below.order.wrapping_sub(above.order).wrapping_sub(1) < above.descendants
     }
@@ -384,7 +387,7 @@ impl Chart {
 
     /// The branches of a choice, with their indices.
     #[inline]
-    pub(crate) fn branches(&self, choice: u16) -> impl Iterator<Item = (u16, &Rule)> {
+    pub fn branches(&self, choice: u16) -> impl Iterator<Item = (u16, &Rule)> {
         let end = self.rule(choice).map_or(0, |rule| rule.end);
         siblings(&self.rules, Span { start: choice.wrapping_add(1), end })
     }

@@ -117,8 +117,12 @@ pub(crate) const fn compile<'a>(
         let (node, details) = compiler.state(row as u8, layout.nodes[row]);
         let has_update = compiler.out.functions[Chart::callback(row as u8, Hook::Update) as usize];
         compiler.out.texts[row] = state.name;
-        compiler.out.labels[row] =
-            Label { id: state.id, has_update: has_update != NO_INDEX, details };
+        compiler.out.labels[row] = Label {
+            id: state.id,
+            is_requested: state.is_requested,
+            has_update: has_update != NO_INDEX,
+            details,
+        };
         if !layout.is_flat {
             compiler.out.nodes[row] = node;
         }

@@ -27,15 +27,15 @@ pub struct MemoryLayout {
     /// The leaves of the lanes from 1 on.
     pub(crate) leaves: u8,
     /// The stack, oldest first.
-    pub(crate) stack: u8,
+    pub stack: u8,
     /// How many events can be held.
-    pub(crate) queue: u8,
+    pub queue: u8,
     /// Whether an owner with a heap may hold more, since the table does not say `queue`.
     pub(crate) queue_grows: bool,
     /// Their kinds, oldest first.
     pub(crate) held: u8,
     /// The milliseconds that each has left, if any are held for a time.
-    pub(crate) held_ms: u8,
+    pub held_ms: u8,
     /// The places for held events with data: as many as the queue has, or 0.
     pub held_data: u8,
     /// A hash of what lies where. It is never 0, which stands for the layout of version 1 of snapshots.
@@ -120,6 +120,7 @@ impl Layout {
                 Item::State { parent: None, .. }
                 | Item::Stack(0)
                 | Item::Initial(_)
+                | Item::Requested
                 | Item::Tag(_)
                 | Item::Was(_)
                 | Item::EventWas(..)

@@ -64,18 +64,18 @@ pub struct Rule {
     /// The function of its action, or [`NO_INDEX`].
     pub(crate) action: u16,
     /// The choice that it is a branch of, or [`NO_INDEX`].
-    pub(crate) choice: u16,
+    pub choice: u16,
     /// The index after its last branch. Its branches follow it.
     pub(crate) end: u16,
-    pub(crate) trigger: Trigger,
-    pub(crate) effect: Effect,
+    pub trigger: Trigger,
+    pub effect: Effect,
     /// What its transition tells callbacks.
     pub cause: Cause,
     /// The state that declares it. [`NONE`] for an any-state rule.
     pub state: u8,
-    pub(crate) target: u8,
-    pub(crate) reenter: bool,
-    pub(crate) carry: bool,
+    pub target: u8,
+    pub reenter: bool,
+    pub carry: bool,
     /// It is an `every` rule, or a branch of one.
     pub(crate) repeats: bool,
     /// It, or a choice around it, has an action.
@@ -118,7 +118,7 @@ impl Clause {
 }
 
 /// What a `Clause` asks. A `u16` is the index of a function, unless said otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Test {
     /// Is the event of this kind?
     Event(u8),
@@ -153,7 +153,7 @@ pub enum Test {
 }
 
 /// A timer, with its places in memory. One that it does not need is `NO_SLOT`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TimerSlots {
     pub length: Length<u16>,
     pub unit: Unit,

@@ -284,6 +284,11 @@ impl<M: Fsm> StateDef<M> {
         self.with(Item::Final)
     }
 
+    /// Tells the checker that code asks for it, so that it needs no rule that leads to it.
+    pub fn requested(self) -> Self {
+        self.with(Item::Requested)
+    }
+
     /// Gives it a name that it shares with other states.
     pub fn tag(self, tag: &'static str) -> Self {
         self.with(Item::Tag(tag))

@@ -110,7 +110,7 @@ impl<'r, 'a, M: Fsm> MachineCtx<'r, 'a, M> {
         outbox: &'a mut Outbox<'r, M::Event>,
         (state, time_ms): (u8, u32),
         (dt_ms, change): (u32, Option<Change>),
- random: u64,
+        random: u64,
     ) -> Self {
         let has_used_outbox = false;
         let scope = Scope {
@@ -301,12 +301,18 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     pub fn request(&mut self, state: impl AsState<M>) -> Answer {
         let Moment { change, pending, .. } = self.machine.moment;
         #[cfg(feature = "alloc")]
- if let (crate::states::Key::Variant(state), Link::Engine(scope)) = (state.key(), &self.machine.link)
-   && let Some(row) = inactive_row(scope.chart, *scope.cursor, scope.memory, state.id()) {
-   self.set_pending(Some(Pending::new(row, if change.is_some() { Cause::Chain } else { Cause::Request })));
-   return Answer(Ok(()));
- }
- let (pending, answer) = self.machine.link.reborrow().request(state, change.is_some(), pending);
+        if let (crate::states::Key::Variant(state), Link::Engine(scope)) =
+            (state.key(), &self.machine.link)
+            && let Some(row) = inactive_row(scope.chart, *scope.cursor, scope.memory, state.id())
+        {
+            self.set_pending(Some(Pending::new(
+                row,
+                if change.is_some() { Cause::Chain } else { Cause::Request },
+            )));
+            return Answer(Ok(()));
+        }
+        let (pending, answer) =
+            self.machine.link.reborrow().request(state, change.is_some(), pending);
         self.set_pending(pending);
         if let Link::Engine(scope) = &mut self.machine.link {
             scope.has_used_outbox |= !answer.is_ok();

@@ -56,6 +56,7 @@
 /// | `history shallow;` `history deep;` | Go back to the child, or the very leaf, last active. |
 /// | `parallel;` | All its children are active at once. |
 /// | `final;` | Its parent is done while it is active. |
+/// | `requested;` | Code asks for it. Only the checker reads this. |
 /// | `tag Attacking, Busy;` | Names that it shares with other states. |
 /// | `was "Chase";` | A name that it had, so that old saves load. |
 /// | `hold Job;` `hold Jump for 100 ms;` | Keep an event for a later state. |

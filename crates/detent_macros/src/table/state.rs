@@ -393,6 +393,7 @@ fn simple_line(lines: &mut Lines, keyword: &str, rest: &mut Tokens, site: &Site)
         "history" if rest.word("shallow") => quote!(History(__core::History::Shallow)),
         "history" if rest.word("deep") => quote!(History(__core::History::Deep)),
         "final" => quote!(Final),
+        "requested" => quote!(Requested),
         "parallel" => quote!(Parallel),
         _ => return None,
     };

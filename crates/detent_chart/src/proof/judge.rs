@@ -1,0 +1,135 @@
+//! Judges each claim of a chart, and gathers the warnings.
+
+use detent_core::host::{OneLine, Position, View};
+
+use super::{
+    budget::Budget,
+    findings::{Finding, Findings, Subject},
+    inquiry::{Goal, Inquiry, Verdict},
+    model::Model,
+    path::Mark,
+    search::Options,
+    stepper::Mode,
+    warnings,
+};
+use crate::{
+    chart::{Claim, ClaimKind, Condition},
+    diagnostics::{Found, Severity, Span},
+    run::Run,
+};
+
+/// Where a chart, and each of its states and rules, is written. A `table!` has no such places.
+#[derive(Clone, Default)]
+pub(super) struct Places {
+    pub(super) states: Vec<Span>,
+    pub(super) rules: Vec<Span>,
+}
+
+const TOO_LARGE: &str = "the search met its limit; split the chart, shorten its queue or its \
+                         counts of ticks, or raise the limit";
+
+impl Findings {
+    fn add(&mut self, severity: Severity, span: &Span, message: &str, run: Option<Run>) {
+        let message = OneLine(message).to_string();
+        self.all.push(Finding(Found { severity, span: span.clone(), message, run }));
+    }
+}
+
+pub(super) fn judge(
+    model: &Model<'_>,
+    claims: &[Claim],
+    places: &Places,
+    budget: &Budget<'_>,
+) -> Findings {
+    let inquiry = Inquiry::new(model, budget, Mode::default(), Options::default());
+    let mut findings =
+        Findings { configurations: inquiry.resting().count(), ..Findings::default() };
+    let assumed = || claims.iter().filter(|claim| claim.kind == ClaimKind::Assume);
+    if let Some(first) =
+        assumed().next().filter(|_| inquiry.search.marks.contains_key(&Mark::Contradiction))
+    {
+        let message =
+            "the assumptions cannot all be true, so nothing is proved: mend or remove one";
+        findings.add(
+            Severity::Error,
+            &first.span,
+            message,
+            inquiry.of_mark(Mark::Contradiction).run(),
+        );
+        return findings;
+    }
+
+    for (index, (claim, _)) in model.claims.iter().enumerate() {
+        let verdict = of_claim(&inquiry, index);
+        let outcome = match (&verdict, claim.kind) {
+            (Verdict::Never, _) => {
+                findings.proved += 1;
+                continue;
+            }
+            (Verdict::Happens(_), ClaimKind::Never) => "fails: this run makes it true".into(),
+            (Verdict::Happens(_), ClaimKind::CanReach) => {
+                "fails: after this run, nothing leads there".into()
+            }
+            (Verdict::Happens(_), _) => "fails: in this run it is active for longer".into(),
+            (Verdict::TooLarge, _) => format!("is not proved: {TOO_LARGE}"),
+            (Verdict::Unsure, _) => {
+                "is not proved: it may depend on where an endless chain is cut, or on a period \
+                 that is drawn or computed; end the chain, or give `every` a fixed time"
+                    .into()
+            }
+        };
+        findings.add(
+            Severity::Error,
+            &claim.span,
+            &format!("the claim `{claim}` {outcome}"),
+            verdict.run(),
+        );
+    }
+
+    for condition in assumed().flat_map(|claim| &claim.condition) {
+        if let Condition::Function(name) = condition
+            && !model.asked.has(&name.text)
+        {
+            let message = format!(
+                "no rule asks `{}`: spell it as the rules do, or remove the assumption",
+                name.text
+            );
+            findings.add(Severity::Warning, &name.span, &message, None);
+        }
+    }
+    for (subject, message, run) in warnings::all(&inquiry) {
+        let span = match subject {
+            Subject::State(row) => places.states.get(usize::from(row)),
+            Subject::Rule(index) => places.rules.get(usize::from(index)),
+        };
+        findings.add(Severity::Warning, span.unwrap_or(&(0..0)), &message, run);
+    }
+    if budget.is_spent() {
+        findings.add(
+            Severity::Warning,
+            &(0..0),
+            &format!("the chart is not proved free of mistakes: {TOO_LARGE}"),
+            None,
+        );
+    }
+    Findings { is_complete: !budget.is_spent(), work: budget.used(), ..findings }
+}
+
+/// Whether the claim with this index can be broken.
+fn of_claim(inquiry: &Inquiry<'_>, index: usize) -> Verdict {
+    let (model, budget) = (inquiry.graph.stepper.model, inquiry.graph.stepper.budget);
+    let ((claim, state), mark) = (&model.claims[index], Mark::Broken(index));
+    match claim.kind {
+        ClaimKind::Leaves(..) => {
+            let mode = Mode { leaves: Some(index), ..Mode::default() };
+            Inquiry::new(model, budget, mode, Options { until: Some(mark), ..Options::default() })
+                .of_mark(mark)
+        }
+        ClaimKind::CanReach => {
+            let blame = |view: &View<'_>| (!state.holds(view) && !view.is_finished()).then_some(0);
+            let goal = Goal { is_reached: &|_, _, to| state.holds(to), blame: &blame };
+            inquiry.of_traps(&goal).pop().map_or(Verdict::Never, |(_, verdict)| verdict)
+        }
+        ClaimKind::Never | ClaimKind::Assume => inquiry.of_mark(mark),
+    }
+}
