@@ -14,3 +14,6 @@ pub(crate) const MAX_ERRORS: usize = 200;
 
 /// Events in a machine type, with those of its chart.
 pub(crate) const EVENTS: usize = 255;
+
+/// Claims and assumptions in a chart.
+pub(crate) const CLAIMS: usize = 1024;

@@ -8,7 +8,7 @@ use detent_core::{
 use crate::{
     chart::{Chart, Name, State},
     diagnostics::{Report, STRIDE, Span},
-    limits::MAX_ERRORS,
+    limits::{CLAIMS, MAX_ERRORS},
     lower::Origin,
     names::NameSet,
 };
@@ -36,6 +36,11 @@ pub(crate) fn check(chart: &mut Chart, name: &str, events: &[&str], report: &mut
     let tags = chart.states.iter().flat_map(|state| &state.tags).map(|tag| tag.text.as_str());
     let known = NameSet::new(chart.names().chain(tags));
     chart.claims.iter().for_each(|claim| claim.check(&known, report));
+    if let Some(claim) = chart.claims.get(CLAIMS) {
+        let message =
+            format_args!("a chart has {CLAIMS} claims and assumptions at most: join some");
+        report.error(&claim.span, message);
+    }
 }
 
 /// Warns where RON's `None`, which leaves a key out, may be meant as a name.

@@ -15,25 +15,34 @@ pub struct Progress {
 /// The work between two reports of progress.
 const REPORT_EVERY: u64 = 1 << 25;
 
-/// A unit is a few nanoseconds of work, or a byte that is kept.
+/// A search may keep one byte for this many units of its limit.
+const WORK_PER_BYTE: u64 = 2;
+
+/// A unit of work is a few nanoseconds.
 pub(super) struct Budget<'a> {
     limit: u64,
-    used: Cell<u64>,
+    work: Cell<u64>,
+    bytes: Cell<u64>,
     reported: Cell<u64>,
     report: &'a dyn Fn(Progress),
 }
 
 impl<'a> Budget<'a> {
     pub(super) fn new(limit: u64, report: &'a dyn Fn(Progress)) -> Self {
-        Self { limit, used: Cell::new(0), reported: Cell::new(0), report }
+        Self { limit, work: Cell::new(0), bytes: Cell::new(0), reported: Cell::new(0), report }
     }
 
     pub(super) fn spend(&self, work: usize) {
-        self.used.set(self.used.get() + work as u64);
+        self.work.update(|it| it + work as u64);
+    }
+
+    pub(super) fn keep(&self, bytes: usize) {
+        self.bytes.update(|it| it + bytes as u64);
+        self.spend(bytes / 2);
     }
 
     pub(super) fn used(&self) -> u64 {
-        self.used.get()
+        self.work.get().max(self.bytes.get() * WORK_PER_BYTE)
     }
 
     pub(super) fn is_spent(&self) -> bool {

@@ -18,8 +18,8 @@ use super::{
 #[derive(Default)]
 pub(super) struct Chain {
     events: Vec<Event>,
-    /// How many of those are rules that fired, and whether the last step added one.
-    fired: usize,
+    /// How many steps have fired a rule, and whether the last one did.
+    steps: usize,
     has_news: bool,
     /// A hash of the machine after each step, and how many events there had been.
     seen: Vec<(u64, usize)>,
@@ -38,14 +38,14 @@ impl Chain {
     pub(super) fn clear(&mut self) {
         self.events.clear();
         self.seen.clear();
-        self.fired = 0;
+        self.steps = 0;
+        self.has_news = false;
         self.has_circled = false;
         self.is_cut = false;
     }
 
     pub(super) fn fired(&mut self, rule: u16) {
         self.events.push(Event::Fired(rule));
-        self.fired += 1;
         self.has_news = true;
     }
 
@@ -66,7 +66,8 @@ impl Chain {
         clocks: Variable,
         path: &mut Path,
     ) -> bool {
-        if self.is_cut || self.fired < 2 || !std::mem::take(&mut self.has_news) {
+        self.steps += usize::from(self.has_news);
+        if !std::mem::take(&mut self.has_news) || self.is_cut || self.steps < 2 {
             return self.is_cut;
         }
         let hash = hash(instance, answers, clocks);

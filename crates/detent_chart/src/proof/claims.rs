@@ -68,7 +68,7 @@ pub struct Claims {
 impl Claims {
     /// The [limit](Self::limit) of a check that is given none. It is enough for about a million
     /// configurations, and takes some seconds and under 1 GB in an optimised build.
-    pub const LIMIT: u64 = 2_000_000_000;
+    pub const LIMIT: u64 = 1_600_000_000;
 
     /// A limit for a check that nobody waits for. It is enough for most charts that people write.
     pub const QUICK: u64 = 10_000_000;
@@ -128,7 +128,7 @@ impl Claims {
         self.with(ClaimKind::Assume, condition)
     }
 
-    /// Sets how much work a check may do. A unit is a few nanoseconds, or a byte of memory. The same
+    /// Sets how much work a check may do. A unit is a few nanoseconds, and it keeps a byte for two at most. The same
     /// limit gives the same findings on every computer.
     pub fn limit(self, limit: u64) -> Self {
         Self { limit, ..self }

@@ -37,10 +37,13 @@ impl<'s, 'a> Escapes<'s, 'a> {
             let start = into.len();
             for &edge in graph.edges(from) {
                 budget.spend(2);
+                // A strict search does not follow such a path, which may lead anywhere.
+                let is_open = graph.stepper.mode.is_strict && graph.action(edge).is_loose;
                 match edge.to() {
                     _ if escapes.is_free[from as usize] => break,
                     Some(to)
-                        if escapes.is_free[to as usize]
+                        if is_open
+                            || escapes.is_free[to as usize]
                             || is_goal(from, graph.action(edge), to) =>
                     {
                         escapes.follow_back(from, edge, None);
@@ -53,7 +56,7 @@ impl<'s, 'a> Escapes<'s, 'a> {
                 into.truncate(start);
             }
         }
-        budget.spend(size_of_val(&into[..]));
+        budget.spend(16 * into.len());
         into.sort_unstable_by_key(|it| it.0);
         while let Some((to, zone)) = escapes.news.pop_front().filter(|_| !budget.is_spent()) {
             if zone.is_none() || !escapes.is_free[to as usize] {

@@ -1,12 +1,15 @@
 //! The configurations that have been found, and the paths between them.
 
-use std::ops::Range;
+use std::{hash::BuildHasher, ops::Range};
 
 use detent_core::host::View;
 use foldhash::fast::FixedState;
+use hashbrown::HashTable;
 use indexmap::IndexSet;
 
 use super::{
+    budget::Budget,
+    model::Model,
     path::{Action, Wait},
     stepper::{End, Stepper},
     zone::Variable,
@@ -34,46 +37,71 @@ impl Edge {
 
 struct Configuration {
     ceilings: u32,
+    is_within_call: bool,
     edges: Option<Range<u32>>,
 }
 
 pub(super) struct Graph<'a> {
     pub(super) stepper: Stepper<'a>,
-    found: Found,
+    found: Found<'a>,
     edges: Vec<Edge>,
     /// Whether a path has stood for more than a machine can do.
     pub(super) is_loose: bool,
 }
 
 /// Each configuration, action and list of ceilings, once.
-#[derive(Default)]
-struct Found {
-    bytes: IndexSet<Box<[u8]>, FixedState>,
+struct Found<'a> {
+    model: &'a Model<'a>,
+    budget: &'a Budget<'a>,
+    /// Those of all configurations, which each have `size` of them.
+    bytes: Vec<u8>,
+    size: usize,
+    /// Each configuration with its hash, so that growing does not have to read them all.
+    ids: HashTable<(Id, u32)>,
     configurations: Vec<Configuration>,
     actions: IndexSet<Action, FixedState>,
     ceilings: IndexSet<Box<[i64]>, FixedState>,
-    /// The bytes that have been taken since the budget last heard.
-    grown: usize,
 }
 
-impl Found {
+impl Found<'_> {
+    fn bytes(&self, id: Id) -> &[u8] {
+        &self.bytes[id as usize * self.size..][..self.size]
+    }
+
     fn configuration(&mut self, bytes: &[u8], ceilings: &[i64]) -> Id {
-        self.bytes.get_index_of(bytes).unwrap_or_else(|| {
-            let known = self.ceilings.get_index_of(ceilings);
-            let index = known.unwrap_or_else(|| self.ceilings.insert_full(ceilings.into()).0);
-            self.configurations.push(Configuration { ceilings: index as u32, edges: None });
-            self.grown += 96 + bytes.len() + known.map_or(size_of_val(ceilings), |_| 0);
-            self.bytes.insert_full(bytes.into()).0
-        }) as Id
+        let hash = FixedState::default().hash_one(bytes) as u32;
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        if let Some(&(id, _)) =
+            self.ids.find(spread(hash), |it| it.1 == hash && self.bytes(it.0) == bytes)
+        {
+            return id;
+        }
+        let id = self.configurations.len() as Id;
+        self.ids.insert_unique(spread(hash), (id, hash), |it| spread(it.1));
+        self.bytes.extend_from_slice(bytes);
+        // The first list is the empty one.
+        let known =
+            if ceilings.is_empty() { Some(0) } else { self.ceilings.get_index_of(ceilings) };
+        let index = known.unwrap_or_else(|| self.ceilings.insert_full(ceilings.into()).0);
+        let is_within_call = self.model.unfinished_beat(bytes).is_some();
+        self.configurations.push(Configuration {
+            ceilings: index as u32,
+            is_within_call,
+            edges: None,
+        });
+        self.budget.keep(96 + bytes.len() + known.map_or(size_of_val(ceilings), |_| 0));
+        id
     }
 
     fn edge(&mut self, end: &End<'_>) -> Edge {
         let action = &end.path.action;
+        let size = size_of_val(&action.bounds[..]) + size_of_val(&action.marks[..]);
         let index = self.actions.get_index_of(action).unwrap_or_else(|| {
-            self.grown += 192 + size_of_val(&action.bounds[..]) + size_of_val(&action.marks[..]);
+            self.budget.keep(224 + size);
             self.actions.insert_full(action.clone()).0
         });
-        self.grown += size_of::<Edge>();
+        self.budget.spend(size / 2);
+        self.budget.keep(size_of::<Edge>());
         let to = end.configuration.map_or(Id::MAX, |it| self.configuration(it, end.ceilings));
         Edge { action: index as u32, to }
     }
@@ -81,25 +109,36 @@ impl Found {
 
 impl<'a> Graph<'a> {
     pub(super) fn new(stepper: Stepper<'a>) -> Self {
-        let mut found = Found::default();
-        found.configuration(&stepper.model.stopped(), &[]);
+        let stopped = stepper.model.stopped();
+        let mut found = Found {
+            model: stepper.model,
+            budget: stepper.budget,
+            bytes: Vec::new(),
+            size: stopped.len(),
+            ids: HashTable::new(),
+            configurations: Vec::new(),
+            actions: IndexSet::default(),
+            ceilings: IndexSet::from_iter([Box::default()]),
+        };
+        found.configuration(&stopped, &[]);
         Self { stepper, found, edges: Vec::new(), is_loose: false }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.found.bytes.len()
+        self.found.configurations.len()
     }
 
     pub(super) fn bytes(&self, id: Id) -> &[u8] {
-        &self.found.bytes[id as usize]
+        self.found.bytes(id)
     }
 
     pub(super) fn view(&self, id: Id) -> View<'_> {
         self.stepper.model.view(self.bytes(id))
     }
 
+    /// Whether it has an [unfinished beat](Model::unfinished_beat).
     pub(super) fn is_within_call(&self, id: Id) -> bool {
-        self.stepper.model.unfinished_beat(self.bytes(id)).is_some()
+        self.found.configurations[id as usize].is_within_call
     }
 
     /// The greatest value that matters of each of its clocks.
@@ -123,7 +162,7 @@ impl<'a> Graph<'a> {
 
     pub(super) fn waits(&mut self, id: Id) -> Vec<Wait> {
         let clocks = self.clocks(id);
-        self.stepper.waits(&self.found.bytes[id as usize], clocks)
+        self.stepper.waits(self.found.bytes(id), clocks)
     }
 
     /// Finds the edges from a configuration, unless they are known.
@@ -133,25 +172,21 @@ impl<'a> Graph<'a> {
         }
         let (from, clocks, start) = (self.bytes(id).to_vec(), self.clocks(id), self.edges.len());
         let Self { stepper, found, edges, is_loose } = self;
-        let (budget, is_strict) = (stepper.budget, stepper.mode.is_strict);
+        let mut own = Vec::new();
         for input in stepper.inputs(&from) {
-            let mut own = Vec::new();
             stepper.paths(&from, clocks, input, |end| {
                 let action = &end.path.action;
                 *is_loose |= action.is_loose;
-                let leads_on = end.configuration.is_some() && !(is_strict && action.is_loose);
-                if leads_on || !action.marks.is_empty() {
-                    own.push(found.edge(&End {
-                        configuration: end.configuration.filter(|_| leads_on),
-                        ..end
-                    }));
-                    budget.spend(std::mem::take(&mut found.grown));
+                // With no clock to advance, a call that changes nothing is no news.
+                let is_idle = end.configuration.is_none_or(|to| clocks == 0 && to == from);
+                if !(is_idle && action.marks.is_empty()) {
+                    own.push(found.edge(&end));
                 }
                 true
             });
             own.sort_unstable();
             own.dedup();
-            edges.extend(own);
+            edges.append(&mut own);
         }
         found.configurations[id as usize].edges = Some(start as u32..edges.len() as u32);
     }

@@ -118,7 +118,7 @@ pub(super) fn judge(
 /// Whether the claim with this index can be broken.
 fn of_claim(inquiry: &Inquiry<'_>, index: usize) -> Verdict {
     let (model, budget) = (inquiry.graph.stepper.model, inquiry.graph.stepper.budget);
-    let ((claim, state), mark) = (&model.claims[index], Mark::Broken(index));
+    let ((claim, state), mark) = (&model.claims[index], Mark::Broken(index as u16));
     match claim.kind {
         ClaimKind::Leaves(..) => {
             let mode = Mode { leaves: Some(index), ..Mode::default() };

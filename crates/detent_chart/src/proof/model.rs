@@ -55,7 +55,12 @@ pub(super) struct Model<'c> {
     pub(super) carries: Vec<bool>,
     /// By rule, if it has only a guard and a target, the first rule with the same guard.
     plain_guards: Vec<Option<usize>>,
+    /// The states that code asks for.
+    pub(super) requested: Vec<u8>,
     pub(super) has_always: bool,
+    /// Whether any state has a [`Slot`], and one that is a [`Slot::Beat`].
+    pub(super) has_slots: bool,
+    pub(super) has_beats: bool,
     /// By event, the shortest and the longest that it is held for.
     pub(super) hold_times: HashMap<u8, (u32, u32)>,
     /// The longest that any event is held for.
@@ -137,6 +142,13 @@ impl<'c> Model<'c> {
             asked,
             states: Vec::new(),
             carries,
+            requested: (0..NONE)
+                .zip(chart.labels.iter())
+                .filter(|it| it.1.is_requested)
+                .map(|it| it.0)
+                .collect(),
+            has_slots: false,
+            has_beats: false,
             has_always: chart.rules.iter().any(|rule| rule.trigger == Trigger::Always),
             longest_hold: hold_times.values().map(|it| it.1).max().unwrap_or(0).into(),
             hold_times,
@@ -146,6 +158,9 @@ impl<'c> Model<'c> {
                 .collect(),
         };
         model.states = (0..=NONE).map(|row| model.state(row)).collect();
+        let mut slots = model.states.iter().flat_map(|state| &state.slots).peekable();
+        model.has_slots = slots.peek().is_some();
+        model.has_beats = slots.any(|slot| matches!(slot, Slot::Beat(_)));
         model
     }
 
@@ -177,7 +192,11 @@ impl<'c> Model<'c> {
         if row != NONE {
             // The any-state rules read the clock of the current state.
             let shared = self.clock_ceiling(NONE).filter(|_| node.clock == NO_SLOT);
-            state.slots.push(Slot::Clock { at, ceiling: self.clock_ceiling(row).max(shared) });
+            let ceiling = self.clock_ceiling(row).max(shared);
+            // Only `carry` can give a value to a clock that no rule reads.
+            if ceiling.is_some() || self.carries.contains(&true) {
+                state.slots.push(Slot::Clock { at, ceiling });
+            }
         }
         for (index, test) in self.tests_of(row) {
             match test {

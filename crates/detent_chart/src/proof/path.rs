@@ -1,6 +1,7 @@
 //! One way through a call: the forks that it took, and what it did and asked of the clocks.
 
 use detent_core::host::search::TimerSlots;
+use smallvec::SmallVec;
 
 use super::zone::{Bound, UNBOUNDED, Variable, ZERO, Zone};
 
@@ -36,7 +37,7 @@ pub(super) enum Mark {
     /// This rule fired, or this branch was picked.
     Fired(u16),
     /// The claim with this index is broken.
-    Broken(usize),
+    Broken(u16),
     /// The assumptions cannot all hold.
     Contradiction,
     /// This rule found the stack full.
@@ -58,7 +59,7 @@ pub(super) struct Action {
     /// What must be true of the variables for the path to be taken.
     pub(super) bounds: Vec<Bound>,
     /// The variable that each clock is afterwards.
-    pub(super) clocks: Vec<Variable>,
+    pub(super) clocks: SmallVec<[Variable; 8]>,
     pub(super) marks: Vec<Mark>,
     /// Whether it stands for more than a machine can do, so that no run may show it.
     pub(super) is_loose: bool,
@@ -67,6 +68,9 @@ pub(super) struct Action {
 impl Action {
     /// The values of all its variables, if it can be taken from `zone`.
     pub(super) fn within(&self, zone: &Zone) -> Option<Zone> {
+        if self.bounds.is_empty() {
+            return Some(zone.clone());
+        }
         zone.may_meet(&self.bounds)
             .then(|| zone.extended(self.last).meet(self.bounds.iter().copied()))?
     }

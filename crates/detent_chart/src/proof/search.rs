@@ -69,6 +69,7 @@ pub(super) struct Search {
 impl Search {
     pub(super) fn new(graph: &mut Graph<'_>, options: Options) -> Self {
         let (mut search, budget) = (Self::default(), graph.stepper.budget);
+        search.reached.push(Reached::default());
         search.add(
             graph,
             Node { id: 0, zone: Zone::all(0), came_by: None, depth: 0, is_covered: false },
@@ -102,6 +103,7 @@ impl Search {
         let (id, zone) = (self.nodes[node as usize].id, self.nodes[node as usize].zone.clone());
         let depth = self.nodes[node as usize].depth + u32::from(!graph.is_within_call(id));
         graph.expand(id);
+        self.reached.resize_with(graph.len(), Reached::default);
         let has_update = graph.edges(id).iter().any(|&it| graph.action(it).input == Input::Update);
         let mut later: Vec<(u32, Zone)> = Vec::new();
         for (index, wait) in (0..).zip(if has_update { graph.waits(id) } else { Vec::new() }) {
@@ -111,7 +113,11 @@ impl Search {
         let (now, budget) = ([(0, zone)], graph.stepper.budget);
         for &edge in graph.edges(id) {
             let action = graph.action(edge);
-            if budget.is_spent() || (options.by_rules_only && action.input.is_by_code()) {
+            let is_doubtful = graph.stepper.mode.is_strict && action.is_loose;
+            if budget.is_spent()
+                || is_doubtful
+                || (options.by_rules_only && action.input.is_by_code())
+            {
                 continue;
             }
             for (wait, zone) in if action.input == Input::Update { &later[..] } else { &now } {
@@ -126,7 +132,10 @@ impl Search {
                         .iter()
                         .for_each(|&mark| _ = self.marks.entry(mark).or_insert(link));
                 }
-                if let Some(id) = edge.to() {
+                // A configuration with no clocks is reached whole, or not at all.
+                let is_new =
+                    |&id: &Id| !action.clocks.is_empty() || self.reached[id as usize].ever == 0;
+                if let Some(id) = edge.to().filter(is_new) {
                     let zone = zone.select(&action.clocks).extrapolated(graph.ceilings(id));
                     self.add(
                         graph,
@@ -138,7 +147,6 @@ impl Search {
     }
 
     fn add(&mut self, graph: &Graph<'_>, mut node: Node) {
-        self.reached.resize_with(graph.len(), Reached::default);
         let (budget, reached) = (graph.stepper.budget, &self.reached[node.id as usize]);
         budget.spend(reached.nodes.len() * (2 + node.zone.weight() / 8));
         if self.zones(node.id).any(|zone| zone.includes(&node.zone)) {
@@ -148,7 +156,7 @@ impl Search {
             node.zone = self.merged(graph, node.id, &node.zone);
             self.has_merged = true;
         }
-        budget.spend(size_of::<Node>() + 8 * node.zone.weight());
+        budget.keep(size_of::<Node>() + 8 * node.zone.weight());
         let (index, reached) = (self.nodes.len() as u32, &mut self.reached[node.id as usize]);
         reached.nodes.retain(|old| {
             let old = &mut self.nodes[*old as usize];

@@ -76,6 +76,7 @@ impl<'a> StandIn<'a> {
     fn ask(&mut self, instance: &Instance<'_>, function: u16) -> bool {
         let question = self.model.questions[usize::from(function)];
         let answer = answer_to(question, &self.answers).unwrap_or_else(|| {
+            self.budget.spend(8 + self.answers.len());
             let can_say = [false, true].map(|answer| {
                 self.answers.push((question, answer));
                 let can =
@@ -164,6 +165,7 @@ impl<'a> StandIn<'a> {
 
     fn moved(&mut self, instance: &Instance<'_>, step: &Move) {
         let chart = self.model.chart;
+        self.budget.spend(24 + 2 * self.path.action.marks.len());
         self.fired(step.rule);
         self.moved.push(step.rule);
         for row in step.enters(chart) {
@@ -240,7 +242,7 @@ impl Host for StandIn<'_> {
     }
 
     fn decide(&mut self, instance: &mut Instance<'_>, decision: Decision<'_>) -> Option<u32> {
-        self.budget.spend(2);
+        self.budget.spend(4);
         let (model, is_strict) = (self.model, self.is_strict);
         match decision {
             Decision::Clause(_, Test::Event(_)) => None,

@@ -12,6 +12,7 @@ use detent_core::{
         search::{Slots, TimerSlots},
     },
 };
+use smallvec::{SmallVec, smallvec};
 
 use super::{
     budget::Budget,
@@ -50,7 +51,6 @@ pub(super) struct Stepper<'a> {
     host: StandIn<'a>,
     machine: Vec<u8>,
     ceilings: Vec<i64>,
-    rows: Vec<u8>,
 }
 
 impl Model<'_> {
@@ -68,13 +68,33 @@ impl Model<'_> {
         View::new(cursor, self.chart, &configuration[..self.stay_slot().into()])
     }
 
+    /// [`NONE`], which has the any-state rules, and then the active states.
+    fn rows(&self, configuration: &[u8]) -> SmallVec<[u8; 64]> {
+        let (view, mut rows) = (self.view(configuration), smallvec![NONE]);
+        for lane in 0..self.chart.root.lanes {
+            let mut row = view.leaf(lane);
+            while row != NONE
+                && let node = self.chart.node(row)
+                && node.lane == lane
+            {
+                rows.push(row);
+                row = node.parent;
+            }
+        }
+        rows
+    }
+
     /// An `every` that has fired, and whose periods are yet to be taken off. A configuration with
     /// one lies within a call.
     pub(super) fn unfinished_beat(&self, configuration: &[u8]) -> Option<TimerSlots> {
-        let rows = [NONE].into_iter().chain(self.view(configuration).active_rows());
-        rows.flat_map(|row| &self.states[usize::from(row)].slots).find_map(|slot| match *slot {
-            Slot::Beat(timer) if configuration.word(timer.progress) & HAS_FIRED != 0 => Some(timer),
-            _ => None,
+        let rows = self.has_beats.then(|| self.rows(configuration))?;
+        rows.into_iter().flat_map(|row| &self.states[usize::from(row)].slots).find_map(|slot| {
+            match *slot {
+                Slot::Beat(timer) if configuration.word(timer.progress) & HAS_FIRED != 0 => {
+                    Some(timer)
+                }
+                _ => None,
+            }
         })
     }
 }
@@ -82,15 +102,7 @@ impl Model<'_> {
 impl<'a> Stepper<'a> {
     pub(super) fn new(model: &'a Model<'a>, budget: &'a Budget<'a>, mode: Mode) -> Self {
         let host = StandIn::new(model, budget, mode.is_strict);
-        Self {
-            model,
-            budget,
-            mode,
-            host,
-            machine: Vec::new(),
-            ceilings: Vec::new(),
-            rows: Vec::new(),
-        }
+        Self { model, budget, mode, host, machine: Vec::new(), ceilings: Vec::new() }
     }
 
     /// One whose paths have notes.
@@ -102,15 +114,14 @@ impl<'a> Stepper<'a> {
     /// All that can be done to a configuration, but for what would be the same as another of them.
     pub(super) fn inputs(&self, configuration: &[u8]) -> Vec<Input> {
         let (model, view) = (self.model, self.model.view(configuration));
-        let labels = model.chart.labels.iter().zip(0..=u8::MAX);
-        let requested = labels.filter(|(label, _)| label.is_requested).map(|(_, row)| row);
+        let requested = model.requested.iter().copied();
         if !view.cursor.is_running() {
             return [Input::Start].into_iter().chain(requested.map(Input::Request)).collect();
         } else if model.unfinished_beat(configuration).is_some() {
             return vec![Input::Beat];
         }
         let (mut is_taken, mut may_trade) = ([false; 256], false);
-        for row in [NONE].into_iter().chain(view.active_rows()) {
+        for row in model.rows(configuration) {
             let state = &model.states[usize::from(row)];
             state.events.iter().for_each(|&kind| is_taken[usize::from(kind)] = true);
             may_trade |= state.may_trade;
@@ -122,11 +133,11 @@ impl<'a> Stepper<'a> {
         let mut inputs: Vec<_> = kinds.map(|kind| Input::Event(kind as u8)).collect();
         inputs.push(Input::Update);
         inputs.extend((may_trade && self.mode.leaves.is_none()).then_some(Input::Stutter));
-        for row in requested.clone() {
+        for row in requested {
             inputs.extend((!view.is_active(row)).then_some(Input::Request(row)));
             inputs.extend(view.push(row).is_ok().then_some(Input::Push(row)));
         }
-        inputs.extend((requested.count() > 0 && view.pop().is_ok()).then_some(Input::Pop));
+        inputs.extend((!model.requested.is_empty() && view.pop().is_ok()).then_some(Input::Pop));
         inputs
     }
 
@@ -141,7 +152,7 @@ impl<'a> Stepper<'a> {
     ) {
         let held = self.model.view(from).held().count() as u8;
         while !self.budget.is_spent() {
-            self.budget.spend(24 + from.len() / 8);
+            self.budget.spend(40 + 6 * usize::from(self.model.chart.root.lanes));
             self.machine.clear();
             self.machine.extend_from_slice(from);
             self.host.begin(input, clocks, held);
@@ -223,7 +234,7 @@ impl<'a> Stepper<'a> {
         for (index, (claim, formula)) in model.claims.iter().enumerate() {
             if claim.kind == ClaimKind::Never && self.mode.leaves.is_none() && formula.holds(&view)
             {
-                self.host.path.mark(Mark::Broken(index));
+                self.host.path.mark(Mark::Broken(index as u16));
             }
         }
     }
@@ -246,7 +257,7 @@ impl<'a> Stepper<'a> {
             Unit::Ticks => stay == length,
         };
         if overstays {
-            path.mark(Mark::Broken(claim));
+            path.mark(Mark::Broken(claim as u16));
         } else if unit == Unit::Ticks {
             self.machine.add(slot, 1);
         }
@@ -287,10 +298,9 @@ impl<'a> Stepper<'a> {
     fn renumber(&mut self) {
         let (model, stay) = (self.model, self.stay());
         let held = model.view(&self.machine).held().count() as u8;
-        self.rows.clear();
-        self.rows.extend([NONE].into_iter().chain(model.view(&self.machine).active_rows()));
+        let rows = if model.has_slots { model.rows(&self.machine) } else { SmallVec::new() };
         self.ceilings.clear();
-        let Self { host, machine, ceilings, rows, .. } = self;
+        let Self { host, machine, ceilings, .. } = self;
         let mut number = |path: &mut Path, word: u32, ceiling: i64| {
             path.action.clocks.push(word as Variable);
             ceilings.push(ceiling);
@@ -335,7 +345,7 @@ impl<'a> Stepper<'a> {
             (None, _) => 0,
         };
         machine.set_word(model.stay_slot(), word);
-        self.budget.spend(4 * self.rows.len());
+        self.budget.spend(2 * rows.len());
     }
 }
 

@@ -264,7 +264,7 @@ impl<'a> Warner<'_, 'a> {
             _ => return,
         };
         let verdict = match mark {
-            Mark::StackFull(_) if self.chart.labels.iter().any(|it| it.is_requested) => {
+            Mark::StackFull(_) if !self.model.requested.is_empty() => {
                 let options = Options { until: Some(mark), by_rules_only: true };
                 let budget = self.inquiry.graph.stepper.budget;
                 Inquiry::new(self.model, budget, Mode::default(), options).of_mark(mark)
