@@ -5,6 +5,8 @@
 
 // Each group imports only from those above it.
 
+#[cfg(feature = "checker")]
+mod checker;
 mod debug;
 mod mistakes;
 mod names;
@@ -51,6 +53,9 @@ mod inspector;
 pub mod manual;
 mod testing;
 
+#[cfg(feature = "proptest")]
+mod random_play;
+
 pub use access::{Ecs, EcsAccess, EcsCtx, EcsCtxExt, EcsFsm, EcsMut, EcsTasks, Others, PlainData};
 #[cfg(feature = "bevy_asset")]
 pub use asset::{Chart, ChartFile};
@@ -60,6 +65,8 @@ pub use debug::{LogTransitions, RecordTransitions};
 #[cfg(feature = "bevy_asset")]
 #[doc(inline)]
 pub use detent_chart as file;
+#[cfg(feature = "checker")]
+pub use detent_chart::{Claims, Coverage};
 pub use detent_core::{
     Answer, AsState, Cause, Ctx, Diagram, Error, ErrorKind, Events, Fields, Fsm, Me, NamedState,
     Part, Plain, Record, Recording, RuleDef, RuleInfo, Save, SavedData, SavedEvent, Snapshot,
@@ -79,6 +86,8 @@ pub use inspector::{ActiveState, InspectedMachine, InspectedMachines};
 pub use machine::{StateMachine, TableHandle};
 pub use machines::Machines;
 pub use plugin::{FsmPlugin, FsmSystems};
+#[cfg(feature = "proptest")]
+pub use random_play::RandomPlay;
 pub use react::{DespawnOnStateExit, ScopedEntities, for_state};
 #[cfg(feature = "bevy_reflect")]
 pub use reflect::RequestState;

@@ -5,13 +5,16 @@ use std::{fmt, marker::PhantomData, time::Duration};
 use bevy_app::App;
 use bevy_ecs::{prelude::*, system::SystemState};
 use bevy_time::{Time, TimePlugin, TimeUpdateStrategy, Virtual};
+#[cfg(feature = "checker")]
+use detent_chart::{Claims, Coverage, Watch};
 use detent_core::{AsState, Error, Recording, Status, host::View};
 
 use crate::{EcsFsm, FsmPlugin, Machines, RecordTransitions, StateMachine, names};
 
 /// One entity with a started machine, in an app whose time the test moves. Read it through [`Status`].
 ///
-/// A call that the machine refuses is a panic, which names the cause. So is a name that no table has.
+/// A call that the machine refuses is a panic, which names the cause. So is a name that no table has,
+/// and a [claim](Self::with_claims) that is broken.
 ///
 /// ```
 /// use bevy_detent::{TestRig, prelude::*};
@@ -31,6 +34,9 @@ pub struct TestRig<M: EcsFsm> {
     app: App,
     entity: Entity,
     frame_ms: u32,
+    /// It begins when the machine has a table.
+    #[cfg(feature = "checker")]
+    watch: Option<Watch>,
     marker: PhantomData<M>,
 }
 
@@ -68,7 +74,14 @@ impl<M: EcsFsm> TestRig<M> {
 
         let recorder = RecordTransitions::last(1024);
         let entity = app.world_mut().spawn((machine.into(), recorder, components)).id();
-        let mut rig = Self { app, entity, frame_ms: 16, marker: PhantomData };
+        let mut rig = Self {
+            app,
+            entity,
+            frame_ms: 16,
+            #[cfg(feature = "checker")]
+            watch: None,
+            marker: PhantomData,
+        };
         if !rig.is_running() {
             #[expect(
                 clippy::redundant_closure_for_method_calls,
@@ -76,6 +89,7 @@ impl<M: EcsFsm> TestRig<M> {
             )]
             rig.call(|machines, entity| machines.start(entity));
         }
+        rig.check(false);
         rig
     }
 
@@ -92,25 +106,39 @@ impl<M: EcsFsm> TestRig<M> {
     }
 
     /// Runs frames until exactly `ms` have passed. The last may be shorter than the others.
+    #[track_caller]
     pub fn advance_ms(&mut self, ms: u32) -> &mut Self {
         for begun in (0..ms).step_by(self.frame_ms as usize) {
-            let frame = Duration::from_millis(self.frame_ms.min(ms - begun).into());
-            names::strictly(|| {
-                self.app.insert_resource(TimeUpdateStrategy::ManualDuration(frame)).update()
-            });
+            self.advance_frame_of(self.frame_ms.min(ms - begun));
         }
         self
     }
 
     /// Runs this many frames.
+    #[track_caller]
     pub fn advance_frames(&mut self, frames: u32) -> &mut Self {
         self.advance_ms(frames.saturating_mul(self.frame_ms))
+    }
+
+    /// Runs one frame of this length, which may be 0.
+    #[track_caller]
+    pub fn advance_frame_of(&mut self, ms: u32) -> &mut Self {
+        let frame = TimeUpdateStrategy::ManualDuration(Duration::from_millis(ms.into()));
+        names::strictly(|| self.app.insert_resource(frame).update());
+        self.check(true);
+        self
     }
 
     /// Sends an event, and returns whether a rule took it.
     #[track_caller]
     pub fn send(&mut self, event: M::Event) -> bool {
         self.call(|machines, entity| machines.send(entity, event))
+    }
+
+    /// [`send`](Self::send), for an event that has no data or is a chart file's own.
+    #[track_caller]
+    pub fn send_named(&mut self, event: &str) -> bool {
+        self.call(|machines, entity| machines.send_named(entity, event))
     }
 
     /// Goes to `state`.
@@ -164,11 +192,63 @@ impl<M: EcsFsm> TestRig<M> {
             state.apply(world);
             result
         });
+        self.check(false);
         match result {
             Ok(result) => result,
             Err(error) => panic!("the {} machine refused: {error}", M::TYPE_NAME),
         }
     }
+}
+
+#[cfg(feature = "checker")]
+impl<M: EcsFsm> TestRig<M> {
+    /// Checks these claims after each call and each frame. Those of a chart file need no such call.
+    ///
+    /// A proof covers only the moves that the table declares. So with any claim, it is also a panic
+    /// if code asks for a state that is not `requested`.
+    ///
+    /// # Panics
+    ///
+    /// If they are written wrong, are about another table, or are broken already.
+    #[must_use]
+    #[track_caller]
+    pub fn with_claims(mut self, claims: &Claims) -> Self {
+        let watch = claims.watch();
+        assert!(
+            watch.is_of(self.view().chart),
+            "the claims are about another table: use `Claims::of` the rig's"
+        );
+        self.watch = Some(watch);
+        self.check(false);
+        self
+    }
+
+    /// Which states and rules the machine has reached so far.
+    ///
+    /// # Panics
+    ///
+    /// If it has no table.
+    #[track_caller]
+    pub fn coverage(&self) -> Coverage {
+        self.watch.as_ref().expect("only a machine with a table has coverage").coverage().clone()
+    }
+
+    #[track_caller]
+    fn check(&mut self, was_frame: bool) {
+        let Some(machine) = self.app.world().get::<StateMachine<M>>(self.entity) else { return };
+        let Some(table) = machine.table() else { return };
+        self.watch.take_if(|watch| !watch.is_of(table.chart()));
+        let watch = self.watch.get_or_insert_with(|| Claims::of(table).watch());
+        if let Err(broken) = watch.step(machine.view(), machine.recording(), was_frame) {
+            let lines = self.recording();
+            panic!("{broken}\n{}", lines[lines.len().saturating_sub(10)..].join("\n"));
+        }
+    }
+}
+
+#[cfg(not(feature = "checker"))]
+impl<M: EcsFsm> TestRig<M> {
+    fn check(&mut self, _was_frame: bool) {}
 }
 
 impl<M: EcsFsm> Status<M> for TestRig<M> {

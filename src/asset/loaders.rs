@@ -90,6 +90,7 @@ pub(super) fn bind<M: Fsm>(
         log::warn!("{warning}");
     }
     crate::names::add_chart::<M>(loaded.table().chart(), None);
+    crate::checker::search_file(&loaded.table(), files);
     Ok(loaded.table())
 }
 

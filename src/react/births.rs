@@ -95,6 +95,8 @@ impl Births {
             self.charts.drain(..self.charts.len().saturating_sub(CHARTS));
             self.charts.push_back(table.chart().key());
             names::add_chart::<M>(table.chart(), machine.static_chart());
+            #[cfg(feature = "checker")]
+            crate::checker::search(table);
         }
         let own = machine.birth();
         if own != 0 && own != self.of(entity) {

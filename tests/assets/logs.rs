@@ -27,8 +27,9 @@ pub fn assert_none_about(word: &str) {
 }
 
 impl log::Log for Capture {
-    fn enabled(&self, _: &log::Metadata) -> bool {
-        true
+    /// The checker's lines come whenever its thread gets to them, and have tests of their own.
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target() != "bevy_detent::checker"
     }
 
     fn log(&self, record: &log::Record) {

@@ -7,8 +7,9 @@ thread_local!(static LINES: RefCell<Vec<String>> = const { RefCell::new(Vec::new
 struct Capture;
 
 impl log::Log for Capture {
-    fn enabled(&self, _: &log::Metadata) -> bool {
-        true
+    /// The checker's lines come on other threads, and have tests of their own.
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target() != "bevy_detent::checker"
     }
 
     fn log(&self, record: &log::Record) {

@@ -5,6 +5,7 @@ mod app_states;
 mod change_detection;
 #[cfg(feature = "bevy_asset")]
 mod chart_assets;
+mod claims;
 mod crowds;
 mod debugging;
 mod despawning;

@@ -18,7 +18,7 @@ use crate::{
     files::Files,
     include,
     manifest::Manifest,
-    proof::Claims,
+    proof::{Claims, Written},
     structure,
 };
 
@@ -106,7 +106,7 @@ impl Checked {
     pub fn claims(&self) -> Claims {
         let (chart, items) = self.compiled();
         let exists = |function: u16| items[usize::from(function)] != NO_INDEX;
-        Claims::new(chart, exists).written_in(&self.chart)
+        Claims::new(chart, exists, Written::of(&self.chart))
     }
 
     /// A picture of the chart.

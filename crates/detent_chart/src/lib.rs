@@ -65,7 +65,9 @@ pub use diagnostics::{Diagnostic, Diagnostics, Severity};
 pub use files::Files;
 pub use limits::MAX_BYTES;
 pub use manifest::{Manifest, ManifestError};
-pub use proof::{Claims, Finding, Findings, Progress};
+#[doc(hidden)]
+pub use proof::Watch;
+pub use proof::{Claims, Coverage, Finding, Findings, Progress};
 pub use registry::{Loaded, Registry};
 pub use run::{Answer, Call, Run, Step};
 pub use rust::{BuildError, RustTable};

@@ -8,6 +8,7 @@
 mod budget;
 mod chain;
 mod claims;
+mod coverage;
 mod escape;
 mod findings;
 mod formula;
@@ -21,9 +22,14 @@ mod stand_in;
 mod stepper;
 mod timers;
 mod warnings;
+mod watch;
 mod witness;
+mod written;
 mod zone;
 
 pub use budget::Progress;
 pub use claims::Claims;
+pub use coverage::Coverage;
 pub use findings::{Finding, Findings};
+pub use watch::Watch;
+pub(crate) use written::Written;

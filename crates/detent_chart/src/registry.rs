@@ -17,7 +17,7 @@ use crate::{
     diagnostics::Diagnostics,
     files::Files,
     manifest::{Contents, Manifest, VERSION},
-    proof::Claims,
+    proof::{Claims, Written},
 };
 
 /// The callbacks, guards and delays that chart files of machine type `M` may name.
@@ -161,8 +161,7 @@ impl<M: Fsm> Registry<M> {
     pub fn load_files(&self, files: &Files) -> Result<Loaded<M>, Diagnostics> {
         let checked = files.check_with(&self.manifest())?;
         let table = Arc::new(self.build(files.path(), &checked));
-        let claims = Claims::of(&table).written_in(&checked.chart);
-        Ok(Loaded { table, claims, warnings: checked.warnings })
+        Ok(Loaded { table, warnings: checked.warnings })
     }
 
     pub(crate) fn build(&self, name: &str, checked: &Checked) -> Table<M> {
@@ -190,7 +189,9 @@ impl<M: Fsm> Registry<M> {
                     event_has_data: M::Event::HAS_DATA,
                     items: &lowered.items,
                 };
-                Table::compile(definition, functions.collect()).expect(CHECKED)
+                let mut table = Table::compile(definition, functions.collect()).expect(CHECKED);
+                table.attachment = Some(Box::new(Written::of(&checked.chart)));
+                table
             },
         )
     }
@@ -236,7 +237,6 @@ impl<M: Fsm> fmt::Debug for Registry<M> {
 #[derive(Clone, Debug)]
 pub struct Loaded<M: Fsm> {
     table: Arc<Table<M>>,
-    claims: Claims,
     warnings: Diagnostics,
 }
 
@@ -252,8 +252,8 @@ impl<M: Fsm> Loaded<M> {
     }
 
     /// The file's claims and assumptions. Loading does not [check](Claims::check) them.
-    pub fn claims(&self) -> &Claims {
-        &self.claims
+    pub fn claims(&self) -> Claims {
+        Claims::of(&self.table)
     }
 
     /// What looks like a mistake, such as a state that is nearly a variant.

@@ -13,7 +13,7 @@ use identifiers::stem;
 
 use crate::{
     checked::Checked,
-    diagnostics::{Diagnostic, Diagnostics, Report},
+    diagnostics::{Diagnostics, Report},
     files::Files,
     proof::Claims,
 };
@@ -65,7 +65,7 @@ impl RustTable {
     }
 
     /// For a build script: writes the source to `OUT_DIR`, as `kettle.rs` for `kettle.fsm.ron`. It
-    /// passes the chart's warnings on to Cargo, and has the script run again when a file changes.
+    /// gives Cargo the chart's warnings, with what a quick search finds, and has the script run again when a file changes.
     pub fn build(&self, path: impl AsRef<Path>) -> Result<(), BuildError> {
         let path = path.as_ref();
         let folder = env::var_os("OUT_DIR").ok_or(BuildError::NoBuildScript)?;
@@ -73,11 +73,8 @@ impl RustTable {
             .map_err(|cause| BuildError::Read(path.into(), cause))?;
         files.iter().for_each(|(path, _)| println!("cargo::rerun-if-changed={}", OneLine(path)));
         let chart = files.check()?;
-        let findings = chart.claims().limit(Claims::QUICK).check();
-        let found = findings.in_files(&files);
-        // A claim that is left open by so short a search is for `detent check` to judge.
-        let is_certain = |it: &&Diagnostic| findings.is_complete() || it.run().is_some();
-        for warning in chart.warnings().iter().chain(found.iter().filter(is_certain)) {
+        let found = chart.claims().limit(Claims::QUICK).check().certain().in_files(&files);
+        for warning in chart.warnings().iter().chain(&found) {
             println!("cargo::warning={}", OneLine(warning));
         }
         let source = self.source(&files, &chart)?;

@@ -289,3 +289,20 @@ fn a_chart_with_a_mistake_gives_no_rust() {
     assert_eq!((code, source.as_str()), (1, ""));
     assert!(errors.contains("would both be `a_b` in Rust: rename one"), "{errors}");
 }
+
+#[test]
+fn the_shipped_charts_have_no_warnings_and_their_claims_are_proved() {
+    let root = std::path::Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
+    let folders = ["assets", "assets/enemies", "examples/studio", "firmware/kettle"];
+    let paths = folders
+        .iter()
+        .flat_map(|it| fs::read_dir(root.join(it)).unwrap())
+        .map(|it| it.unwrap().path());
+    let mut command = Command::new(env!("CARGO_BIN_EXE_detent"));
+    command
+        .args(["check", "--deny-warnings"])
+        .args(paths.filter(|it| it.to_string_lossy().contains(".fsm.")));
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(output.stdout.ends_with(b"claims proved\n"));
+}

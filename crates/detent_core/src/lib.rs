@@ -127,6 +127,7 @@ pub mod host {
         pub use crate::{
             engine::{Decision, HeldOp, Host, Instance, Program, Slots},
             table::{Effect, NO_INDEX, NO_SLOT, Rule, StateKind, Test, TimerSlots, Trigger},
+            trace::What,
         };
     }
 

@@ -20,9 +20,11 @@ fn hall(offset: Vec2) -> Game {
 }
 
 #[test]
-fn the_chart_has_no_warnings() {
+fn the_chart_has_no_warnings_and_its_claims_are_proved() {
     let loaded = guard::functions().load(CHART, CHART_TEXT.as_bytes()).unwrap();
     assert_eq!(loaded.warnings().to_string(), "");
+    let findings = loaded.claims().check();
+    assert_eq!((findings.to_string(), findings.proved()), (String::new(), 5));
 }
 
 #[test]

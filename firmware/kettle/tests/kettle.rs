@@ -16,3 +16,10 @@ fn it_heats_until_the_water_boils_or_five_minutes_have_passed() {
         assert_eq!((machine.current(), water.is_heated), (Some(state), state == Kettle::Heating));
     }
 }
+
+#[test]
+fn the_claims_of_its_file_are_proved() {
+    let chart = detent_chart::check("kettle.fsm.ron", include_bytes!("../kettle.fsm.ron")).unwrap();
+    let findings = chart.claims().check();
+    assert_eq!((findings.to_string(), findings.proved()), (String::new(), 2));
+}

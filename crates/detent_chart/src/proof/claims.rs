@@ -6,7 +6,7 @@ use detent_core::{
     Fsm, Table,
     host::{
         self, Function, View,
-        chart::{Hook, Item, Unit},
+        chart::{Hook, Unit},
         search::Program,
     },
 };
@@ -16,13 +16,15 @@ use super::{
     findings::{Finding, Findings},
     formula::states_and_tags,
     inquiry::Inquiry,
-    judge::{Places, judge},
+    judge::judge,
     model::Model,
     search::Options,
     stepper::Mode,
+    watch::Watch,
+    written::Written,
 };
 use crate::{
-    chart::{Chart, Claim, ClaimKind, Name},
+    chart::{Claim, ClaimKind, Name},
     diagnostics::Report,
     names::{NameSet, tidy},
     syntax::Kind,
@@ -51,17 +53,15 @@ use crate::{
 /// Claims::of(&ORC).leaves("Stunned", "2 s").can_reach("Idle").assert();
 /// ```
 ///
-/// A chart file has its own: see [`Checked::claims`](crate::Checked::claims) and
-/// [`Loaded::claims`](crate::Loaded::claims).
+/// A chart file has its own. [`Checked::claims`](crate::Checked::claims) gives them with no program.
 #[derive(Clone)]
 #[must_use]
 pub struct Claims {
     program: Arc<Program>,
     callbacks: Vec<bool>,
-    claims: Vec<Claim>,
+    written: Written,
     /// The mistakes in how they are written.
     mistakes: Report,
-    places: Places,
     limit: u64,
 }
 
@@ -73,34 +73,22 @@ impl Claims {
     /// A limit for a check that nobody waits for. It is enough for most charts that people write.
     pub const QUICK: u64 = 10_000_000;
 
-    /// No claims yet. Checking that finds the warnings.
+    /// A table with the claims of its file. A `table!` has none yet, and checking it finds the warnings.
     pub fn of<M: Fsm>(table: &Table<M>) -> Self {
-        Self::new(table.chart(), |at| !matches!(table.function(at), Function::Absent))
+        let written = table.attachment.as_ref().and_then(|it| it.downcast_ref()).cloned();
+        let exists = |function| !matches!(table.function(function), Function::Absent);
+        Self::new(table.chart(), exists, written.unwrap_or_default())
     }
 
     /// `exists` says whether a state has a callback.
-    pub(crate) fn new(chart: &host::Chart, exists: impl Fn(u16) -> bool) -> Self {
+    pub(crate) fn new(chart: &host::Chart, exists: impl Fn(u16) -> bool, written: Written) -> Self {
         Self {
             program: Program::of(chart.clone()).into(),
             callbacks: (0..(chart.labels.len() * Hook::COUNT) as u16).map(exists).collect(),
-            claims: Vec::new(),
+            written,
             mistakes: Report::default(),
-            places: Places::default(),
             limit: Self::LIMIT,
         }
-    }
-
-    /// With the claims of the file that its table was made from.
-    pub(crate) fn written_in(mut self, chart: &Chart) -> Self {
-        let lowered = chart.lower(|_| None);
-        for (item, origin) in lowered.items.iter().zip(&lowered.origins) {
-            match item {
-                Item::State { .. } => self.places.states.push(origin.span.clone()),
-                Item::Rule(_) | Item::Hold(..) => self.places.rules.push(origin.span.clone()),
-                _ => {}
-            }
-        }
-        Self { claims: chart.claims.clone(), ..self }
     }
 
     /// Claims that a condition is true between no two calls, such as `in(Heating) && in(Open)`.
@@ -140,7 +128,7 @@ impl Claims {
         claim.parse(part, &mut self.mistakes);
         let known = states_and_tags(View::stopped(&self.program.chart)).map(|(name, _)| name);
         claim.check(&NameSet::new(known), &mut self.mistakes);
-        self.claims.push(claim);
+        self.written.claims.push(claim);
         self
     }
 
@@ -155,7 +143,7 @@ impl Claims {
             let all = self.mistakes.found.iter().cloned().map(Finding).collect();
             return Findings { all, ..Findings::default() };
         }
-        judge(&self.model(), &self.claims, &self.places, &Budget::new(self.limit, &report))
+        judge(&self.model(), &self.written, &Budget::new(self.limit, &report))
     }
 
     /// Checks, in a test.
@@ -185,14 +173,28 @@ impl Claims {
         (!inquiry.graph.is_loose && inquiry.search.is_complete).then(|| sets.collect())
     }
 
+    /// What checks the claims on a machine as it runs, for the test rig.
+    ///
+    /// # Panics
+    ///
+    /// If one is written wrong.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn watch(&self) -> Watch {
+        assert!(self.mistakes.errors() == 0, "{}", self.check());
+        let claims =
+            self.model().claims.into_iter().map(|(claim, formula)| (claim.clone(), formula));
+        Watch::new(self.program.clone(), claims)
+    }
+
     fn model(&self) -> Model<'_> {
-        Model::new(&self.program, &self.callbacks, &self.claims)
+        Model::new(&self.program, &self.callbacks, &self.written.claims)
     }
 }
 
 impl fmt::Debug for Claims {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Claims of {:?} ", self.program.chart.name())?;
-        f.debug_list().entries(self.claims.iter().map(Claim::to_string)).finish()
+        f.debug_list().entries(self.written.claims.iter().map(Claim::to_string)).finish()
     }
 }

@@ -2,17 +2,38 @@
 
 use std::fmt;
 
+use detent_core::{
+    RuleInfo,
+    host::{Chart, View},
+};
+
 use crate::{
     diagnostics::{Diagnostics, Found, Severity},
     files::Files,
     run::Run,
 };
 
+/// How each message ends that only says that the limit was met.
+pub(super) const TOO_LARGE: &str = "the search met its limit; split the chart, shorten its queue \
+                                    or its counts of ticks, or raise the limit";
+
 /// What a warning is about.
 #[derive(Clone, Copy)]
 pub(super) enum Subject {
     State(u8),
     Rule(u16),
+}
+
+/// A rule as it is written, and where.
+pub(super) fn describe_rule(chart: &Chart, index: u16) -> String {
+    let view = View::stopped(chart);
+    let rule = RuleInfo::new(view, index).expect("it is one of the chart's");
+    let text = match rule.branches().next() {
+        Some(_) if rule.label().to_string().is_empty() => "choose".into(),
+        Some(_) => rule.label().to_string(),
+        None => rule.to_string(),
+    };
+    format!("`{text}` in `{}`", view.name(chart.rules[usize::from(index)].state).unwrap_or("any"))
 }
 
 /// A claim that is not proved, which is an error, or a warning. It prints with its run.
@@ -83,6 +104,13 @@ impl Findings {
     /// How much of that limit it used.
     pub fn work(&self) -> u64 {
         self.work
+    }
+
+    /// Without what only says that the limit was met, for a check that was [quick](super::Claims::QUICK).
+    #[must_use]
+    pub fn certain(mut self) -> Self {
+        self.all.retain(|finding| !finding.message().ends_with(TOO_LARGE));
+        self
     }
 
     /// Each finding at its line, in the files that the chart was read from.

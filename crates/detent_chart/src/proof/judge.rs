@@ -4,29 +4,20 @@ use detent_core::host::{OneLine, Position, View};
 
 use super::{
     budget::Budget,
-    findings::{Finding, Findings, Subject},
+    findings::{Finding, Findings, Subject, TOO_LARGE},
     inquiry::{Goal, Inquiry, Verdict},
     model::Model,
     path::Mark,
     search::Options,
     stepper::Mode,
     warnings,
+    written::Written,
 };
 use crate::{
-    chart::{Claim, ClaimKind, Condition},
+    chart::{ClaimKind, Condition},
     diagnostics::{Found, Severity, Span},
     run::Run,
 };
-
-/// Where a chart, and each of its states and rules, is written. A `table!` has no such places.
-#[derive(Clone, Default)]
-pub(super) struct Places {
-    pub(super) states: Vec<Span>,
-    pub(super) rules: Vec<Span>,
-}
-
-const TOO_LARGE: &str = "the search met its limit; split the chart, shorten its queue or its \
-                         counts of ticks, or raise the limit";
 
 impl Findings {
     fn add(&mut self, severity: Severity, span: &Span, message: &str, run: Option<Run>) {
@@ -35,16 +26,11 @@ impl Findings {
     }
 }
 
-pub(super) fn judge(
-    model: &Model<'_>,
-    claims: &[Claim],
-    places: &Places,
-    budget: &Budget<'_>,
-) -> Findings {
+pub(super) fn judge(model: &Model<'_>, written: &Written, budget: &Budget<'_>) -> Findings {
     let inquiry = Inquiry::new(model, budget, Mode::default(), Options::default());
     let mut findings =
         Findings { configurations: inquiry.resting().count(), ..Findings::default() };
-    let assumed = || claims.iter().filter(|claim| claim.kind == ClaimKind::Assume);
+    let assumed = || written.claims.iter().filter(|claim| claim.kind == ClaimKind::Assume);
     if let Some(first) =
         assumed().next().filter(|_| inquiry.search.marks.contains_key(&Mark::Contradiction))
     {
@@ -99,8 +85,8 @@ pub(super) fn judge(
     }
     for (subject, message, run) in warnings::all(&inquiry) {
         let span = match subject {
-            Subject::State(row) => places.states.get(usize::from(row)),
-            Subject::Rule(index) => places.rules.get(usize::from(index)),
+            Subject::State(row) => written.states.get(usize::from(row)),
+            Subject::Rule(index) => written.rules.get(usize::from(index)),
         };
         findings.add(Severity::Warning, span.unwrap_or(&(0..0)), &message, run);
     }

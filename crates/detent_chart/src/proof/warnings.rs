@@ -2,16 +2,13 @@
 
 use std::fmt;
 
-use detent_core::{
-    RuleInfo,
-    host::{
-        Chart, NONE, Position, View,
-        search::{Effect, Rule, StateKind, Test, Trigger},
-    },
+use detent_core::host::{
+    Chart, NONE, Position, View,
+    search::{Effect, Rule, StateKind, Test, Trigger},
 };
 
 use super::{
-    findings::Subject,
+    findings::{Subject, describe_rule},
     inquiry::{Goal, Inquiry, Verdict},
     model::Model,
     path::{Action, Mark},
@@ -51,19 +48,8 @@ impl<'a> Warner<'_, 'a> {
         self.model.name(row)
     }
 
-    /// A rule as it is written, and where.
     fn rule(&self, index: u16) -> String {
-        let rule =
-            RuleInfo::new(View::stopped(self.chart), index).expect("it is one of the chart's");
-        let text = match rule.branches().next() {
-            Some(_) if rule.label().to_string().is_empty() => "choose".into(),
-            Some(_) => rule.label().to_string(),
-            None => rule.to_string(),
-        };
-        match self.chart.rules[usize::from(index)].state {
-            NONE => format!("`{text}` in `any`"),
-            row => format!("`{text}` in `{}`", self.name(row)),
-        }
+        describe_rule(self.chart, index)
     }
 
     fn rows(&self) -> impl Iterator<Item = u8> + use<> {

@@ -217,7 +217,7 @@ pub struct Chart {
     /// The index of the name that saves refer to.
     pub(super) name: u16,
     /// A hash of the name, the states and their nesting, which give a snapshot its meaning.
-    pub(crate) fingerprint: u32,
+    pub fingerprint: u32,
     /// The table as a whole, which has the any-state rules. It also stands in for absent nodes.
     pub root: Node,
     pub memory: MemoryLayout,

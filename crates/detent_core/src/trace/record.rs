@@ -56,6 +56,12 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// It as it is kept, and the chart that its rows refer to.
+    #[doc(hidden)]
+    pub fn entry(&self) -> (Entry, &'a Chart) {
+        (self.entry, self.view.chart)
+    }
+
     /// What happens now, to print. `None` if a recorder would not keep it.
     #[doc(hidden)]
     pub fn describe_now(view: View<'a>, trace: Trace<'_>) -> Option<impl fmt::Display + use<'a>> {

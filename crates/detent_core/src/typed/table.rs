@@ -29,6 +29,10 @@ pub struct Table<M: Fsm> {
     /// The functions, if it was made at run time.
     #[cfg(feature = "alloc")]
     owned: Vec<OwnedFunction<M>>,
+    /// What `detent_chart` keeps with a table that it made: the file's claims.
+    #[cfg(feature = "alloc")]
+    #[doc(hidden)]
+    pub attachment: Option<alloc::boxed::Box<dyn core::any::Any + Send + Sync>>,
 }
 
 type MoveHeld<E> = fn(&mut AnyMailbox<E>, &mut [Option<E>], u8, HeldOp);
@@ -49,6 +53,8 @@ impl<M: Fsm> Table<M> {
             move_held,
             #[cfg(feature = "alloc")]
             owned: Vec::new(),
+            #[cfg(feature = "alloc")]
+            attachment: None,
         }
     }
 
