@@ -54,7 +54,8 @@ fn rig(claims: &Claims) -> TestRig<Door> {
 }
 
 fn panic_of<T>(work: impl FnOnce() -> T) -> String {
-    *catch_unwind(AssertUnwindSafe(work)).err().expect("it did not panic").downcast().unwrap()
+    let panic = catch_unwind(AssertUnwindSafe(work)).err().expect("it did not panic");
+    panic.downcast().map_or_else(|it| it.downcast_ref::<&str>().unwrap().to_string(), |it| *it)
 }
 
 #[test]

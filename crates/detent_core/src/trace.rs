@@ -15,9 +15,11 @@ mod words;
 #[cfg(feature = "trace")]
 pub use self::{
     live::{COUNT_MS, LiveTrace, TraceSink},
-    recorder::{Entry, Short, What},
+    recorder::{Entry, Short},
     words::{Phrase, Words, describe, write_line},
 };
 pub use hook::RecordHook;
 pub use record::{Record, Recording};
+#[cfg(any(feature = "alloc", feature = "trace"))]
+pub use recorder::What;
 pub use recorder::{Recorder, Ring, Slot};

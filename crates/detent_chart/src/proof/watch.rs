@@ -20,6 +20,8 @@ pub struct Watch {
     claims: Vec<(Claim, Formula, Option<u32>)>,
     /// The active states and their clocks, as of the last step.
     clocks: Vec<(u8, u32)>,
+    /// The time of the newest record that has been read.
+    read_until: u32,
     coverage: Coverage,
 }
 
@@ -29,7 +31,7 @@ impl Watch {
         claims: impl Iterator<Item = (Claim, Formula)>,
     ) -> Self {
         let claims = claims.map(|(claim, formula)| (claim, formula, None)).collect();
-        Self { claims, clocks: Vec::new(), coverage: Coverage::new(program) }
+        Self { claims, clocks: Vec::new(), read_until: 0, coverage: Coverage::new(program) }
     }
 
     /// Whether it is for this chart.
@@ -50,7 +52,12 @@ impl Watch {
         was_frame: bool,
     ) -> Result<(), String> {
         view.leaves().for_each(|leaf| self.coverage.add_leaf(leaf));
-        for record in recording.iter().flat_map(Recording::iter) {
+        let records = || recording.iter().flat_map(Recording::iter).rev();
+        let newest = records().next().map_or(0, |record| record.time_ms());
+        // The recorder's time goes back only if it has begun anew.
+        let since =
+            Some(std::mem::replace(&mut self.read_until, newest)).filter(|&it| it <= newest);
+        for record in records().take_while(|record| Some(record.time_ms()) >= since) {
             let (entry, chart) = record.entry();
             if self.is_of(chart) {
                 self.coverage.add(entry.what, entry.current);
