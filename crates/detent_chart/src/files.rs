@@ -149,7 +149,7 @@ impl Files {
         }
     }
 
-    /// That of the chart itself.
+    /// The path of the chart itself.
     pub fn path(&self) -> &str {
         &self.files[0].place.path
     }

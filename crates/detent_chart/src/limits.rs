@@ -4,7 +4,7 @@
 pub const MAX_BYTES: usize = 1 << 20;
 
 /// The newest version of the format that this release reads.
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 
 /// Characters in a name.
 pub(crate) const MAX_NAME: usize = 255;
@@ -14,3 +14,6 @@ pub(crate) const MAX_ERRORS: usize = 200;
 
 /// Events in a machine type, with those of its chart.
 pub(crate) const EVENTS: usize = 255;
+
+/// Claims and assumptions in a chart.
+pub(crate) const CLAIMS: usize = 1024;

@@ -17,6 +17,7 @@ use crate::{
     diagnostics::Diagnostics,
     files::Files,
     manifest::{Contents, Manifest, VERSION},
+    proof::{Claims, Written},
 };
 
 /// The callbacks, guards and delays that chart files of machine type `M` may name.
@@ -188,7 +189,9 @@ impl<M: Fsm> Registry<M> {
                     event_has_data: M::Event::HAS_DATA,
                     items: &lowered.items,
                 };
-                Table::compile(definition, functions.collect()).expect(CHECKED)
+                let mut table = Table::compile(definition, functions.collect()).expect(CHECKED);
+                table.attachment = Some(Box::new(Written::of(&checked.chart)));
+                table
             },
         )
     }
@@ -248,7 +251,12 @@ impl<M: Fsm> Loaded<M> {
         Box::leak(Box::new(self.table()))
     }
 
-    /// What looks like a mistake, such as a state that nothing leads to.
+    /// The file's claims and assumptions. Loading does not [check](Claims::check) them.
+    pub fn claims(&self) -> Claims {
+        Claims::of(&self.table)
+    }
+
+    /// What looks like a mistake, such as a state that is nearly a variant.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
     }

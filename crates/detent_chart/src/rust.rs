@@ -15,6 +15,7 @@ use crate::{
     checked::Checked,
     diagnostics::{Diagnostics, Report},
     files::Files,
+    proof::Claims,
 };
 
 /// Turns a chart file into a [`states!`](detent_core::states) and a [`table!`](detent_core::table!), as
@@ -64,7 +65,7 @@ impl RustTable {
     }
 
     /// For a build script: writes the source to `OUT_DIR`, as `kettle.rs` for `kettle.fsm.ron`. It
-    /// passes the chart's warnings on to Cargo, and has the script run again when a file changes.
+    /// gives Cargo the chart's warnings, with what a quick search finds, and has the script run again when a file changes.
     pub fn build(&self, path: impl AsRef<Path>) -> Result<(), BuildError> {
         let path = path.as_ref();
         let folder = env::var_os("OUT_DIR").ok_or(BuildError::NoBuildScript)?;
@@ -72,7 +73,10 @@ impl RustTable {
             .map_err(|cause| BuildError::Read(path.into(), cause))?;
         files.iter().for_each(|(path, _)| println!("cargo::rerun-if-changed={}", OneLine(path)));
         let chart = files.check()?;
-        chart.warnings().iter().for_each(|warning| println!("cargo::warning={}", OneLine(warning)));
+        let found = chart.claims().limit(Claims::QUICK).check().certain().in_files(&files);
+        for warning in chart.warnings().iter().chain(&found) {
+            println!("cargo::warning={}", OneLine(warning));
+        }
         let source = self.source(&files, &chart)?;
         let out = Path::new(&folder).join(format!("{}.rs", stem(files.path())));
         fs::write(&out, source).map_err(|cause| BuildError::Write(out, cause))
