@@ -74,12 +74,24 @@ pub struct ChartCalls<R = ()> {
 
 impl<R: MaybeRecorder> ChartCalls<R> {
     pub const ALL: Self = Self {
-        new: |table| Machine::new(table).with_memory(),
-        start: |machine, data, state| machine.start_in(data, state).is_ok(),
+        new: Self::machine,
+        start: Self::start,
         update: Chart::update,
-        request: |machine, data, state| machine.request(data, state).is_ok(),
+        request: Self::request,
         restart: Chart::restart,
         reset: Chart::reset,
         send: Chart::send,
     };
+
+    fn machine(table: &'static Table<Nested>) -> Chart {
+        Machine::new(table).with_memory()
+    }
+
+    fn start(machine: &mut Chart<R>, data: &mut u32, state: Nested) -> bool {
+        machine.start_in(data, state).is_ok()
+    }
+
+    fn request(machine: &mut Chart<R>, data: &mut u32, state: Nested) -> bool {
+        machine.request(data, state).is_ok()
+    }
 }

@@ -36,14 +36,20 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> FlatCalls<M, T> {
     /// All six.
     pub const ALL: Self = Self {
         new: Machine::new,
-        start: |machine, data, state| machine.start_in(data, state).err().map(|error| error.kind()),
+        start: Self::start,
         update: Machine::update,
-        request: |machine, data, state| {
-            machine.request(data, state).err().map(|error| error.kind())
-        },
+        request: Self::request,
         restart: Machine::restart,
         reset: Machine::reset,
     };
+
+    fn start(machine: &mut Machine<M>, data: &mut T, state: M) -> Option<ErrorKind> {
+        machine.start_in(data, state).err().map(|error| error.kind())
+    }
+
+    fn request(machine: &mut Machine<M>, data: &mut T, state: M) -> Option<ErrorKind> {
+        machine.request(data, state).err().map(|error| error.kind())
+    }
 }
 
 states! {
@@ -65,7 +71,8 @@ impl Fsm for Second {
     type Event = ();
 }
 
-// `check` leaves functions with `callback` in their name out of the code sizes.
+// `check` leaves callbacks out of the code sizes. It finds them as functions with `callback` in their
+// name, and as the closures that `table!` inlines those in. So nothing else here may be a closure.
 fn first_callback(count: &mut u32, _: &mut Ctx<First>) {
     *count += 1;
 }

@@ -18,7 +18,7 @@ pub struct Failure {
     state: u8,
     /// The machine was stopping, so no rule can answer.
     is_too_late: bool,
-    pub(super) recover: fn(&mut Instance<'_>, &mut dyn Host, Failure),
+    pub(super) recover: fn(&mut Instance<'_>, &mut dyn Host, &Failure),
 }
 
 impl Failure {
@@ -27,7 +27,8 @@ impl Failure {
     }
 }
 
-fn recover(instance: &mut Instance<'_>, host: &mut dyn Host, mut failure: Failure) {
+fn recover(instance: &mut Instance<'_>, host: &mut dyn Host, first: &Failure) {
+    let mut failure = *first;
     let host = &mut DynHost::<true>(host);
     tell(instance, host, ErrorKind::CallbackFailed, failure);
     let has_moved = !failure.is_too_late && answer(instance, host, failure);

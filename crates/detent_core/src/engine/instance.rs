@@ -16,6 +16,7 @@ use crate::{
 
 /// A call into a machine.
 #[derive(Clone, Copy)]
+#[repr(u32)]
 pub enum Op {
     Transition(Pending),
     /// Lets these milliseconds pass.
@@ -157,9 +158,13 @@ impl<'a> Instance<'a> {
     /// The clock of the state whose callback or rule runs.
     #[inline(always)]
     pub(crate) fn own_clock(&self) -> u32 {
-        // With no memory there is no other clock, and the look at the state's node can be saved.
-        let is_flat = !cfg!(optimize_for_size) && self.memory.is_empty();
-        if is_flat { self.cursor.time_ms } else { self.clock(self.state) }
+        if self.skips_memory() { self.cursor.time_ms } else { self.clock(self.state) }
+    }
+
+    /// Whether it has no memory, so that the looks at states' nodes can be saved. That costs flash.
+    #[inline(always)]
+    pub(super) fn skips_memory(&self) -> bool {
+        !cfg!(optimize_for_size) && self.memory.is_empty()
     }
 
     /// The optional parts of the engine that the chart uses. In the basic engine, none.
@@ -206,7 +211,7 @@ impl<'a> Instance<'a> {
     /// Whether a callback has failed, and that is yet to be dealt with.
     #[inline(always)]
     pub(crate) fn has_failed(&self) -> bool {
-        self.pending.is_some_and(Pending::is_failure)
+        self.pending == Some(Pending::FAILED)
     }
 
     /// Returns to not running, once the states have been exited.
@@ -216,7 +221,9 @@ impl<'a> Instance<'a> {
             (holds.drop_all)(self, &mut host.full());
         }
         // What `exit` asked for must not start the machine again.
-        self.pending.take_if(|pending| !pending.is_failure());
+        if !self.has_failed() {
+            self.pending = None;
+        }
         self.cursor.reset();
         self.memory.reset(self.chart());
     }
@@ -231,7 +238,7 @@ impl<'a> Instance<'a> {
         while self.decided(host, Decision::Step).is_none() {
             if let Some(pending) = self.pending.take() {
                 if let Some(failure) = host.open_failure() {
-                    (failure.recover)(self, host.0, failure);
+                    (failure.recover)(self, host.0, &failure);
                     continue;
                 }
                 if pending.moves(&self.position::<FULL>()) {
@@ -267,7 +274,9 @@ impl<'a> Instance<'a> {
         event: u8,
     ) -> bool {
         self.event = Some(event);
-        self.has_said_no = false;
+        if FULL {
+            self.has_said_no = false;
+        }
         let mut search = Search::new(&self.position::<FULL>(), Trigger::Event);
         let pick = self.next_pick(host, &mut search);
         let taken = pick.as_ref().map(|pick| self.take(host, search, pick));

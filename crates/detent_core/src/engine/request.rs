@@ -38,7 +38,8 @@ impl Pending {
     /// A request for an active state does nothing, except in a named machine.
     #[inline]
     pub(crate) fn moves<'v>(self, machine: &impl Position<'v>) -> bool {
-        !self.is_request() || !machine.is_active(self.target) || machine.chart().is_named
+        let is_named = cfg!(feature = "alloc") && machine.chart().is_named;
+        !self.is_request() || !machine.is_active(self.target) || is_named
     }
 }
 

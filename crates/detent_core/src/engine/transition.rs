@@ -161,7 +161,7 @@ impl Instance<'_> {
         from: u8,
         kept: u8,
     ) -> Timed {
-        if !self.memory.is_empty() {
+        if !self.skips_memory() {
             self.use_stack(pick.pending.cause, from);
             self.record_history::<FULL>(from, kept);
         }
@@ -196,7 +196,8 @@ impl Instance<'_> {
     #[inline]
     pub(super) fn innermost_kept<const FULL: bool>(&self, pick: &Pick) -> u8 {
         let mut row = pick.pending.target;
-        if pick.pending.cause == Cause::Reload {
+        let can_reload = FULL || cfg!(any(feature = "alloc", feature = "checkpoint"));
+        if can_reload && pick.pending.cause == Cause::Reload {
             return self.cursor.current;
         }
         loop {
@@ -283,7 +284,7 @@ impl Instance<'_> {
             self.run_all_actions(&mut host.full(), picks.all(), moves.all());
         }
         // Lanes share memory with those that they replace, so all are cleared before any is set.
-        if !self.memory.is_empty() {
+        if !self.skips_memory() {
             moves.each(
                 #[inline(always)]
                 |_, (step, _)| self.end_visits::<FULL>(step),
@@ -301,7 +302,10 @@ impl Instance<'_> {
                 self.enter(host, step, moves.all().get(usize::from(lane) + 1..).unwrap_or(&[]));
             },
         );
-        self.moves = self.moves.saturating_add(has_moved.into());
+        // Only held events, and an owner with a heap, ask.
+        if FULL || cfg!(feature = "alloc") {
+            self.moves = self.moves.saturating_add(has_moved.into());
+        }
         if FULL && has_moved {
             self.stage = Stage::Between;
             self.always_is_due = self.has_always::<FULL>();

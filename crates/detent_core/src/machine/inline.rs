@@ -242,17 +242,17 @@ where
         data: &mut Me<'d, 'd, M>,
         state: impl AsState<M>,
     ) -> Result<(), Error> {
-        self.call(data, Command::Reenter(state.key())).map(drop)
+        self.call(data, Command::Reenter(state.key()))
     }
 
     /// Remembers the current state and goes to `state`, which is re-entered if it is active.
     pub fn push(&mut self, data: &mut Me<'d, 'd, M>, state: impl AsState<M>) -> Result<(), Error> {
-        self.call(data, Command::Push(state.key())).map(drop)
+        self.call(data, Command::Push(state.key()))
     }
 
     /// Goes back to the state that the last push left.
     pub fn pop(&mut self, data: &mut Me<'d, 'd, M>) -> Result<(), Error> {
-        self.call(data, Command::Pop).map(drop)
+        self.call(data, Command::Pop)
     }
 
     /// Exits the active states, and then does what [`reset`](Self::reset) does.
@@ -326,7 +326,7 @@ where
         data: &mut Me<'d, 'd, M>,
         command: Command<Key<'_, M>, M::Event>,
     ) -> Result<(), Error> {
-        if Self::IS_BARE { self.core.go(data, command) } else { self.call(data, command).map(drop) }
+        if Self::IS_BARE { self.core.go(data, command) } else { self.call(data, command) }
     }
 
     #[inline(always)]
@@ -334,13 +334,13 @@ where
         &mut self,
         data: &mut Me<'d, 'd, M>,
         command: Command<Key<'_, M>, M::Event>,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<(), Error> {
         self.catch_up(data);
         let op = command.op(&self.view(), self.queue.places().len());
-        Ok(match self.noted(op)? {
-            Some(op) => self.perform(data, op),
-            None => Outcome::default(),
-        })
+        if let Some(op) = self.noted(op)? {
+            self.perform(data, op);
+        }
+        Ok(())
     }
 
     #[inline(never)]
@@ -357,16 +357,15 @@ where
     }
 
     #[inline(never)]
-    fn perform(&mut self, data: &mut Me<'d, 'd, M>, op: Op) -> Outcome {
+    fn perform(&mut self, data: &mut Me<'d, 'd, M>, op: Op) {
         if self.core.table.program.engine.is_none() && !R::IS_PRESENT {
-            self.core.perform(data, op);
-            return Outcome::default();
+            return self.core.perform(data, op);
         }
         AnyMailbox::with(
             M::EVENTS_WAITING,
             #[inline(always)]
             |mailbox| self.run_engine(data, op, mailbox),
-        )
+        );
     }
 
     // Apart from filling the mailbox, which is a call, it has next to no registers to save.

@@ -78,7 +78,7 @@ impl<M: Fsm> Shortcut<M> {
         core::mem::forget(updates);
         Self {
             run: if chart.memory.size > 0 || M::Data::HAS_KERNELS {
-                |_, _, _, _| Some(ErrorKind::NeedsMemory)
+                lacks_memory::<M>
             } else if is_flat {
                 run_flat::<M>
             } else {
@@ -161,8 +161,10 @@ impl<M: Fsm> Core<M> {
     /// Makes a call that the engine would, for a flat table, which does not link that.
     pub(crate) fn perform(&mut self, me: &mut Me<'_, '_, M>, op: Op) {
         let (arg, call) = match op {
-            Op::Transition(Pending { cause: Cause::Restart, .. }) => (0, Short::Restart),
-            Op::Transition(pending) => (ROW + u32::from(pending.target), Short::Request),
+            Op::Transition(Pending { cause, target }) => (
+                ROW + u32::from(target),
+                if cause == Cause::Restart { Short::Restart } else { Short::Request },
+            ),
             Op::Update(dt_ms) => (dt_ms, Short::Update),
             _ => return,
         };
@@ -234,6 +236,15 @@ impl<M: Fsm> Core<M> {
     }
 }
 
+fn lacks_memory<M: Fsm>(
+    _: &mut Core<M>,
+    _: &mut Me<'_, '_, M>,
+    _: u32,
+    _: Short,
+) -> Option<ErrorKind> {
+    Some(ErrorKind::NeedsMemory)
+}
+
 #[inline(always)]
 fn run_flat<M: Fsm>(
     core: &mut Core<M>,
@@ -255,18 +266,17 @@ fn run_callbacks<M: Fsm>(
     let table = core.table;
     let (alone, env) = M::Data::standalone_env()?;
     let mut ctx = Ctx { machine: MachineCtx { link: Link::Flat(core, alone), moment }, env };
-    while let MachineCtx { link: Link::Flat(core, _), moment } = &mut ctx.machine
-        && failure::<M>(moment).is_none()
-        && let Some(index) = progress.next_function(&mut core.cursor, moment, table.chart())
-    {
+    while let MachineCtx { link: Link::Flat(core, _), moment } = &mut ctx.machine {
+        if let Some(event) = failure::<M>(moment) {
+            core.fail(me, event, progress.entering.is_some());
+            break;
+        }
+        let Some(index) = progress.next_function(&mut core.cursor, moment, table.chart()) else {
+            break;
+        };
         if let Some(&Function::Callback(callback)) = table.functions.get(index) {
             callback(me, &mut ctx);
         }
-    }
-    if let MachineCtx { link: Link::Flat(core, _), moment } = &mut ctx.machine
-        && let Some(event) = failure::<M>(moment)
-    {
-        core.fail(me, event, progress.entering.is_some());
     }
     progress.refusal
 }

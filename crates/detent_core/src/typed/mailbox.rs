@@ -115,21 +115,25 @@ impl<E> Default for Spilled<E> {
 pub(crate) type AnyMailbox<E> = Mailbox<E, [Option<Posted<E>>]>;
 
 impl<E, const N: usize> Mailbox<E, [Option<Posted<E>>; N]> {
-    const EMPTY: Self = Self {
-        open: None,
-        failure: None,
-        #[cfg(feature = "alloc")]
-        growth: None,
-        oldest: 0,
-        len: 0,
-        waiting: [const { None }; N],
-    };
+    // As a constant it would be copied whole, with the bytes that mean nothing.
+    #[inline(always)]
+    fn empty() -> Self {
+        Self {
+            open: None,
+            failure: None,
+            #[cfg(feature = "alloc")]
+            growth: None,
+            oldest: 0,
+            len: 0,
+            waiting: [const { None }; N],
+        }
+    }
 }
 
 impl<E> Default for Mailbox<E> {
     #[inline]
     fn default() -> Self {
-        Self::EMPTY
+        Self::empty()
     }
 }
 
@@ -144,7 +148,7 @@ impl<E> Mailbox<E> {
             is_changed: false,
             lacks_name,
         };
-        Self { growth: Some(Box::new(growth)), ..Self::EMPTY }
+        Self { growth: Some(Box::new(growth)), ..Self::empty() }
     }
 
     /// Whether no event waits, and no failure.
@@ -156,7 +160,7 @@ impl<E> Mailbox<E> {
     /// Drops all that waits, after a panic.
     #[cfg(feature = "alloc")]
     pub fn clear(&mut self) {
-        *self = Self { growth: self.growth.take(), ..Self::EMPTY };
+        *self = Self { growth: self.growth.take(), ..Self::empty() };
         self.growth.iter_mut().for_each(|growth| growth.sent.clear());
     }
 }
@@ -169,7 +173,7 @@ impl<E> AnyMailbox<E> {
         // Each size has a function of its own, so that a debug build reserves only the one in use.
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn sized<E, R, const N: usize>(call: impl FnOnce(&mut AnyMailbox<E>) -> R) -> R {
-            let mut mailbox = Mailbox::<E, [_; N]>::EMPTY;
+            let mut mailbox = Mailbox::<E, [_; N]>::empty();
             call(&mut mailbox)
         }
         match places {

@@ -82,8 +82,8 @@ fn outside(machine: &mut Recorded, data: &mut u32, name: &str, out: &mut dyn Wri
     machine.send(data, black_box(Message::Byte(1)));
     machine.restart(data);
     machine.set_seed(black_box(1));
-    black_box(machine.snapshot().write_bytes(&mut [0; Snapshot::MAX_BYTES]));
-    black_box((machine.due_in_ms(data), machine.snapshot().write_bytes(&mut [0; _]).len()));
+    _ = black_box(machine.snapshot().write_bytes(&mut [0; Snapshot::MAX_BYTES]));
+    _ = black_box(machine.checked(|machine| machine.due_in_ms(data)));
     read(machine, name);
     _ = write!(out, "{machine:?}{}", machine.recording());
     machine.stop(data);
@@ -96,6 +96,7 @@ fn inside(ctx: &mut Ctx<Whole>, name: &str) {
     black_box((ctx.from_name(), ctx.to_name(), ctx.state_name()));
     black_box((ctx.reenter(name), ctx.send_named(name), ctx.random(black_box(1..7))));
     black_box((ctx.event_name(), ctx.periods()));
+    ctx.report(black_box(Err(Message::Tap)));
     read(ctx, name);
 }
 
