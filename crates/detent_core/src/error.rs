@@ -92,6 +92,10 @@ pub enum ErrorKind {
     MovedState,
     /// No table of the machine type has a state or a tag of this name.
     UnknownName,
+    /// A [`SharedMachine`](crate::run::SharedMachine) is in use further up the stack, or is being run already.
+    Busy,
+    /// Each inbox has an event that there is no room to hold, and no timeout or work can make room.
+    InboxBlocked,
 }
 
 impl ErrorKind {
@@ -107,8 +111,8 @@ impl ErrorKind {
             ),
             Self::NeedsMemory => (
                 "the table needs more memory than the machine has",
-                "create the machine with `Machine::new(&TABLE).with_memory()` or, past 68 bytes, \
-                 `.with_memory_of::<{ TABLE.memory_bytes() }>()`",
+                "create the machine with `machine!(TABLE)` or, for a table that is made at run time, \
+                 with `with_memory` or `with_memory_of`",
             ),
             Self::NoStack => ("no stack", "declare its depth in the table, such as `stack 4;`"),
             Self::StackFull => ("the stack is full", "pop first, or declare a deeper stack"),
@@ -153,7 +157,7 @@ impl ErrorKind {
             ),
             Self::NeedsQueue => (
                 "the table holds events that carry data",
-                "create the machine with `.with_queue::<8>()`, or as many places as its `queue` says",
+                "create the machine with `machine!(TABLE)`, or give `with_queue` as many places as its `queue` says",
             ),
             Self::QueueFull => (
                 "no room to hold event",
@@ -198,6 +202,14 @@ impl ErrorKind {
             Self::UnknownName => (
                 "no table that has been loaded has the state or tag",
                 "mend its spelling, in the code or in the chart",
+            ),
+            Self::Busy => (
+                "the shared machine is in use",
+                "run it from one task, and reach it from outside its own callbacks",
+            ),
+            Self::InboxBlocked => (
+                "the queue of held events is full, and only an event that waits behind the next could make room",
+                "pass `run` a pair of inboxes, with one for the events that are not held, or give the table a longer `queue`",
             ),
             Self::MovedState => (
                 "the chart has no place any more for the saved state",

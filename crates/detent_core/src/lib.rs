@@ -84,7 +84,9 @@ pub use visits::{Visit, Visits};
 
 /// What a program that writes and runs machines needs.
 pub mod prelude {
-    pub use crate::{Cause, Ctx, Fsm, Machine, Me, Plain, Status, Table, events, states, table};
+    pub use crate::{
+        Cause, Ctx, Fsm, Machine, Me, Plain, Status, Table, events, machine, states, table,
+    };
     #[cfg(feature = "alloc")]
     pub use crate::{Fields, NamedMachine, NamedState};
 }

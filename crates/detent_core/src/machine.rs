@@ -1,5 +1,6 @@
 //! The ways to store a machine, and the one owner that they lend it to for each call.
 
+mod driven;
 mod inline;
 mod inner;
 #[cfg(feature = "alloc")]
@@ -8,9 +9,9 @@ mod options;
 mod stored;
 mod traced;
 
+pub(crate) use self::driven::{Exits, Input};
 #[cfg(feature = "alloc")]
 pub use self::named::{Cloneable, NamedMachine};
-pub(crate) use self::traced::Watched;
 pub use self::{
     inline::Machine,
     inner::MachineMut,

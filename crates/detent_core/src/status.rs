@@ -21,6 +21,11 @@ pub trait Status<M: States> {
     #[doc(hidden)]
     fn lacks_name(&self, _name: &str) {}
 
+    /// It has been asked for a clock.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn note_clock_read(&self) {}
+
     /// Whether the machine is in a state.
     #[inline]
     fn is_running(&self) -> bool {
@@ -101,12 +106,14 @@ pub trait Status<M: States> {
             self.lacks_name(state.key().name());
             return None;
         };
+        self.note_clock_read();
         view.is_active(row).then(|| view.clock(row))
     }
 
     /// The active states, outermost first and in written order: the name of each and the
     /// milliseconds spent in it.
     fn active(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.note_clock_read();
         self.view().active()
     }
 

@@ -5,12 +5,20 @@ use lamp::{CONTACT, GESTURE, MODE};
 
 #[test]
 fn a_contact_settles() {
-    Claims::of(&CONTACT).leaves("Closing", "20 ms").leaves("Opening", "20 ms").can_reach("Open").assert();
+    Claims::of(&CONTACT)
+        .leaves("Closing", "20 ms")
+        .leaves("Opening", "20 ms")
+        .can_reach("Open")
+        .assert();
 }
 
 #[test]
 fn a_gesture_ends() {
-    Claims::of(&GESTURE).leaves("Pressed", "800 ms").leaves("Released", "250 ms").can_reach("Ready").assert();
+    Claims::of(&GESTURE)
+        .leaves("Pressed", "800 ms")
+        .leaves("Released", "250 ms")
+        .can_reach("Ready")
+        .assert();
 }
 
 #[test]

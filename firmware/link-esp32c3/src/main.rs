@@ -10,16 +10,13 @@
 
 mod modem;
 
-use core::cell::RefCell;
-
-use critical_section::Mutex;
 use embassy_executor::Spawner;
 use embassy_sync::{blocking_mutex::raw::CriticalSectionRawMutex, channel::Channel, pipe::Pipe};
 use embedded_io_async::Write;
 use esp_backtrace as _;
 use esp_hal::{
     Async,
-    gpio::{self, Event, InputConfig, Io, Level, Output, OutputConfig, Pull},
+    gpio::{self, InputConfig, Level, Output, OutputConfig, Pull},
     rng::Rng,
     time::Instant,
     timer::timg::TimerGroup,
@@ -32,9 +29,8 @@ use modem::Modem;
 
 esp_bootloader_esp_idf::esp_app_desc!();
 
-static EVENTS: Channel<CriticalSectionRawMutex, Input, 4> = Channel::new();
+static REQUESTS: Channel<CriticalSectionRawMutex, Input, 4> = Channel::new();
 static TRACE: Pipe<CriticalSectionRawMutex, 1024> = Pipe::new();
-static BUTTON: Mutex<RefCell<Option<gpio::Input>>> = Mutex::new(RefCell::new(None));
 
 #[esp_rtos::main]
 async fn main(spawner: Spawner) {
@@ -44,34 +40,28 @@ async fn main(spawner: Spawner) {
     let usb = UsbSerialJtag::new(peripherals.USB_DEVICE).into_async();
     spawner.spawn(send_trace(usb).expect("it is spawned once"));
 
-    Io::new(peripherals.IO_MUX).set_interrupt_handler(on_press);
-    let pulled_up = InputConfig::default().with_pull(Pull::Up);
-    let mut button = gpio::Input::new(peripherals.GPIO9, pulled_up);
-    critical_section::with(|section| {
-        button.listen(Event::FallingEdge);
-        BUTTON.replace(section, Some(button));
-    });
+    let button = gpio::Input::new(peripherals.GPIO9, InputConfig::default().with_pull(Pull::Up));
+    spawner.spawn(request_on_press(button).expect("it is spawned once"));
 
     let uart = Uart::new(peripherals.UART1, uart::Config::default()).expect("the default is valid");
     let mut modem = Modem(uart.with_tx(peripherals.GPIO4).with_rx(peripherals.GPIO5).into_async());
     let mut led = Output::new(peripherals.GPIO8, Level::Low, OutputConfig::default());
 
-    let mut machine = link::machine(Rng::new().random().into()).with_trace(0, &TRACE);
+    let machine = link::link_machine(Rng::new().random().into()).with_trace(0, &TRACE);
     machine
-        .run_embassy(&mut Session::new(&mut led), &EVENTS, link::radio_work(&mut modem))
+        .run_embassy(&mut Session::new(&mut led), &REQUESTS, link::radio_work(&mut modem))
         .await
         .expect("the machine has what its table needs");
 }
 
-/// Posts a request with the time of the press. The machine takes it later, in `main`'s task.
-#[esp_hal::handler]
-fn on_press() {
-    critical_section::with(|section| {
-        BUTTON.borrow_ref_mut(section).as_mut().map(gpio::Input::clear_interrupt)
-    });
-    let ms = Instant::now().duration_since_epoch().as_millis() as u32;
-    // The channel fills only if the button bounces faster than the task runs.
-    _ = EVENTS.try_send(Input::Request(ms.to_be_bytes()));
+/// Makes a request of the time of each press. It waits while the link has no room, so none is lost.
+#[embassy_executor::task]
+async fn request_on_press(mut button: gpio::Input<'static>) {
+    loop {
+        button.wait_for_falling_edge().await;
+        let ms = Instant::now().duration_since_epoch().as_millis() as u32;
+        REQUESTS.send(Input::Request(ms.to_be_bytes())).await;
+    }
 }
 
 /// While no host reads the port, the pipe fills, and the trace counts what it drops.

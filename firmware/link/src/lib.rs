@@ -2,13 +2,16 @@
 //! until the radio has sent them.
 //!
 //! The table decides, and [`radio_work`] waits for the radio. Neither knows a chip or an executor.
+//!
+//! No request is lost if its sender waits: give requests an inbox of their own, and [`Input::Lost`]
+//! another. While the queue is full, the next request stays in its inbox, and the news still gets by.
 
 #![no_std]
 
 pub mod script;
 
 use detent_core::{
-    Borrowed, Memory, Owner, Queue,
+    Borrowed, Owner,
     prelude::*,
     run::{Work, work},
 };
@@ -18,8 +21,8 @@ const CONNECT_MS: u32 = 5_000;
 const SEND_MS: u32 = 2_000;
 const FIRST_BACK_OFF_MS: u32 = 1_000;
 const LONGEST_BACK_OFF_MS: u32 = 60_000;
-/// How many requests can wait, besides the one that is being sent.
-pub const HELD: usize = 4;
+/// How many requests the machine holds, besides the one that is being sent. More wait in their inbox.
+const HELD: usize = 4;
 
 /// What is sent.
 pub type Packet = [u8; 4];
@@ -68,7 +71,9 @@ impl<'d> Session<'d> {
 
 events! {
     /// What the application and the radio tell the link.
-    #[derive(PartialEq)]
+    ///
+    /// With serde, a checkpoint keeps the requests that are held.
+    #[derive(PartialEq, serde::Serialize, serde::Deserialize)]
     pub enum Input {
         /// Send this, now or once the link is up.
         Request(Packet),
@@ -165,13 +170,12 @@ fn forget_packet(session: &mut Session, _: &mut Ctx<Link>) {
     session.unsent = None;
 }
 
+/// The link's machine, with a recorder or a trace `R`.
+pub type LinkMachine<R = ()> = machine!(type Link, LINK, R);
+
 /// A machine that is ready to run. Devices need different seeds, or they retry in step.
-pub fn machine(
-    seed: u64,
-) -> Machine<Link, Memory<{ LINK.memory_bytes() }>, (), Queue<Input, HELD>> {
-    let mut machine = Machine::new(&LINK).with_memory_of().with_queue();
-    machine.set_seed(seed);
-    machine
+pub fn link_machine(seed: u64) -> LinkMachine {
+    machine!(LINK).with_seed(seed)
 }
 
 /// What the radio does in each state.

@@ -12,16 +12,18 @@ pub const SEED: u64 = 7;
 /// When it is over.
 pub const END_MS: u64 = 15_000;
 
-/// What is posted, and at which millisecond. The fifth request finds the queue full.
-pub const INPUTS: [(u64, Input); 7] = [
+/// The requests, each with its millisecond. The fifth finds the queue full, and waits.
+pub const REQUESTS: [(u64, Input); 6] = [
     (100, Input::Request(*b"one ")),
     (200, Input::Request(*b"two ")),
     (300, Input::Request(*b"3   ")),
     (400, Input::Request(*b"four")),
     (500, Input::Request(*b"five")),
-    (13_000, Input::Lost),
     (13_100, Input::Request(*b"six ")),
 ];
+
+/// What the radio's interrupt posts, and when.
+pub const NEWS: [(u64, Input); 1] = [(13_000, Input::Lost)];
 
 /// What the radio does with each call: no connection, a refusal, and later a lost packet.
 pub const REPLIES: [Reply; 5] =

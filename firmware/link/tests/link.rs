@@ -11,7 +11,7 @@ use std::{
     task::{Context, Poll, Wake, Waker},
 };
 
-use detent_core::run::{Clock, Inbox};
+use detent_core::run::{Clock, Inbox, SharedMachine};
 use link::{
     Input, Packet, Session,
     script::{self, Probe, Reply, Reply::*, ScriptedRadio},
@@ -73,7 +73,6 @@ impl MockClock {
 struct Posts<'a> {
     clock: &'a MockClock,
     inputs: &'a [(u64, Input)],
-    refused: &'a mut Vec<Input>,
 }
 
 impl Inbox<Input> for Posts<'_> {
@@ -84,7 +83,7 @@ impl Inbox<Input> for Posts<'_> {
     }
 
     fn not_taken(&mut self, event: Input) {
-        self.refused.push(event);
+        panic!("{event:?} was lost");
     }
 }
 
@@ -94,7 +93,6 @@ struct Outcome {
     /// Each state that was entered, and when.
     visits: Vec<(u32, String)>,
     delivered: Vec<(u64, Packet)>,
-    refused: Vec<Input>,
     light: Vec<(u64, bool)>,
     sleeps: usize,
 }
@@ -108,18 +106,21 @@ impl Outcome {
 }
 
 fn play(seed: u64, replies: &[Reply], inputs: &[(u64, Input)], end_ms: u64) -> Outcome {
+    let (news, requests): (Vec<_>, Vec<_>) =
+        inputs.iter().cloned().partition(|it| it.1 == Input::Lost);
     let (clock, mut out) = (&MockClock::default(), Outcome::default());
-    let mut machine = link::machine(seed).with_recorder::<64>();
+    let machine = link::link_machine(seed).with_recorder::<64>();
     let mut light = Probe(|on| out.light.push((clock.now_ms(), on)));
     let delivered = |packet| out.delivered.push((clock.now_ms(), packet));
     let mut radio = ScriptedRadio { clock, replies, delivered };
-    let (mut session, posts) =
-        (Session::new(&mut light), Posts { clock, inputs, refused: &mut out.refused });
-    out.sleeps =
-        clock.run(machine.run(&mut session, clock, posts, link::radio_work(&mut radio)), end_ms);
+    let link = SharedMachine::new(machine, Session::new(&mut light), clock);
+    let inboxes = (Posts { clock, inputs: &news }, Posts { clock, inputs: &requests });
+    out.sleeps = clock.run(link.run(inboxes, link::radio_work(&mut radio)), end_ms);
+    let machine = link.read(Clone::clone).unwrap();
     out.recording = machine.recording().to_string();
     let records = machine.recording().iter();
     out.visits = records.filter_map(|it| Some((it.time_ms(), it.to()?.to_owned()))).collect();
+    drop(link);
     out
 }
 
@@ -162,11 +163,19 @@ fn a_link_that_has_worked_backs_off_afresh() {
 }
 
 #[test]
-fn requests_wait_for_the_link_in_order_and_one_too_many_is_handed_back() {
-    let inputs = [1, 2, 3, 4, 5].map(|number| request(10 * u64::from(number), number));
+fn more_requests_than_the_queue_holds_wait_for_the_link_in_order() {
+    let inputs: Vec<_> = (1..=10).map(|number| request(10 * u64::from(number), number)).collect();
     let out = play(1, &[Succeed(1_000)], &inputs, 5_000);
-    assert_eq!(out.delivered, [(1_050, [1; 4]), (1_100, [2; 4]), (1_150, [3; 4]), (1_200, [4; 4])]);
-    assert_eq!(out.refused, [Input::Request([5; 4])]);
+    let expected = (1..=10).map(|number| (1_000 + 50 * u64::from(number), [number; 4]));
+    assert_eq!(out.delivered, expected.collect::<Vec<_>>());
+}
+
+#[test]
+fn news_gets_past_the_requests_that_wait() {
+    let inputs: Vec<_> =
+        (1..=10).map(|number| request(100, number)).chain([(500, Input::Lost)]).collect();
+    let out = play(1, &[Succeed(50), Succeed(900)], &inputs, 5_000);
+    assert_eq!((out.light[1], out.delivered.len()), ((500, false), 10));
 }
 
 #[test]
@@ -183,6 +192,8 @@ fn a_packet_whose_sending_fails_times_out_or_is_cut_off_goes_again_before_the_ne
 /// `check` compares the same file with what `detent trace` makes of QEMU's serial port.
 #[test]
 fn the_script_gives_the_recording_that_is_kept() {
-    let out = play(script::SEED, &script::REPLIES, &script::INPUTS, script::END_MS);
+    let inputs = [&script::REQUESTS[..], &script::NEWS].concat();
+    let out = play(script::SEED, &script::REPLIES, &inputs, script::END_MS);
+    assert_eq!(out.delivered.len(), script::REQUESTS.len());
     assert!(out.recording.lines().eq(include_str!("script.txt").lines()), "\n{}", out.recording);
 }

@@ -1,9 +1,12 @@
 //! How long a machine can sleep.
+//!
+//! Asking may draw numbers and run timers, so the instance must be a copy.
+
+use core::cell::Cell;
 
 use super::{
-    Full, HeldOp, Instance, Position,
-    select::{Search, Verdict},
-    timers::Wait,
+    Full, Instance, Position,
+    timers::{NEVER, Wait},
 };
 use crate::{
     definition::NONE,
@@ -12,96 +15,78 @@ use crate::{
 
 impl Instance<'_> {
     /// The milliseconds until an update would do something, if time alone can bring that about.
-    ///
-    /// Asking may draw numbers and run timers, so the instance must be a copy.
-    pub(crate) fn due_in_ms(&mut self, host: &mut Full<'_>) -> Option<u32> {
-        let view = self.view();
-        if !view.cursor.is_running() {
+    /// The host sets `has_read_clock` when a function reads a clock.
+    pub(crate) fn due_in_ms(
+        &mut self,
+        host: &mut Full<'_>,
+        has_read_clock: &Cell<bool>,
+    ) -> Option<u32> {
+        let chart = self.chart();
+        if !self.cursor.is_running() {
             return None;
-        }
-        if view.cursor.deferred() != NONE
-            || view.active_rows().any(|row| view.chart.has_update(row))
-        {
+        } else if self.cursor.deferred() != NONE {
             return Some(0);
         }
-        let mut due = if self.chart().uses.holds { self.held_due_in_ms(host) } else { None };
-        let mut search = Search::new(self, Trigger::Poll);
-        while let Some(state) = search.next {
-            for (index, rule) in self.chart().rules_of(state) {
-                due = sooner(due, self.rule_due_in_ms(host, index, rule));
-            }
-            search.step(self, state, false);
+        let holds = self.program.extensions.holds;
+        let mut due = holds.and_then(|holds| (holds.due_in_ms)(self, host)).unwrap_or(NEVER);
+        if has_read_clock.take() {
+            due = due.min(1);
         }
-        due
+        if (0..chart.labels.len() as u8).any(|row| chart.has_update(row) && self.is_active(row)) {
+            return Some(0);
+        }
+        for (index, rule) in chart.rules.iter().enumerate() {
+            if self.is_tried(rule) {
+                due = due.min(self.rule_due_in_ms(host, has_read_clock, index as u16, rule));
+            }
+        }
+        (due != NEVER).then_some(due)
     }
 
-    fn rule_due_in_ms(&mut self, host: &mut Full<'_>, index: u16, rule: &Rule) -> Option<u32> {
-        let view = self.view();
-        let is_tried = if rule.trigger.recurs() {
-            rule.has_effect(&view)
-        } else {
-            // A window can open for a held event, or be measured in ticks for one yet to come.
-            rule.trigger == Trigger::Event
-        };
-        if !is_tried {
-            return None;
-        }
-        let (has_held, mut wait_ms) = (view.held().next().is_some(), 0);
-        (self.state, self.change) = (rule.state, None);
-        for clause in self.chart().clauses_of(rule) {
-            match self.wait_for(host, &clause.test)? {
-                // The periods that end before a window opens must be used up as they do.
-                Wait::Ms(_) if rule.repeats && matches!(clause.test, Test::During(_)) => {}
-                Wait::Ms(ms) => wait_ms = wait_ms.max(ms),
-                Wait::Ticks => return Some(0),
-            }
-        }
-        match rule.trigger {
-            Trigger::Event => (has_held && wait_ms > 0).then_some(wait_ms),
-            _ if wait_ms > 0 => Some(wait_ms),
-            // Each try uses up a period.
-            _ if rule.repeats => Some(0),
-            // A rule whose time has come and whose guard says no waits for input, not for time.
-            _ if !self.passes(host, index, rule) => None,
-            _ => (self.program.extensions.choices)
-                .is_none_or(|choices| (choices.prospects)(self, host, index).can_fire)
-                .then_some(0),
-        }
+    /// False if a state would hold the event that waits in the host, and the queue is full.
+    pub(crate) fn has_room_for_event(&mut self, host: &mut Full<'_>) -> bool {
+        self.program.extensions.holds.is_none_or(|holds| !(holds.would_refuse)(self, host))
     }
 
-    fn wait_for(&mut self, host: &mut Full<'_>, test: &Test) -> Option<Wait> {
-        let delay_ms = match *test {
-            Test::After(ms) => ms,
-            Test::AfterRead(function) => host.call(self, function),
-            Test::Timer(_) | Test::During(_) => {
-                return (self.program.extensions.timers?.time_left)(self, host, test);
-            }
+    /// Whether an update could find a use for a rule.
+    fn is_tried(&self, rule: &Rule) -> bool {
+        // A window can open for a held event, or be measured in ticks for one yet to come.
+        (rule.trigger == Trigger::Event || (rule.trigger.recurs() && rule.has_effect(self)))
+            && (rule.state == NONE || self.is_active(rule.state))
+            && !self.is_finished()
+    }
+
+    fn rule_due_in_ms(
+        &mut self,
+        host: &mut Full<'_>,
+        has_read_clock: &Cell<bool>,
+        index: u16,
+        rule: &Rule,
+    ) -> u32 {
+        self.state = rule.state;
+        let delay_ms = match self.chart().clauses_of(rule).first().map(|clause| clause.test) {
+            Some(Test::After(ms)) => ms,
+            Some(Test::AfterRead(function)) => host.call(self, function),
             _ => 0,
         };
-        Some(Wait::Ms(delay_ms.saturating_sub(self.clock(self.state))))
-    }
-
-    /// When the first held event expires, or 0 if an update would take or drop one.
-    fn held_due_in_ms(&mut self, host: &mut Full<'_>) -> Option<u32> {
-        let mut due = None;
-        for at in 0..self.chart().memory.queue {
-            let Some(event) = self.view().held().nth(at.into()) else { break };
-            host.held(HeldOp::Open(at.into(), event.kind));
-            self.event = Some(event.kind);
-            let (mut search, mut is_held) = (Search::new(self, Trigger::Event), None);
-            while let Some(pick) = self.next_pick(host, &mut search) {
-                if pick.verdict != Verdict::Refused {
-                    *is_held.get_or_insert(true) &= pick.verdict == Verdict::Holds;
-                }
-            }
-            due = sooner(due, if is_held == Some(true) { event.left_ms } else { Some(0) });
+        let left_ms = delay_ms.saturating_sub(self.clock(rule.state)).min(NEVER - 1);
+        let extensions = &self.program.extensions;
+        let mut wait = match extensions.timers {
+            Some(timers) => (timers.wait)(self, host, rule, left_ms),
+            None => Wait::after(rule, left_ms),
+        };
+        if has_read_clock.take() {
+            // Its length changes as time passes.
+            wait.ms = wait.ms.min(1);
         }
-        self.event = None;
-        host.close_event();
-        due
+        let is_due = !wait.must_pass
+            || (self.passes(host, index, rule)
+                && extensions.choices.is_none_or(|it| (it.prospects)(self, host, index).can_fire));
+        match (is_due, has_read_clock.take()) {
+            (true, _) => wait.ms,
+            (false, true) => wait.ms.max(1),
+            // A guard that says no waits for input, not for time.
+            (false, false) => NEVER,
+        }
     }
-}
-
-fn sooner(a: Option<u32>, b: Option<u32>) -> Option<u32> {
-    a.into_iter().chain(b).min()
 }

@@ -126,5 +126,6 @@ fn with_scratch<const BRANCHES: usize, const NOTICES: usize>(
     let mut inner = Instance::new(instance.cursor, instance.program, instance.memory);
     inner.scratch = Some(&mut scratch);
     inner.is_traced = instance.is_traced;
+    inner.skips_rules = instance.skips_rules;
     full(&mut inner, host, op)
 }

@@ -1,10 +1,13 @@
 //! Held events: kept by a state that cannot use them yet, and offered again.
 
-use super::{Decision, Full, HeldOp, Instance, Position, Slots, Subject, Trace, View};
+use super::{
+    Decision, Full, HeldOp, Instance, Position, Slots, Subject, Trace, View,
+    select::{Search, Verdict},
+};
 use crate::{
     ErrorKind,
     definition::NONE,
-    table::{Chart, NO_SLOT, Test},
+    table::{Chart, NO_SLOT, Test, Trigger},
 };
 
 pub(super) struct Holds {
@@ -16,9 +19,14 @@ pub(super) struct Holds {
     pub(super) update: fn(&mut Instance<'_>, &mut Full<'_>) -> bool,
     /// Drops them all, since the machine has stopped.
     pub(super) drop_all: fn(&mut Instance<'_>, &mut Full<'_>),
+    /// 0 if an update would take or drop one. If the queue is full, when the first expires and makes room.
+    pub(super) due_in_ms: fn(&mut Instance<'_>, &mut Full<'_>) -> Option<u32>,
+    /// Whether the queue is full, and a state would hold the event that waits in the host.
+    pub(super) would_refuse: fn(&mut Instance<'_>, &mut Full<'_>) -> bool,
 }
 
-pub(super) static HOLDS: Holds = Holds { keep, offer_next, update, drop_all };
+pub(super) static HOLDS: Holds =
+    Holds { keep, offer_next, update, drop_all, due_in_ms, would_refuse };
 
 /// An event in the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -184,10 +192,47 @@ fn update(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
         }
         at += 1;
     }
+    if instance.skips_rules {
+        return false;
+    }
     let before = core::mem::take(&mut instance.moves);
     instance.next_held = Some(0);
     instance.run_to_completion(host);
     let has_moved = instance.moves > 0;
     instance.moves = instance.moves.saturating_add(before);
     has_moved
+}
+
+fn due_in_ms(instance: &mut Instance<'_>, host: &mut Full<'_>) -> Option<u32> {
+    let mut first_expiry_ms = u32::MAX;
+    for at in 0..instance.chart().memory.queue {
+        let event = queue(instance).get(at)?;
+        host.held(HeldOp::Open(at.into(), event.kind));
+        if !would_hold(instance, host, event.kind) {
+            return Some(0);
+        }
+        first_expiry_ms = first_expiry_ms.min(event.left_ms.unwrap_or(u32::MAX));
+    }
+    (first_expiry_ms < u32::MAX).then_some(first_expiry_ms)
+}
+
+fn would_refuse(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
+    let last = instance.chart().memory.queue.wrapping_sub(1);
+    queue(instance).get(last).is_some()
+        && host.open_event().is_some_and(|kind| would_hold(instance, host, kind))
+}
+
+/// Whether a state holds the event that the host has opened, and no rule takes it. It closes that.
+fn would_hold(instance: &mut Instance<'_>, host: &mut Full<'_>, kind: u8) -> bool {
+    instance.event = Some(kind);
+    let mut search = Search::new(&instance.position::<true>(), Trigger::Event);
+    let mut is_held = None;
+    while let Some(pick) = instance.next_pick(host, &mut search) {
+        if pick.verdict != Verdict::Refused {
+            *is_held.get_or_insert(true) &= pick.verdict == Verdict::Holds;
+        }
+    }
+    instance.event = None;
+    host.close_event();
+    is_held == Some(true)
 }

@@ -106,6 +106,8 @@ pub struct Instance<'a> {
     pub(crate) is_traced: bool,
     /// Whether the host has been told why a rule did not take the event.
     pub(super) has_said_no: bool,
+    /// Whether an update ends after its clocks and callbacks, so that an event can go before its rules.
+    pub(crate) skips_rules: bool,
     pub(super) counts: Counts,
     /// How many transitions moved the machine. It saturates.
     pub(super) moves: u8,
@@ -139,6 +141,7 @@ impl<'a> Instance<'a> {
             event: None,
             is_traced: false,
             has_said_no: false,
+            skips_rules: false,
             counts: Counts { steps: 0, chain: 0 },
             moves: 0,
 
@@ -259,7 +262,9 @@ impl<'a> Instance<'a> {
                 // Either has done one thing, after which something more urgent may wait.
             } else if let Some(event) = host.open_event() {
                 first_was_taken = first_was_taken.or(Some(self.handle_event(host, event)));
-                self.always_is_due = self.has_always::<FULL>();
+                if FULL {
+                    self.always_is_due = self.has_always::<FULL>();
+                }
             } else {
                 break;
             }

@@ -100,8 +100,8 @@ impl Rule {
     /// Whether a rule that recurs, and is no choice, fires if its clauses pass.
     pub(super) fn has_effect<'v>(&self, view: &impl Position<'v>) -> bool {
         let is_allowed = match self.effect {
-            Effect::Push => view.push(self.target).is_ok(),
-            Effect::Pop => view.pop().is_ok(),
+            Effect::Push => view.stack_depth() < view.chart().stack,
+            Effect::Pop => view.stack_depth() > 0,
             _ => true,
         };
         is_allowed && !self.is_at_target(view)
@@ -117,7 +117,7 @@ impl Trigger {
     }
 }
 
-impl Instance<'_> {
+impl<'a> Instance<'a> {
     /// Carries out what `search` finds. `None` if it finds nothing, and otherwise whether that was
     /// accepted.
     #[cfg_attr(optimize_for_size, inline(always))]
@@ -164,8 +164,8 @@ impl Instance<'_> {
         state: u8,
         trigger: Trigger,
     ) -> Option<Pick> {
-        for (index, _) in self.chart().rules_of(state).filter(|(_, rule)| rule.trigger == trigger) {
-            match self.consider(host, index) {
+        for (index, rule) in self.chart().rules_of(state).filter(|(_, it)| it.trigger == trigger) {
+            match self.consider(host, index, rule) {
                 Some(pick)
                     if FULL && pick.verdict == Verdict::Stays && trigger == Trigger::Poll =>
                 {
@@ -187,8 +187,8 @@ impl Instance<'_> {
         &mut self,
         host: &mut DynHost<'_, FULL>,
         mut index: u16,
+        mut rule: &'a Rule,
     ) -> Option<Pick> {
-        let mut rule = self.chart().rule(index)?;
         let recurs = rule.trigger.recurs();
         self.state = rule.state;
         self.change = None;
@@ -202,8 +202,9 @@ impl Instance<'_> {
             rule = self.chart().rule(index)?;
         }
 
-        let (is_at_target, go) =
-            (rule.is_at_target(&self.position::<FULL>()), Pending::new(rule.target, rule.cause));
+        // In the basic engine, a rule that recurs has been passed over already if it is.
+        let is_at_target = (FULL || !recurs) && rule.is_at_target(&self.position::<FULL>());
+        let go = Pending::new(rule.target, rule.cause);
         let (pending, verdict) = match rule.effect {
             _ if recurs && is_at_target => return None,
             Effect::Go if !is_at_target => (Ok(go), Verdict::Moves),

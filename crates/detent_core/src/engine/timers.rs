@@ -7,7 +7,7 @@
 use super::{Decision, Full, Instance, Position, Slots, View, random};
 use crate::{
     definition::{Length, NONE, Unit},
-    table::{Chart, NO_SLOT, Test, TimerSlots},
+    table::{Chart, NO_SLOT, Rule, Test, TimerSlots, Trigger},
 };
 
 pub(super) struct Timers {
@@ -20,18 +20,35 @@ pub(super) struct Timers {
     pub(super) test: fn(&mut Instance<'_>, &mut Full<'_>, &Test) -> bool,
     /// This rule has fired and stayed.
     pub(super) spend: fn(&mut Instance<'_>, u16),
-    /// How long it is until a clause is true, with 0 if that takes updates. `None` for never.
-    pub(super) time_left: fn(&mut Instance<'_>, &mut Full<'_>, &Test) -> Option<Wait>,
+    /// What a rule waits for, given that it waits this long for a plain `after`.
+    pub(super) wait: fn(&mut Instance<'_>, &mut Full<'_>, &Rule, u32) -> Wait,
 }
 
-pub(super) static TIMERS: Timers =
-    Timers { begin_visit, end_visits, advance, test, spend, time_left };
+pub(super) static TIMERS: Timers = Timers { begin_visit, end_visits, advance, test, spend, wait };
 
-/// What a clause waits for.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Wait {
-    Ms(u32),
-    Ticks,
+/// A wait that time alone does not end. No other is as long.
+pub(super) const NEVER: u32 = u32::MAX;
+
+/// When an update is due for a rule.
+#[derive(Clone, Copy)]
+pub(super) struct Wait {
+    pub(super) ms: u32,
+    /// It is due then only if its clauses pass now.
+    pub(super) must_pass: bool,
+}
+
+impl Wait {
+    /// That of a rule whose time comes in `ms`. A guard is not asked before its `after` has run out.
+    pub(super) fn after(rule: &Rule, ms: u32) -> Self {
+        match rule.trigger {
+            Trigger::Event => Self::exactly(NEVER),
+            _ => Self { ms, must_pass: ms == 0 },
+        }
+    }
+
+    fn exactly(ms: u32) -> Self {
+        Self { ms, must_pass: false }
+    }
 }
 
 impl Chart {
@@ -162,28 +179,51 @@ fn spend(instance: &mut Instance<'_>, rule: u16) {
     }
 }
 
-fn time_left(instance: &mut Instance<'_>, host: &mut Full<'_>, test: &Test) -> Option<Wait> {
-    let (unit, now, first) = match test {
-        Test::During(window) => {
-            let now = instance.view().elapsed(instance.state, window.unit);
-            // Only updates close a window of ticks, as only they open it.
-            if window.unit == Unit::Ticks && now <= window.last && window.last < u32::MAX {
-                return Some(Wait::Ticks);
+fn wait(instance: &mut Instance<'_>, host: &mut Full<'_>, rule: &Rule, mut wait_ms: u32) -> Wait {
+    let (mut period, mut has_window) = (None, false);
+    for clause in instance.chart().clauses_of(rule) {
+        let elapsed = |instance: &Instance<'_>, unit| instance.view().elapsed(instance.state, unit);
+        let (unit, now, first) = match &clause.test {
+            Test::During(window) => {
+                let now = elapsed(instance, window.unit);
+                has_window = true;
+                if now > window.last {
+                    return Wait::exactly(NEVER);
+                } else if window.unit == Unit::Ticks && window.last < u32::MAX {
+                    // Only updates close a window of ticks, as only they open it.
+                    return Wait::exactly(0);
+                } else if window.unit == Unit::Ms && rule.repeats {
+                    // The periods that end before a window opens must be used up as they do.
+                    continue;
+                }
+                (window.unit, now, window.first)
             }
-            (now <= window.last).then_some((window.unit, now, window.first))?
+            Test::Timer(timer) if timer.repeats => {
+                period = Some(timer.progress);
+                (timer.unit, instance.memory.word(timer.progress), length(instance, host, timer))
+            }
+            Test::Timer(timer) if instance.memory.word(timer.progress) == 0 => {
+                (timer.unit, elapsed(instance, timer.unit), length(instance, host, timer))
+            }
+            Test::Timer(_) => return Wait::exactly(NEVER),
+            _ => continue,
+        };
+        if unit == Unit::Ticks && now < first {
+            return Wait::exactly(0);
         }
-        Test::Timer(timer) if timer.repeats => {
-            (timer.unit, instance.memory.word(timer.progress), length(instance, host, timer))
+        wait_ms = wait_ms.max(first.saturating_sub(now).min(NEVER - 1));
+    }
+    let has_held = instance.memory.row(instance.chart().memory.held, 0) != NONE;
+    match period {
+        // A window opens for a held event.
+        None if rule.trigger == Trigger::Event && has_held && wait_ms > 0 => Wait::exactly(wait_ms),
+        None => Wait::after(rule, wait_ms),
+        // A period that has ended is to be used up.
+        Some(_) if wait_ms == 0 || has_window => Wait::exactly(wait_ms),
+        Some(progress) => {
+            // Its guard is to be asked now, as if the period had ended.
+            instance.memory.set_word(progress, u32::MAX);
+            Wait { ms: wait_ms, must_pass: true }
         }
-        Test::Timer(timer) if instance.memory.word(timer.progress) == 0 => (
-            timer.unit,
-            instance.view().elapsed(instance.state, timer.unit),
-            length(instance, host, timer),
-        ),
-        _ => return None,
-    };
-    Some(match first.saturating_sub(now) {
-        left if unit == Unit::Ms || left == 0 => Wait::Ms(left),
-        _ => Wait::Ticks,
-    })
+    }
 }

@@ -67,6 +67,9 @@ impl Instance<'_> {
     fn update_after<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>, mut state: u8) {
         while self.pending.is_none() {
             let Some(next) = self.position::<FULL>().next_active(state) else {
+                if self.skips_rules {
+                    return;
+                }
                 let first = if self.has_always::<FULL>() { Trigger::Always } else { Trigger::Poll };
                 return self.poll(host, Search::new(&self.position::<FULL>(), first));
             };

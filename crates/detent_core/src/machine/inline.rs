@@ -1,21 +1,21 @@
 //! The machine whose whole state is in its own bytes, for firmware and for any program.
 
-use core::fmt;
+use core::{cell::Cell, fmt};
 
 use super::{MachineMut, MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue};
 use crate::{
     AsState, Error, ErrorKind, Fsm, LocalData, Me, Recorder, Recording, Status, Table,
     definition::NONE,
-    engine::{Backlog, Cursor, Op, Outcome, Trace, View},
+    engine::{Backlog, Cursor, DynHost, Full, Instance, Op, Outcome, Trace, View},
     states::Key,
     trace::Ring,
-    typed::{AnyMailbox, Command, Core, Functions, Outbox, Posted, Standalone},
+    typed::{AnyMailbox, Command, Core, Data, Functions, Outbox, Posted, Standalone},
 };
 
 /// A machine that runs a [`Table`] on a value of yours. It takes 12 bytes on a 32-bit chip.
 ///
 /// It never allocates and never panics. Read it through [`Status`]. A table that nests states or
-/// has a stack needs [`with_memory`](Self::with_memory).
+/// has a stack needs memory, which [`machine!`](crate::machine!) gives it.
 ///
 /// ```
 /// use detent_core::prelude::*;
@@ -46,6 +46,50 @@ pub struct Machine<M: Fsm, S = (), R = (), Q = ()> {
     pub(super) memory: S,
     pub(super) recorder: R,
     pub(super) queue: Q,
+}
+
+/// A [`Machine`] with just the memory and the queue that its table needs.
+///
+/// With `type`, the machine type and the table, it is the type of that machine, for a field or a task's
+/// argument. That of a recorder or a trace may follow.
+///
+/// ```
+/// use detent_core::{Recorder, prelude::*};
+///
+/// states! { enum Printer { Warming, Ready } }
+/// events! { enum Job { Print(u32) } }
+/// impl Fsm for Printer { type Data = Plain<()>; type Event = Job; }
+/// table! {
+///     static PRINTER: Table<Printer> {
+///         queue 20;
+///         Warming { hold Print; after 3000 ms => Ready; }
+///         Ready {}
+///     }
+/// }
+///
+/// let mut printer: machine!(type Printer, PRINTER, Recorder<8>) = machine!(PRINTER).with_recorder();
+/// printer.start(&mut ())?;
+/// assert!((0..20).all(|page| printer.send(&mut (), Job::Print(page))));
+/// # Ok::<(), detent_core::Error>(())
+/// ```
+#[macro_export]
+macro_rules! machine {
+    (type $machine:ty, $table:path) => {
+        $crate::machine!(type $machine, $table, ())
+    };
+    (type $machine:ty, $table:path, $recorder:ty) => {
+        $crate::Machine<
+            $machine,
+            $crate::Memory<{ $table.memory_bytes() }>,
+            $recorder,
+            $crate::Queue<<$machine as $crate::Fsm>::Event, { $table.queue_places() }>,
+        >
+    };
+    ($table:path) => {
+        $crate::Machine::new(&$table)
+            .with_memory_of::<{ $table.memory_bytes() }>()
+            .with_queue::<{ $table.queue_places() }>()
+    };
 }
 
 impl<M: Fsm> Machine<M> {
@@ -220,13 +264,18 @@ where
         if after == floor {
             self.core.cursor.overflows = before;
         }
+        self.take_failure()?;
+        if after > floor { Err(ErrorKind::CutShort.into()) } else { Ok(value) }
+    }
+
+    /// The failure that has stopped it, if one has, once.
+    pub(crate) fn take_failure(&mut self) -> Result<(), Error> {
         match self.core.cursor.take_failure() {
             Some(NONE) => Err(ErrorKind::NoSeed.into()),
             Some(kind) => {
                 Err(self.core.table.chart().events.error(ErrorKind::UnhandledFailure, kind))
             }
-            None if after > floor => Err(ErrorKind::CutShort.into()),
-            None => Ok(value),
+            None => Ok(()),
         }
     }
 
@@ -276,21 +325,54 @@ where
     /// How long the device may sleep before [`update`](Self::update) has something to do.
     ///
     /// `Some(0)` means now, as it always does while an active state has an `update` callback or
-    /// waits for ticks. `None` means that only an input can move the machine: an event, or what a
-    /// guard reads. Guards and delays are asked, and nothing changes.
+    /// waits for ticks. A guard that says no and reads a clock is asked again in a millisecond. `None`
+    /// means that only an input can move the machine: an event, or what a guard reads. Guards and delays
+    /// are asked, and nothing changes.
     pub fn due_in_ms(&self, data: &mut Me<'d, 'd, M>) -> Option<u32> {
-        let mut copy = Machine {
-            core: self.core,
-            memory: self.memory,
-            recorder: (),
-            queue: self.queue.clone(),
-        };
-        if copy.take_backlog().is_some() {
+        self.rules_due_in_ms(data)
+    }
+
+    /// When the machine itself is due.
+    #[inline(never)]
+    pub(crate) fn rules_due_in_ms(&self, data: &mut Me<'d, 'd, M>) -> Option<u32> {
+        if self.backlog() != Backlog::EMPTY {
             return Some(0);
         }
+        self.ask_copy(data, None, |instance, host, read| instance.due_in_ms(host, read))
+    }
+
+    /// Asks a question of a copy, since that may draw numbers and run timers. `event` waits in its
+    /// mailbox, and the `Cell` is set when a function reads a clock.
+    #[inline(always)]
+    pub(super) fn ask_copy<V>(
+        &self,
+        data: &mut Me<'d, 'd, M>,
+        event: Option<&M::Event>,
+        ask: impl FnOnce(&mut Instance<'_>, &mut Full<'_>, &Cell<bool>) -> V,
+    ) -> V {
+        let (core, memory, queue) = (self.core, self.memory, self.queue.clone());
+        let mut copy = Machine { core, memory, recorder: (), queue };
         AnyMailbox::with(0, |mailbox| {
-            copy.inner().due_in_ms(Standalone::<M>(data), Outbox::new(mailbox, None))
+            if let Some(event) = event {
+                mailbox.post(Posted::Variant(event.clone()));
+            }
+            let (has_read_clock, mut outbox) = (Cell::new(false), Outbox::new(mailbox, None));
+            outbox.has_read_clock = Some(&has_read_clock);
+            let (mut instance, mut runner) = copy.inner().with(Standalone::<M>(data), outbox);
+            ask(&mut instance, &mut DynHost(&mut runner), &has_read_clock)
         })
+    }
+
+    /// What a load has left to do.
+    #[inline(always)]
+    pub(super) fn backlog(&self) -> Backlog {
+        self.memory.backlog().copied().unwrap_or(Backlog::EMPTY)
+    }
+
+    /// Whether the engine has no part in running it.
+    #[inline(always)]
+    pub(super) fn takes_shortcut(&self) -> bool {
+        self.core.table.program.engine.is_none() && !R::IS_PRESENT
     }
 
     #[inline(always)]
@@ -306,8 +388,8 @@ where
     }
 
     #[inline(always)]
-    fn take_backlog(&mut self) -> Option<Backlog> {
-        self.memory.backlog().filter(|backlog| **backlog != Backlog::EMPTY).map(core::mem::take)
+    pub(super) fn take_backlog(&mut self) -> Option<Backlog> {
+        self.memory.backlog_mut().filter(|backlog| **backlog != Backlog::EMPTY).map(core::mem::take)
     }
 
     /// Does what a load has left to do, which comes before any call.
@@ -358,7 +440,7 @@ where
 
     #[inline(never)]
     fn perform(&mut self, data: &mut Me<'d, 'd, M>, op: Op) {
-        if self.core.table.program.engine.is_none() && !R::IS_PRESENT {
+        if self.takes_shortcut() {
             return self.core.perform(data, op);
         }
         AnyMailbox::with(
@@ -376,9 +458,20 @@ where
         op: Op,
         mailbox: &mut AnyMailbox<M::Event>,
     ) -> Outcome {
+        self.run_engine_on(Standalone::<M>(data), op, mailbox, false)
+    }
+
+    #[inline(always)]
+    pub(super) fn run_engine_on(
+        &mut self,
+        data: impl Data<M>,
+        op: Op,
+        mailbox: &mut AnyMailbox<M::Event>,
+        skips_rules: bool,
+    ) -> Outcome {
         let (machine, recorder) = self.split();
         let tracer = if R::IS_PRESENT { recorder.tracer().map(|it| it as _) } else { None };
-        machine.run(op, Standalone::<M>(data), Outbox::new(mailbox, tracer))
+        machine.run_with(op, data, Outbox::new(mailbox, tracer), skips_rules)
     }
 
     #[inline(always)]

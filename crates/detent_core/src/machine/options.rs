@@ -45,7 +45,13 @@ pub trait MaybeMemory: Copy {
     /// What a load has left to do, if there is a place for that.
     #[doc(hidden)]
     #[inline(always)]
-    fn backlog(&mut self) -> Option<&mut Backlog> {
+    fn backlog(&self) -> Option<&Backlog> {
+        None
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn backlog_mut(&mut self) -> Option<&mut Backlog> {
         None
     }
 }
@@ -65,7 +71,13 @@ impl<const BYTES: usize> MaybeMemory for Memory<BYTES> {
 
     #[cfg(any(feature = "alloc", feature = "checkpoint"))]
     #[inline(always)]
-    fn backlog(&mut self) -> Option<&mut Backlog> {
+    fn backlog(&self) -> Option<&Backlog> {
+        Some(&self.backlog)
+    }
+
+    #[cfg(any(feature = "alloc", feature = "checkpoint"))]
+    #[inline(always)]
+    fn backlog_mut(&mut self) -> Option<&mut Backlog> {
         Some(&mut self.backlog)
     }
 }

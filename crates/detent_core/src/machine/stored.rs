@@ -71,11 +71,6 @@ where
         self.put(&draft, queue.places())
     }
 
-    fn backlog(&self) -> Backlog {
-        let mut memory = self.memory;
-        memory.backlog().copied().unwrap_or_default()
-    }
-
     fn draft(&self) -> Draft {
         Draft { backlog: self.backlog(), ..Draft::of(&self.view()) }
     }
@@ -88,7 +83,7 @@ where
             return Err(ErrorKind::NotSeeded.into());
         }
         self.inner().put(draft, held)?;
-        self.memory.backlog().into_iter().for_each(|backlog| *backlog = draft.backlog);
+        self.memory.backlog_mut().into_iter().for_each(|backlog| *backlog = draft.backlog);
         Ok(())
     }
 }

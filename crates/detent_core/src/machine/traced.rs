@@ -1,10 +1,7 @@
 //! A [`Machine`] that tells of what it does as it does it.
 
-use super::{Machine, MaybeMemory, MaybeQueue, MaybeRecorder};
-use crate::{
-    Fsm, Record, RecordHook,
-    engine::{Trace, Tracer, View},
-};
+use super::{Machine, MaybeQueue, MaybeRecorder};
+use crate::{Fsm, Record, RecordHook, engine::Tracer};
 #[cfg(feature = "trace")]
 use crate::{LiveTrace, TraceSink};
 
@@ -58,49 +55,5 @@ impl<F: FnMut(u32, Record<'_>)> MaybeRecorder for RecordHook<F> {
 impl<W: TraceSink> MaybeRecorder for LiveTrace<W> {
     fn tracer(&mut self) -> Option<&mut dyn Tracer> {
         Some(self)
-    }
-}
-
-/// A machine's own tracer, and a function that is told of each state that is exited.
-pub(crate) struct Watched<'a> {
-    own: Option<&'a mut dyn Tracer>,
-    exited: &'a mut dyn FnMut(u8),
-}
-
-impl Tracer for Watched<'_> {
-    fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
-        if let Trace::Moved(step) = trace {
-            step.exits(view.chart).for_each(&mut self.exited);
-        }
-        self.own.iter_mut().for_each(|own| own.trace(view, trace));
-    }
-
-    fn advance(&mut self, dt_ms: u32) {
-        self.own.iter_mut().for_each(|own| own.advance(dt_ms));
-    }
-}
-
-impl MaybeRecorder for Watched<'_> {
-    fn tracer(&mut self) -> Option<&mut dyn Tracer> {
-        Some(self)
-    }
-}
-
-impl<M: Fsm, S: MaybeMemory, R: MaybeRecorder, Q: MaybeQueue<M::Event>> Machine<M, S, R, Q> {
-    /// Makes `calls`, and tells `exited` the row of each state that they exit.
-    pub(crate) fn watching<V>(
-        &mut self,
-        exited: &mut dyn FnMut(u8),
-        calls: impl FnOnce(&mut Machine<M, S, Watched<'_>, Q>) -> V,
-    ) -> V {
-        let mut watched = Machine {
-            core: self.core,
-            memory: self.memory,
-            recorder: Watched { own: self.recorder.tracer().map(|own| own as _), exited },
-            queue: core::mem::replace(&mut self.queue, Q::EMPTY),
-        };
-        let value = calls(&mut watched);
-        (self.core, self.memory, self.queue) = (watched.core, watched.memory, watched.queue);
-        value
     }
 }

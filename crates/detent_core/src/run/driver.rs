@@ -1,20 +1,18 @@
-//! The loop that waits for a timeout, an event or a result, and hands it to the machine.
+//! The loop that gives a machine its work's results, its timeouts and its events, and then sleeps.
 
 use core::{
-    cell::{Cell, RefCell},
+    borrow::BorrowMut,
+    cell::Cell,
     convert::Infallible,
-    future::{pending, poll_fn},
+    future::poll_fn,
     pin::{Pin, pin},
-    task::Poll,
+    task::{Context, Poll},
 };
 
-use super::{
-    Clock, Inbox, Work,
-    work::{Rows, Shared},
-};
+use super::{Clock, Inboxes, SharedMachine, Work, round::Running};
 use crate::{
-    Error, Fsm, LocalData, Machine, MaybeMemory, MaybeQueue, MaybeRecorder, Me, Status,
-    machine::Watched,
+    Error, ErrorKind, Fsm, LocalData, Machine, MaybeMemory, MaybeQueue, MaybeRecorder, Me, Status,
+    machine::Input,
 };
 
 impl<'d, M, S, R, Q> Machine<M, S, R, Q>
@@ -24,226 +22,152 @@ where
     R: MaybeRecorder,
     Q: MaybeQueue<M::Event>,
 {
-    /// Runs the machine until it has finished, and starts it first if it is not running.
-    ///
-    /// The future sleeps until the next timeout, the next event from `inbox`, or the result of the
-    /// active states' [`work`](super::work()). Callbacks run only inside it. Work is dropped as soon
-    /// as the transition that leaves its state is over, and its result is then never sent. While a
-    /// state has an `update` callback or counts ticks, it updates every millisecond. While the queue of
-    /// held events is full, it takes nothing from `inbox`, so that the sender waits.
-    ///
-    /// Dropping the future drops the work, and leaves the machine where it is, with its clocks up to
-    /// date. It can then be saved, or run again, which begins the work anew.
-    /// It is not `Send`. It fails only at the outset: if the machine cannot start, or `work` does
-    /// not suit the table.
-    pub async fn run(
-        &mut self,
+    /// [`SharedMachine::run`] for a machine that nothing else needs to reach, during the run or after it.
+    pub async fn run<K>(
+        self,
         data: &mut Me<'d, 'd, M>,
         clock: impl Clock,
-        mut inbox: impl Inbox<M::Event>,
+        inbox: impl Inboxes<M::Event, K>,
+        work: impl Work<M, Me<'d, 'd, M>>,
+    ) -> Result<(), Error> {
+        SharedMachine::new(self, data, clock).run(inbox, work).await
+    }
+}
+
+impl<'d, M, S, R, Q, D, C> SharedMachine<Machine<M, S, R, Q>, D, C>
+where
+    M: Fsm<Data: LocalData>,
+    S: MaybeMemory,
+    R: MaybeRecorder,
+    Q: MaybeQueue<M::Event>,
+    D: BorrowMut<Me<'d, 'd, M>>,
+    C: Clock,
+{
+    /// Runs the machine until it has finished, and starts it first if it is not running.
+    ///
+    /// The future sleeps until a result of the active states' [`work`](super::work()), a timeout, or an
+    /// event from `inbox`, and gives them to the machine in that order. Work is dropped as soon as the
+    /// call that leaves its state is over. While a state has an `update` callback, counts ticks or has a
+    /// guard that reads a clock, it updates every millisecond.
+    ///
+    /// An event that a state would hold while the queue is full waits, and so do those behind it and
+    /// their senders. Pass a pair of inboxes to let others by.
+    ///
+    /// Dropping the future drops the work, and loses no event and no time. The next run begins the work
+    /// anew. The future is not `Send`.
+    ///
+    /// It fails if the machine cannot start or is being run already, if `work` does not suit the table,
+    /// if a failure stops the machine, or with [`ErrorKind::InboxBlocked`] if only events that wait
+    /// could make the room that they wait for.
+    pub async fn run<K, I: Inboxes<M::Event, K>>(
+        &self,
+        mut inbox: I,
         mut work: impl Work<M, Me<'d, 'd, M>>,
     ) -> Result<(), Error> {
-        work.check(&self.view())?;
-        let (data, is_touched) = (RefCell::new(data), Cell::new(false));
-        let shared = Shared {
-            data: &data,
-            is_touched: &is_touched,
-            chart: self.table().chart(),
-            active: Cell::default(),
-            exited: Cell::default(),
-            result: RefCell::new(None),
-        };
-        let (time_us, machine) = (clock.now_us(), self);
-        let mut driver = Driver {
-            machine,
-            shared: &shared,
-            clock,
-            time_us,
-            due_ms: None,
-            last: Wake::Data,
-            is_waiting: false,
-        };
-        driver.call(
-            |machine, data| if machine.is_running() { Ok(()) } else { machine.start(data) },
-        )?;
-
-        let mut work = pin!(work.serve(&shared));
-        loop {
-            let event = {
-                let mut next = pin!(inbox.receive());
-                loop {
-                    if driver.machine.is_finished() {
-                        return Ok(());
-                    }
-                    if let Some(event) = driver.step(work.as_mut(), next.as_mut()).await {
-                        break event;
-                    }
-                }
-            };
-            if !driver.call(|machine, data| machine.send(data, event.clone())) {
-                inbox.not_taken(event);
-            }
+        if self.is_being_run.replace(true) {
+            return Err(ErrorKind::Busy.into());
         }
-    }
-}
-
-/// What ended a wait.
-#[derive(Clone, Copy, PartialEq)]
-enum Wake {
-    Time,
-    Event,
-    Result,
-    /// Work has changed the data, and with it when the next update is due.
-    Data,
-}
-
-struct Driver<'a, 'r, 'd, M, S, R, Q, C>
-where
-    M: Fsm<Data: LocalData>,
-    S: MaybeMemory,
-    R: MaybeRecorder,
-    Q: MaybeQueue<M::Event>,
-    C: Clock,
-{
-    machine: &'a mut Machine<M, S, R, Q>,
-    shared: &'a Shared<'r, M::Event, Me<'d, 'd, M>>,
-    clock: C,
-    /// The moment that the machine's clocks have reached.
-    time_us: u64,
-    /// When the next update is due, from `time_us`.
-    due_ms: Option<u32>,
-    last: Wake,
-    /// False while the machine is in a call, which a panic may have left half done.
-    is_waiting: bool,
-}
-
-/// Gives the machine the time that it has slept, short of anything that would then be due.
-impl<M, S, R, Q, C> Drop for Driver<'_, '_, '_, M, S, R, Q, C>
-where
-    M: Fsm<Data: LocalData>,
-    S: MaybeMemory,
-    R: MaybeRecorder,
-    Q: MaybeQueue<M::Event>,
-    C: Clock,
-{
-    fn drop(&mut self) {
-        if !self.is_waiting {
-            return;
-        }
-        let idle_ms = self.due_in_ms().map_or(u32::MAX, |due| due.saturating_sub(1));
-        let dt_ms = self.take_ms(false).min(idle_ms);
-        if dt_ms > 0 {
-            self.call(|machine, data| machine.update(data, dt_ms));
-        }
-    }
-}
-
-impl<'d, M, S, R, Q, C> Driver<'_, '_, 'd, M, S, R, Q, C>
-where
-    M: Fsm<Data: LocalData>,
-    S: MaybeMemory,
-    R: MaybeRecorder,
-    Q: MaybeQueue<M::Event>,
-    C: Clock,
-{
-    /// Waits for one thing and deals with it. An event is returned, to be sent at once.
-    async fn step(
-        &mut self,
-        work: Pin<&mut impl Future<Output = Infallible>>,
-        next_event: Pin<&mut impl Future<Output = M::Event>>,
-    ) -> Option<M::Event> {
-        self.due_ms = self.due_in_ms();
-        self.is_waiting = true;
-        let (wake, event) = self.wait(work, next_event).await;
-        (self.last, self.is_waiting) = (wake, false);
-        let dt_ms = match wake {
-            Wake::Data => return None,
-            Wake::Time => self.take_ms(false),
-            Wake::Event | Wake::Result => self.take_ms(true),
-        };
-        if dt_ms > 0 || wake == Wake::Time {
-            self.call(|machine, data| machine.update(data, dt_ms));
-        }
-        if let Some((_, result)) =
-            (wake == Wake::Result).then(|| self.shared.result.take()).flatten()
-        {
-            self.call(|machine, data| machine.send(data, result));
-        }
-        event
-    }
-
-    async fn wait(
-        &self,
-        mut work: Pin<&mut impl Future<Output = Infallible>>,
-        mut next_event: Pin<&mut impl Future<Output = M::Event>>,
-    ) -> (Wake, Option<M::Event>) {
-        // What is due again straight after an update waits for the next millisecond.
-        let wait_ms = self.due_ms.map(|ms| ms.max((self.last == Wake::Time).into()));
-        let mut timer = pin!(async {
-            let Some(ms) = wait_ms else { return pending().await };
-            self.clock.sleep_until(self.time_us.saturating_add(u64::from(ms) * 1000)).await;
+        let _run = ClearOnDrop(&self.is_being_run);
+        self.prepare_for_event();
+        let started = self.with(|machine, data| {
+            work.check(&machine.view())?;
+            if machine.is_running() { Ok(()) } else { machine.start(data) }
         });
-        let (mut has_yielded, view) = (false, self.machine.view());
-        let has_room =
-            !view.chart.uses.holds || view.held().count() < view.chart.memory.queue.into();
+        started.ok_or(ErrorKind::Busy)??;
+        // No work is begun for a state whose time ran out between two runs.
+        self.update_if_due();
+
+        let mut work = pin!(work.serve(self, &self.data));
+        let mut inbox = pin!(inbox.serve(self));
+        let (mut timer, mut deadline_us) = (pin!(None), None);
         poll_fn(|cx| {
-            _ = work.as_mut().poll(cx);
-            self.shared.exited.take();
-            // Other tasks get their turn, however busy this one is.
-            if !core::mem::replace(&mut has_yielded, true) {
-                cx.waker().wake_by_ref();
-                return Poll::Pending;
+            self.play_round(cx, work.as_mut(), inbox.as_mut());
+            if let Some(end) = self.end(I::COUNT) {
+                return Poll::Ready(end);
             }
-            // Results and events take turns, so that neither can keep the other waiting.
-            let has_result = self.shared.result.borrow().is_some();
-            if has_room
-                && (!has_result || self.last == Wake::Result)
-                && let Poll::Ready(event) = next_event.as_mut().poll(cx)
+            let next_us = self.wait_ms().map(|ms| self.time_us.get() + u64::from(ms) * 1000);
+            if next_us != deadline_us {
+                deadline_us = next_us;
+                timer.set(next_us.map(|us| self.clock.sleep_until(us)));
+            }
+            // Other tasks get their turn between two rounds, however busy this one is.
+            if self.round.has_called.get()
+                || timer.as_mut().as_pin_mut().is_some_and(|timer| timer.poll(cx).is_ready())
             {
-                return Poll::Ready((Wake::Event, Some(event)));
+                deadline_us = None;
+                timer.set(None);
+                cx.waker().wake_by_ref();
             }
-            let wake = if has_result {
-                Wake::Result
-            } else if timer.as_mut().poll(cx).is_ready() {
-                Wake::Time
-            } else if self.shared.is_touched.take() && self.due_in_ms() != self.due_ms {
-                Wake::Data
-            } else {
-                return Poll::Pending;
-            };
-            Poll::Ready((wake, None))
+            self.waker.set(Some(cx.waker().clone()));
+            Poll::Pending
         })
         .await
     }
 
-    fn due_in_ms(&self) -> Option<u32> {
-        self.machine.due_in_ms(&mut self.shared.data.borrow_mut())
+    fn play_round(
+        &self,
+        cx: &mut Context<'_>,
+        mut work: Pin<&mut dyn Future<Output = Infallible>>,
+        inbox: Pin<&mut dyn Future<Output = Infallible>>,
+    ) {
+        let round = &self.round;
+        round.has_called.set(false);
+        round.has_work.set(false);
+        round.blocked_inboxes.set(0);
+        self.pass_idle_time();
+        self.cancel(cx, work.as_mut());
+        _ = work.as_mut().poll(cx);
+        self.update_if_due();
+        _ = inbox.poll(cx);
+        self.cancel(cx, work);
     }
 
-    /// The milliseconds that the machine is behind the clock.
-    ///
-    /// Before an input they are rounded up, so that a state which it enters gets all of its time.
-    /// That is not done if it would bring anything about early.
-    fn take_ms(&mut self, is_for_input: bool) -> u32 {
-        let behind_us = self.clock.now_us().saturating_sub(self.time_us);
-        let rounded_up = behind_us.div_ceil(1000);
-        let is_harmless = self.due_ms.is_none_or(|due| u64::from(due) > rounded_up);
-        let ms = if is_for_input && is_harmless { rounded_up } else { behind_us / 1000 };
-        self.time_us += ms * 1000;
-        u32::try_from(ms).unwrap_or(u32::MAX)
+    /// Drops the work of the states that have been exited.
+    fn cancel(&self, cx: &mut Context<'_>, work: Pin<&mut dyn Future<Output = Infallible>>) {
+        let round = &self.round;
+        round.is_cancelling.set(true);
+        _ = work.poll(cx);
+        round.is_cancelling.set(false);
+        if round.exits.clear() {
+            round.has_called.set(true);
+        }
     }
 
-    /// Makes a call, and leaves word for the work of what it has changed.
-    fn call<V>(
-        &mut self,
-        call: impl FnOnce(&mut Machine<M, S, Watched<'_>, Q>, &mut Me<'d, 'd, M>) -> V,
-    ) -> V {
-        let Shared { data, active, exited, result, .. } = self.shared;
-        let note_exit = &mut |row| exited.set(exited.get().with(row));
-        let value =
-            self.machine.watching(note_exit, |machine| call(machine, &mut data.borrow_mut()));
-        active.set(self.machine.view().active_rows().fold(Rows::default(), Rows::with));
-        result.borrow_mut().take_if(|(row, _)| exited.get().has(*row));
-        value
+    /// When to update, from `time_us`. What is due again straight after an update waits for the next
+    /// millisecond.
+    fn wait_ms(&self) -> Option<u32> {
+        Some(self.due_in_ms()?.max(self.has_tried_rules.get().into()))
+    }
+
+    fn update_if_due(&self) {
+        let (dt_ms, _) = self.behind_ms();
+        if self.wait_ms().is_some_and(|ms| ms <= dt_ms) {
+            self.give(Input::Update(dt_ms));
+            self.has_tried_rules.set(true);
+            self.round.has_called.set(true);
+        }
+    }
+
+    /// What the run ends with, if it does.
+    fn end(&self, inboxes: u8) -> Option<Result<(), Error>> {
+        let round = &self.round;
+        let is_blocked = round.blocked_inboxes.get() == inboxes
+            && !round.has_called.get()
+            && !round.has_work.get();
+        self.with(|machine, data| {
+            if machine.has_ended() {
+                return Some(machine.take_failure());
+            }
+            let is_stuck = is_blocked && machine.rules_due_in_ms(data).is_none();
+            is_stuck.then(|| Err(ErrorKind::InboxBlocked.into()))
+        })?
+    }
+}
+
+struct ClearOnDrop<'a>(&'a Cell<bool>);
+
+impl Drop for ClearOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.set(false);
     }
 }

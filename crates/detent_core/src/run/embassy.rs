@@ -1,9 +1,15 @@
 //! Embassy's time, channels and pipes.
 
-use embassy_sync::{blocking_mutex::raw::RawMutex, channel::Channel};
+use core::task::{Context, Poll};
+
+use embassy_sync::{
+    blocking_mutex::raw::RawMutex,
+    channel::{Channel, DynamicReceiver, Receiver, SendDynamicReceiver},
+    priority_channel::{self, Kind, PriorityChannel},
+};
 use embassy_time::{Duration, Instant, Timer};
 
-use super::{Clock, Work};
+use super::{Clock, Inbox, Inboxes, Work};
 use crate::{Error, Fsm, LocalData, Machine, MaybeMemory, MaybeQueue, MaybeRecorder, Me};
 
 /// The time of `embassy_time`.
@@ -28,17 +34,51 @@ where
     R: MaybeRecorder,
     Q: MaybeQueue<M::Event>,
 {
-    /// [`run`](Self::run) on Embassy's time, with the events of a channel.
+    /// [`run`](Self::run) on Embassy's time. `inbox` is a reference to a channel, a receiver, or a pair.
     ///
-    /// An interrupt handler posts one with `try_send`. The callbacks run later, in this task. An
+    /// An interrupt handler posts an event with `try_send`. The callbacks run later, in this task. An
     /// event that no rule takes is dropped, which a recorder or a trace shows.
-    pub fn run_embassy<const N: usize>(
-        &mut self,
+    pub fn run_embassy<K>(
+        self,
         data: &mut Me<'d, 'd, M>,
-        events: &Channel<impl RawMutex, M::Event, N>,
+        inbox: impl Inboxes<M::Event, K>,
         work: impl Work<M, Me<'d, 'd, M>>,
     ) -> impl Future<Output = Result<(), Error>> {
-        self.run(data, EmbassyClock, async || events.receive().await, work)
+        self.run(data, EmbassyClock, inbox, work)
+    }
+}
+
+/// Makes an inbox of a channel or a receiver. Embassy has no trait for those.
+macro_rules! inbox {
+    ($($channel:ty, [$($generics:tt)*], keeps_order: $keeps_order:literal;)+) => {$(
+        impl<$($generics)*> Inbox<E> for $channel {
+            const KEEPS_ORDER: bool = $keeps_order;
+
+            fn receive(&mut self) -> impl Future<Output = E> {
+                core::future::poll_fn(|cx| self.poll_receive(cx))
+            }
+
+            fn poll_peek(&mut self, cx: &mut Context<'_>) -> Option<Poll<E>> {
+                // This has the next event wake the task, even while the first one waits.
+                _ = self.poll_ready_to_receive(cx);
+                Some(self.try_peek().map_or(Poll::Pending, Poll::Ready))
+            }
+        }
+    )+};
+}
+
+inbox! {
+    &Channel<X, E, N>, [X: RawMutex, E: Clone, const N: usize], keeps_order: true;
+    Receiver<'_, X, E, N>, [X: RawMutex, E: Clone, const N: usize], keeps_order: true;
+    DynamicReceiver<'_, E>, [E: Clone], keeps_order: true;
+    &PriorityChannel<X, E, K, N>, [X: RawMutex, E: Clone + Ord, K: Kind, const N: usize], keeps_order: false;
+    priority_channel::Receiver<'_, X, E, K, N>, [X: RawMutex, E: Clone + Ord, K: Kind, const N: usize], keeps_order: false;
+}
+
+/// It alone cannot peek.
+impl<E> Inbox<E> for SendDynamicReceiver<'_, E> {
+    fn receive(&mut self) -> impl Future<Output = E> {
+        Self::receive(self)
     }
 }
 

@@ -1,15 +1,17 @@
 //! The async work of states: begun when one is entered, and dropped when it is left.
 
 use core::{
-    cell::{Cell, RefCell},
+    borrow::BorrowMut,
+    cell::RefCell,
     convert::Infallible,
     fmt,
     future::{pending, poll_fn},
     marker::PhantomData,
     pin::pin,
-    task::Poll,
+    task::{Poll, ready},
 };
 
+use super::round::Running;
 use crate::{
     Error, ErrorKind, Fsm, Me,
     engine::View,
@@ -20,8 +22,8 @@ use crate::{
 /// Async work for `states`, of which one at most can be active.
 ///
 /// When one is entered, `run` is called with it and with the machine's data. What it gives, an
-/// event or an `Option` of one, is sent to the machine. If the state is left first, the future is
-/// dropped. It runs once in each visit.
+/// event or an `Option` of one, is sent to the machine, ahead of any timeout or event that is due by
+/// then. If the state is left first, the future is dropped. It runs once in each visit.
 ///
 /// One closure serves all the states, so that they can share what it borrows, such as a radio.
 pub fn work<'a, 'd, M, F, O>(states: &'a [M], run: F) -> StateWork<'a, M, F, O>
@@ -41,16 +43,20 @@ pub struct StateWork<'a, M, F, O> {
 }
 
 /// The machine's data, which async work can reach between its `await`s.
-pub struct Lent<'r, T> {
-    data: &'r RefCell<&'r mut T>,
-    is_touched: &'r Cell<bool>,
-}
+pub struct Lent<'r, T>(&'r Data<'r, T>);
+
+type Data<'r, T> = RefCell<dyn BorrowMut<T> + 'r>;
 
 impl<T> Lent<'_, T> {
     /// Reads or changes the data. No callback runs meanwhile, and guards see the change afterwards.
     pub fn with<V>(&mut self, access: impl FnOnce(&mut T) -> V) -> V {
-        self.is_touched.set(true);
-        access(&mut self.data.borrow_mut())
+        // The first try succeeds: no code that is given the data can get hold of a `Lent`. Unlike
+        // `borrow_mut`, this links no panic.
+        loop {
+            if let Ok(mut data) = self.0.try_borrow_mut() {
+                return access((*data).borrow_mut());
+            }
+        }
     }
 }
 
@@ -64,38 +70,11 @@ pub trait Work<M: Fsm, T> {
     fn check(&self, machine: &View<'_>) -> Result<(), Error>;
 
     #[doc(hidden)]
-    fn serve(&mut self, shared: &Shared<'_, M::Event, T>) -> impl Future<Output = Infallible>;
-}
-
-/// A set of states.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Rows([u32; 8]);
-
-impl Rows {
-    #[must_use]
-    pub(super) fn with(mut self, row: u8) -> Self {
-        self.0[usize::from(row / 32)] |= 1 << (row % 32);
-        self
-    }
-
-    pub(super) fn has(self, row: u8) -> bool {
-        self.0[usize::from(row / 32)] & 1 << (row % 32) != 0
-    }
-}
-
-/// What the driver and the work tell each other.
-///
-/// The driver polls all the work after each of its calls into the machine. So work that waits for a
-/// change here needs no waker, and sees each `exited` once.
-pub struct Shared<'r, E, T> {
-    pub(super) data: &'r RefCell<&'r mut T>,
-    pub(super) is_touched: &'r Cell<bool>,
-    pub(super) chart: &'static Chart,
-    pub(super) active: Cell<Rows>,
-    /// The states that have been exited since the work was last polled. They may be active again.
-    pub(super) exited: Cell<Rows>,
-    /// A result that is yet to be sent, and the state that it belongs to.
-    pub(super) result: RefCell<Option<(u8, E)>>,
+    fn serve(
+        &mut self,
+        machine: &impl Running<M::Event>,
+        data: &Data<'_, T>,
+    ) -> impl Future<Output = Infallible>;
 }
 
 impl<M: Fsm, T> Work<M, T> for () {
@@ -103,7 +82,11 @@ impl<M: Fsm, T> Work<M, T> for () {
         Ok(())
     }
 
-    fn serve(&mut self, _: &Shared<'_, M::Event, T>) -> impl Future<Output = Infallible> {
+    fn serve(
+        &mut self,
+        _: &impl Running<M::Event>,
+        _: &Data<'_, T>,
+    ) -> impl Future<Output = Infallible> {
         pending()
     }
 }
@@ -113,8 +96,9 @@ impl<M: Fsm, T, A: Work<M, T>, B: Work<M, T>> Work<M, T> for (A, B) {
         self.0.check(machine).and_then(|()| self.1.check(machine))
     }
 
-    async fn serve(&mut self, shared: &Shared<'_, M::Event, T>) -> Infallible {
-        let (mut a, mut b) = (pin!(self.0.serve(shared)), pin!(self.1.serve(shared)));
+    async fn serve(&mut self, machine: &impl Running<M::Event>, data: &Data<'_, T>) -> Infallible {
+        let mut a = pin!(self.0.serve(machine, data));
+        let mut b = pin!(self.1.serve(machine, data));
         poll_fn(|cx| {
             _ = a.as_mut().poll(cx);
             b.as_mut().poll(cx)
@@ -143,36 +127,57 @@ where
         Ok(())
     }
 
-    async fn serve(&mut self, shared: &Shared<'_, M::Event, T>) -> Infallible {
-        let states = self.states;
-        let active = |&state: &M| {
-            let row = shared.chart.row_of(state.id().into())?;
-            shared.active.get().has(row).then_some((state, row))
-        };
+    async fn serve(&mut self, machine: &impl Running<M::Event>, data: &Data<'_, T>) -> Infallible {
+        let round = machine.round();
+        let is_paused = |row| round.is_cancelling.get() || round.exits.has(row);
         loop {
-            let (state, row) =
-                poll_fn(|_| states.iter().find_map(active).map_or(Poll::Pending, Poll::Ready))
-                    .await;
-            let mut job = pin!(async {
-                let mut data = Lent { data: shared.data, is_touched: shared.is_touched };
-                let mut result =
-                    (self.run)(state, &mut data).await.into().map(|event| (row, event));
-                poll_fn(|_| {
-                    let mut place = shared.result.borrow_mut();
-                    *place = place.take().or_else(|| result.take());
-                    Poll::<Infallible>::Pending
-                })
-                .await
-            });
-            // At the first poll, an exit is that of the visit before.
-            let mut has_begun = false;
-            poll_fn(|cx| {
-                if core::mem::replace(&mut has_begun, true) && shared.exited.get().has(row) {
-                    return Poll::Ready(());
+            let (state, row) = poll_fn(|_| {
+                for &state in self.states {
+                    if let Some(row) = machine.active_row(state.id()).filter(|&row| !is_paused(row))
+                    {
+                        return Poll::Ready((state, row));
+                    }
                 }
-                job.as_mut().poll(cx).map(drop)
+                Poll::Pending
             })
             .await;
+            let mut lent = Lent(data);
+            let mut job = pin!(Some((self.run)(state, &mut lent)));
+            let mut result = Unsent { machine, event: None };
+            poll_fn(|cx| {
+                if is_paused(row) {
+                    let is_over = round.is_cancelling.get() && round.exits.has(row);
+                    return if is_over { Poll::Ready(()) } else { Poll::Pending };
+                }
+                if let Some(future) = job.as_mut().as_pin_mut() {
+                    let output = future.poll(cx);
+                    round.has_work.update(|has_work| has_work || output.is_pending());
+                    result.event = ready!(output).into();
+                    job.set(None);
+                }
+                if let Some(event) = &result.event {
+                    machine.prepare_for_event();
+                    if !round.exits.has(row) && machine.has_room_for(event) {
+                        result.event.take().map(|event| machine.send(event));
+                    }
+                }
+                Poll::Pending
+            })
+            .await;
+        }
+    }
+}
+
+/// A result that is yet to be sent. If it never is, the recorder is told.
+struct Unsent<'m, E, R: Running<E>> {
+    machine: &'m R,
+    event: Option<E>,
+}
+
+impl<E, R: Running<E>> Drop for Unsent<'_, E, R> {
+    fn drop(&mut self) {
+        if let Some(event) = &self.event {
+            self.machine.note_dropped(event);
         }
     }
 }

@@ -584,7 +584,18 @@ impl<M: Fsm> Status<M> for Ctx<'_, '_, '_, '_, M> {
     }
 
     #[inline(always)]
+    fn note_clock_read(&self) {
+        // Only a machine with no world around it sleeps.
+        if M::Data::standalone_env().is_some()
+            && let Some(flag) = self.scope().and_then(|scope| scope.outbox.has_read_clock)
+        {
+            flag.set(true);
+        }
+    }
+
+    #[inline(always)]
     fn time_in_state_ms(&self) -> u32 {
+        self.note_clock_read();
         match &self.machine.link {
             Link::Flat(core, _) => core.cursor.time_ms,
             Link::Engine(scope) => scope.time_ms,

@@ -1,5 +1,7 @@
 //! The events of one call, and what else a function can reach beyond its own machine.
 
+use core::cell::Cell;
+
 use crate::{
     Error, ErrorKind, Events,
     engine::{Failure, HeldOp, Tracer, View},
@@ -296,6 +298,8 @@ pub struct Outbox<'r, E> {
     pub(crate) tracer: Option<&'r mut dyn Tracer>,
     /// Whether the tracer also wants to know why the machine did not move.
     pub wants_reasons: bool,
+    /// Is set when a function reads a clock, for a machine that is working out its sleep.
+    pub(crate) has_read_clock: Option<&'r Cell<bool>>,
     /// The states of a named machine.
     #[cfg(feature = "alloc")]
     pub(crate) names: Option<&'r Names>,
@@ -308,6 +312,7 @@ impl<'r, E> Outbox<'r, E> {
         Self {
             mailbox,
             wants_reasons: tracer.is_some(),
+            has_read_clock: None,
             tracer,
             #[cfg(feature = "alloc")]
             names: None,

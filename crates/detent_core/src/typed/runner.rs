@@ -16,6 +16,10 @@ pub trait Data<M: Fsm> {
         stage: Stage,
         function: impl FnOnce(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
     ) -> Reply;
+
+    /// The engine has come to this function, which the table may lack.
+    #[inline(always)]
+    fn note_call(&mut self, _function: u16) {}
 }
 
 /// The data of a machine that has no world around it.
@@ -87,6 +91,7 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
     #[inline(always)]
     fn call(&mut self, instance: &mut Instance<'_>, index: u16) -> u32 {
         let Self { functions, outbox, data, .. } = self;
+        data.note_call(index);
         let function = match functions {
             Functions::Table(table) => match table.function(index) {
                 Function::Absent => return 0,

@@ -68,6 +68,12 @@ impl<M: Fsm> Table<M> {
         self.program.chart.memory.size as usize
     }
 
+    /// The places that a [`Machine`](crate::Machine)'s [`Queue`](crate::Queue) needs to run it: none, unless
+    /// it holds events that carry data.
+    pub const fn queue_places(&self) -> usize {
+        self.program.chart.memory.held_data as usize
+    }
+
     /// Its doc comment or `description`. Only the `details` feature keeps those.
     pub fn description(&self) -> Option<&str> {
         self.chart().details.description(self.chart())

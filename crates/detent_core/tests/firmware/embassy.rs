@@ -6,7 +6,7 @@ use detent_core::{prelude::*, run::work};
 use embassy_sync::{blocking_mutex::raw::CriticalSectionRawMutex, channel::Channel};
 use embassy_time::{Duration, Instant, MockDriver, Timer};
 
-use crate::executor::Executor;
+use crate::{bench::take_clock, executor::Executor};
 
 states! { enum Door { Shut, Opening, Open, Locked } }
 events! { enum Input { Press, Opened } }
@@ -36,7 +36,8 @@ table! {
 
 #[test]
 fn an_interrupt_only_posts_and_the_task_runs_the_callbacks_on_embassys_time() {
-    let (mut machine, mut data, executor) = (Machine::new(&DOOR), (), Executor::new());
+    let _clock = take_clock();
+    let (machine, mut data, executor) = (Machine::new(&DOOR), (), Executor::new());
     let motor = work(&[Door::Opening], async |_, _| {
         Timer::after_millis(40).await;
         Input::Opened

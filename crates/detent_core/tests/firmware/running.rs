@@ -11,7 +11,7 @@ use std::{
 use detent_core::{
     ErrorKind, Memory,
     prelude::*,
-    run::{Clock, Inbox, work},
+    run::{Clock, Inbox, SharedMachine, work},
 };
 
 use crate::executor::Executor;
@@ -142,7 +142,7 @@ fn machine(world: &World) -> Machine<Job, Memory, impl detent_core::MaybeRecorde
 #[test]
 fn work_runs_once_in_each_visit_and_its_result_is_an_event() {
     let (world, executor, mut data) = (World::default(), Executor::new(), Data::default());
-    let mut machine = machine(&world);
+    let machine = machine(&world);
     let jobs = work(&[Job::First, Job::Second], async |state, _| {
         world.job(state, 30).await;
         (state == Job::First).then_some(Input::Done)
@@ -162,7 +162,7 @@ fn work_runs_once_in_each_visit_and_its_result_is_an_event() {
 #[test]
 fn leaving_or_reentering_a_state_drops_its_work_but_not_its_parents() {
     let (world, executor, mut data) = (World::default(), Executor::new(), Data::default());
-    let mut machine = machine(&world);
+    let machine = machine(&world);
     let slow = async |state, _: &mut detent_core::run::Lent<'_, Data>| {
         world.job(state, 500).await;
         Input::Done
@@ -182,9 +182,9 @@ fn leaving_or_reentering_a_state_drops_its_work_but_not_its_parents() {
 }
 
 #[test]
-fn a_result_that_is_ready_as_its_state_times_out_never_reaches_the_next() {
+fn a_result_that_is_ready_as_its_state_times_out_moves_it_once() {
     let (world, executor, mut data) = (World::default(), Executor::new(), Data::default());
-    let mut machine = machine(&world);
+    let machine = machine(&world);
     let jobs = work(&[Job::First], async |state, _| {
         world.job(state, 100).await;
         Input::Done
@@ -196,9 +196,9 @@ fn a_result_that_is_ready_as_its_state_times_out_never_reaches_the_next() {
 }
 
 #[test]
-fn of_two_results_at_once_the_second_is_dropped_if_the_first_leaves_its_state() {
+fn work_is_not_polled_again_once_the_result_of_other_work_has_left_its_state() {
     let (world, executor, mut data) = (World::default(), Executor::new(), Data::default());
-    let mut machine = machine(&world);
+    let machine = machine(&world);
     let done = async |_, _: &mut detent_core::run::Lent<'_, Data>| Input::Done;
     let jobs = (work(&[Job::Busy], done), work(&[Job::First], done));
     let mut run = pin!(machine.run(&mut data, &world, &world, jobs));
@@ -209,7 +209,7 @@ fn of_two_results_at_once_the_second_is_dropped_if_the_first_leaves_its_state() 
 #[test]
 fn work_that_is_always_ready_lets_other_tasks_and_events_in() {
     let (world, executor, mut data) = (World::default(), Executor::new(), Data::default());
-    let mut machine = machine(&world);
+    let machine = machine(&world);
     let jobs = work(&[Job::First], async |_, _| Input::Again);
     let mut run = pin!(machine.run(&mut data, &world, &world, jobs));
     world.post(Input::Go);
@@ -222,7 +222,7 @@ fn work_that_is_always_ready_lets_other_tasks_and_events_in() {
 #[test]
 fn a_state_that_an_event_enters_gets_all_of_its_time_and_others_lose_none() {
     let (world, executor, mut data) = (World::default(), Executor::new(), Data::default());
-    let mut machine = machine(&world);
+    let machine = machine(&world);
     let mut run = pin!(machine.run(&mut data, &world, &world, ()));
     world.run_to(&executor, run.as_mut(), 999);
     world.post(Input::Flash);
@@ -240,22 +240,21 @@ fn a_state_that_an_event_enters_gets_all_of_its_time_and_others_lose_none() {
 #[test]
 fn it_sleeps_unless_something_is_due_and_updates_each_millisecond_for_a_callback() {
     let (world, executor, mut data) = (World::default(), Executor::new(), Data::default());
-    let mut machine = machine(&world);
-    {
-        let mut run = pin!(machine.run(&mut data, &world, &world, ()));
-        world.run_to(&executor, run.as_mut(), 5000);
-        assert!(world.sleepers.borrow().is_empty());
-        world.post(Input::Poll);
-        world.run_to(&executor, run.as_mut(), 25_000);
-    }
-    // One at once, and one in each millisecond. The machine outlives the future.
-    assert_eq!((data.updates, machine.time_in_state_ms()), (21, 20));
+    let shared = SharedMachine::new(machine(&world), &mut data, &world);
+    let mut run = pin!(shared.run(&world, ()));
+    world.run_to(&executor, run.as_mut(), 5000);
+    assert!(world.sleepers.borrow().is_empty());
+    world.post(Input::Poll);
+    world.run_to(&executor, run.as_mut(), 25_000);
+    // One at once, and one in each millisecond.
+    assert_eq!(shared.read_data(|data| data.updates), Ok(21));
+    assert_eq!(shared.read(Status::time_in_state_ms), Ok(20));
 }
 
 #[test]
 fn guards_see_what_work_has_changed() {
     let (world, executor, mut data) = (World::default(), Executor::new(), Data::default());
-    let mut machine = machine(&world);
+    let machine = machine(&world);
     let jobs = work(&[Job::Idle], async |_, data| -> Input {
         world.sleep_until(7000).await;
         data.with(|data| data.is_ready = true);
@@ -281,25 +280,45 @@ fn a_machine_that_is_already_running_goes_on_with_its_clocks_and_work() {
 }
 
 #[test]
-fn a_run_that_is_dropped_keeps_the_time_that_it_slept_and_fires_nothing() {
+fn a_timeout_that_came_between_two_runs_fires_in_the_second_before_any_work_begins() {
     let (world, mut data) = (World::default(), Data::default());
-    let mut machine = Machine::new(&JOBS).with_memory();
+    let mut machine = machine(&world);
     machine.start_in(&mut data, Job::First).unwrap();
-    // The last sleep ends after the timeout, and before the executor has polled it.
-    let clocks = [30_000, 60_000, 150_000].map(|us| {
-        {
-            let run = pin!(machine.run(&mut data, &world, &world, ()));
-            assert!(Executor::new().settle(run).is_pending());
-            world.jump_to(us);
+    let shared = SharedMachine::new(machine, data, &world);
+    let jobs = || {
+        work(&[Job::First], async |state, _| {
+            world.job(state, 500).await;
+            None
+        })
+    };
+    assert!(Executor::new().settle(pin!(shared.run(&world, jobs()))).is_pending());
+    world.jump_to(150_000);
+    assert_eq!(shared.read(|machine| machine.time_in_ms(Job::First)), Ok(Some(150)));
+    let log = world.run_to(&Executor::new(), pin!(shared.run(&world, jobs())), 200_000);
+    assert_eq!(log, "0 First, 0 begin First, 0 drop First, 150 Second");
+}
+
+#[test]
+fn a_flat_table_drops_its_work_when_a_callback_moves_it() {
+    table! {
+        static FLAT: Table<Job> {
+            First { update |data, ctx| if data.is_ready { data.is_ready = false; ctx.restart(); }; }
         }
-        machine.time_in_ms(Job::First)
+    }
+    let (world, mut data) = (World::default(), Data::default());
+    let jobs = work(&[Job::First], async |state, data| -> Input {
+        world.job(state, 5).await;
+        data.with(|data| data.is_ready = true);
+        pending().await
     });
-    assert_eq!(clocks, [Some(30), Some(60), Some(99)]);
+    let run = pin!(Machine::new(&FLAT).run(&mut data, &world, pending, jobs));
+    let log = world.run_to(&Executor::new(), run, 7000);
+    assert_eq!(log, "0 begin First, 5 end First, 5 begin First");
 }
 
 #[test]
 fn what_cannot_run_is_refused_at_once() {
-    let refusal = |mut machine: Machine<Job, Memory<1>>, states: &[Job]| {
+    let refusal = |machine: Machine<Job, Memory<1>>, states: &[Job]| {
         let (world, mut data) = (World::default(), Data::default());
         let run = pin!(machine.run(&mut data, &world, &world, work(states, async |_, _| None)));
         Executor::new().settle(run).map(|result| result.unwrap_err().kind())

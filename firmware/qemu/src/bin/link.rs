@@ -8,7 +8,11 @@
 
 use core::fmt::Write;
 
-use detent_core::{Checkpoint, prelude::*, run::EmbassyClock};
+use detent_core::{
+    Checkpoint,
+    prelude::*,
+    run::{EmbassyClock, SharedMachine},
+};
 use embassy_executor::Spawner;
 use embassy_futures::{select::select, yield_now};
 use embassy_sync::{blocking_mutex::raw::CriticalSectionRawMutex, channel::Channel, pipe::Pipe};
@@ -25,7 +29,10 @@ const UART: usize = 0x1000_0000;
 /// More turns than the tasks need to deal with all that happens in one millisecond.
 const TURNS_PER_MS: usize = 8;
 
-static EVENTS: Channel<CriticalSectionRawMutex, Input, 4> = Channel::new();
+type Inputs = Channel<CriticalSectionRawMutex, Input, 1>;
+
+static NEWS: Inputs = Channel::new();
+static REQUESTS: Inputs = Channel::new();
 static TRACE: Pipe<CriticalSectionRawMutex, 256> = Pipe::new();
 
 #[embassy_executor::main(entry = "riscv_rt::entry")]
@@ -33,25 +40,30 @@ async fn main(spawner: Spawner) {
     // A boot message, which the reader must tell from the frames.
     writeln!(Uart::new(UART), "booted").unwrap();
     spawner.spawn(pass_time().unwrap());
-    spawner.spawn(post_inputs().unwrap());
+    spawner.spawn(post(&script::NEWS, &NEWS).unwrap());
+    spawner.spawn(post(&script::REQUESTS, &REQUESTS).unwrap());
     spawner.spawn(send_trace().unwrap());
 
     let (mut delivered, mut is_lit) = (0, false);
     let mut light = Probe(|on| is_lit = on);
-    let mut session = Session::new(&mut light);
     let (clock, replies) = (EmbassyClock, &script::REPLIES);
     let mut radio = ScriptedRadio { clock, replies, delivered: |_| delivered += 1 };
-    let mut machine = link::machine(script::SEED).with_trace(0, &TRACE);
-    let run = machine.run_embassy(&mut session, &EVENTS, link::radio_work(&mut radio));
+    let machine = link::link_machine(script::SEED).with_trace(0, &TRACE);
+    let link = SharedMachine::new(machine, Session::new(&mut light), clock);
+    let run = link.run((&NEWS, &REQUESTS), link::radio_work(&mut radio));
     select(run, Timer::at(Instant::from_millis(script::END_MS))).await;
-    assert!(delivered == 5 && is_lit);
 
     // As before a reset, and after it.
-    let (mut page, mut next) = ([0xFF; 128], link::machine(0));
-    machine.checkpoint(1, b"mine", &mut page).unwrap();
+    let (mut page, mut next) = ([0xFF; 128], link::link_machine(0));
+    let idle_ms = link.read(|machine| {
+        machine.checkpoint(1, b"mine", &mut page).unwrap();
+        machine.time_in_state_ms()
+    });
     next.load_checkpoint(&Checkpoint::read(&page).unwrap()).unwrap();
-    assert!(next.is_in(Link::Idle) && next.time_in_state_ms() == machine.time_in_state_ms());
+    assert!(next.is_in(Link::Idle) && Ok(next.time_in_state_ms()) == idle_ms);
     assert!(next.time_in_state_ms() > 0 && TRACE.is_empty());
+    drop(link);
+    assert!(delivered == script::REQUESTS.len() && is_lit);
     process::exit(0)
 }
 
@@ -65,11 +77,11 @@ async fn pass_time() {
     }
 }
 
-#[embassy_executor::task]
-async fn post_inputs() {
-    for (ms, input) in script::INPUTS {
-        Timer::at(Instant::from_millis(ms)).await;
-        EVENTS.try_send(input).unwrap();
+#[embassy_executor::task(pool_size = 2)]
+async fn post(inputs: &'static [(u64, Input)], inbox: &'static Inputs) {
+    for (ms, input) in inputs {
+        Timer::at(Instant::from_millis(*ms)).await;
+        inbox.send(input.clone()).await;
     }
 }
 

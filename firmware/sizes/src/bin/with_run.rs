@@ -10,7 +10,7 @@ use core::{
     task::{Context, Poll},
 };
 
-use detent_core::run::{Clock, work};
+use detent_core::run::{Clock, SharedMachine, work};
 use sizes::chart::*;
 
 /// Any value, at any time, as far as the optimiser knows.
@@ -31,9 +31,10 @@ impl Clock for AnyClock {
     }
 }
 
-fn run(machine: &mut Chart, data: &mut u32, cx: &mut Context) {
+fn run(machine: Chart, data: &mut u32, cx: &mut Context) {
     let work = work(&[Nested::C], async |_, _| unknown::<Input>().await);
-    let mut future = pin!(machine.run(data, AnyClock, unknown::<Input>, work));
+    let machine = SharedMachine::new(machine, data, AnyClock);
+    let mut future = pin!(machine.run(unknown::<Input>, work));
     while future.as_mut().poll(cx).is_pending() && black_box(true) {}
 }
 
