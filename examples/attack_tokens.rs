@@ -1,4 +1,6 @@
 //! Six enemies surround the hero, and two attack tokens keep the fight fair.
+//!
+//! A token is a state component, so it comes back however an attack ends, even by a despawn.
 
 mod common;
 
@@ -6,44 +8,37 @@ use bevy_app::Update;
 use bevy_detent::prelude::*;
 use bevy_ecs::prelude::*;
 
-/// How many more enemies may attack now.
-#[derive(Resource)]
-struct Tokens(u32);
+const TOKENS: usize = 2;
+
+#[derive(Component, Clone)]
+struct HasToken;
 
 #[derive(Component)]
 struct Health(u32);
 
+type Attackers = Query<'static, 'static, (), With<HasToken>>;
 type Heroes = Query<'static, 'static, &'static mut Health>;
 
-states! { enum Enemy { Circling, Attacking, Recovering } }
+states! { enum Enemy { Circling, WindingUp, Striking, Recovering } }
 
 impl Fsm for Enemy {
     // `EcsMut` updates the enemies one at a time, so each sees the token that the last one took.
-    type Data = EcsMut<(), (ResMut<'static, Tokens>, Heroes)>;
+    type Data = EcsMut<(), (Attackers, Heroes)>;
     type Event = ();
 }
 
 table! {
     static ENEMY: Table<Enemy> {
-        Circling { when has_free_token => Attacking; }
-        Attacking { enter take_token; exit give_token_back; after 400 ms do strike => Recovering; }
+        Circling { when has_free_token => WindingUp; }
+        WindingUp { tag Attacking; after 300 ms => Striking; }
+        Striking { tag Attacking; enter strike; after 100 ms => Recovering; }
         Recovering { after 1000 ms => Circling; }
     }
 }
 
 fn has_free_token(_: &Me<Enemy>, ctx: &Ctx<Enemy>) -> bool {
-    let (tokens, _) = &ctx.param;
-    tokens.0 > 0
-}
-
-fn take_token(_: &mut Me<Enemy>, ctx: &mut Ctx<Enemy>) {
-    let (tokens, _) = &mut ctx.param;
-    tokens.0 -= 1;
-}
-
-fn give_token_back(_: &mut Me<Enemy>, ctx: &mut Ctx<Enemy>) {
-    let (tokens, _) = &mut ctx.param;
-    tokens.0 += 1;
+    let (attackers, _) = &ctx.param;
+    attackers.count() < TOKENS
 }
 
 fn strike(_: &mut Me<Enemy>, ctx: &mut Ctx<Enemy>) {
@@ -53,13 +48,8 @@ fn strike(_: &mut Me<Enemy>, ctx: &mut Ctx<Enemy>) {
     }
 }
 
-fn report(
-    enemies: Query<(&Name, &StateMachine<Enemy>)>,
-    hero: Single<&Health>,
-    mut last: Local<String>,
-) {
-    let attackers = enemies.iter().filter(|(_, machine)| machine.is_in(Enemy::Attacking));
-    let names: Vec<_> = attackers.map(|(name, _)| name.as_str()).collect();
+fn report(attackers: Query<&Name, With<HasToken>>, hero: Single<&Health>, mut last: Local<String>) {
+    let names: Vec<_> = attackers.iter().map(Name::as_str).collect();
     let line = format!("health {:3}, attacked by {}", hero.0, names.join(" and "));
     if line != *last {
         println!("{line}");
@@ -69,12 +59,13 @@ fn report(
 
 fn main() {
     let mut app = common::headless_app();
-    app.add_plugins(FsmPlugin::<Enemy>::default())
-        .insert_resource(Tokens(2))
+    app.add_plugins(FsmPlugin::<Enemy>::default().with_state_component("Attacking", HasToken))
         .add_systems(Update, report.after(FsmSystems::Update));
     app.world_mut().spawn(Health(100));
-    for name in ["wolf", "bandit", "troll", "bat", "ghoul", "imp"] {
-        app.world_mut().spawn((Name::new(name), StateMachine::new(&ENEMY)));
-    }
-    common::play(&mut app, 1200);
+    let [wolf, ..] = ["wolf", "bandit", "troll", "bat", "ghoul", "imp"]
+        .map(|name| app.world_mut().spawn((Name::new(name), StateMachine::new(&ENEMY))).id());
+    common::play(&mut app, 200);
+    println!("The wolf is slain in mid-attack.");
+    app.world_mut().despawn(wolf);
+    common::play(&mut app, 1000);
 }

@@ -68,15 +68,16 @@ fn main() {
 
     for (what, happening, then_frames) in [
         ("The fighter jabs,", Happening::Punch, 3),
-        ("presses again three ticks early,", Happening::Punch, 5),
-        ("lands the cross, which stops it for four frames,", Happening::Landed, 12),
-        ("presses in the window,", Happening::Punch, 5),
+        ("presses again three ticks early,", Happening::Punch, 11),
+        ("lands the cross, which stops it for four frames,", Happening::Landed, 2),
+        ("presses during that stop,", Happening::Punch, 8),
         ("is struck in mid-smash,", Happening::Struck(10), 20),
         ("jabs,", Happening::Punch, 2),
         ("and is struck with no armour.", Happening::Struck(10), 20),
     ] {
         println!("{what}");
-        app.world_mut().entity_mut(fighter).send::<Fighter>(happening);
+        // Unlike `send`, this waits for the fighter's next update, and so for the end of a hit-stop.
+        app.world_mut().entity_mut(fighter).post::<Fighter>(happening);
         common::play(&mut app, then_frames * common::FRAME_MS);
     }
 }

@@ -49,14 +49,9 @@ fn new_game() -> App {
 /// Spawns the miner, and shows a loading screen until its chart is there.
 fn spawn(app: &mut App, ore: Ore, machine: StateMachine<Miner>) -> Result<Entity> {
     let miner = app.world_mut().spawn((Name::new("miner"), ore, machine)).id();
-    for _ in 0..5000 {
-        if app.world().get::<StateMachine<Miner>>(miner).is_some_and(|it| !it.is_waiting()) {
-            return Ok(miner);
-        }
-        std::thread::sleep(std::time::Duration::from_millis(1));
-        app.update();
-    }
-    Err("the chart did not load".into())
+    let is_ready = |machine: &StateMachine<Miner>| !machine.is_waiting();
+    common::wait_until(app, |world| world.get(miner).is_some_and(is_ready))?;
+    Ok(miner)
 }
 
 fn main() -> Result {

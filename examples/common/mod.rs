@@ -29,6 +29,18 @@ pub fn play(app: &mut App, ms: u64) {
     }
 }
 
+/// A loading screen: runs frames until `is_ready` says yes.
+pub fn wait_until(app: &mut App, mut is_ready: impl FnMut(&World) -> bool) -> Result {
+    for _ in 0..5000 {
+        if is_ready(app.world()) {
+            return Ok(());
+        }
+        std::thread::sleep(Duration::from_millis(1));
+        app.update();
+    }
+    Err("it did not load".into())
+}
+
 /// A system that prints each transition.
 pub fn narrate<M: Fsm>(
     time: Res<Time>,

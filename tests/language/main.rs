@@ -16,3 +16,6 @@ mod seeds;
 mod tags;
 mod timers;
 mod twins;
+#[cfg(feature = "bevy_reflect")]
+mod whole;
+mod work;

@@ -170,3 +170,23 @@ fn a_table_with_no_seed_draws_as_one_with_a_seed_does() {
     );
     logs::assert_none();
 }
+
+#[test]
+fn a_frame_that_is_played_again_gives_the_same_default_seeds() {
+    let mut app = bevy_app::App::new();
+    app.add_plugins(plugin()).init_resource::<bevy_time::Time>().update();
+    let mut frame = |time: bevy_time::Time| {
+        app.insert_resource(time);
+        app.world_mut()
+            .resource_mut::<bevy_time::Time>()
+            .advance_by(std::time::Duration::from_millis(16));
+        let hero = app.world_mut().spawn((StateMachine::new(&DICE), Body::default())).id();
+        app.update();
+        let draws = app.world_mut().entity_mut(hero).take::<Body>().unwrap().calls;
+        app.world_mut().despawn(hero);
+        (draws, *app.world().resource::<bevy_time::Time>())
+    };
+    let (first, then) = frame(Default::default());
+    let [second, again] = [then; 2].map(|time| frame(time).0);
+    assert!(first != second && second == again, "{first:?} {second:?} {again:?}");
+}

@@ -1,6 +1,6 @@
 use bevy_app::Update;
 use bevy_detent::prelude::*;
-use bevy_ecs::prelude::*;
+use bevy_ecs::{prelude::*, system::RunSystemOnce};
 
 use crate::{allocations, alone, crowd::*, live_bytes};
 
@@ -192,4 +192,20 @@ fn a_thousand_reloads_under_a_crowd_leave_memory_level() {
     let (warm, after) = (reload(1..200), reload(200..1200));
     // One table takes several thousand.
     assert!(after < warm + 40_000, "{warm} bytes, then {after}");
+}
+
+#[test]
+fn the_buffers_of_a_burst_are_freed() {
+    let _alone = alone();
+    let mut crowd = Crowd::new(FsmPlugin::default());
+    let unit = crowd.app.world_mut().spawn(StateMachine::new(&PASSIVE)).id();
+    crowd.app.update();
+    let before = live_bytes();
+    let burst = move |mut machines: Machines<Unit>| {
+        (0..100_000).for_each(|_| _ = machines.send(unit, Order::Go));
+    };
+    crowd.app.world_mut().run_system_once(burst).unwrap();
+    assert!(live_bytes() > before + 1_000_000);
+    (0..300).for_each(|_| crowd.app.update());
+    assert!(live_bytes() < before + 100_000, "{before} bytes, then {}", live_bytes());
 }

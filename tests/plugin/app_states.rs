@@ -37,3 +37,16 @@ fn it_follows_the_last_pair_that_is_active_and_runs_on_enter_once() {
     assert_eq!(*game.world().resource::<State<Music>>().get(), Peace);
     assert_eq!(notes.take(), "peace, peace");
 }
+
+#[test]
+fn the_order_of_the_plugins_changes_nothing() {
+    let mut game = Game::new((plugin().with_mirror([(Calm, Peace)]), StatesPlugin));
+    let (notes, entries) = Notes::pair();
+    let exits = notes.clone();
+    game.init_state::<Music>()
+        .add_systems(OnEnter(Peace), move || entries.add("peace"))
+        .add_systems(OnExit(Silence), move || exits.add("no more silence"));
+    game.npc(chart());
+    game.steps(2, 0);
+    assert_eq!(notes.take(), "no more silence, peace");
+}

@@ -37,6 +37,7 @@ pub fn assert_none() {
 
 /// Exactly one line has been logged, and it has all of `parts`.
 #[track_caller]
+#[allow(dead_code, reason = "not every binary that has this file uses it")]
 pub fn assert_one(parts: &[&str]) {
     let lines = take();
     assert_eq!(lines.len(), 1, "{lines:#?}");

@@ -19,6 +19,7 @@ mod logs;
 mod machine_types;
 mod mistakes;
 mod named;
+mod names;
 mod nesting;
 mod npc;
 mod observers;

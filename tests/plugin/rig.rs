@@ -1,10 +1,14 @@
 //! The test rig. The `testing` example has its ordinary uses.
 
-use bevy_app::FixedUpdate;
+use bevy_app::{App, FixedUpdate, Last};
 use bevy_detent::{TestRig, prelude::*};
+use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Time};
 
-use crate::npc::*;
+use crate::{
+    game::{Game, Notes},
+    npc::*,
+};
 
 #[test]
 fn it_starts_with_no_update_and_advances_by_exactly_the_time_given() {
@@ -41,4 +45,52 @@ fn a_refusal_is_a_panic() {
 #[should_panic(expected = "every component of its `Data`")]
 fn a_missing_component_is_a_panic() {
     TestRig::new(&FLAT, ());
+}
+
+#[test]
+fn it_and_an_app_with_the_default_plugin_have_tasks_scopes_observers_and_messages_alike() {
+    #[derive(Component)]
+    struct Spinner;
+    states! { enum Level { Loading, Playing } }
+    events! { enum News { Loaded } }
+    impl Fsm for Level {
+        type Data = Ecs;
+        type Event = News;
+    }
+    fn load(_: &mut Me<Level>, ctx: &mut Ctx<Level>) {
+        ctx.spawn_scoped(Spinner);
+        ctx.spawn_task(async { News::Loaded });
+    }
+    table! { static LEVEL: Table<Level> { Loading { enter load; on Loaded => Playing; } Playing {} } }
+
+    let notes = Notes::default();
+    let listen = |app: &mut App| {
+        let [exits, enters, scopes, messages] = [(); 4].map(|()| notes.clone());
+        app.add_observer(move |it: On<StateExited<Level>>| exits.add(format!("exit {}", it.state)))
+            .add_observer(move |it: On<StateEntered<Level>>| {
+                enters.add(format!("enter {}", it.state))
+            })
+            .add_observer(move |_: On<Despawn<Spinner>>| scopes.add("spinner gone"))
+            .add_systems(Last, move |mut moves: MessageReader<Transitioned<Level>>| {
+                moves
+                    .read()
+                    .filter(|it| it.from.is_some())
+                    .for_each(|it| messages.add(format!("message {:?}", it.to)));
+            });
+    };
+    let expected =
+        "enter Loading, exit Loading, spinner gone, enter Playing, message Some(Playing)";
+
+    let mut rig = TestRig::with_setup(&LEVEL, (), listen);
+    crate::tasks::wait(|| rig.advance_frames(1).is_in(Level::Playing));
+    assert_eq!(notes.take(), expected);
+
+    let mut game = Game::new(FsmPlugin::<Level>::default());
+    listen(&mut game);
+    let level = game.spawn(StateMachine::new(&LEVEL));
+    crate::tasks::wait(|| {
+        game.frame();
+        game.machine::<Level>(level).is_in(Level::Playing)
+    });
+    assert_eq!(notes.take(), expected);
 }

@@ -99,3 +99,14 @@ fn an_entity_spawned_for_an_owner_that_is_gone_goes_too() {
     game.commands(|commands| _ = commands.entity(npc).request(Attack));
     assert_eq!(game.hitboxes(), 0);
 }
+
+#[test]
+fn so_does_one_that_a_system_ties_to_it_or_to_a_state_that_is_over() {
+    let (mut game, npc) = attacking(flat());
+    let gone = game.npc(flat());
+    game.entity(gone).despawn();
+    let scoped = [(gone, Idle), (npc, Idle)]
+        .map(|(owner, state)| game.spawn(DespawnOnStateExit::new(owner, state)));
+    game.frame();
+    assert_eq!(scoped.map(|it| game.exists(it)), [false; 2]);
+}

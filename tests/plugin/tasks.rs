@@ -34,7 +34,7 @@ fn waiting() -> (Game, Entity, Arc<AtomicBool>) {
 }
 
 #[track_caller]
-fn wait(mut done: impl FnMut() -> bool) {
+pub fn wait(mut done: impl FnMut() -> bool) {
     let began = Instant::now();
     while !done() {
         assert!(began.elapsed() < Duration::from_secs(60), "it never happened");
@@ -94,4 +94,40 @@ fn the_result_waits_for_a_disabled_entity() {
     game.steps(3, 0);
     game.entity(npc).remove::<Disabled>();
     wait_for_chase(&mut game, npc);
+}
+
+#[test]
+fn a_copy_that_has_outlasted_its_task_begins_its_state_again() {
+    states! { enum Door { Opening, Open } }
+    events! { enum Motor { Stopped } }
+    impl Fsm for Door {
+        type Data = Ecs;
+        type Event = Motor;
+    }
+    table! {
+        static DOOR: Table<Door> {
+            Opening { enter |_, ctx| ctx.spawn_task(async { Motor::Stopped }); on Stopped => Open; }
+            Open {}
+        }
+    }
+    let mut game = Game::new(FsmPlugin::<Door>::default().with_table(&DOOR));
+    let door = game.spawn(StateMachine::new(&DOOR));
+    game.frame();
+    let early = game.machine::<Door>(door).clone();
+    assert!(early.is_in(Door::Opening));
+    let opens = |game: &mut Game, door| {
+        wait(|| {
+            game.frame();
+            game.machine::<Door>(door).is_in(Door::Open)
+        });
+    };
+    opens(&mut game, door);
+
+    game.machine_mut::<Door>(door).restore(&early.snapshot()).unwrap();
+    opens(&mut game, door);
+    for copy in [StateMachine::from_save(early.save()), early] {
+        let door = game.spawn(copy);
+        opens(&mut game, door);
+    }
+    logs::assert_none();
 }

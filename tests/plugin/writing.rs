@@ -87,3 +87,27 @@ fn calls_from_outside_write_too() {
     game.now(|machines| machines.request(enemies[1], Enemy::Attack)).unwrap();
     assert_eq!(game.world().resource::<Tokens>().0, 0);
 }
+
+#[test]
+fn every_machine_sees_the_changes_since_its_last_update() {
+    states! { enum Victim { Well, Hurt } }
+    impl Fsm for Victim {
+        type Data = EcsMut<Ref<'static, Health>>;
+        type Event = ();
+    }
+    table! {
+        static VICTIM: Table<Victim> {
+            Well { when |health, _| health.is_changed() && !health.is_added() => Hurt; }
+            Hurt { enter |_, ctx| _ = ctx.spawn_scoped(()); }
+        }
+    }
+    let mut game = Game::new(FsmPlugin::<Victim>::default());
+    let victims = [(); 4].map(|()| game.spawn((Health(9), StateMachine::new(&VICTIM))));
+    game.steps(2, 0);
+    victims[..3].iter().for_each(|&it| game.entity(it).get_mut::<Health>().unwrap().0 -= 1);
+    game.frame();
+    assert_eq!(
+        victims.map(|it| game.machine::<Victim>(it).is_in(Victim::Hurt)),
+        [true, true, true, false]
+    );
+}

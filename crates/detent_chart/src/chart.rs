@@ -62,6 +62,8 @@ pub(crate) struct Chart {
     pub(crate) seed: bool,
     /// The events that it declares.
     pub(crate) events: Vec<Name>,
+    /// Events, each with a name that it had in an earlier version.
+    pub(crate) former_events: Vec<(Name, Name)>,
     /// Its claims, and then its assumptions.
     pub(crate) claims: Vec<Claim>,
     /// The keys that are given as RON's `None`, which leaves them out.
@@ -96,6 +98,8 @@ pub(crate) struct State {
     pub(crate) is_final: Option<Span>,
     pub(crate) is_parallel: Option<Span>,
     pub(crate) tags: Vec<Name>,
+    /// The names that it had in earlier versions.
+    pub(crate) was: Vec<Name>,
     pub(crate) callbacks: [Vec<Name>; Hook::COUNT],
     /// Whether code asks for it, so that it needs no rule that leads to it.
     pub(crate) requested: Option<Span>,
@@ -235,6 +239,7 @@ impl Chart {
     /// Calls `visit` with every name of an event.
     pub(crate) fn each_event(&mut self, mut visit: impl FnMut(&mut Name)) {
         self.each_rule(|rule| rule.on.iter_mut().for_each(&mut visit));
+        self.former_events.iter_mut().for_each(|(event, _)| visit(event));
         self.bodies_mut().flat_map(|body| &mut body.holds).for_each(|(event, _)| visit(event));
     }
 

@@ -9,7 +9,7 @@ use crate::{
     chart::{Chart, Name, Rule},
     diagnostics::{Report, Span},
     files::{Files, past_limit},
-    limits::MAX_BYTES,
+    limits::{FORMER_NAMES, MAX_BYTES},
 };
 
 /// The first of `charts`, which has one for each of `files`, with all its parts.
@@ -118,7 +118,9 @@ impl Chart {
         owner.body.description = owner.body.description.take().or(part.body.description);
         owner.body.rules.extend(part.body.rules);
         owner.body.holds.extend(part.body.holds);
+        let owner = (owner.name.clone(), owner.was.clone());
         for mut state in part.states {
+            state.was = former_names((&owner.0, &owner.1), (&state.name, &state.was));
             state.parent = Some(state.parent.map_or(row, |parent| row + 1 + parent));
             state.name.text.insert_str(0, &prefix);
             state.is_included = true;
@@ -129,7 +131,29 @@ impl Chart {
         }
         self.seed |= part.seed;
         self.events.extend(part.events);
+        self.add_former_events(part.former_events);
         self.claims.extend(part.claims);
         self.nones.extend(part.nones);
     }
+
+    /// A part may be used twice, or share an event with the chart around it.
+    fn add_former_events(&mut self, of_part: Vec<(Name, Name)>) {
+        for (event, was) in of_part {
+            let is_same = |(a, b): &(Name, Name)| (&a.text, &b.text) == (&event.text, &was.text);
+            if self.former_events.len() <= FORMER_NAMES && !self.former_events.iter().any(is_same) {
+                self.former_events.push((event, was));
+            }
+        }
+    }
+}
+
+/// Every name that a part's `state` may have had, given those of it and of the state that includes it.
+fn former_names(owner: (&Name, &[Name]), state: (&Name, &[Name])) -> Vec<Name> {
+    let owners = [owner.0].into_iter().chain(owner.1);
+    let pairs =
+        owners.flat_map(|outer| [state.0].into_iter().chain(state.1).map(move |it| (outer, it)));
+    let join = |(outer, own): (&Name, &Name)| {
+        Name::new(format!("{}/{}", outer.text, own.text), own.span.clone())
+    };
+    pairs.skip(1).take(FORMER_NAMES + 1).map(join).collect()
 }

@@ -26,6 +26,7 @@ pub enum Takes {
     Event,
     Events,
     Holds,
+    Declarations,
     Callbacks,
     Guard,
     Time,
@@ -44,6 +45,7 @@ const fn key(name: &'static str, takes: Takes, help: &'static str) -> Key {
 }
 
 const DESCRIPTION: Key = key("description", Takes::Text, "Words for people and tools.");
+const WAS: Key = key("was", Takes::Names, "Its former names, so that old saves load.");
 const HOLD: Key = key("hold", Takes::Holds, "Events to keep for later if no rule takes them.");
 
 #[rustfmt::skip]
@@ -57,14 +59,14 @@ pub const CHART: [Key; 13] = [
     HOLD,
     key("queue", Takes::Number { least: 1, most: 255 }, "How many events can be held."),
     key("seed", Takes::Flag, "Callbacks can draw random numbers."),
-    key("events", Takes::Names, "The file's own events, which code sends by name."),
+    key("events", Takes::Declarations, "The file's own events, which code sends by name, and the former names of any event."),
     key("claims", Takes::Claims, "What the checker is to prove."),
     key("assume", Takes::Guards, "Guards that are always true, which the checker may rely on."),
     key("$schema", Takes::Text, "Where an editor finds this schema."),
 ];
 
 #[rustfmt::skip]
-pub const STATE: [Key; 15] = [
+pub const STATE: [Key; 16] = [
     key("name", Takes::State, "Its name, unique in the chart."),
     key("enter", Takes::Callbacks, "What runs as it is entered."),
     key("update", Takes::Callbacks, "What runs on each update while it is active."),
@@ -80,6 +82,7 @@ pub const STATE: [Key; 15] = [
     key("tags", Takes::Names, "Names that it shares with other states."),
     HOLD,
     key("include", Takes::Path, "The chart file that has its contents, relative to this one."),
+    WAS,
 ];
 
 #[rustfmt::skip]
@@ -112,6 +115,8 @@ pub const CLAIM: [Key; 5] = [
     key("can_reach", Takes::State, "A state or tag that can be reached from everywhere."),
     DESCRIPTION,
 ];
+
+pub const EVENT: [Key; 2] = [key("name", Takes::Event, "Its name."), WAS];
 
 pub const HELD: [Key; 2] = [
     key("event", Takes::Event, "The event to keep."),

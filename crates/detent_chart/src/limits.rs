@@ -17,3 +17,6 @@ pub(crate) const EVENTS: usize = 255;
 
 /// Claims and assumptions in a chart.
 pub(crate) const CLAIMS: usize = 1024;
+
+/// Former names in a chart, with those that its included states get.
+pub(crate) const FORMER_NAMES: usize = 1024;

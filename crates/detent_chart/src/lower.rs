@@ -57,6 +57,9 @@ impl Chart {
         if self.seed {
             writer.push(Item::Seed, &self.span);
         }
+        for (event, was) in &self.former_events {
+            writer.push(Item::EventWas(&event.text, &was.text), &was.span);
+        }
         writer.body(&self.body, &self.span);
         for state in &self.states {
             let Name { text, span, .. } = &state.name;
@@ -70,6 +73,7 @@ impl Chart {
             state.is_parallel.iter().for_each(|span| writer.push(Item::Parallel, span));
             state.requested.iter().for_each(|span| writer.push(Item::Requested, span));
             state.tags.iter().for_each(|tag| writer.push(Item::Tag(&tag.text), &tag.span));
+            state.was.iter().for_each(|was| writer.push(Item::Was(&was.text), &was.span));
             for (hook, list) in
                 [Hook::Enter, Hook::Update, Hook::Exit].into_iter().zip(&state.callbacks)
             {

@@ -58,13 +58,15 @@ impl<'s> Reader<'s, '_> {
         if self.states.is_empty() && self.fields.report.errors() > errors {
             return None;
         }
+        let (events, former_events) = self.events(events);
         Some(Chart {
             span,
             stack,
             queue,
             seed: self.fields.flag(seed).is_some(),
             body: self.body(description, initial, any, hold),
-            events: self.fields.names(events),
+            events,
+            former_events,
             claims: self.claims(claims, assume),
             nones: std::mem::take(&mut self.fields.nones),
             states: std::mem::take(&mut self.states),
@@ -114,7 +116,7 @@ impl<'s> Reader<'s, '_> {
         #[rustfmt::skip]
         let [
             name, enter, update, exit, initial, history, requested, rules, children,
-            description, is_final, is_parallel, tags, hold, include,
+            description, is_final, is_parallel, tags, hold, include, was,
         ] = self.fields.record(value, "a state", ("name", "\"Idle\""), &keys::STATE)?;
 
         if name.is_none() {
@@ -142,6 +144,7 @@ impl<'s> Reader<'s, '_> {
             is_final: self.fields.flag(is_final),
             is_parallel: self.fields.flag(is_parallel),
             tags: self.fields.names(tags),
+            was: self.fields.names(was),
             callbacks: [enter, update, exit].map(|field| self.fields.names(field)),
             requested: self.fields.flag(requested),
             body: self.body(description, initial, rules, hold),
@@ -175,6 +178,28 @@ impl<'s> Reader<'s, '_> {
             body.holds.extend(self.hold(field));
         }
         body
+    }
+
+    /// Each is `"Paid"` or `(name: "Paid", was: "Bought")`.
+    fn events(&mut self, list: Option<Field<'s>>) -> (Vec<Name>, Vec<(Name, Name)>) {
+        let (mut events, mut former) = (Vec::new(), Vec::new());
+        for field in self.fields.one_or_many(list) {
+            if !matches!(field.value.kind, Kind::Record(_)) {
+                events.extend(self.fields.name(Some(field)));
+                continue;
+            }
+            let span = field.value.span.clone();
+            let record =
+                self.fields.record(field.value, "an event", ("name", "\"Paid\""), &keys::EVENT);
+            let Some([name, was]) = record else { continue };
+            if name.is_none() {
+                self.fields.report.error(&span, "an event has no `name`: give it one");
+            }
+            let Some(name) = self.fields.name(name) else { continue };
+            former.extend(self.fields.names(was).into_iter().map(|was| (name.clone(), was)));
+            events.push(name);
+        }
+        (events, former)
     }
 
     /// `"Job"` or `(event: "Jump", for: 100)`.

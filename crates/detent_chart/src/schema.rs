@@ -29,6 +29,7 @@ pub fn schema(manifest: Option<&Manifest>) -> String {
     schema["definitions"] = json!({
         "callback": function(FunctionKind::Callback),
         "claim": record(&keys::CLAIM, &[]),
+        "declared": record(&keys::EVENT, &["name"]),
         "delay": function(FunctionKind::Delay),
         "event": names(manifest.map(|manifest| &manifest.0.events)),
         "guard": function(FunctionKind::Guard),
@@ -77,6 +78,7 @@ fn value(takes: Takes) -> Value {
         Takes::Names => one_or_many(name()),
         Takes::Events => one_or_many(defined("event")),
         Takes::Holds => one_or_many(any_of(&[defined("event"), defined("held")])),
+        Takes::Declarations => one_or_many(any_of(&[name(), defined("declared")])),
         Takes::Callbacks => one_or_many(defined("callback")),
         Takes::Time => {
             let time = text(format!(r"^{NUMBER}(\.\.=?{NUMBER})?({TIME}|ticks?)?$"));

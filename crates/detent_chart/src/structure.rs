@@ -8,7 +8,7 @@ use detent_core::{
 use crate::{
     chart::{Chart, Name, State},
     diagnostics::{Report, STRIDE, Span},
-    limits::{CLAIMS, MAX_ERRORS},
+    limits::{CLAIMS, FORMER_NAMES, MAX_ERRORS},
     lower::Origin,
     names::NameSet,
 };
@@ -16,6 +16,14 @@ use crate::{
 /// Spells each reference to a state, a tag or an event as what it means, and reports all that is
 /// wrong.
 pub(crate) fn check(chart: &mut Chart, name: &str, events: &[&str], report: &mut Report) {
+    let of_states = chart.states.iter().flat_map(|state| &state.was);
+    if let Some(was) =
+        of_states.chain(chart.former_events.iter().map(|(_, was)| was)).nth(FORMER_NAMES)
+    {
+        let message =
+            format_args!("a chart has {FORMER_NAMES} former names at most: drop the oldest");
+        return report.error(&was.span, message);
+    }
     let known = NameSet::new(events.iter().copied());
     chart.each_event(|name| name.text = known.resolve(&name.text).unwrap_or(&name.text).into());
     chart.resolve_references(None);

@@ -124,3 +124,12 @@ fn a_build_outside_a_build_script_or_of_a_missing_file_names_the_cure() {
         if std::env::var_os("OUT_DIR").is_some() { "package's folder" } else { "`build.rs`" };
     assert!(error.contains(cure), "{error}");
 }
+
+#[test]
+fn only_what_the_compiler_takes_is_left_in_an_identifier() {
+    let text = "(states: [(name: \"xⒶ\"), (name: \"e\u{301}t\u{e9}\"), (name: \"\u{903}a\")])";
+    let source = source(&Files::new("a.fsm.ron", text.as_bytes())).unwrap();
+    for variant in ["x_,", "\u{e9}t\u{e9},", "_\u{903}a,"] {
+        assert!(source.lines().any(|line| line.trim() == variant), "no {variant} in {source}");
+    }
+}

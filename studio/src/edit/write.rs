@@ -10,8 +10,8 @@ use super::{
 
 /// The order in which keys read best. A new key goes after the last that comes before it here.
 #[rustfmt::skip]
-const ORDER: [&str; 41] = [
-    "$schema", "version", "name", "events", "stack", "queue", "seed", "parallel", "final", "tags",
+const ORDER: [&str; 42] = [
+    "$schema", "version", "name", "was", "events", "stack", "queue", "seed", "parallel", "final", "tags",
     "requested", "include", "initial", "history", "enter", "update", "exit", "event", "for", "hold",
     "weight", "on", "after", "every", "always", "done", "once", "during", "when", "do", "to", "push",
     "pop", "reenter", "carry", "description", "choose", "random", "any", "rules", "states",

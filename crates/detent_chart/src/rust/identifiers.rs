@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use unicode_ident::{is_xid_continue, is_xid_start};
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{
     arguments::{Parameter, Value},
     calls::{Parenthesized, parenthesized},
@@ -21,15 +24,22 @@ const NO_STATES: [&str; 5] = ["any", "choose", "pop", "push", "random"];
 
 /// `name` with `_` for each character that an identifier cannot have, and after a reserved word.
 pub(super) fn identifier(name: &str) -> String {
-    let kept = |c: char| if c.is_alphabetic() || c.is_ascii_digit() { c } else { '_' };
-    let mut text: String = name.chars().map(kept).collect();
-    if text.is_empty() || text.starts_with(|c: char| c.is_ascii_digit()) {
+    let kept = |c: char| if is_xid_continue(c) { c } else { '_' };
+    // The compiler takes two spellings of an accent for one.
+    let mut text: String = name.nfc().map(kept).collect();
+    if !text.starts_with(|c: char| c == '_' || is_xid_start(c)) {
         text.insert(0, '_');
     }
     if RESERVED.split(' ').any(|word| word == text) {
         text.push('_');
     }
     text
+}
+
+/// The same for a state or a tag.
+pub(super) fn state_identifier(name: &str) -> String {
+    let text = identifier(name);
+    if NO_STATES.contains(&text.as_str()) { text + "_" } else { text }
 }
 
 /// The names of one kind may not share an identifier.
@@ -52,10 +62,7 @@ impl<'r> Identifiers<'r> {
     }
 
     fn take(&mut self, kind: Kind, name: &str, span: &Span) -> String {
-        let mut text = identifier(name);
-        if kind == Kind::StateOrTag && NO_STATES.contains(&text.as_str()) {
-            text.push('_');
-        }
+        let text = if kind == Kind::StateOrTag { state_identifier(name) } else { identifier(name) };
         let first = self.taken.entry((kind, text.clone())).or_insert_with(|| name.into());
         if first != name {
             let message =

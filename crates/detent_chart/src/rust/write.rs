@@ -8,7 +8,7 @@ use detent_core::{
     },
 };
 
-use super::identifiers::{Identifiers, identifier, stem};
+use super::identifiers::{Identifiers, identifier, state_identifier, stem};
 use crate::{
     chart::{Body, Chart, Condition, Name, Rule, Target, Weight},
     diagnostics::Report,
@@ -96,6 +96,10 @@ impl Writer<'_> {
         if *seed {
             self.line("seed;");
         }
+        for (event, was) in &self.chart.former_events {
+            let event = self.names.event(event);
+            self.line(&format!("event {event} was {:?};", identifier(&was.text)));
+        }
         self.initial(body);
         if !body.holds.is_empty() || body.rules.iter().any(|rule| rule.kind != RuleKind::Initial) {
             self.block("any", "", |out| out.rules(body));
@@ -110,6 +114,10 @@ impl Writer<'_> {
         self.description(&state.body.description);
         let name = self.names.state(&state.name);
         self.block(&name, "", |out| {
+            state
+                .was
+                .iter()
+                .for_each(|was| out.line(&format!("was {:?};", state_identifier(&was.text))));
             state.is_final.iter().for_each(|_| out.line("final;"));
             state.is_parallel.iter().for_each(|_| out.line("parallel;"));
             state.requested.iter().for_each(|_| out.line("requested;"));

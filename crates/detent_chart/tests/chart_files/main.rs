@@ -1,6 +1,7 @@
 //! Chart files in RON and JSON.
 
 mod arguments;
+mod former_names;
 mod guard;
 mod includes;
 mod knight;
@@ -47,7 +48,7 @@ fn warnings(text: &str) -> Vec<String> {
 }
 
 /// All that was compiled from a file, to compare two.
-fn meaning<M: detent_core::Fsm>(table: &detent_core::Table<M>) -> String {
+fn meaning<M: detent_core::Fsm>(table: &Table<M>) -> String {
     let states = table
         .states()
         .map(|it| format!("{:?} {:?}", it.callbacks().collect::<Vec<_>>(), it.description()));
@@ -60,6 +61,6 @@ fn meaning<M: detent_core::Fsm>(table: &detent_core::Table<M>) -> String {
     )
 }
 
-fn same<M: detent_core::Fsm>(a: &detent_core::Table<M>, b: &detent_core::Table<M>) -> bool {
+fn same<M: detent_core::Fsm>(a: &Table<M>, b: &Table<M>) -> bool {
     meaning(a) == meaning(b)
 }

@@ -3,6 +3,7 @@
 
 mod damaged;
 mod design;
+mod edits;
 mod generate;
 mod model;
 mod real;

@@ -238,7 +238,7 @@ function StateForm({ path, shown }: { path: Path; shown: FileView }): JSX.Elemen
       <Rules path={path} title="Rules" />
       <Fields
         path={path}
-        names={["tags", "hold", "include", "description", "final", "parallel", "requested"]}
+        names={["tags", "hold", "include", "was", "description", "final", "parallel", "requested"]}
       />
     </>
   );

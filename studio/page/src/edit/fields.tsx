@@ -31,11 +31,29 @@ function held(text: string): Json {
   return event && limit ? { event, for: parsed(limit, true) } : text;
 }
 
+/** An item of `events` as text: `Jump was Hop, Leap`. */
+function declaredText(event: Json): string {
+  if (!isKeys(event)) return textOf(event);
+  return [textOf(event.name), listOf(event.was).map(textOf).join(", ")].filter(Boolean).join(" was ");
+}
+
+function declared(text: string): Json {
+  const [, name, was] = /^(.+?)\s+was\s+(.+)$/.exec(text) ?? [];
+  return name && was ? { name, was: was.split(/\s*,\s*/).filter(Boolean) } : text;
+}
+
+/** How the items that may be records are shown, and read back. */
+const SPELLINGS: Record<string, [(item: Json) => string, (text: string) => Json]> = {
+  Holds: [heldText, held],
+  Declarations: [declaredText, declared],
+};
+
 const PLACEHOLDERS: Record<string, string> = {
   Time: "500, 1.5 s, 1..3 s, 12 ticks",
   Range: "100..300 ms, 4..=9 ticks",
   Guard: "sees_player && !tired",
   Holds: "Jump for 100",
+  Declarations: "Paid, or Paid was Bought",
   Path: "patrol.fsm.ron",
   Weight: "3",
 };
@@ -66,10 +84,10 @@ function List({ field, value, options, focus, problem, set, id }: FieldProps & {
   const wrong = problem?.isError
     ? (problem.path?.findLast((_, at, path) => path[at - 1] === field.name) ?? 0)
     : null;
-  const [show, read] = field.takes === "Holds" ? [heldText, held] : [textOf, String];
+  const [show, read] = SPELLINGS[field.takes] ?? [textOf, String];
   const commit = (index: number, text: string): Promise<boolean> => {
     const next = items.toSpliced(index, 1, ...(text === "" ? [] : [read(text)]));
-    const isBare = next.length === 1 && !Array.isArray(value) && !["Names", "Holds"].includes(field.takes);
+    const isBare = next.length === 1 && !Array.isArray(value) && ["Events", "Callbacks"].includes(field.takes);
     return set(next.length === 0 ? null : isBare ? (next[0] ?? null) : next);
   };
   return (
@@ -129,7 +147,7 @@ export function Field(props: FieldProps): JSX.Element {
   const id = useId();
   const text = textOf(value);
   let input: JSX.Element;
-  if (["Names", "Events", "Holds", "Callbacks"].includes(field.takes)) {
+  if (["Names", "Events", "Holds", "Declarations", "Callbacks"].includes(field.takes)) {
     input = <List {...props} id={id} />;
   } else if (field.takes === "History") {
     input = (

@@ -34,11 +34,11 @@ pub fn number(name: &str) -> usize {
 }
 
 /// A state as a variant where there is one, since variants and names take different paths.
-fn key(state: usize) -> Key<'static, Id> {
+pub fn key(state: usize) -> Key<'static, Id> {
     Id::from_name(NAMES[state]).map_or(Key::Name(NAMES[state]), Key::Variant)
 }
 
-fn signal(Event { kind, data }: Event) -> Signal {
+pub fn signal(Event { kind, data }: Event) -> Signal {
     [Signal::E0(data), Signal::E1, Signal::E2, Signal::E3][kind].clone()
 }
 

@@ -71,7 +71,7 @@ fn a_reload_enters_a_new_region_and_leaves_the_others_alone() {
     );
     assert_eq!(
         reloaded(running(&ONLY_B, &[B2]), &WITHOUT_A2),
-        ["enter A, enter A1", "X 30 > A 0 > A1 0 > B 30 > B2 20"]
+        ["enter X, enter A, enter A1", "X 30 > A 0 > A1 0 > B 30 > B2 20"]
     );
 }
 
