@@ -63,6 +63,7 @@ fn answer(instance: &mut Instance<'_>, host: &mut Full<'_>, failure: Failure) ->
     let has_moved = pick.is_some_and(|pick| pick.verdict == Verdict::Moves);
     if has_moved && !instance.has_failed() && instance.view().is_incomplete() {
         make_room(instance);
+        host.close_event();
         instance.enter_missing(host);
     }
     has_moved

@@ -96,7 +96,7 @@ fn an_early_press_counts_until_its_time_has_passed() {
 }
 
 #[test]
-fn a_machine_is_due_when_a_held_event_expires_or_can_be_taken() {
+fn a_machine_is_due_when_a_held_event_can_be_taken_or_expires_from_a_full_queue() {
     table! {
         static TABLE: Table<State> {
             A { hold Go for 100 ms; on Go when ready => B; on Go during 70.. ms when in(B) => B; }
@@ -108,6 +108,8 @@ fn a_machine_is_due_when_a_held_event_expires_or_can_be_taken() {
     machine.send(&mut log, Input::Go);
     assert_eq!(machine.due_in_ms(&mut log), Some(70));
     machine.update(&mut log, 70);
+    assert_eq!(machine.due_in_ms(&mut log), None);
+    while machine.send(&mut log, Input::Go) {}
     assert_eq!(machine.due_in_ms(&mut log), Some(30));
     log.ready = true;
     assert_eq!(machine.due_in_ms(&mut log), Some(0));

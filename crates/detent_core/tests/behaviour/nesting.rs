@@ -162,7 +162,7 @@ fn eight_levels_run() {
 fn a_machine_without_memory_refuses_a_table_that_needs_it() {
     let (mut machine, mut log) = (Machine::new(&NESTED), Log::default());
     let error = machine.start(&mut log).unwrap_err();
-    assert!(error.to_string().contains(".with_memory()"), "{error}");
+    assert!(error.to_string().contains("machine!(TABLE)"), "{error}");
     assert_eq!(kind(machine.request(&mut log, C)), ErrorKind::NeedsMemory);
     assert_eq!(kind(machine.push(&mut log, C)), ErrorKind::NeedsMemory);
     assert_eq!(kind(machine.pop(&mut log)), ErrorKind::NeedsMemory);

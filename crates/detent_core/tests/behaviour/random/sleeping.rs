@@ -14,13 +14,15 @@ struct Resting<'a> {
 }
 
 impl Resting<'_> {
-    /// Whether these updates would do more than add time.
+    /// Whether these updates would do more than add time. A held event may expire in them.
     fn acts(&self, updates_ms: &[u32]) -> bool {
         let (mut machine, held) = (self.machine.clone(), self.machine.held_events().count());
+        let mut states = self.design.states.iter().chain([&self.design.table]);
+        let can_expire = states.any(|state| matches!(state.holds, Some((_, Some(_)))));
         updates_ms.iter().any(|&dt_ms| {
             let step = Step { input: Input::Update(dt_ms), ..self.step };
             let seen = machine.play(&mut World::new(self.design), &step);
-            !seen.calls.is_empty() || seen.held.len() != held
+            !seen.calls.is_empty() || (seen.held.len() != held && !(can_expire && dt_ms > 0))
         })
     }
 
@@ -78,6 +80,8 @@ fn a_machine_is_due_only_for_a_reason() {
         match resting.due_in_ms() {
             Some(0) if design.level < Level::Rich => assert!(resting.acts(&[0]), "{seed}"),
             Some(ms) if design.level < Level::Rich => {
+                // The longest wait that can be written is told a millisecond short.
+                let ms = if ms == u32::MAX - 1 { u32::MAX } else { ms };
                 assert!(resting.with_guards([true; 2], step.delay_ms).acts(&[ms]), "{seed}");
             }
             // An update may only use up a period, or draw a branch that is active. That must end.
