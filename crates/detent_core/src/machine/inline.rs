@@ -338,6 +338,10 @@ where
         if self.backlog() != Backlog::EMPTY {
             return Some(0);
         }
+        #[expect(
+            clippy::redundant_closure_for_method_calls,
+            reason = "the method has one lifetime"
+        )]
         self.ask_copy(data, None, |instance, host, read| instance.due_in_ms(host, read))
     }
 
