@@ -7,17 +7,23 @@ use std::{
 };
 
 use clap::Args;
-use detent_trace::{TraceLine, TraceReader};
+use detent_trace::{Need, Port, TraceLine, TraceReader};
 
 use crate::chart::complain;
 
 #[derive(Args)]
 pub struct Trace {
-    /// The capture, a serial port that is in raw mode, or `-` for the standard input
+    /// The capture, a serial port, or `-` for the standard input
     file: PathBuf,
     /// Print each record as soon as it comes, and do not count repeats
     #[arg(long)]
     each: bool,
+    /// The serial port's rate. The default is the one that it has
+    #[arg(long)]
+    baud: Option<u32>,
+    /// Send the board nothing. Otherwise it is asked for a description, with the byte 5
+    #[arg(long)]
+    listen_only: bool,
 }
 
 impl Trace {
@@ -41,7 +47,7 @@ impl Trace {
     /// Gives what is wrong with the input, if anything is. The error is the output's.
     fn copy(&self) -> io::Result<Option<String>> {
         let unreadable = |error| format!("cannot read the file: {error}");
-        let mut input = match open(&self.file) {
+        let mut input = match self.open() {
             Ok(input) => input,
             Err(error) => return Ok(Some(unreadable(error))),
         };
@@ -55,9 +61,12 @@ impl Trace {
         };
         let mut bytes = [0; 4096];
         let fault = loop {
-            match input.read(&mut bytes) {
-                Ok(0) => break None,
-                Ok(len) => print(reader.read(&bytes[..len]))?,
+            if let Input::Port(port) = &mut input && port.has_waited_in_vain() {
+                print(reader.stop_waiting())?;
+            }
+            match input.read(reader.need(), &mut bytes) {
+                Ok(None) => break None,
+                Ok(Some(len)) => print(reader.read(&bytes[..len]))?,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => break Some(unreadable(error)),
             }
@@ -70,8 +79,43 @@ impl Trace {
             if is_newer { Some(newer) } else { (!reader.has_frames()).then_some(no_frames) };
         Ok(fault.or(other.map(String::from)))
     }
+
+    fn open(&self) -> io::Result<Input> {
+        Ok(if self.file == Path::new("-") {
+            Input::Capture(Box::new(io::stdin()))
+        } else if is_port(&self.file) {
+            let port = Port::open(&self.file, self.baud)?;
+            Input::Port(if self.listen_only { port.listening_only() } else { port })
+        } else {
+            Input::Capture(Box::new(File::open(&self.file)?))
+        })
+    }
 }
 
-fn open(path: &Path) -> io::Result<Box<dyn Read>> {
-    Ok(if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+enum Input {
+    Capture(Box<dyn Read>),
+    Port(Port),
+}
+
+impl Input {
+    /// `None` at its end.
+    fn read(&mut self, need: Need, bytes: &mut [u8]) -> io::Result<Option<usize>> {
+        match self {
+            Self::Capture(input) => input.read(bytes).map(|len| (len > 0).then_some(len)),
+            Self::Port(port) => port.read(need, bytes).map(Some),
+        }
+    }
+}
+
+/// It is told without opening it, which would raise and drop the port's lines.
+#[cfg(unix)]
+fn is_port(path: &Path) -> bool {
+    use std::os::unix::fs::FileTypeExt;
+    path.metadata().is_ok_and(|it| it.file_type().is_char_device())
+}
+
+#[cfg(not(unix))]
+fn is_port(path: &Path) -> bool {
+    let name = path.to_string_lossy().to_uppercase();
+    name.strip_prefix("COM").is_some_and(|number| number.parse::<u16>().is_ok())
 }

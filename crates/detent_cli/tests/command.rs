@@ -257,6 +257,42 @@ fn a_capture_is_printed_with_the_log_around_it() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_board_on_a_port_is_asked_for_its_description() {
+    use std::{io::{BufRead, BufReader}, process::Stdio, time::Duration};
+
+    use detent_core::{TRACE_REQUEST, prelude::*};
+
+    states! { enum Valve { Shut } }
+    impl Fsm for Valve {
+        type Data = Plain<()>;
+        type Event = ();
+    }
+    table! { static VALVE: Table<Valve> { Shut {} } }
+
+    let (mut line, port) = serial2::SerialPort::pair().unwrap();
+    line.set_read_timeout(Duration::from_secs(60)).unwrap();
+    let is_attached = std::cell::Cell::new(false);
+    let sink = |frame: &[u8]| line.write_all(if is_attached.get() { frame } else { &[] }).unwrap();
+    let mut valve = machine!(VALVE).with_trace_on_request(0, sink);
+    valve.start(&mut ()).unwrap();
+    valve.update(&mut (), 36_000_000);
+
+    let port = std::os::fd::OwnedFd::from(port);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_detent"));
+    let mut child = command.args(["trace", "/dev/fd/0"]).stdin(port).stdout(Stdio::piped()).spawn().unwrap();
+    let mut request = [0];
+    line.read_exact(&mut request).unwrap();
+    is_attached.set(true);
+    valve.trace().describe();
+    valve.update(&mut (), 5);
+    let lines: Vec<_> = BufReader::new(child.stdout.take().unwrap()).lines().take(2).flatten().collect();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(request, [TRACE_REQUEST]);
+    assert_eq!(lines, ["-- lost 1 frame", "36000005 ms  now in Shut for 36000005 ms"]);
+}
+
+#[test]
 fn what_is_no_capture_is_refused_with_the_cure() {
     let files: [(_, &[u8]); _] = [("log.txt", TRACE_TEXT.as_bytes()), ("empty.bin", b"")];
     for (file, words) in

@@ -50,6 +50,7 @@ pub use self::{
     view::View,
 };
 pub(crate) use self::{
+    extensions::Perform,
     failure::Failure,
     hold::HeldQueue,
     host::{DynHost, Full},

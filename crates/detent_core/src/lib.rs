@@ -70,7 +70,7 @@ pub use states::{AsState, States};
 pub use status::Status;
 pub use ticks::TickClock;
 #[cfg(feature = "trace")]
-pub use trace::{LiveTrace, TraceSink};
+pub use trace::{LiveTrace, TRACE_REQUEST, TraceSink};
 pub use trace::{Record, RecordHook, Recorder, Recording};
 pub use typed::{
     Access, Answer, Borrowed, Callback, Ctx, Delay, Fallible, Fsm, Guard, LocalData, Me, Owner,
@@ -141,9 +141,11 @@ pub mod host {
             engine::{Position, Slots, random},
             table::{Effect, StateKind, Test, TimerSlots, Trigger},
             trace::{
-                COUNT_MS, Entry, Phrase, Short, What, Words, describe, messages, wire, write_line,
+                COUNT_MS, Entry, Phrase, REPEAT_MS, Short, What, Words, describe, description, wire, write_line,
             },
         };
+        #[cfg(feature = "alloc")]
+        pub use crate::trace::{messages, phrases};
     }
 
     #[cfg(feature = "alloc")]

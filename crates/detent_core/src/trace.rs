@@ -1,12 +1,19 @@
 //! Keeping and printing what a machine tells of itself.
 
+#[cfg(feature = "trace")]
+pub mod description;
 mod hook;
 #[cfg(feature = "trace")]
 mod live;
-#[cfg(feature = "trace")]
+#[cfg(all(feature = "trace", feature = "alloc"))]
+#[allow(missing_docs, reason = "only `host` exports it")]
 pub mod messages;
+#[cfg(all(feature = "trace", feature = "alloc"))]
+pub mod phrases;
 mod record;
 mod recorder;
+#[cfg(feature = "trace")]
+mod refusals;
 #[cfg(feature = "trace")]
 #[allow(missing_docs, reason = "only `host` exports it")]
 pub mod wire;
@@ -14,8 +21,9 @@ mod words;
 
 #[cfg(feature = "trace")]
 pub use self::{
-    live::{COUNT_MS, LiveTrace, TraceSink},
+    live::{LiveTrace, REPEAT_MS, TRACE_REQUEST, TraceSink},
     recorder::{Entry, Short},
+    refusals::COUNT_MS,
     words::{Phrase, Words, describe, write_line},
 };
 pub use hook::RecordHook;

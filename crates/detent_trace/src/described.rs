@@ -1,14 +1,17 @@
 //! What a source has said of its table.
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt::{self, Write}};
 
 use detent_core::{
     Cause, History,
-    host::trace::{
-        Effect, NONE, Phrase, StateKind, Trigger, What, Words, describe,
-        wire::{CAUSES, EFFECTS, HISTORIES, KINDS, Message, TRIGGERS},
-    },
+    host::{View, trace::{
+        Effect, NONE, Phrase, StateKind, Trigger, What, Words, describe, description, messages::Message, phrases,
+        wire::{CAUSES, EFFECTS, HISTORIES, KINDS, TRIGGERS},
+    }},
 };
+
+/// The most that the words of a chip's table may take. A few bytes can describe far more.
+const WORDS_BYTES: usize = 16 << 20;
 
 /// A table as a trace describes it. Any part may be missing or senseless.
 #[derive(Clone, Default)]
@@ -61,6 +64,23 @@ pub(crate) fn known<T: Copy>(list: &[T], code: u8) -> Option<T> {
 }
 
 impl Described {
+    /// The table that a chip has described in these bytes. `None` if this release cannot read them.
+    pub(crate) fn of_chip(bytes: &[u8]) -> Option<Self> {
+        let (chart, mut table, mut room) = (description::read(bytes)?, Self::default(), WORDS_BYTES);
+        let view = View::stopped(&chart);
+        for part in phrases::description(view, 0) {
+            if let Message::Text { phrase, .. } = part {
+                let mut text = String::new();
+                write!(text, "{}", view.phrase(phrase)).ok()?;
+                room = room.checked_sub(text.len())?;
+                table.texts.insert(phrase, text.into());
+            } else {
+                table.learn(part)?;
+            }
+        }
+        Some(table)
+    }
+
     /// Takes in a part of a description. `None` if it has a code that this release does not know.
     pub(crate) fn learn(&mut self, message: Message<'_>) -> Option<()> {
         match message {

@@ -1,6 +1,6 @@
 //! Finding the frames in a stream of bytes.
 
-use detent_core::host::trace::wire::{self, Header, Message};
+use detent_core::host::trace::messages::{self, Header, Message};
 
 /// The bytes between two zeros that are kept. More are passed on in parts.
 pub(crate) const BETWEEN: usize = 4096;
@@ -39,7 +39,12 @@ impl<'a> Frame<'a> {
 
     /// `None` if it is for Studio, or a later release has added it.
     pub(crate) fn message(&self) -> Option<Message<'a>> {
-        postcard::from_bytes(self.body).ok()
+        Some(self.message_and_rest()?.0)
+    }
+
+    /// Its message, and the bytes that follow that.
+    pub(crate) fn message_and_rest(&self) -> Option<(Message<'a>, &'a [u8])> {
+        postcard::take_from_bytes(self.body).ok()
     }
 
     pub(crate) fn is_note(&self) -> bool {
@@ -71,7 +76,7 @@ impl Splitter {
     /// Gives what has come since the last zero.
     pub fn finish(&mut self, visit: &mut dyn FnMut(Piece<'_>)) {
         self.plain.clone_from(&self.between);
-        if let Some((header, body)) = wire::decode(&mut self.plain) {
+        if let Some((header, body)) = messages::decode(&mut self.plain) {
             visit(Piece::Frame(Frame { header, body, bytes: &self.between }));
         } else {
             let is_text =

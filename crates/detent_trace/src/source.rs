@@ -1,4 +1,6 @@
-//! Following one source's frames: their sequence, the time, and the description of its table.
+//! Following one source's frames in version 1: their sequence, the time, and the description of its table.
+
+use std::sync::Arc;
 
 use detent_core::{
     Cause,
@@ -6,7 +8,8 @@ use detent_core::{
         Change,
         trace::{
             NONE, Short, What,
-            wire::{self, CAUSES, Message, Moment, REFUSALS},
+            messages::{GAME_VERSION, Message, Moment},
+            wire::{CAUSES, REFUSALS},
         },
     },
 };
@@ -21,7 +24,7 @@ use crate::{
 pub struct Source {
     /// That of the frame which should come next.
     sequence: u16,
-    told_ms: u32,
+    told_ms: u64,
     has_unknown_version: bool,
     /// Whether a description is under way.
     pub is_describing: bool,
@@ -35,6 +38,8 @@ pub struct Source {
 pub struct Received {
     /// The source has begun afresh, as after a reset.
     pub has_restarted: bool,
+    /// Its first frames after that never came.
+    pub has_missed_boot: bool,
     /// How many frames are missing before this one.
     pub lost: u32,
     /// What it says.
@@ -45,11 +50,17 @@ pub struct Received {
 #[allow(missing_docs, reason = "the fields are those of a record")]
 pub enum News {
     /// `what` happened this many `times` in the state `current`.
-    Record { time_ms: u32, current: u8, what: What, times: u16 },
+    Record { time_ms: u64, current: u8, what: What, times: u16 },
     /// A visit of a state began.
-    Entered { time_ms: u32, row: u8 },
+    Entered { time_ms: u64, row: u8 },
     /// It is now this time.
-    Clock(u32),
+    Clock(u64),
+    /// What follows is of this table.
+    Table(Arc<Described>),
+    /// What follows is of a table that has not been described, and its times may be short.
+    Undescribed,
+    /// These states are active, with these clocks. It is news unless the records have told of it.
+    Active { time_ms: u64, states: Vec<(u8, u32)>, is_news: bool },
     /// A part of the description.
     Describing,
     /// The description is complete, or is now another source's.
@@ -64,47 +75,27 @@ pub enum News {
     Skipped,
 }
 
-impl Source {
-    /// Whether the records before `frame` and those after it may be of different tables.
-    pub(crate) fn may_change_table(frame: &Frame<'_>) -> bool {
-        matches!(frame.message(), Some(Message::Hello { .. } | Message::Like { .. }))
+impl From<News> for Received {
+    fn from(news: News) -> Self {
+        Self { has_restarted: false, has_missed_boot: false, lost: 0, news }
+    }
+}
+
+impl News {
+    /// The time that it tells.
+    pub fn time_ms(&self) -> Option<u64> {
+        match *self {
+            Self::Record { time_ms, .. }
+            | Self::Entered { time_ms, .. }
+            | Self::Active { time_ms, .. }
+            | Self::Clock(time_ms) => Some(time_ms),
+            _ => None,
+        }
     }
 
-    /// The whole time that it has last told.
-    pub fn told_ms(&self) -> u32 {
-        self.told_ms
-    }
-
-    /// Reads the source's next frame.
-    pub fn follow(&mut self, frame: &Frame<'_>) -> Received {
-        let (sequence, message) = (frame.header.sequence, frame.message());
-        let (mut has_restarted, mut skipped) = (false, News::Skipped);
-        if let Some(Message::Hello { version, .. }) = message {
-            has_restarted = sequence == 0 && self.sequence != 0;
-            if has_restarted {
-                *self = Self::default();
-            }
-            self.has_unknown_version = version != wire::VERSION;
-            skipped = News::UnknownVersion(version);
-        }
-        let mut lost = u32::from(sequence.wrapping_sub(self.sequence));
-        self.sequence = sequence.wrapping_add(1);
-        if self.has_unknown_version {
-            return Received { has_restarted, lost: 0, news: skipped };
-        }
-        if let Some(Message::Clock { dropped, .. }) = message {
-            // The sequence numbers may have wrapped.
-            lost = lost.max(dropped);
-        }
-        let news = match message {
-            None if frame.is_note() => Some(News::Note),
-            _ => message.and_then(|message| self.take(message)),
-        };
-        Received { has_restarted, lost, news: news.unwrap_or(News::Unknown) }
-    }
-
-    /// `None` if it has a code that this release does not know.
-    fn take(&mut self, message: Message<'_>) -> Option<News> {
+    /// What a record says, if the last whole time that was told is `told_ms`. `None` if it is no record, or
+    /// has a code that this release does not know.
+    pub(crate) fn of_record(message: Message<'_>, told_ms: u64) -> Option<Self> {
         let kind = |event: u8| (event != NONE).then_some(event);
         let (at, what, times) = match message {
             Message::Moved { at, to, cause } => {
@@ -129,20 +120,64 @@ impl Source {
                 let about = Short::new(&String::from_utf8_lossy(about));
                 (at, What::Refused(known(&REFUSALS, kind)?, about), 1)
             }
-            _ => return self.learn(message),
+            Message::Entered { at } => {
+                return Some(Self::Entered { time_ms: whole_time(at, told_ms), row: at.1 });
+            }
+            _ => return None,
         };
-        Some(News::Record { time_ms: self.time_of(at), current: at.1, what, times })
+        Some(Self::Record { time_ms: whole_time(at, told_ms), current: at.1, what, times })
+    }
+}
+
+/// The whole time of a moment, which has the bits above its own from `told_ms`.
+pub(crate) fn whole_time(([low, middle, high], _): Moment, told_ms: u64) -> u64 {
+    told_ms >> 24 << 24 | u64::from(u32::from_le_bytes([low, middle, high, 0]))
+}
+
+impl Source {
+    /// The whole time that it has last told.
+    pub fn told_ms(&self) -> u64 {
+        self.told_ms
     }
 
+    /// Reads the source's next frame.
+    pub fn follow(&mut self, frame: &Frame<'_>) -> Received {
+        let (sequence, message) = (frame.header.sequence, frame.message());
+        let (mut has_restarted, mut skipped) = (false, News::Skipped);
+        if let Some(Message::Hello { version, .. }) = message {
+            has_restarted = sequence == 0 && self.sequence != 0;
+            if has_restarted {
+                *self = Self::default();
+            }
+            self.has_unknown_version = version != GAME_VERSION;
+            skipped = News::UnknownVersion(version);
+        }
+        let mut lost = u32::from(sequence.wrapping_sub(self.sequence));
+        self.sequence = sequence.wrapping_add(1);
+        if self.has_unknown_version {
+            return Received { has_restarted, ..skipped.into() };
+        }
+        if let Some(Message::Clock { dropped, .. }) = message {
+            // The sequence numbers may have wrapped.
+            lost = lost.max(dropped);
+        }
+        let news = match message {
+            None if frame.is_note() => Some(News::Note),
+            _ => message.and_then(|it| News::of_record(it, self.told_ms).or_else(|| self.learn(it))),
+        };
+        Received { has_restarted, lost, ..news.unwrap_or(News::Unknown).into() }
+    }
+
+    /// `None` if it has a code that this release does not know.
     fn learn(&mut self, message: Message<'_>) -> Option<News> {
         Some(match message {
-            Message::Entered { at } => News::Entered { time_ms: self.time_of(at), row: at.1 },
             Message::Clock { time_ms, .. } => {
-                self.told_ms = time_ms;
-                News::Clock(time_ms)
+                self.set_time(time_ms);
+                News::Clock(self.told_ms)
             }
             Message::Hello { time_ms, .. } => {
-                (self.told_ms, self.is_describing) = (time_ms, true);
+                self.set_time(time_ms);
+                self.is_describing = true;
                 News::Describing
             }
             Message::Described => {
@@ -150,14 +185,23 @@ impl Source {
                 News::Described
             }
             Message::Like { source, time_ms } => {
-                (self.told_ms, self.like) = (time_ms, Some(source));
+                self.set_time(time_ms);
+                self.like = Some(source);
                 News::Described
             }
-            _ => self.table.learn(message).map(|()| News::Describing)?,
+            Message::State { .. }
+            | Message::Rule { .. }
+            | Message::Text { .. }
+            | Message::Parent { .. }
+            | Message::Shape { .. }
+            | Message::Takes { .. } => self.table.learn(message).map(|()| News::Describing)?,
+            _ => return None,
         })
     }
 
-    fn time_of(&self, ([low, middle, high], _): Moment) -> u32 {
-        u32::from_le_bytes([low, middle, high, (self.told_ms >> 24) as u8])
+    /// The time wraps after 49 days. One that is far less than the last has done so.
+    fn set_time(&mut self, time_ms: u32) {
+        let has_wrapped = (self.told_ms as u32).saturating_sub(time_ms) > u32::MAX / 2;
+        self.told_ms = ((self.told_ms >> 32) + u64::from(has_wrapped)) << 32 | u64::from(time_ms);
     }
 }

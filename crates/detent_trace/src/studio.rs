@@ -20,6 +20,7 @@ pub use self::{
     writer::{Description, Writer},
 };
 pub use crate::{
+    board::Board,
     described::{Described, DescribedRule, DescribedState},
     frames::{Frame, Piece, STUDIO, Splitter},
     source::{News, Received, Source},

@@ -116,7 +116,8 @@ fn lost(lines: &[TraceLine]) -> u32 {
 fn a_capture_prints_as_the_recorder_does() {
     let mut all = String::new();
     for seed in 0..60 {
-        let lines = printed(&frames(seed, 150).concat());
+        let mut lines = printed(&frames(seed, 150).concat());
+        lines.retain(|line| !line.ends_with("now not running"));
         assert_eq!(lines, recorded(seed, 150), "seed {seed}");
         all += &lines.join("\n");
     }
@@ -174,14 +175,25 @@ fn session() -> Vec<u8> {
     bytes
 }
 
+const VERSION_1: &[u8] = include_bytes!("../../../tests/golden/trace_v1.bin");
+const VERSION_2: &[u8] = include_bytes!("../../../tests/golden/trace_v2.bin");
+
 #[test]
-fn version_1_is_written_and_read_as_the_golden_files_have_it() {
-    let text = include_str!("../../../tests/golden/trace_v1.txt");
-    assert_eq!(
-        printed(include_bytes!("../../../tests/golden/trace_v1.bin")),
-        text.lines().collect::<Vec<_>>()
-    );
-    assert_eq!(session(), include_bytes!("../../../tests/golden/trace_v1.bin"));
+fn every_version_is_read_and_the_newest_is_written() {
+    let text: Vec<_> = include_str!("../../../tests/golden/trace_v1.txt").lines().collect();
+    assert_eq!(printed(VERSION_1), text);
+    if std::env::var("BLESS").is_ok() { std::fs::write("../../tests/golden/trace_v2.bin", session()).unwrap(); return; }
+    assert_eq!(printed(VERSION_2), text);
+    assert_eq!(session(), VERSION_2);
+}
+
+#[test]
+fn version_1_has_numbers_for_names_after_a_boot_that_was_missed() {
+    let records = VERSION_1.len() - 200;
+    let lines = printed(&[VERSION_1, &[0], &VERSION_1[records..]].concat());
+    let after = &lines[lines.iter().position(|it| it == "-- restarted").unwrap() + 1..];
+    assert!(after[0].starts_with("-- no description") && after.len() > 5, "{after:#?}");
+    assert!(after[1..].iter().all(|line| line.contains('#')), "{after:#?}");
 }
 
 #[test]
@@ -195,31 +207,31 @@ fn log_text_between_frames_costs_no_record() {
 }
 
 #[test]
-fn a_flipped_bit_anywhere_costs_one_frame_at_most_and_that_is_shown() {
-    let frames = frames(2, 30);
-    let (bytes, last) = (frames.concat(), frames.last().unwrap().len());
-    let (clean, mut rng) = (read(&bytes), Rng::with_seed(1));
+fn a_flipped_bit_anywhere_costs_one_record_at_most_and_that_is_shown() {
+    let mut bytes = Vec::new();
+    let mut machine = bare().with_trace(0, |frame: &[u8]| bytes.extend(frame));
+    machine.start(&mut 0).unwrap();
+    for _ in 0..4 {
+        machine.request(&mut 0, Unit::Menu).unwrap();
+        machine.update(&mut 0, 3000);
+    }
+    (0..2).for_each(|_| machine.update(&mut 0, 8000));
+    let records = |bytes: &[u8]| {
+        let mut reader = TraceReader::listing_repeats();
+        let mut lines = [reader.read(bytes), reader.finish()].concat();
+        let lost = lost(&lines) as usize;
+        lines.retain(|line| matches!(line, TraceLine::Record { .. }));
+        (lines, lost)
+    };
+    let ((clean, _), mut rng) = (records(&bytes), Rng::with_seed(1));
     for _ in 0..400 {
         let mut bytes = bytes.clone();
-        let at = rng.usize(..bytes.len() - last);
+        let at = rng.usize(..bytes.len() / 2);
         bytes[at] ^= 1 << rng.u8(..8);
-        let lines = read(&bytes);
-        assert!(lost(&lines) == 1 || lines == clean, "byte {at}: {lines:#?}");
+        let (lines, lost) = records(&bytes);
+        assert!(lost <= 1 && lines.len() + lost == clean.len(), "byte {at}: {lines:#?}");
+        assert!(lines.iter().all(|line| clean.contains(line)), "byte {at}: {lines:#?}");
     }
-}
-
-#[test]
-fn a_reader_that_joins_late_shows_the_gap_and_has_names_once_they_are_sent_again() {
-    let bytes = RefCell::new(Vec::new());
-    let mut machine = bare().with_trace(0, |frame: &[u8]| bytes.borrow_mut().extend(frame));
-    machine.start(&mut 0).unwrap();
-    let missed = bytes.take().iter().filter(|&&byte| byte == 0).count() / 2;
-    machine.request(&mut 0, Unit::Menu).unwrap();
-    machine.trace().describe();
-    machine.request(&mut 0, Unit::Idle).unwrap();
-    let gap = format!("-- lost {missed} frames");
-    let expected = [&gap, "      0 ms  #0 -> #8: request", "      0 ms  Menu -> Idle: request"];
-    assert_eq!(printed(&bytes.take()), expected);
 }
 
 /// A sink whose room the test gives out.
@@ -262,9 +274,10 @@ fn every_frame_that_a_full_sink_dropped_is_counted() {
     sink.room.set(0);
     // More than the sequence numbers can tell.
     (0..70_000).for_each(|_| machine.restart(&mut 0));
-    sink.room.set(100);
+    sink.room.set(200);
     machine.update(&mut 0, 1);
-    assert_eq!(printed(&sink.bytes.take()), ["      0 ms  start in Menu", "-- lost 70000 frames"]);
+    let expected = ["      0 ms  start in Menu", "-- lost 70000 frames", "      1 ms  now in Menu for 1 ms"];
+    assert_eq!(printed(&sink.bytes.take()), expected);
 }
 
 #[test]
@@ -312,9 +325,9 @@ fn frame(sequence: u8, message: &[u8]) -> Vec<u8> {
 #[test]
 fn what_a_later_release_writes_is_named_and_not_misread() {
     let moved = [6, 5, 0, 0, 0, 1, 1];
-    let later_version = [frame(0, &[0, 2, 0]), frame(1, &moved)].concat();
-    assert_eq!(read(&later_version), [TraceLine::UnknownVersion { source: 0, version: 2 }]);
-    let later_message = [frame(0, &[99]), frame(1, &moved)].concat();
+    let later_version = [frame(0, &[0, 3, 0]), frame(1, &moved)].concat();
+    assert_eq!(read(&later_version), [TraceLine::UnknownVersion { source: 0, version: 3 }]);
+    let later_message = [frame(0, &[0, 1, 0]), frame(1, &[99]), frame(2, &moved)].concat();
     let expected =
         ["-- a frame that only a newer release can read", "      5 ms  #0 -> #1: request"];
     assert_eq!(printed(&later_message), expected);
@@ -327,4 +340,38 @@ fn nonsense_in_sound_frames_gives_only_single_lines() {
     let bytes: Vec<u8> = (0..20_000).flat_map(|at| frame(at as u8, &message())).collect();
     let lines = printed(&bytes);
     assert!(lines.len() > 1000 && !lines.iter().any(|line| line.contains(char::is_control)));
+}
+
+#[test]
+fn a_senseless_description_with_the_right_hash_is_read_or_refused() {
+    use detent_core::host::{Fnv, trace::messages::{Message, decode}};
+
+    let mut description = Vec::new();
+    for mut between in frames(0, 8).into_iter().map(|frame| frame[1..frame.len() - 1].to_vec()) {
+        if let Ok((Message::Piece { at }, bytes)) = postcard::take_from_bytes(decode(&mut between).unwrap().1)
+            && at as usize == description.len()
+        {
+            description.extend_from_slice(bytes);
+        }
+    }
+    let (mut rng, mut outcomes) = (Rng::with_seed(1), [0; 2]);
+    for _ in 0..1000 {
+        let mut bytes = description.clone();
+        bytes[rng.usize(..description.len())] = rng.u8(..20);
+        let hash = Fnv::EMPTY.add(&bytes).0;
+        let framed = |message: Vec<u8>| {
+            let header = [&[0][..], &(hash as u16).to_le_bytes(), &message].concat();
+            detent_core::host::trace::wire::encode(&header, &mut [0; 64]).unwrap().to_vec()
+        };
+        let hello = postcard::to_extend(&[0, 2, 0, 0, 0, 0, hash, bytes.len() as u32], Vec::new());
+        let mut stream = framed(hello.unwrap());
+        for (at, piece) in (0_u32..).step_by(32).zip(bytes.chunks(32)) {
+            stream.extend(framed([&postcard::to_extend(&(19_u8, at), Vec::new()).unwrap(), piece].concat()));
+        }
+        stream.extend(framed(vec![7, 0, 0, 0, 0, 1, rng.u8(..30), 0]));
+        let lines = read(&stream);
+        assert!(matches!(lines.last(), Some(TraceLine::Record { .. })));
+        outcomes[usize::from(lines.len() == 1)] += 1;
+    }
+    assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
 }

@@ -26,6 +26,9 @@ pub struct Program {
     pub(crate) engine: Option<Perform>,
     /// Whether that is the basic one.
     is_basic: bool,
+    /// The form that runs it even if it is flat.
+    #[cfg(feature = "trace")]
+    own_engine: Perform,
 }
 
 pub(crate) type Perform = fn(&mut Instance<'_>, &mut dyn Host, Op) -> Outcome;
@@ -81,13 +84,22 @@ impl Program {
             // Each active parent has a clock, which bounds how many can decide or be done at once.
             (true, true) => with_scratch::<{ MEMORY / 4 }, { MEMORY / 4 }>,
         };
-        Self { engine: if has_shortcut { None } else { Some(engine) }, chart, extensions, is_basic }
+        Self { engine: if has_shortcut { None } else { Some(engine) }, chart, extensions, is_basic, #[cfg(feature = "trace")] own_engine: engine }
     }
 
     /// The form of the engine for a machine that has a tracer.
     #[inline(always)]
     pub(crate) fn telling_engine(&self) -> Option<Perform> {
         self.engine.filter(|_| !self.is_basic).or(Some(full))
+    }
+
+    /// The same for a tracer that needs no [`Stage`](super::Stage), and decides nothing.
+    #[inline(always)]
+    pub(crate) fn recording_engine(&self) -> Option<Perform> {
+        #[cfg(feature = "trace")]
+        return Some(self.own_engine);
+        #[cfg(not(feature = "trace"))]
+        self.telling_engine()
     }
 }
 

@@ -48,9 +48,15 @@ pub enum HeldOp {
 
 /// A host, and the form of the engine that is compiled for it. The source is one.
 ///
-/// Unless `FULL`, the compiler leaves out every look for an extension, and the host is told nothing.
+/// Unless `FULL`, the compiler leaves out every look for an extension, and the host is [told](tells) nothing.
 /// That is the basic form, which keeps firmware small.
 pub(crate) struct DynHost<'h, const FULL: bool>(pub(crate) &'h mut dyn Host);
+
+/// Whether a form of the engine tells its host what it does. With the `trace` feature the basic one does
+/// too, which takes far less flash than linking the full one beside it.
+pub(super) const fn tells(is_full: bool) -> bool {
+    is_full || cfg!(feature = "trace")
+}
 
 /// A host as the extensions take it.
 pub(crate) type Full<'h> = DynHost<'h, true>;
@@ -63,7 +69,7 @@ impl<const FULL: bool> DynHost<'_, FULL> {
 
     #[inline(always)]
     pub(super) fn trace(&mut self, instance: &Instance<'_>, trace: Trace<'_>) {
-        if FULL {
+        if tells(FULL) {
             self.0.trace(instance, trace);
         }
     }

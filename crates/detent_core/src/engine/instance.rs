@@ -5,6 +5,7 @@ use super::{
     View,
     done::Notice,
     extensions::Extensions,
+    host::tells,
     select::{Pick, Search},
 };
 use crate::{
@@ -183,7 +184,7 @@ impl<'a> Instance<'a> {
 
     #[inline(always)]
     pub(super) fn is_traced<const FULL: bool>(&self) -> bool {
-        FULL && self.is_traced
+        tells(FULL) && self.is_traced
     }
 
     /// The first thing that a call does. [`Self::run_to_completion`] follows.
@@ -279,7 +280,7 @@ impl<'a> Instance<'a> {
         event: u8,
     ) -> bool {
         self.event = Some(event);
-        if FULL {
+        if tells(FULL) {
             self.has_said_no = false;
         }
         let mut search = Search::new(&self.position::<FULL>(), Trigger::Event);

@@ -2,6 +2,7 @@
 
 use super::{
     Change, DynHost, Full, Instance, Move, Pending, Position, Slots, Stage, Subject, Trace,
+    host::tells,
     select::{Pick, Search, Verdict},
 };
 use crate::{
@@ -273,7 +274,7 @@ impl Instance<'_> {
         picks: &(impl OneOrMany<Planned> + ?Sized),
         moves: &(impl OneOrMany<Timed> + ?Sized),
     ) {
-        if FULL {
+        if tells(FULL) {
             self.tell(&mut host.full(), picks.all(), moves.all());
         }
         moves.each_in_reverse(

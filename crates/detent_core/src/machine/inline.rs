@@ -320,6 +320,19 @@ where
     pub fn reset(&mut self) {
         self.take_backlog();
         self.inner().reset();
+        self.note_jump();
+    }
+
+    /// Tells a live trace that the machine has been put somewhere, with no transition.
+    #[inline(always)]
+    pub(super) fn note_jump(&mut self) {
+        self.recorder.note_jump();
+        self.end_call();
+    }
+
+    #[inline(always)]
+    pub(crate) fn end_call(&mut self) {
+        self.recorder.end_call(&View::new(self.core.cursor, self.core.table.chart(), self.memory.bytes()));
     }
 
     /// How long the device may sleep before [`update`](Self::update) has something to do.
@@ -329,7 +342,10 @@ where
     /// means that only an input can move the machine: an event, or what a guard reads. Guards and delays
     /// are asked, and nothing changes.
     pub fn due_in_ms(&self, data: &mut Me<'d, 'd, M>) -> Option<u32> {
-        self.rules_due_in_ms(data)
+        match (self.rules_due_in_ms(data), self.recorder.due_in_ms()) {
+            (Some(own), Some(other)) => Some(own.min(other)),
+            (own, other) => own.or(other),
+        }
     }
 
     /// When the machine itself is due.
@@ -473,9 +489,13 @@ where
         mailbox: &mut AnyMailbox<M::Event>,
         skips_rules: bool,
     ) -> Outcome {
+        let program = &self.core.table.program;
+        let engine = if R::IS_PRESENT { program.recording_engine() } else { program.engine };
         let (machine, recorder) = self.split();
         let tracer = if R::IS_PRESENT { recorder.tracer().map(|it| it as _) } else { None };
-        machine.run_with(op, data, Outbox::new(mailbox, tracer), skips_rules)
+        let outcome = machine.run_with(engine, op, data, Outbox::new(mailbox, tracer), skips_rules);
+        self.end_call();
+        outcome
     }
 
     #[inline(always)]

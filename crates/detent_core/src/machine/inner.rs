@@ -3,7 +3,7 @@
 
 use crate::{
     Error, ErrorKind, Events, Fsm,
-    engine::{Cursor, Instance, Op, Outcome, Slots, View, random},
+    engine::{Cursor, Instance, Op, Outcome, Perform, Slots, View, random},
     save::Draft,
     states::Key,
     typed::{Data, Functions, Outbox, Runner},
@@ -36,22 +36,22 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
     /// Has the engine do `op`, with all that follows from it.
     #[inline(always)]
     pub fn run(self, op: Op, data: impl Data<M>, outbox: Outbox<'a, M::Event>) -> Outcome {
-        self.run_with(op, data, outbox, false)
+        let program = self.functions.program();
+        // A flat table links no engine unless something asks for this one.
+        let engine = if outbox.tracer.is_some() { program.telling_engine() } else { program.engine };
+        self.run_with(engine, op, data, outbox, false)
     }
 
-    /// The same, where an update may end after its clocks and callbacks.
+    /// The same on this engine, where an update may end after its clocks and callbacks.
     #[inline(always)]
     pub(super) fn run_with(
         self,
+        engine: Option<Perform>,
         op: Op,
         data: impl Data<M>,
         outbox: Outbox<'a, M::Event>,
         skips_rules: bool,
     ) -> Outcome {
-        let program = self.functions.program();
-        // A flat table links no engine unless something asks for this one.
-        let engine =
-            if outbox.tracer.is_some() { program.telling_engine() } else { program.engine };
         let (mut instance, mut runner) = self.with(data, outbox);
         instance.skips_rules = skips_rules;
         engine.map_or(Outcome::default(), |engine| engine(&mut instance, &mut runner, op))

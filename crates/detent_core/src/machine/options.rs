@@ -2,7 +2,7 @@
 
 use crate::{
     Recorder,
-    engine::{Backlog, Tracer},
+    engine::{Backlog, Tracer, View},
 };
 
 /// What a machine needs besides its current state, if its table nests states or has a stack,
@@ -92,6 +92,23 @@ pub trait MaybeRecorder {
 
     #[doc(hidden)]
     fn tracer(&mut self) -> Option<&mut dyn Tracer>;
+
+    /// A call is over, and has left the machine at `view`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn end_call(&mut self, _view: &View<'_>) {}
+
+    /// The machine has been put somewhere, with no transition.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn note_jump(&mut self) {}
+
+    /// When it needs an update for its own sake.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn due_in_ms(&self) -> Option<u32> {
+        None
+    }
 }
 
 impl MaybeRecorder for () {

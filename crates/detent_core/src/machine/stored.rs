@@ -84,6 +84,7 @@ where
         }
         self.inner().put(draft, held)?;
         self.memory.backlog_mut().into_iter().for_each(|backlog| *backlog = draft.backlog);
+        self.note_jump();
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use super::{Machine, MaybeQueue, MaybeRecorder};
 use crate::{Fsm, Record, RecordHook, engine::Tracer};
 #[cfg(feature = "trace")]
-use crate::{LiveTrace, TraceSink};
+use crate::{LiveTrace, TraceSink, engine::View};
 
 /// These take the place of a recorder. Unless the closure is `Copy`, add the other parts first.
 impl<M: Fsm, S: Copy, Q: MaybeQueue<M::Event>> Machine<M, S, (), Q> {
@@ -24,16 +24,24 @@ impl<M: Fsm, S: Copy, Q: MaybeQueue<M::Event>> Machine<M, S, (), Q> {
         self.with(memory, tracer)
     }
 
-    /// Sends a description of the table to `sink`, and then each transition and refusal, as frames
-    /// that `detent trace` prints. Machines that share a line each need their own `source`.
+    /// Sends each transition and refusal to `sink`, as frames that `detent trace` prints. Machines that
+    /// share a line each need their own `source`.
+    ///
+    /// It describes the table and the active states at first, and again every 8 seconds for a reader that
+    /// joins late. [`due_in_ms`](Self::due_in_ms) allows for that.
     #[cfg(feature = "trace")]
-    pub const fn with_trace<W: TraceSink>(
-        self,
-        source: u32,
-        sink: W,
-    ) -> Machine<M, S, LiveTrace<W>, Q> {
+    pub const fn with_trace<W: TraceSink>(self, source: u32, sink: W) -> Machine<M, S, LiveTrace<W>, Q> {
         let (memory, chart) = (self.memory, &self.core.table.program.chart);
-        self.with(memory, LiveTrace::new(chart, source, sink))
+        self.with(memory, LiveTrace::new(chart, source, sink, true))
+    }
+
+    /// [`with_trace`](Self::with_trace) for a line on which a reader can ask. It repeats nothing and so costs
+    /// no wake, but you must call [`describe`](LiveTrace::describe) when a
+    /// [`TRACE_REQUEST`](crate::TRACE_REQUEST) comes.
+    #[cfg(feature = "trace")]
+    pub const fn with_trace_on_request<W: TraceSink>(self, source: u32, sink: W) -> Machine<M, S, LiveTrace<W>, Q> {
+        let (memory, chart) = (self.memory, &self.core.table.program.chart);
+        self.with(memory, LiveTrace::new(chart, source, sink, false))
     }
 }
 
@@ -55,5 +63,17 @@ impl<F: FnMut(u32, Record<'_>)> MaybeRecorder for RecordHook<F> {
 impl<W: TraceSink> MaybeRecorder for LiveTrace<W> {
     fn tracer(&mut self) -> Option<&mut dyn Tracer> {
         Some(self)
+    }
+
+    fn end_call(&mut self, view: &View<'_>) {
+        self.end_call(view);
+    }
+
+    fn note_jump(&mut self) {
+        self.note_jump();
+    }
+
+    fn due_in_ms(&self) -> Option<u32> {
+        self.due_in_ms()
     }
 }

@@ -189,7 +189,11 @@ where
     pub fn describe(&self) -> Result<(), Error> {
         self.catch_up(false);
         self.wake();
-        Ok(self.with(|machine, _| machine.trace().describe()).ok_or(ErrorKind::Busy)?)
+        let described = self.with(|machine, _| {
+            machine.trace().describe();
+            machine.end_call();
+        });
+        Ok(described.ok_or(ErrorKind::Busy)?)
     }
 }
 

@@ -50,6 +50,15 @@ impl Texts {
         }
     }
 
+    #[cfg(feature = "trace")]
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Static(texts) => texts.len(),
+            #[cfg(feature = "alloc")]
+            Self::Owned(texts) => texts.len(),
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
         (0..usize::MAX).map_while(|index| self.get(index))
     }

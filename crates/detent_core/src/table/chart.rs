@@ -19,12 +19,16 @@ impl Details {
     pub(crate) const NONE: Self = Self([NO_INDEX; _]);
 
     /// Sets the name of a callback, or with no hook the description.
-    pub(super) const fn set(&mut self, hook: Option<Hook>, text: u16) {
+    pub(crate) const fn set(&mut self, hook: Option<Hook>, text: u16) {
         self.0[if let Some(hook) = hook { hook as usize } else { Hook::COUNT }] = text;
     }
 
+    pub(crate) fn description_index(&self) -> u16 {
+        self.0.get(Hook::COUNT).copied().unwrap_or(NO_INDEX)
+    }
+
     pub(crate) fn description<'c>(&self, chart: &'c Chart) -> Option<&'c str> {
-        chart.texts.get((*self.0.get(Hook::COUNT)?).into()).filter(|text| !text.is_empty())
+        chart.texts.get(self.description_index().into()).filter(|text| !text.is_empty())
     }
 
     pub(crate) fn callback<'c>(&self, chart: &'c Chart, hook: Hook) -> Option<&'c str> {
@@ -131,7 +135,7 @@ impl Node {
 #[derive(Clone, Copy, Debug)]
 pub struct Tag {
     /// The index of its text.
-    pub(super) name: u16,
+    pub(crate) name: u16,
     /// The index of the first use of this name.
     pub(crate) id: u16,
     pub(crate) row: u8,
@@ -215,7 +219,7 @@ pub struct Chart {
     #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
     pub(super) serial: Option<usize>,
     /// The index of the name that saves refer to.
-    pub(super) name: u16,
+    pub(crate) name: u16,
     /// A hash of the name, the states and their nesting, which give a snapshot its meaning.
     pub fingerprint: u32,
     /// The table as a whole, which has the any-state rules. It also stands in for absent nodes.

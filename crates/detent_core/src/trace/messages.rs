@@ -1,169 +1,163 @@
-//! The messages that tell of a table, and of a record.
+//! Every message of a trace, for those who have room for serde: readers and games.
 
-use core::fmt::{self, Write};
+use serde::{Deserialize, Serialize};
 
-use super::{
-    recorder::What,
-    wire::{
-        self, CAUSES, EFFECTS, HISTORIES, KINDS, Message, Moment, PIECE, REFUSALS, TRIGGERS, code,
+use super::{wire::CRC, words::Phrase};
+
+/// The version that a game writes, which describes its tables in words, and that chips once did.
+pub const GAME_VERSION: u8 = 1;
+
+/// What every frame begins with.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Header {
+    pub source: u32,
+    #[serde(with = "postcard::fixint::le")]
+    pub sequence: u16,
+}
+
+/// The low 24 bits of the time, and the current state.
+pub type Moment = ([u8; 3], u8);
+
+/// States are rows and events are kinds, with 255 for none. Rules and clauses are indices.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Message<'a> {
+    /// A description of the table begins. Every version begins with these two fields, and in version 2
+    /// a [`Greeting`] follows them.
+    Hello {
+        version: u8,
+        time_ms: u32,
     },
-    words::{Phrase, Words},
-};
-use crate::{
-    Cause, StateInfo,
-    definition::{Length, NONE, Unit},
-    engine::View,
-    table::{Chart, Effect, NO_INDEX, Rule, Test, TimerSlots},
-};
-
-/// A time and a state, as a record carries them.
-pub fn moment(time_ms: u32, current: u8) -> Moment {
-    let [time @ .., _] = time_ms.to_le_bytes();
-    (time, current)
+    /// `kind` is 0, 1 for a final state, or 2 for a parallel one.
+    State {
+        row: u8,
+        parent: u8,
+        kind: u8,
+    },
+    Rule {
+        index: u16,
+        state: u8,
+        target: u8,
+        cause: u8,
+    },
+    /// The bytes of a phrase from `at` on.
+    Text {
+        phrase: Phrase,
+        at: u16,
+        piece: &'a [u8],
+    },
+    /// The description is complete.
+    Described,
+    /// The whole time, and how many frames the source has just had no room for.
+    Clock {
+        time_ms: u32,
+        dropped: u32,
+    },
+    /// A transition that code asked for.
+    Moved {
+        at: Moment,
+        to: u8,
+        cause: u8,
+    },
+    /// A transition that a rule declares.
+    Fired {
+        at: Moment,
+        to: u8,
+        rule: u16,
+        event: u8,
+    },
+    Stayed {
+        at: Moment,
+        rule: u16,
+        event: u8,
+    },
+    SaidNo {
+        at: Moment,
+        rule: u16,
+        event: u8,
+        clause: u16,
+        times: u16,
+    },
+    Conflict {
+        at: Moment,
+        rule: u16,
+        event: u8,
+        winner: u16,
+    },
+    Held {
+        at: Moment,
+        event: u8,
+    },
+    Expired {
+        at: Moment,
+        event: u8,
+    },
+    Refused {
+        at: Moment,
+        kind: u8,
+        about: &'a [u8],
+    },
+    /// The child that a parent, or the table for no row, enters first. `history` is 0, 1 for
+    /// shallow, or 2 for deep.
+    Parent {
+        row: u8,
+        initial: u8,
+        history: u8,
+    },
+    /// More of a rule: the choice that it is a branch of, and its `after` if that is a fixed time.
+    Shape {
+        rule: u16,
+        trigger: u8,
+        effect: u8,
+        choice: Option<u16>,
+        after_ms: Option<u32>,
+        reenters: bool,
+    },
+    /// A rule is for this event.
+    Takes {
+        rule: u16,
+        event: u8,
+    },
+    /// A visit of the moment's state begins. A chip sends it only for the leaves of regions.
+    Entered {
+        at: Moment,
+    },
+    /// This source runs the table that another has described.
+    Like {
+        source: u32,
+        time_ms: u32,
+    },
+    /// The bytes of a chip's description from `at` on follow.
+    Piece {
+        at: u32,
+    },
+    /// The moment's state is active, and this many came before it. With no state, that was all of
+    /// them, and the clock is 1 if no record tells how the machine came there.
+    Active {
+        at: Moment,
+        index: u32,
+        clock_ms: u32,
+    },
 }
 
-/// That `what` happened this many `times` in the state `current`.
-pub fn record(time_ms: u32, current: u8, what: &What, times: u16) -> Message<'_> {
-    let (at, kind) = (moment(time_ms, current), |it: Option<u8>| it.unwrap_or(NONE));
-    match *what {
-        What::Transition(change, None, _) => {
-            Message::Moved { at, to: change.to, cause: code(&CAUSES, change.cause) }
-        }
-        What::Transition(change, Some(rule), event) => {
-            Message::Fired { at, to: change.to, rule, event: kind(event) }
-        }
-        What::Stayed(rule, event) => Message::Stayed { at, rule, event: kind(event) },
-        What::SaidNo(rule, event, clause) => {
-            Message::SaidNo { at, rule, event: kind(event), clause, times }
-        }
-        What::Conflict(rule, event, winner) => {
-            Message::Conflict { at, rule, event: kind(event), winner }
-        }
-        What::Held(event) => Message::Held { at, event },
-        What::Expired(event) => Message::Expired { at, event },
-        What::Refused(kind, ref about) => {
-            Message::Refused { at, kind: code(&REFUSALS, kind), about: about.as_str().as_bytes() }
-        }
-    }
+/// What a chip says of itself.
+#[derive(Clone, Copy, Deserialize)]
+pub struct Greeting {
+    /// The bits of the time above the low 32.
+    pub wraps: u32,
+    /// The bits above the low 24 of the time of its last record.
+    pub record_epoch: u32,
+    /// How many records it has made.
+    pub records: u32,
+    /// The hash of its description, and the length.
+    pub table: u32,
+    pub table_len: u32,
 }
 
-/// All that a reader needs to know of a table. The texts are yet to be [filled](fill) in.
-pub fn description(view: View<'_>, time_ms: u32) -> impl Iterator<Item = Message<'static>> {
-    let chart = view.chart;
-    let states = StateInfo::all(view).flat_map(move |state| {
-        let (row, node) = (state.row, chart.node(state.row));
-        let (initial, history) = (node.initial, code(&HISTORIES, node.history));
-        [
-            Some(Message::State { row, parent: node.parent, kind: code(&KINDS, node.kind) }),
-            Some(text(Phrase::State(row))),
-            (!chart.is_flat && !node.is_leaf()).then_some(Message::Parent {
-                row,
-                initial,
-                history,
-            }),
-            state.description().map(|_| text(Phrase::About(row))),
-        ]
-    });
-    let tags = (0..u16::MAX).zip(&*chart.tags).map(|(at, tag)| text(Phrase::Tag(tag.row, at)));
-    let events = (0..NONE).zip(chart.events.iter()).map(|(kind, _)| text(Phrase::Event(kind)));
-    let rules = (0..u16::MAX).zip(&*chart.rules).flat_map(move |(at, it)| rule(chart, at, it));
-    let hello = [
-        Message::Hello { version: wire::VERSION, time_ms },
-        text(Phrase::Table),
-        Message::Parent { row: NONE, initial: chart.initial, history: 0 },
-    ];
-    let parts = hello.into_iter().chain(states.flatten()).chain(tags).chain(events).chain(rules);
-    parts.chain([Message::Described])
-}
-
-fn text(phrase: Phrase) -> Message<'static> {
-    Message::Text { phrase, at: 0, piece: &[] }
-}
-
-fn rule<'a>(
-    chart: &'a Chart,
-    index: u16,
-    rule: &'a Rule,
-) -> impl Iterator<Item = Message<'static>> {
-    let cause = match rule.effect {
-        Effect::Push => Cause::Push,
-        Effect::Pop => Cause::Pop,
-        _ => rule.cause,
-    };
-    let tests = || chart.clauses_of(rule).iter().map(|clause| clause.test);
-    let after_ms = tests().find_map(|test| match test {
-        Test::After(ms) => Some(ms),
-        Test::Timer(TimerSlots { length: Length::Fixed(ms), unit: Unit::Ms, .. }) => {
-            Some(ms).filter(|_| !rule.repeats)
-        }
-        _ => None,
-    });
-    let facts = [
-        Message::Rule {
-            index,
-            state: rule.state,
-            target: rule.target,
-            cause: code(&CAUSES, cause),
-        },
-        Message::Shape {
-            rule: index,
-            trigger: code(&TRIGGERS, rule.trigger),
-            effect: code(&EFFECTS, rule.effect),
-            choice: Some(rule.choice).filter(|&choice| choice != NO_INDEX),
-            after_ms,
-            reenters: rule.reenter,
-        },
-    ];
-    let events = tests().filter_map(move |test| match test {
-        Test::Event(event) => Some(Message::Takes { rule: index, event }),
-        _ => None,
-    });
-
-    let can_refuse = (rule.clauses.start..).zip(tests()).filter(|(_, test)| {
-        use Test::{During, Guard, HasTag, In, Pattern};
-        matches!(test, Guard(_) | In(_) | HasTag(_) | Pattern(_) | During(_))
-    });
-    // A `random` with no weight blames that of its first branch.
-    let first_branch = chart.branches(index).next().filter(|_| rule.effect == Effect::Random);
-    let refusals = (can_refuse.map(|(clause, _)| clause))
-        .chain(first_branch.map(|(_, branch)| branch.clauses.start))
-        .map(move |clause| Phrase::Refusal(index, clause));
-    // Only regions have conflicts, and only those name a destination alone.
-    let destination = chart.uses.regions.then_some(Phrase::Destination(index));
-    let phrases = [Phrase::Why(index, None), Phrase::Label(index)];
-    let phrases = phrases.into_iter().chain(destination).chain(refusals);
-    facts.into_iter().chain(events).chain(phrases.map(text))
-}
-
-/// A part of a description as it is sent: of a text, the piece from byte `at` on. The `bool` is
-/// whether another piece follows.
-pub fn fill<'a>(
-    view: &View<'_>,
-    part: Message<'a>,
-    at: u16,
-    bytes: &'a mut [u8; PIECE],
-) -> (Message<'a>, bool) {
-    let Message::Text { phrase, .. } = part else { return (part, false) };
-    let mut piece = Piece { skip: at.into(), bytes, len: 0 };
-    let has_more = write!(piece, "{}", view.phrase(phrase)).is_err();
-    let Piece { bytes, len, .. } = piece;
-    (Message::Text { phrase, at, piece: bytes.get(..len).unwrap_or(&[]) }, has_more)
-}
-
-/// One piece of a text. Writing fails if there is more after it.
-struct Piece<'a> {
-    skip: usize,
-    bytes: &'a mut [u8; PIECE],
-    len: usize,
-}
-
-impl Write for Piece<'_> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        for byte in text.bytes().skip(self.skip) {
-            *self.bytes.get_mut(self.len).ok_or(fmt::Error)? = byte;
-            self.len += 1;
-        }
-        self.skip = self.skip.saturating_sub(text.len());
-        Ok(())
-    }
+/// Reads what lay between two zeros, in place, as a header and a message's bytes. `None` if that is
+/// no frame.
+pub fn decode(between: &mut [u8]) -> Option<(Header, &[u8])> {
+    let len = cobs::decode_in_place(between).ok()?;
+    let (covered, checksum) = between.get(..len)?.split_last_chunk()?;
+    (CRC.checksum(covered) == u16::from_le_bytes(*checksum)).then_some(())?;
+    postcard::take_from_bytes(covered).ok()
 }

@@ -86,8 +86,11 @@ impl Short {
 
     /// The name, which ends in `~` if it was cut.
     pub fn as_str(&self) -> &str {
-        let bytes = self.bytes.get(..self.len.into());
-        bytes.and_then(|bytes| core::str::from_utf8(bytes).ok()).unwrap_or("")
+        core::str::from_utf8(self.as_bytes()).unwrap_or("")
+    }
+
+    pub(super) fn as_bytes(&self) -> &[u8] {
+        self.bytes.get(..self.len.into()).unwrap_or(&[])
     }
 }
 

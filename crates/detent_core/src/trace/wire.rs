@@ -1,143 +1,42 @@
-//! The binary form of a live trace: postcard and a CRC, in COBS frames.
+//! The binary form of a live trace: fields as postcard has them, and a CRC, in COBS frames.
 //!
 //! `docs/firmware-formats.md` describes it. Everything here is sent by its place in a list, so new
-//! entries go at the end.
+//! entries go at the end. A chip writes it by hand, since serde would take several times the flash.
 
 use crc::{CRC_16_IBM_3740, Crc, NoTable};
-use serde::{Deserialize, Serialize};
 
-use super::words::Phrase;
+use super::recorder::What;
 use crate::{
     Cause, ErrorKind, History,
+    definition::NONE,
     table::{Effect, StateKind, Trigger},
+    text::Fnv,
 };
 
-pub const VERSION: u8 = 1;
-/// The bytes of a phrase that one frame carries.
+/// The version that a chip writes.
+pub const VERSION: u8 = 2;
+/// The bytes of a description that one frame carries.
 pub const PIECE: usize = 32;
-/// Room for the longest frame of a [`Message`].
+/// Room for the longest frame of a chip.
 pub const FRAME: usize = 64;
 
-static CRC: Crc<u16, NoTable> = Crc::<u16, NoTable>::new(&CRC_16_IBM_3740);
+pub(super) static CRC: Crc<u16, NoTable> = Crc::<u16, NoTable>::new(&CRC_16_IBM_3740);
 
-/// What every frame begins with.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Header {
-    pub source: u32,
-    #[serde(with = "postcard::fixint::le")]
-    pub sequence: u16,
-}
-
-/// The low 24 bits of the time, and the current state.
-pub type Moment = ([u8; 3], u8);
-
-/// States are rows and events are kinds, with 255 for none. Rules and clauses are indices.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Message<'a> {
-    /// A description of the table begins. Every version begins with these two fields.
-    Hello {
-        version: u8,
-        time_ms: u32,
-    },
-    /// `kind` is 0, 1 for a final state, or 2 for a parallel one.
-    State {
-        row: u8,
-        parent: u8,
-        kind: u8,
-    },
-    Rule {
-        index: u16,
-        state: u8,
-        target: u8,
-        cause: u8,
-    },
-    /// The bytes of a phrase from `at` on.
-    Text {
-        phrase: Phrase,
-        at: u16,
-        piece: &'a [u8],
-    },
-    /// The description is complete.
-    Described,
-    /// The whole time, and how many frames the source has just had no room for.
-    Clock {
-        time_ms: u32,
-        dropped: u32,
-    },
-    /// A transition that code asked for.
-    Moved {
-        at: Moment,
-        to: u8,
-        cause: u8,
-    },
-    /// A transition that a rule declares.
-    Fired {
-        at: Moment,
-        to: u8,
-        rule: u16,
-        event: u8,
-    },
-    Stayed {
-        at: Moment,
-        rule: u16,
-        event: u8,
-    },
-    SaidNo {
-        at: Moment,
-        rule: u16,
-        event: u8,
-        clause: u16,
-        times: u16,
-    },
-    Conflict {
-        at: Moment,
-        rule: u16,
-        event: u8,
-        winner: u16,
-    },
-    Held {
-        at: Moment,
-        event: u8,
-    },
-    Expired {
-        at: Moment,
-        event: u8,
-    },
-    Refused {
-        at: Moment,
-        kind: u8,
-        about: &'a [u8],
-    },
-    /// The child that a parent, or the table for no row, enters first. `history` is 0, 1 for
-    /// shallow, or 2 for deep.
-    Parent {
-        row: u8,
-        initial: u8,
-        history: u8,
-    },
-    /// More of a rule: the choice that it is a branch of, and its `after` if that is a fixed time.
-    Shape {
-        rule: u16,
-        trigger: u8,
-        effect: u8,
-        choice: Option<u16>,
-        after_ms: Option<u32>,
-        reenters: bool,
-    },
-    /// A rule is for this event.
-    Takes {
-        rule: u16,
-        event: u8,
-    },
-    /// A visit of the moment's state begins. A chip sends it only for the leaves of regions.
-    Entered {
-        at: Moment,
-    },
-    /// This source runs the table that another has described.
-    Like {
-        source: u32,
-        time_ms: u32,
-    },
+/// The kinds of message that a chip writes.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Hello = 0,
+    Moved = 6,
+    Fired = 7,
+    Stayed = 8,
+    SaidNo = 9,
+    Conflict = 10,
+    Held = 11,
+    Expired = 12,
+    Refused = 13,
+    Entered = 17,
+    Piece = 19,
+    Active = 20,
 }
 
 pub const KINDS: [StateKind; 3] = [StateKind::Ordinary, StateKind::Final, StateKind::Parallel];
@@ -194,26 +93,117 @@ pub fn code<T: PartialEq>(list: &[T], value: T) -> u8 {
     list.iter().position(|known| *known == value).map_or(u8::MAX, |at| at as u8)
 }
 
-/// Writes a frame, with a zero on each side so that text between frames spoils neither.
-pub fn encode<'b, const N: usize>(
-    header: Header,
-    message: &impl Serialize,
-    frame: &'b mut [u8; N],
-) -> Option<&'b [u8]> {
-    let mut plain = [0; N];
-    let len = postcard::to_slice(&(header, message), &mut plain).ok()?.len();
-    let checksum = CRC.checksum(plain.get(..len)?);
-    *plain.get_mut(len..)?.first_chunk_mut()? = checksum.to_le_bytes();
-    *frame = [0; N];
-    let len = cobs::try_encode(plain.get(..len + 2)?, &mut frame[1..]).ok()?;
-    frame.get(..len + 2)
+/// Fields as they are written. It keeps those that fit in a frame, and hashes all of them.
+pub struct Fields {
+    bytes: [u8; Self::ROOM],
+    len: usize,
+    /// How many bytes have been written, and which of them are kept.
+    pub(super) written: usize,
+    kept: core::ops::Range<usize>,
+    pub(super) hash: Fnv,
 }
 
-/// Reads what lay between two zeros, in place, as a header and a message's bytes. `None` if that is
-/// no frame.
-pub fn decode(between: &mut [u8]) -> Option<(Header, &[u8])> {
-    let len = cobs::decode_in_place(between).ok()?;
-    let (covered, checksum) = between.get(..len)?.split_last_chunk()?;
-    (CRC.checksum(covered) == u16::from_le_bytes(*checksum)).then_some(())?;
-    postcard::take_from_bytes(covered).ok()
+impl Fields {
+    const ROOM: usize = 48;
+
+    /// The header of a frame.
+    pub fn new(source: u32, sequence: u16) -> Self {
+        let mut fields =
+            Self { bytes: [0; Self::ROOM], len: 0, written: 0, kept: 0..usize::MAX, hash: Fnv::EMPTY };
+        fields.number(source);
+        fields.bytes(&sequence.to_le_bytes());
+        fields
+    }
+
+    /// Counts and hashes afresh, and keeps only one piece of what follows: that from byte `at` on.
+    pub(super) fn keep_piece(&mut self, at: usize) {
+        self.written = 0;
+        self.kept = at..at.saturating_add(PIECE);
+        self.hash = Fnv::EMPTY;
+    }
+
+    #[inline(never)]
+    pub(super) fn bytes(&mut self, bytes: &[u8]) {
+        self.hash = self.hash.add(bytes);
+        for &byte in bytes {
+            if self.kept.contains(&self.written) && let Some(place) = self.bytes.get_mut(self.len) {
+                *place = byte;
+                self.len += 1;
+            }
+            self.written += 1;
+        }
+    }
+
+    /// Writes a varint.
+    #[inline(never)]
+    pub(super) fn number(&mut self, mut number: u32) {
+        while number >= 0x80 {
+            self.bytes(&[number as u8 | 0x80]);
+            number >>= 7;
+        }
+        self.bytes(&[number as u8]);
+    }
+
+    #[inline(never)]
+    pub(super) fn numbers(&mut self, numbers: &[u32]) {
+        numbers.iter().for_each(|&number| self.number(number));
+    }
+
+    pub(super) fn text(&mut self, text: &[u8]) {
+        self.number(text.len() as u32);
+        self.bytes(text);
+    }
+
+    /// Begins a message about the state `row`, with the low 24 bits of the time.
+    pub fn moment(&mut self, kind: Kind, time_ms: u32, row: u8) {
+        let [low, middle, high, _] = time_ms.to_le_bytes();
+        self.bytes(&[kind as u8, low, middle, high, row]);
+    }
+
+    /// Writes that `what` happened this many `times` in the state `current`.
+    pub fn record(&mut self, time_ms: u32, current: u8, what: &What, times: u16) {
+        // Each has some of these fields, in this order.
+        let (kind, to, rule, event, more): (_, _, _, _, &[u32]) = match *what {
+            What::Transition(change, None, _) => {
+                (Kind::Moved, Some(change.to), None, Some(code(&CAUSES, change.cause)), &[])
+            }
+            What::Transition(change, rule, event) => (Kind::Fired, Some(change.to), rule, event, &[]),
+            What::Stayed(rule, event) => (Kind::Stayed, None, Some(rule), event, &[]),
+            What::SaidNo(rule, event, clause) => {
+                (Kind::SaidNo, None, Some(rule), event, &[clause.into(), times.into()])
+            }
+            What::Conflict(rule, event, winner) => {
+                (Kind::Conflict, None, Some(rule), event, &[winner.into()])
+            }
+            What::Held(event) => (Kind::Held, None, None, Some(event), &[]),
+            What::Expired(event) => (Kind::Expired, None, None, Some(event), &[]),
+            What::Refused(kind, _) => (Kind::Refused, None, None, Some(code(&REFUSALS, kind)), &[]),
+        };
+        self.moment(kind, time_ms, current);
+        self.bytes(to.as_slice());
+        if let Some(rule) = rule {
+            self.number(rule.into());
+        }
+        self.bytes(&[event.unwrap_or(NONE)]);
+        self.numbers(more);
+        if let What::Refused(_, about) = what {
+            self.text(about.as_bytes());
+        }
+    }
+
+    /// The bytes that it has kept.
+    pub fn as_bytes(&self) -> &[u8] {
+        self.bytes.get(..self.len).unwrap_or(&[])
+    }
+}
+
+/// Makes a frame of a header and a message, with a zero on each side so that text between frames
+/// spoils neither. `frame` is all zeros.
+pub fn encode<'b>(fields: &[u8], frame: &'b mut [u8]) -> Option<&'b [u8]> {
+    let mut encoder = cobs::CobsEncoder::new(frame.get_mut(1..)?);
+    for part in [fields, &CRC.checksum(fields).to_le_bytes()] {
+        encoder.push(part).ok()?;
+    }
+    let len = encoder.finalize();
+    frame.get(..len + 2)
 }

@@ -58,7 +58,7 @@ pub trait Words {
 /// One line of a recording.
 pub fn write_line(
     f: &mut fmt::Formatter<'_>,
-    time_ms: u32,
+    time_ms: impl Display,
     times: u16,
     sentence: impl Display,
 ) -> fmt::Result {

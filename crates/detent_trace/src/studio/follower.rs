@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use detent_core::host::{
     Trace, View,
-    trace::{COUNT_MS, Entry, NONE, What, messages, wire::Message},
+    trace::{COUNT_MS, Entry, NONE, What, wire::Kind},
 };
 
 use super::{notes::Note, position::Position, writer::Writer};
@@ -132,8 +132,7 @@ impl Follower {
                 return;
             }
             Sight::Entered(row) => {
-                let at = messages::moment(time_ms, row);
-                return writer.record(self.source, time_ms, &Message::Entered { at });
+                return writer.record(self.source, time_ms, |out| out.moment(Kind::Entered, time_ms, row));
             }
             Sight::Record(current, what) => (current, what),
         };
@@ -159,7 +158,7 @@ impl Follower {
             }
             _ => {}
         }
-        writer.record(self.source, time_ms, &messages::record(time_ms, current, &what, 1));
+        writer.record(self.source, time_ms, |out| out.record(time_ms, current, &what, 1));
     }
 
     /// Tells where it now is, unless the reader can work that out. `speed` is as in [`Position`].
@@ -192,7 +191,7 @@ impl Follower {
             writer.record(
                 self.source,
                 time_ms,
-                &messages::record(time_ms, it.current, &what, times),
+                |out| out.record(time_ms, it.current, &what, times),
             );
             it.times = 0;
         }

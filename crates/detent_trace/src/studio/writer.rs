@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use detent_core::host::{
     View,
     trace::{
-        messages,
-        wire::{self, FRAME, Header, Message, PIECE},
+        messages::{GAME_VERSION, Header, Message},
+        phrases,
+        wire::{self, FRAME, Fields, PIECE},
     },
 };
 use serde::Serialize;
@@ -29,10 +30,10 @@ impl Description {
         let events_with_data = (0..=u8::MAX).zip(has_data).filter(|it| *it.1).map(|it| it.0);
         let (type_name, events_with_data) = (type_name.into(), events_with_data.collect());
         writer.note(source, &Note::Table { type_name, events_with_data });
-        for part in messages::description(*view, 0) {
+        for part in phrases::description(*view, 0) {
             for at in (0..=u16::MAX).step_by(PIECE) {
                 let mut piece = [0; PIECE];
-                let (message, has_more) = messages::fill(view, part, at, &mut piece);
+                let (message, has_more) = phrases::fill(view, part, at, &mut piece);
                 writer.write::<FRAME>(source, &message);
                 if !has_more {
                     break;
@@ -66,7 +67,7 @@ impl Writer {
     /// The beginning of a game's stream.
     pub fn of_game(name: String) -> Self {
         let mut writer = Self::default();
-        writer.write::<FRAME>(GAME, &Message::Hello { version: wire::VERSION, time_ms: 0 });
+        writer.write::<FRAME>(GAME, &Message::Hello { version: GAME_VERSION, time_ms: 0 });
         writer.note(GAME, &Note::Game { name });
         writer.write::<FRAME>(GAME, &Message::Described);
         writer
@@ -115,9 +116,11 @@ impl Writer {
     }
 
     /// Writes a record of this time, unless the link is full.
-    pub(super) fn record(&mut self, source: u32, time_ms: u32, message: &Message<'_>) {
+    pub(super) fn record(&mut self, source: u32, time_ms: u32, write: impl FnOnce(&mut Fields)) {
         if self.prepare_frame(source, time_ms) {
-            self.write::<FRAME>(source, message);
+            let mut fields = Fields::new(source, self.next_sequence(source));
+            write(&mut fields);
+            self.bytes.extend(wire::encode(fields.as_bytes(), &mut [0; FRAME]).unwrap_or_default());
         }
     }
 
@@ -142,9 +145,14 @@ impl Writer {
 
     /// A frame of more than `N` bytes is left out, which its reader sees as a gap.
     fn write<const N: usize>(&mut self, source: u32, body: &impl Serialize) {
-        let sent = self.source(source);
-        let header = Header { source, sequence: sent.sequence };
-        sent.sequence = sent.sequence.wrapping_add(1);
-        self.bytes.extend(wire::encode(header, body, &mut [0; N]).unwrap_or_default());
+        let (header, mut place) = (Header { source, sequence: self.next_sequence(source) }, [0; N]);
+        if let Ok(fields) = postcard::to_slice(&(header, body), &mut place) {
+            self.bytes.extend(wire::encode(fields, &mut [0; N]).unwrap_or_default());
+        }
+    }
+
+    fn next_sequence(&mut self, source: u32) -> u16 {
+        let sequence = &mut self.source(source).sequence;
+        std::mem::replace(sequence, sequence.wrapping_add(1))
     }
 }
