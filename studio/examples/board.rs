@@ -50,7 +50,7 @@ fn send(bytes: &[u8]) {
 
 fn main() -> Result<(), detent_core::Error> {
     send(b"boot: kettle 1.0\r\n");
-    let mut kettle = Machine::new(&KETTLE).with_memory_of::<32>().with_trace(0, send);
+    let mut kettle = machine!(KETTLE).with_trace(0, send);
     kettle.start(&mut 20)?;
     let seconds = std::env::args().nth(1).and_then(|it| it.parse::<u32>().ok());
     for tick in 0..seconds.map_or(u32::MAX, |it| it.saturating_mul(50)) {

@@ -12,6 +12,8 @@ mod data;
 mod draft;
 #[cfg(any(feature = "alloc", feature = "checkpoint"))]
 mod load;
+#[cfg(any(feature = "alloc", feature = "checkpoint"))]
+mod load_counters;
 #[cfg(feature = "alloc")]
 mod load_save;
 mod migrations;
@@ -21,6 +23,8 @@ mod snapshot;
 
 #[cfg(feature = "checkpoint")]
 pub use self::checkpoint::Checkpoint;
+#[cfg(feature = "checkpoint")]
+pub(crate) use self::checkpoint::Parts;
 #[cfg(feature = "serde")]
 pub use self::migrations::SaveWithEvents;
 #[cfg(feature = "alloc")]

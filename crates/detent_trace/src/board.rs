@@ -71,6 +71,10 @@ impl Board {
             }
             _ if self.is_old || is_old(frame) => self.follow_old(frame, &mut out),
             _ => {
+                // The hash vouches for pieces, whatever is missing before them.
+                if let (Some(run), Some((Message::Piece { at }, bytes))) = (&mut self.run, message) {
+                    run.take_piece(at, bytes, &mut out);
+                }
                 let run = self.run.as_mut().filter(|_| self.is_in_step);
                 self.is_in_step = run.is_some_and(|run| run.take(frame.header.sequence, message, &mut out));
                 if !self.is_in_step && !matches!(message, Some((Message::Piece { .. } | Message::Active { .. }, _))) {
@@ -84,6 +88,16 @@ impl Board {
     /// Its line has been down, so the next frame may be of other firmware.
     pub fn disconnect(&mut self) {
         self.is_in_step = false;
+    }
+
+    /// Whether it is known to write version 1.
+    pub fn is_old(&self) -> bool {
+        self.is_old
+    }
+
+    /// Whether it has yet to hear all of a description in version 2.
+    pub fn lacks_table(&self) -> bool {
+        !self.run.as_ref().is_some_and(Run::is_described)
     }
 
     /// Gives all that waits, by number where no description has come.
@@ -108,8 +122,7 @@ impl Board {
             Self::read_held(mem::take(&mut self.held), &mut Source::default(), out);
             // Where its numbers began is not known.
             out[first].lost = 0;
-            // It can no longer be told how many of the run's records are missing.
-            self.run = None;
+            self.run.iter_mut().for_each(Run::note_undescribed);
         }
     }
 

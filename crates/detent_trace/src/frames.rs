@@ -47,6 +47,11 @@ impl<'a> Frame<'a> {
         postcard::take_from_bytes(self.body).ok()
     }
 
+    /// Whether it is part of a chip's description.
+    pub fn describes(&self) -> bool {
+        matches!(self.message(), Some(Message::Hello { .. } | Message::Piece { .. }))
+    }
+
     pub(crate) fn is_note(&self) -> bool {
         self.body.first() == Some(&NOTE)
     }

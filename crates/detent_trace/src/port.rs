@@ -17,6 +17,8 @@ const PATIENCE: Duration = Duration::from_millis(700);
 const RETRY: Duration = Duration::from_secs(2);
 /// A board that repeats itself is never silent for so long.
 const SILENCE: Duration = Duration::from_millis(REPEAT_MS as u64 + 500);
+/// How often it asks in any case, so that any long part of a capture can be read by itself.
+const REFRESH: Duration = Duration::from_secs(60);
 /// Any board that will describe itself has done so in this time.
 const LONGEST_WAIT: Duration = Duration::from_secs(12);
 
@@ -70,7 +72,7 @@ impl Port {
         let has_waited = |time| self.asked_at.is_none_or(|at| at.elapsed() >= time);
         let asks = match need {
             Need::None => false,
-            Need::Confirmation => has_waited(SILENCE) && self.heard_at.elapsed() >= SILENCE,
+            Need::Confirmation => has_waited(if self.heard_at.elapsed() >= SILENCE { SILENCE } else { REFRESH }),
             Need::Description => has_waited(RETRY),
         };
         if need != Need::Description {

@@ -33,7 +33,9 @@ pub(crate) struct Run {
     pub(crate) time_ms: u64,
     /// By where they begin, until the description is whole.
     pieces: BTreeMap<u32, Vec<u8>>,
-    is_described: bool,
+    words: Option<Arc<Described>>,
+    /// Whether those have been given since the last word that there are none.
+    has_given_words: bool,
     /// What waits for that.
     waiting: Vec<Received>,
     /// The active states that it has told of so far, each with its clock and the time of that.
@@ -49,7 +51,8 @@ impl Run {
             records: 0,
             time_ms: 0,
             pieces: BTreeMap::new(),
-            is_described: false,
+            words: None,
+            has_given_words: false,
             waiting: Vec::new(),
             active: Vec::new(),
             knows_states: false,
@@ -65,7 +68,11 @@ impl Run {
 
     /// Whether it has given the table and the active states.
     pub(crate) fn is_known(&self) -> bool {
-        self.is_described && self.knows_states
+        self.is_described() && self.knows_states
+    }
+
+    pub(crate) fn is_described(&self) -> bool {
+        self.words.is_some()
     }
 
     /// Takes a frame that follows straight on from the last. False if it does not.
@@ -74,7 +81,7 @@ impl Run {
             return false;
         }
         match message {
-            Some((Message::Piece { at }, bytes)) => self.take_piece(at, bytes, out),
+            Some((Message::Piece { .. }, _)) => {}
             Some((Message::Active { at, index, clock_ms }, _)) => self.take_active(at, index, clock_ms, out),
             _ => {
                 let news = message.and_then(|(it, _)| News::of_record(it, self.time_ms));
@@ -115,15 +122,30 @@ impl Run {
     }
 
     fn give(&mut self, received: Received, out: &mut Vec<Received>) {
-        if self.is_described { &mut *out } else { &mut self.waiting }.push(received);
+        self.waiting.push(received);
+        self.give_waiting(out);
         if self.waiting.len() == WAITING {
             self.release(out);
         }
     }
 
-    fn take_piece(&mut self, at: u32, bytes: &[u8], out: &mut Vec<Received>) {
+    /// Records have been given with no table, and other than by this.
+    pub(crate) fn note_undescribed(&mut self) {
+        self.has_given_words = false;
+    }
+
+    fn give_waiting(&mut self, out: &mut Vec<Received>) {
+        if let Some(words) = &self.words {
+            if !mem::replace(&mut self.has_given_words, true) {
+                out.push(News::Table(Arc::clone(words)).into());
+            }
+            out.append(&mut self.waiting);
+        }
+    }
+
+    pub(crate) fn take_piece(&mut self, at: u32, bytes: &[u8], out: &mut Vec<Received>) {
         let (hash, len) = self.table;
-        if self.is_described || at >= len || len > DESCRIPTION_BYTES || !at.is_multiple_of(PIECE as u32) {
+        if self.is_described() || at >= len || len > DESCRIPTION_BYTES || !at.is_multiple_of(PIECE as u32) {
             return;
         }
         self.pieces.insert(at, bytes.iter().copied().take(PIECE).collect());
@@ -132,12 +154,10 @@ impl Run {
         }
         let whole: Vec<u8> = mem::take(&mut self.pieces).into_values().flatten().collect();
         if Fnv::EMPTY.add(&whole).0 == hash {
-            self.is_described = true;
-            match Described::of_chip(&whole) {
-                Some(table) => out.push(News::Table(Arc::new(table)).into()),
-                None => out.extend([News::Unknown.into(), News::Undescribed.into()]),
-            }
-            out.append(&mut self.waiting);
+            let words = Described::of_chip(&whole);
+            out.extend(words.is_none().then(|| News::Unknown.into()));
+            self.words = Some(Arc::new(words.unwrap_or_default()));
+            self.give_waiting(out);
         }
     }
 

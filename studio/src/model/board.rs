@@ -5,7 +5,7 @@
 
 use std::mem;
 
-use detent_trace::studio::{Frame, News, Note, Piece, Received, Source};
+use detent_trace::{Need, studio::{Note, Piece, Received}};
 
 use super::{Crowd, Happening, Kind, Session, intake::Feed};
 use crate::limits::LOG_LINES;
@@ -63,6 +63,11 @@ impl Session {
         true
     }
 
+    /// What there is to gain from asking the board for a description.
+    pub fn need(&self) -> Need {
+        Need::of(self.intake.feeds.values().map(|feed| &feed.board))
+    }
+
     /// The port has been quiet, so text that has no end, as a panic may, will get none.
     pub fn settle_port(&mut self) {
         if !self.port.is_in_frame || self.port.trailing_text().is_some() {
@@ -100,8 +105,11 @@ impl Session {
     }
 
     /// The time at which what is being read arrived. A board's recording is told of it.
-    fn arrival_ms(&mut self, is_essential: bool) -> u64 {
+    pub(super) fn arrival_ms(&mut self, is_essential: bool) -> u64 {
         let time_ms = self.now_ms();
+        if is_essential {
+            self.noted_ms = time_ms;
+        }
         if self.kind == Kind::Board {
             self.tape.add_time(time_ms, is_essential);
         }
@@ -124,7 +132,8 @@ impl Session {
         if self.kind == Kind::Board {
             self.tape.add_end(self.noted_ms);
         }
-        let feeds = mem::take(&mut self.intake.feeds);
+        let mut feeds = mem::take(&mut self.intake.feeds);
+        feeds.values_mut().for_each(|feed| feed.board.disconnect());
         feeds.iter().for_each(|(&id, feed)| self.lose_track(id, feed, Happening::Disconnected));
         self.intake.feeds = feeds;
     }
@@ -135,38 +144,16 @@ impl Session {
         self.count_alone(id, feed, Crowd::place_alone);
     }
 
-    /// Reads a board's frame, which may be its first after a reset, whether or not that was seen.
-    pub(super) fn follow_board(&mut self, feed: &mut Feed, frame: &Frame<'_>) -> Received {
-        let mut received = feed.source.follow(frame);
-        let is_earlier =
-            time_of(&received.news).is_some_and(|it| feed.offset_ms + it < feed.heard_ms);
-        // Only a `Clock` can tell of so many dropped frames.
-        let counts_anew =
-            received.lost > u32::from(u16::MAX / 2) && !matches!(received.news, News::Clock(_));
-        let was_missed = !received.has_restarted && (is_earlier || counts_anew);
-        if was_missed {
-            feed.source = Source::default();
-            received = Received { lost: 0, ..feed.source.follow(frame) };
-            self.damage.has_missed_reset = true;
-        }
-        if was_missed || received.has_restarted {
-            let since_reset = time_of(&received.news).unwrap_or(0);
-            let reset_ms = self.arrival_ms(true).saturating_sub(since_reset).max(feed.heard_ms);
-            self.history(feed, |it| it.restart(feed.heard_ms, reset_ms, was_missed));
-            feed.offset_ms = reset_ms;
-            feed.heard_ms = reset_ms;
-            feed.has_whole_description = false;
-            feed.waiting.clear();
-        }
-        received
-    }
-}
-
-fn time_of(news: &News) -> Option<u64> {
-    match *news {
-        News::Record { time_ms, .. } | News::Entered { time_ms, .. } | News::Clock(time_ms) => {
-            Some(time_ms.into())
-        }
-        _ => None,
+    /// A board has been reset, whether or not that was seen. The time at which that came is noted.
+    pub(super) fn restart(&mut self, feed: &mut Feed, received: &Received) {
+        let since_reset = received.news.time_ms().unwrap_or(0);
+        let reset_ms = self.noted_ms.saturating_sub(since_reset).max(feed.heard_ms);
+        self.history(feed, |it| it.restart(feed.heard_ms, reset_ms, received.has_missed_boot));
+        self.damage.has_missed_reset |= received.has_missed_boot;
+        feed.offset_ms = reset_ms;
+        feed.heard_ms = reset_ms;
+        feed.has_been_heard = false;
+        feed.has_whole_description = feed.board.source.is_describing;
+        feed.waiting.clear();
     }
 }

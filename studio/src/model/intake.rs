@@ -2,7 +2,8 @@
 
 use std::{collections::HashMap, mem, sync::Arc, time::Instant};
 
-use detent_trace::studio::{Frame, GAME, News, Note, Piece, STUDIO, Search, Source, Splitter};
+use detent_core::host::Pace;
+use detent_trace::studio::{Board, Described, Frame, GAME, News, Note, Piece, Position, Received, STUDIO, Search, Splitter};
 
 use super::{
     Chart, Crowd, Happening, History, Kind, MachineId, Session, Table, history::Entity,
@@ -32,7 +33,9 @@ pub(super) struct Intake {
 /// One source of the trace.
 #[derive(Default)]
 pub(super) struct Feed {
-    pub(super) source: Source,
+    pub(super) board: Board,
+    /// Whether it has been heard since its last reset. What it sent before that is no damage.
+    pub(super) has_been_heard: bool,
     /// For a game's table, its machine type and the events that need data.
     table: Option<(String, Vec<u8>)>,
     machine: Option<MachineId>,
@@ -74,10 +77,21 @@ impl Session {
         self.keep_within_limits();
     }
 
+    /// Reads the records that wait for a description, with none.
+    pub fn stop_waiting(&mut self) {
+        for (id, mut feed) in mem::take(&mut self.intake.feeds) {
+            for received in feed.board.finish() {
+                self.take_received(id, &mut feed, received, None);
+            }
+            self.intake.feeds.insert(id, feed);
+        }
+        self.settle();
+    }
+
     /// No more will come.
     pub fn close(&mut self) {
         self.flush();
-        self.settle();
+        self.stop_waiting();
         if self.kind == Kind::Board && self.is_open {
             self.disconnect();
         }
@@ -110,29 +124,28 @@ impl Session {
     fn take_frame(&mut self, frame: &Frame<'_>) {
         let id = frame.source();
         self.intake.frames += 1;
-        let note = frame.note();
+        let mut note = frame.note();
         if let (STUDIO, Some(note)) = (id, &note) {
             return self.take_own_note(note);
         }
-        let known = self.intake.feeds.remove(&id);
-        let is_new = known.is_none();
-        let mut feed = known.unwrap_or_default();
-        let received = match is_new || self.intake.is_of_game {
-            true => feed.source.follow(frame),
-            false => self.follow_board(&mut feed, frame),
+        let mut feed = self.intake.feeds.remove(&id).unwrap_or_default();
+        let lacked_table = feed.board.lacks_table();
+        let all = match self.intake.is_of_game {
+            true => vec![feed.board.source.follow(frame)],
+            false => feed.board.follow(frame),
         };
-        feed.has_whole_description |= feed.source.is_describing;
-        // What a board sent before its port was opened is no damage.
-        if received.lost > 0 && (!is_new || self.intake.is_of_game) {
-            self.damage.lost_frames += u64::from(received.lost);
-            self.lose_track(id, &feed, Happening::Lost(received.lost));
+        if all.iter().any(|it| it.has_restarted) {
+            self.arrival_ms(true);
         }
-
-        self.record(frame.bytes, is_essential(&received.news, note.as_ref()));
+        let is_essential = match all.last() {
+            Some(last) if self.intake.is_of_game || feed.board.is_old() => is_essential(&last.news, note.as_ref()),
+            _ => frame.describes() && (lacked_table || feed.board.lacks_table()),
+        };
+        self.record(frame.bytes, is_essential);
         let has_ended = matches!(note, Some(Note::Ended { .. }));
-        match note {
-            Some(note) => self.take_note(id, &mut feed, note),
-            None => self.take_news(id, &mut feed, received.news),
+        for received in all {
+            let note = note.take_if(|_| matches!(received.news, News::Note));
+            self.take_received(id, &mut feed, received, note);
         }
         if !has_ended {
             self.intake.feeds.insert(id, feed);
@@ -149,17 +162,40 @@ impl Session {
         }
     }
 
+    /// Takes what a frame has brought. A note is in the place of its news.
+    fn take_received(&mut self, id: u32, feed: &mut Feed, received: Received, note: Option<Note>) {
+        feed.has_whole_description |= feed.board.source.is_describing;
+        if received.has_restarted && !self.intake.is_of_game {
+            self.restart(feed, &received);
+            // It is the time of the frame, and records from before that may follow.
+            if let News::Clock(_) = received.news {
+                return;
+            }
+        }
+        if received.lost > 0 {
+            if feed.has_been_heard || self.intake.is_of_game {
+                self.damage.lost_frames += u64::from(received.lost);
+            }
+            self.lose_track(id, feed, Happening::Lost(received.lost));
+        }
+        feed.has_been_heard |= !matches!(received.news, News::Table(_) | News::Undescribed);
+        match note {
+            Some(note) => self.take_note(id, feed, note),
+            None => self.take_news(id, feed, received.news),
+        }
+    }
+
     fn take_news(&mut self, id: u32, feed: &mut Feed, news: News) {
         match news {
             News::Describing => {
                 feed.description_bytes += PART_BYTES;
                 self.intake.description_bytes += PART_BYTES;
             }
-            News::Described => match feed.source.like {
+            News::Described => match feed.board.source.like {
                 Some(_) => self.follow(feed),
                 None => self.end_description(id, feed),
             },
-            News::Record { .. } | News::Entered { .. } if feed.source.is_describing => {
+            News::Record { .. } | News::Entered { .. } if feed.board.source.is_describing => {
                 feed.waiting.push(news);
                 if feed.waiting.len() == WAITING {
                     self.end_description(id, feed);
@@ -183,7 +219,15 @@ impl Session {
                 self.history(feed, |it| it.enter(time_ms, row));
                 self.count_alone(id, feed, Crowd::place_alone);
             }
-            News::Clock(time_ms) => _ = self.note_time(feed, time_ms),
+            News::Active { time_ms, states, is_news: true } => {
+                let time_ms = self.note_time(feed, time_ms);
+                let position = Position { speed: Pace::UNIT, active: states, ..Position::default() };
+                self.history(feed, |it| it.see(time_ms, position));
+                self.count_alone(id, feed, Crowd::place_alone);
+            }
+            News::Clock(time_ms) | News::Active { time_ms, .. } => _ = self.note_time(feed, time_ms),
+            News::Table(words) => self.take_table(id, feed, Arc::unwrap_or_clone(words)),
+            News::Undescribed => self.take_table(id, feed, Described::default()),
             News::Note | News::Unknown => self.damage.unknown_frames += 1,
             News::UnknownVersion(version) => self.give_up(format!(
                 "It is in version {version} of the trace format, which this Studio cannot read. Update Studio."
@@ -224,7 +268,7 @@ impl Session {
                 self.find_owners();
             }
             Note::Machine { entity, name } => {
-                let Some(table) = self.table_of(feed.source.like) else { return };
+                let Some(table) = self.table_of(feed.board.source.like) else { return };
                 let type_name = table.chart.type_name.clone();
                 feed.machine = Some(MachineId { type_name, entity: Entity(entity) });
                 self.follow(feed);
@@ -255,11 +299,21 @@ impl Session {
         }
     }
 
+    /// Goes on with a table that a board has described at once.
+    fn take_table(&mut self, id: u32, feed: &mut Feed, words: Described) {
+        let bytes = words.texts.values().map(|text| PART_BYTES + text.len()).sum::<usize>();
+        feed.description_bytes += bytes;
+        self.intake.description_bytes += bytes;
+        feed.board.source.table = words;
+        feed.has_whole_description = true;
+        self.end_description(id, feed);
+    }
+
     /// Makes a chart of what a source has described, and reads the records that have waited for it.
     fn end_description(&mut self, id: u32, feed: &mut Feed) {
         let (words, bytes) =
-            (mem::take(&mut feed.source.table), mem::take(&mut feed.description_bytes));
-        feed.source.is_describing = false;
+            (mem::take(&mut feed.board.source.table), mem::take(&mut feed.description_bytes));
+        feed.board.source.is_describing = false;
         if self.intake.is_of_game && (id == GAME || feed.table.is_none()) {
             return feed.waiting.clear();
         }
@@ -290,13 +344,13 @@ impl Session {
 
     /// Has the history of a game's machine go on with the table that it now runs.
     fn follow(&mut self, feed: &Feed) {
-        feed.source.like.into_iter().for_each(|table| self.follow_table(feed, table));
+        feed.board.source.like.into_iter().for_each(|table| self.follow_table(feed, table));
     }
 
     fn follow_table(&mut self, feed: &Feed, table: u32) {
         let chart = self.table_of(Some(table)).map(|table| Arc::clone(&table.chart));
         let (Some(id), Some(chart)) = (&feed.machine, chart) else { return };
-        let time_ms = feed.offset_ms + u64::from(feed.source.told_ms());
+        let time_ms = feed.offset_ms + feed.board.source.told_ms();
         // A board's description may be older than the records before it.
         let time_ms = if self.intake.is_of_game { time_ms } else { time_ms.min(self.now_ms()) };
         let new = || History::new(Arc::clone(&chart), time_ms);
@@ -336,8 +390,8 @@ impl Session {
     }
 
     /// The session's time for one that a source has told.
-    fn note_time(&mut self, feed: &mut Feed, time_ms: u32) -> u64 {
-        let time_ms = feed.offset_ms + u64::from(time_ms);
+    fn note_time(&mut self, feed: &mut Feed, time_ms: impl Into<u64>) -> u64 {
+        let time_ms = feed.offset_ms.saturating_add(time_ms.into());
         feed.heard_ms = time_ms;
         let (first, last) = self.times_ms.unwrap_or((time_ms, time_ms));
         if time_ms >= last {

@@ -61,7 +61,7 @@ fn a_long_tape_keeps_what_is_needed_to_read_the_rest() {
 fn too_many_sources_and_a_later_version_are_refused_with_the_reason() {
     let sources = (0..=FEEDS).flat_map(|it| frame(&[it as u8 | 128, (it >> 7) as u8 + 1, 0, 0, 4]));
     assert!(file(&sources.collect::<Vec<_>>()).problem.unwrap().contains("more than 4096"));
-    assert!(file(&frame(&[0, 0, 0, 0, 2, 0])).problem.unwrap().contains("version 2"));
+    assert!(file(&frame(&[0, 0, 0, 0, 3, 0])).problem.unwrap().contains("version 3"));
 }
 
 #[test]

@@ -7,16 +7,15 @@ use std::{
     time::Duration,
 };
 
-use serial2::SerialPort;
+use detent_trace::Port;
 
 use crate::{
     hub::{Full, Hub},
     model::{Kind, Session},
 };
 
-/// How long the line is quiet before a description counts as complete, and how often a missing
-/// port is tried.
-const QUIET: Duration = Duration::from_millis(700);
+/// How often a missing port is tried.
+const RETRY: Duration = Duration::from_millis(700);
 
 pub fn open(hub: &Hub, port: PathBuf, baud: u32) -> Result<(), Full> {
     let (id, hub) = (hub.lock().open(Kind::Board, port.display().to_string())?, hub.clone());
@@ -27,7 +26,7 @@ pub fn open(hub: &Hub, port: PathBuf, baud: u32) -> Result<(), Full> {
                 session.problem =
                     Some(format!("The port cannot be read: {error}. {}", cure(&error)));
             });
-            thread::sleep(QUIET);
+            thread::sleep(RETRY);
         }
     });
     Ok(())
@@ -35,21 +34,27 @@ pub fn open(hub: &Hub, port: PathBuf, baud: u32) -> Result<(), Full> {
 
 /// Reads until the port fails, or the session wants no more.
 fn read(hub: &Hub, id: u32, port: &Path, baud: u32) -> io::Result<()> {
-    let mut port = SerialPort::open(port, baud)?;
-    port.set_read_timeout(QUIET)?;
-    // A board on USB may wait for this. Not every port has the line.
-    _ = port.set_dtr(true);
-    let mut goes_on = hub.change(id, |it| (it.is_open, it.problem) = (true, None)).is_some();
+    let mut port = Port::open(port, Some(baud))?;
+    let mut need = hub.change(id, |session| {
+        session.is_open = true;
+        session.problem = None;
+        session.need()
+    });
     let mut bytes = [0; 4096];
-    while goes_on {
-        goes_on = match port.read(&mut bytes) {
-            Ok(0) => return Err(io::Error::other("it has been closed")),
-            Ok(len) => hub.change(id, |session| session.read_port(&bytes[..len])) == Some(true),
-            Err(error) if error.kind() == ErrorKind::TimedOut => {
-                hub.change(id, Session::settle_port).is_some()
+    while let Some(now) = need {
+        let len = port.read(now, &mut bytes)?;
+        let is_overdue = port.has_waited_in_vain();
+        let read = hub.change(id, |session| {
+            match len {
+                0 => session.settle_port(),
+                _ => session.read_port(&bytes[..len]).then_some(())?,
             }
-            Err(error) => return Err(error),
-        };
+            if is_overdue {
+                session.stop_waiting();
+            }
+            Some(session.need())
+        });
+        need = read.flatten();
     }
     hub.change(id, Session::close);
     Ok(())

@@ -11,6 +11,8 @@ use crate::{
 
 /// The work that a load leaves for the machine's next call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+// A chip compares aligned bytes a word at a time.
+#[repr(align(4))]
 pub struct Backlog {
     /// The parents that are active, and whose `enter` has not run.
     pub(crate) unentered: Parents,

@@ -87,13 +87,23 @@ impl<'a> View<'a> {
     /// Unlike [`Position::next_active`], it allows for regions that a reload has added and
     /// that are yet to be entered.
     pub fn active_rows(self) -> impl Iterator<Item = u8> + use<'a> {
-        (0..self.chart.root.lanes).flat_map(move |lane| {
-            let (chart, leaf) = (self.chart, self.leaf(lane));
-            let step =
-                move |&row: &u8| Some(chart.child_towards(row, leaf)).filter(|&it| it != NONE);
-            core::iter::successors(step(&NONE), step)
-                .filter(move |&row| chart.node(row).lane == lane)
-        })
+        let mut last = (0, NONE);
+        core::iter::from_fn(move || self.next_active_row(&mut last))
+    }
+
+    /// Goes on from a lane and a row on the way down to its leaf.
+    #[cfg_attr(optimize_for_size, inline(never))]
+    #[cfg_attr(not(optimize_for_size), inline)]
+    fn next_active_row(&self, (lane, row): &mut (u8, u8)) -> Option<u8> {
+        while *lane < self.chart.root.lanes {
+            *row = self.chart.child_towards(*row, self.leaf(*lane));
+            if *row == NONE {
+                *lane += 1;
+            } else if self.chart.node(*row).lane == *lane {
+                return Some(*row);
+            }
+        }
+        None
     }
 
     /// The active leaves in written order.

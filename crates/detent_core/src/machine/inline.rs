@@ -318,7 +318,7 @@ where
     /// random numbers.
     #[inline]
     pub fn reset(&mut self) {
-        self.take_backlog();
+        self.memory.backlog_mut().into_iter().for_each(|backlog| *backlog = Backlog::EMPTY);
         self.inner().reset();
         self.note_jump();
     }
@@ -407,13 +407,15 @@ where
         (MachineMut { cursor, memory, held, functions: Functions::Table(table) }, recorder)
     }
 
+    #[cfg(any(feature = "alloc", feature = "checkpoint"))]
     #[inline(always)]
     pub(super) fn take_backlog(&mut self) -> Option<Backlog> {
         self.memory.backlog_mut().filter(|backlog| **backlog != Backlog::EMPTY).map(core::mem::take)
     }
 
     /// Does what a load has left to do, which comes before any call.
-    #[inline(always)]
+    #[cfg_attr(all(optimize_for_size, feature = "checkpoint"), inline(never))]
+    #[cfg_attr(not(all(optimize_for_size, feature = "checkpoint")), inline(always))]
     fn catch_up(&mut self, _data: &mut Me<'d, 'd, M>) {
         #[cfg(any(feature = "alloc", feature = "checkpoint"))]
         if let Some(backlog) = self.take_backlog() {

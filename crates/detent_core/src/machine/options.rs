@@ -10,6 +10,8 @@ use crate::{
 ///
 /// See [`Machine::with_memory`](crate::Machine::with_memory).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// A chip reads aligned bytes a word at a time.
+#[repr(C, align(4))]
 pub struct Memory<const BYTES: usize = 68> {
     bytes: [u8; BYTES],
     #[cfg(any(feature = "alloc", feature = "checkpoint"))]

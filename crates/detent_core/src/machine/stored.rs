@@ -50,7 +50,7 @@ where
         buffer: &'b mut [u8],
     ) -> Result<crate::Checkpoint<'b>, Error> {
         crate::Checkpoint::write(
-            (self.view(), self.backlog(), self.queue.places()),
+            &(self.view(), self.backlog(), self.queue.places(), &self.table().checkpoint_parts),
             number,
             data,
             buffer,
@@ -60,15 +60,19 @@ where
     /// The bytes that a [`checkpoint`](Self::checkpoint) needs now, besides your own data.
     #[cfg(feature = "checkpoint")]
     pub fn checkpoint_len(&self) -> usize {
-        crate::Checkpoint::len_of((self.view(), self.backlog(), self.queue.places()))
+        crate::Checkpoint::len_of(&(self.view(), self.backlog(), self.queue.places(), &self.table().checkpoint_parts))
     }
 
     /// Resumes from a checkpoint, whose table may have changed since. It is loaded as a save is.
     #[cfg(feature = "checkpoint")]
     pub fn load_checkpoint(&mut self, checkpoint: &crate::Checkpoint<'_>) -> Result<(), Error> {
-        let mut queue = Q::EMPTY;
-        let draft = checkpoint.draft(&self.view(), queue.places_mut())?;
-        self.put(&draft, queue.places())
+        let (mut draft, mut queue) = (Draft::EMPTY, Q::EMPTY);
+        checkpoint.load(&self.view(), &self.table().checkpoint_parts, &mut draft, queue.places_mut())?;
+        self.admit(&draft)?;
+        draft.put(&mut self.core.cursor, self.memory.bytes_mut());
+        self.queue = queue;
+        self.resume(&draft);
+        Ok(())
     }
 
     fn draft(&self) -> Draft {
@@ -76,15 +80,26 @@ where
     }
 
     fn put(&mut self, draft: &Draft, held: &[Option<M::Event>]) -> Result<(), Error> {
+        self.admit(draft)?;
+        self.inner().put(draft, held)?;
+        self.resume(draft);
+        Ok(())
+    }
+
+    /// Whether it can become what `draft` describes.
+    fn admit(&self, draft: &Draft) -> Result<(), Error> {
         self.view().fits(self.queue.places().len())?;
-        if draft.backlog != Backlog::EMPTY && self.memory.backlog().is_none() {
+        if self.memory.backlog().is_none() && draft.backlog != Backlog::EMPTY {
             return Err(ErrorKind::NeedsMemory.into());
         } else if draft.cursor.is_running() && draft.view(&self.view()).lacks_seed() {
             return Err(ErrorKind::NotSeeded.into());
         }
-        self.inner().put(draft, held)?;
+        Ok(())
+    }
+
+    /// It has just become that.
+    fn resume(&mut self, draft: &Draft) {
         self.memory.backlog_mut().into_iter().for_each(|backlog| *backlog = draft.backlog);
         self.note_jump();
-        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use super::{
     counters::{CounterKind, RuleKey, SavedCounter},
     data::SavedData,
     draft::{Birth, Draft},
-    saved::{Head, Live, Saved},
+    saved::{Entry, Head, List, Live, Saved},
 };
 use crate::{
     Events,
@@ -247,25 +247,20 @@ impl Save {
             let rule = rule.map(|RuleKey { does, to, time }| RuleKey { does, to: name(to), time });
             Counter { state: name(state), kind, index, value, rule }
         });
-        let has_regions = live.leaves().nth(1).is_some() || head.is_entering;
+        let names = |list| collect(&live, list, |it| String::from(it.name));
+        let leaves = Some(names(List::Leaves)).filter(|leaves| leaves.len() > 1 || head.is_entering);
         let mut save = Self {
-            active: live
-                .active()
-                .map(|(state, time_ms)| Active { state: state.into(), time_ms })
-                .collect(),
+            active: collect(&live, List::Active, |it| Active { state: it.name.into(), time_ms: it.time_ms }),
             previous: name(head.previous),
             starts_in: name(head.starts_in),
             deferred: name(head.deferred),
-            history: live
-                .history()
-                .map(|(state, last)| Remembered { state: state.into(), last: last.into() })
-                .collect(),
-            stack: live.stack().map(String::from).collect(),
+            history: collect(&live, List::History, |it| Remembered { state: it.name.into(), last: it.last.into() }),
+            stack: names(List::Stack),
             overflows: head.overflows,
-            leaves: live.leaves().filter(|_| has_regions).map(String::from).collect(),
+            leaves: leaves.unwrap_or_default(),
             entering: head.is_entering,
-            unentered: live.unentered().map(String::from).collect(),
-            done: live.done().map(|done| done.map(String::from).collect()),
+            unentered: names(List::Unentered),
+            done: Some(live.done().map(String::from).collect()),
             counters: counters.collect(),
             birth: draft.birth,
             ..Self::unstarted(head.table)
@@ -315,6 +310,18 @@ impl Save {
     }
 }
 
+fn collect<T>(live: &Live<'_>, list: List, convert: impl Fn(Entry<'_>) -> T) -> Vec<T> {
+    let mut all = Vec::new();
+    live.each(list, &mut |entry| all.push(convert(entry)));
+    all
+}
+
+impl Save {
+    fn leaves(&self) -> impl Iterator<Item = &str> {
+        (0..).map_while(|index| Some(self.entry(List::Leaves, index)?.name))
+    }
+}
+
 impl Saved for Save {
     fn head(&self) -> Head<'_> {
         Head {
@@ -328,33 +335,31 @@ impl Saved for Save {
         }
     }
 
-    fn active(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.active()
+    fn entry(&self, list: List, index: usize) -> Option<Entry<'_>> {
+        let name = match list {
+            List::Active => {
+                let Active { state, time_ms } = self.active.get(index)?;
+                return Some(Entry { time_ms: *time_ms, ..Entry::named(state) });
+            }
+            List::History => {
+                let Remembered { state, last } = self.history.get(index)?;
+                return Some(Entry { last, ..Entry::named(state) });
+            }
+            List::Leaves if self.leaves.is_empty() && index == 0 => &self.active.last()?.state,
+            List::Leaves => self.leaves.get(index)?,
+            List::Stack => self.stack.get(index)?,
+            List::Unentered => self.unentered.get(index)?,
+            List::Done => self.done.as_ref()?.get(index)?,
+        };
+        Some(Entry::named(name))
     }
 
-    fn leaves(&self) -> impl Iterator<Item = &str> {
-        let only = self.active.last().filter(|_| self.leaves.is_empty());
-        self.leaves.iter().chain(only.map(|active| &active.state)).map(String::as_str)
+    fn tells_done(&self) -> bool {
+        self.done.is_some()
     }
 
-    fn history(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.history.iter().map(|it| (it.state.as_str(), it.last.as_str()))
-    }
-
-    fn stack(&self) -> impl Iterator<Item = &str> {
-        self.stack.iter().map(String::as_str)
-    }
-
-    fn unentered(&self) -> impl Iterator<Item = &str> {
-        self.unentered.iter().map(String::as_str)
-    }
-
-    fn done(&self) -> Option<impl Iterator<Item = &str>> {
-        Some(self.done.as_ref()?.iter().map(String::as_str))
-    }
-
-    fn counters(&self) -> impl Iterator<Item = SavedCounter<'_>> {
-        self.counters.iter().map(|it| SavedCounter {
+    fn counter(&self, index: usize) -> Option<SavedCounter<'_>> {
+        self.counters.get(index).map(|it| SavedCounter {
             state: it.state.as_deref(),
             kind: it.kind,
             index: it.index,

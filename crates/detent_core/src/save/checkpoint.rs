@@ -1,20 +1,22 @@
 //! The form of a machine's state for flash: by name, checksummed, and with no heap.
 //! `docs/firmware-formats.md` has its layout.
 
-use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
-use serde::Serialize;
+mod bytes;
+mod parts;
 
+use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
+
+use self::bytes::{Reader, Writer};
+pub(crate) use self::parts::Parts;
 use super::{
     counters::SavedCounter,
     draft::Draft,
     load::{Cure, Loader},
-    migrations::checkpoint::{self as version_1, take},
-    saved::{Head, Live, Saved},
+    saved::{Entry, Head, List, Live, Saved},
 };
 use crate::{
-    Error, ErrorKind, Events,
-    codec::bytes::Each,
-    engine::{Backlog, HeldEvent, View},
+    Error, ErrorKind,
+    engine::{Backlog, View},
 };
 
 const MAGIC: [u8; 3] = *b"DTC";
@@ -22,6 +24,28 @@ const VERSION: u8 = 2;
 /// The magic and the version, the length, its complement, and the number.
 const HEADER: usize = 16;
 const CHECKSUM: usize = 4;
+
+/// What follows the head, in order.
+const SECTIONS: [Section; 8] = [
+    Section::States(List::Active),
+    Section::States(List::Leaves),
+    Section::States(List::History),
+    Section::States(List::Stack),
+    Section::Counters,
+    Section::Events,
+    Section::States(List::Unentered),
+    Section::States(List::Done),
+];
+/// How many of those version 1 has.
+const OLD_SECTIONS: usize = 6;
+
+/// A count, and then that many of one thing.
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    States(List),
+    Counters,
+    Events,
+}
 
 static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
 
@@ -34,18 +58,13 @@ static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
 pub struct Checkpoint<'a> {
     bytes: &'a [u8],
     number: u32,
-    head: Head<'a>,
-    active: List<'a, (&'a str, u32)>,
-    leaves: List<'a, &'a str>,
-    history: List<'a, (&'a str, &'a str)>,
-    stack: List<'a, &'a str>,
-    counters: List<'a, SavedCounter<'a>>,
-    /// The name of each held event, the time that it has left, and its data.
-    events: List<'a, (&'a str, Option<u32>, &'a [u8])>,
-    unentered: Option<List<'a, &'a str>>,
-    done: Option<List<'a, &'a str>>,
+    /// All between the header and the checksum.
+    body: Reader<'a>,
     data: &'a [u8],
 }
+
+/// A machine, what a load has left it to do, the data of its held events, and its table's parts.
+pub(crate) type Source<'a, E> = (View<'a>, Backlog, &'a [Option<E>], &'a Parts<E>);
 
 impl<'a> Checkpoint<'a> {
     /// Reads the checkpoint at the start of `bytes`, which may be a whole page of flash.
@@ -56,7 +75,9 @@ impl<'a> Checkpoint<'a> {
         if !(1..=VERSION).contains(&version) {
             return Err(ErrorKind::UnknownVersion.into());
         }
-        Ok(Self::parse(bytes, number, version == 1, body).ok_or(ErrorKind::Corrupt)?)
+        let body = Reader::new(body, version == 1);
+        let data = skip_to(body, None).rest().ok_or(ErrorKind::Corrupt)?;
+        Ok(Self { bytes, number, body, data })
     }
 
     /// Of the slots that can be read, the one with the latest [`number`](Self::number), and its
@@ -64,17 +85,18 @@ impl<'a> Checkpoint<'a> {
     ///
     /// Numbers may wrap. If none can be read, the error is the most telling of theirs.
     pub fn newest(slots: impl IntoIterator<Item = &'a [u8]>) -> Result<(usize, Self), Error> {
-        let mut best: Result<(usize, Self), Error> = Err(ErrorKind::Corrupt.into());
+        let (mut best, mut error) = (None::<(usize, u32, &[u8])>, ErrorKind::Corrupt);
         for (at, slot) in slots.into_iter().enumerate() {
-            match (Self::read(slot), &best) {
-                (Ok(it), Ok((_, best)))
-                    if it.number.wrapping_sub(best.number).cast_signed() <= 0 => {}
-                (Ok(it), _) => best = Ok((at, it)),
-                (Err(error), Err(_)) if error.kind() != ErrorKind::Corrupt => best = Err(error),
-                (Err(_), _) => {}
+            match Self::read(slot).map(|it| it.number) {
+                Ok(number) if best.is_none_or(|best| number.wrapping_sub(best.1).cast_signed() > 0) => {
+                    best = Some((at, number, slot));
+                }
+                Err(other) if other.kind() != ErrorKind::Corrupt => error = other.kind(),
+                _ => {}
             }
         }
-        best
+        let (at, _, slot) = best.ok_or(error)?;
+        Ok((at, Self::read(slot)?))
     }
 
     /// All of it, to store.
@@ -94,86 +116,76 @@ impl<'a> Checkpoint<'a> {
 
     /// The name of the table that it was taken from.
     pub fn table_name(&self) -> &'a str {
-        self.head.table
+        { self.body }.head().table
     }
 
     /// The name of the current state. `None` if the machine was not running.
     pub fn current_name(&self) -> Option<&'a str> {
-        self.leaves.iter().next()
+        Some(self.entry_at(List::Leaves, 0)?.name)
     }
 
-    fn parse(bytes: &'a [u8], number: u32, is_old: bool, mut body: &'a [u8]) -> Option<Self> {
-        let body = &mut body;
-        Some(Self {
-            bytes,
-            number,
-            head: if is_old { version_1::head(body) } else { take(body) }?,
-            active: List::take(body, take)?,
-            leaves: List::take(body, take)?,
-            history: List::take(body, take)?,
-            stack: List::take(body, take)?,
-            counters: List::take(body, if is_old { version_1::counter } else { take })?,
-            events: List::take(body, if is_old { version_1::event } else { take })?,
-            unentered: if is_old { None } else { Some(List::take(body, take)?) },
-            done: if is_old { None } else { Some(List::take(body, take)?) },
-            data: body,
-        })
+    /// Reads on from one of a section's things.
+    fn seek(&self, section: Section, index: usize) -> Option<Reader<'a>> {
+        let mut reader = skip_to(self.body, Some(section));
+        // Version 1 ends early.
+        if (reader.is_old && matches!(section, Section::States(List::Unentered | List::Done))) || index >= reader.count() {
+            return None;
+        }
+        (0..index).for_each(|_| skip(&mut reader, section));
+        Some(reader)
     }
 
-    /// `held` is the data of the machine's held events.
-    pub(crate) fn write<E: Events>(
-        (view, backlog, held): (View<'_>, Backlog, &[Option<E>]),
-        number: u32,
-        data: &[u8],
-        buffer: &'a mut [u8],
-    ) -> Result<Self, Error> {
+    fn entry_at(&self, list: List, index: usize) -> Option<Entry<'a>> {
+        Some(self.seek(Section::States(list), index)?.entry(list))
+    }
+
+    pub(crate) fn write<E>(source: &Source<'_, E>, number: u32, data: &[u8], buffer: &'a mut [u8]) -> Result<Self, Error> {
         let mut out = Writer { places: buffer, len: HEADER };
-        out.machine(&Live { view, backlog }, held)?;
+        write_machine(&mut out, source)?;
         out.bytes(data);
         let end = core::mem::take(&mut out.len);
         let len = u32::try_from(end + CHECKSUM)
             .ok()
             .filter(|_| end + CHECKSUM <= out.places.len())
             .ok_or(ErrorKind::BufferTooSmall)?;
-        out.bytes(&MAGIC);
-        out.bytes(&[VERSION]);
-        [len, !len, number].iter().for_each(|word| out.bytes(&word.to_le_bytes()));
+        let [a, b, c] = MAGIC;
+        for word in [u32::from_le_bytes([a, b, c, VERSION]), len, !len, number] {
+            out.bytes(&word.to_le_bytes());
+        }
         let checksum = CRC.checksum(out.places.get(..end).unwrap_or(&[]));
         out.len = end;
         out.bytes(&checksum.to_le_bytes());
         Self::read(out.places)
     }
 
-    pub(crate) fn len_of<E: Events>(
-        (view, backlog, held): (View<'_>, Backlog, &[Option<E>]),
-    ) -> usize {
+    pub(crate) fn len_of<E>(source: &Source<'_, E>) -> usize {
         let mut out = Writer { places: &mut [], len: HEADER + CHECKSUM };
-        _ = out.machine(&Live { view, backlog }, held);
+        _ = write_machine(&mut out, source);
         out.len
     }
 
-    /// What it makes of `machine`. The data of its events goes to `held`.
-    pub(crate) fn draft<E: Events>(
-        &self,
-        machine: &View<'_>,
-        held: &mut [Option<E>],
-    ) -> Result<Draft, Error> {
-        let chart = machine.chart;
-        let mut loader = Loader::load(self, machine, Draft::EMPTY, &|_| Cure::Refuse)?;
-        for (name, left_ms, data) in self.events.iter().filter(|(name, ..)| !name.is_empty()) {
-            let Some(kind) = loader.event_kind(name)? else { continue };
-            let at = loader
-                .draft
-                .queue(chart)
-                .push(HeldEvent { kind, left_ms })
-                .ok_or(chart.events.error(ErrorKind::QueueFull, kind))?;
-            if E::has_data(kind) || !data.is_empty() {
-                let event = E::codec().and_then(|codec| (codec.from_bytes)(kind, data));
-                let place = held.get_mut(usize::from(at)).ok_or(ErrorKind::NeedsQueue)?;
-                *place = Some(event.ok_or(chart.events.error(ErrorKind::UnreadableData, kind))?);
-            }
+    /// Fills in `draft` with what it makes of `machine`. The data of its events goes to `held`.
+    ///
+    /// Each row is looked up in the chart and put where that has a place for it, so the draft needs no check.
+    pub(crate) fn load<E>(&self, machine: &View<'_>, parts: &Parts<E>, draft: &mut Draft, held: &mut [Option<E>]) -> Result<(), Error> {
+        let mut loader = Loader::new(self, machine, draft, &|_| Cure::Refuse);
+        loader.load()?;
+        if let Some(counters) = parts.counters {
+            (counters.load)(&mut loader);
         }
-        Ok(loader.draft.checked(machine)?)
+        if let Some(done) = parts.done {
+            (done.load)(&mut loader);
+        }
+        let mut index = 0;
+        while let Some(mut reader) = self.seek(Section::Events, index) {
+            match (reader.event(), &parts.events) {
+                (None, _) => {}
+                (Some(event), Some(events)) => (events.load)(&mut loader, &event, held)?,
+                (Some(_), None) => return Err(ErrorKind::QueueFull.into()),
+            }
+            index += 1;
+        }
+        Ok(())
     }
 }
 
@@ -192,110 +204,58 @@ fn unwrap(bytes: &[u8]) -> Option<(&[u8], u8, u32, &[u8])> {
     is_sound.then_some((whole, *version, number, covered.get(HEADER..)?))
 }
 
+/// Reads on from a section, or with none, from the user's bytes.
+fn skip_to(mut reader: Reader<'_>, wanted: Option<Section>) -> Reader<'_> {
+    reader.head();
+    let sections = if reader.is_old { &SECTIONS[..OLD_SECTIONS] } else { &SECTIONS };
+    for &section in sections.iter().take_while(|&&section| Some(section) != wanted) {
+        (0..reader.count()).for_each(|_| skip(&mut reader, section));
+    }
+    reader
+}
+
+fn skip(reader: &mut Reader<'_>, section: Section) {
+    match section {
+        Section::States(list) => _ = reader.entry(list),
+        Section::Counters => _ = reader.counter(),
+        Section::Events => _ = reader.event(),
+    }
+}
+
+fn write_machine<E>(out: &mut Writer<'_>, &(view, backlog, held, parts): &Source<'_, E>) -> Result<(), Error> {
+    let live = Live { view, backlog };
+    out.head(&live.head());
+    for section in &SECTIONS {
+        match (*section, parts) {
+            (Section::States(List::Done), Parts { done: Some(part), .. })
+            | (Section::Counters, Parts { counters: Some(part), .. }) => (part.write)(out, &live),
+            (Section::States(list), _) if list != List::Done => {
+                let mut count = 0;
+                live.each(list, &mut |_| count += 1);
+                out.number(count);
+                live.each(list, &mut |entry| out.entry(list, &entry));
+            }
+            (Section::Events, Parts { events: Some(events), .. }) => (events.write)(out, &view, held)?,
+            _ => out.number(0),
+        }
+    }
+    Ok(())
+}
+
 impl Saved for Checkpoint<'_> {
     fn head(&self) -> Head<'_> {
-        self.head
+        { self.body }.head()
     }
 
-    fn active(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.active.iter()
+    fn entry(&self, list: List, index: usize) -> Option<Entry<'_>> {
+        self.entry_at(list, index)
     }
 
-    fn leaves(&self) -> impl Iterator<Item = &str> {
-        self.leaves.iter()
+    fn tells_done(&self) -> bool {
+        !self.body.is_old
     }
 
-    fn history(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.history.iter()
-    }
-
-    fn stack(&self) -> impl Iterator<Item = &str> {
-        self.stack.iter()
-    }
-
-    fn unentered(&self) -> impl Iterator<Item = &str> {
-        self.unentered.iter().flat_map(List::iter).map(|name| name as &str)
-    }
-
-    fn done(&self) -> Option<impl Iterator<Item = &str>> {
-        Some(self.done?.iter().map(|name| name as &str))
-    }
-
-    fn counters(&self) -> impl Iterator<Item = SavedCounter<'_>> {
-        self.counters.iter()
-    }
-}
-
-/// A sequence that stays in its bytes.
-#[derive(Clone, Copy, Debug)]
-struct List<'a, T> {
-    len: u16,
-    bytes: &'a [u8],
-    read: fn(&mut &'a [u8]) -> Option<T>,
-}
-
-impl<'a, T> List<'a, T> {
-    fn take(bytes: &mut &'a [u8], read: fn(&mut &'a [u8]) -> Option<T>) -> Option<Self> {
-        let list = Self { len: take(bytes)?, bytes, read };
-        (0..list.len).all(|_| read(bytes).is_some()).then_some(list)
-    }
-
-    fn iter(&self) -> impl Iterator<Item = T> + use<'a, T> {
-        let Self { len, mut bytes, read } = *self;
-        (0..len).map_while(move |_| read(&mut bytes))
-    }
-}
-
-/// Counts bytes, and keeps those that it has places for.
-struct Writer<'b> {
-    places: &'b mut [u8],
-    len: usize,
-}
-
-impl Writer<'_> {
-    fn bytes(&mut self, bytes: &[u8]) {
-        let places = self.places.iter_mut().skip(self.len);
-        places.zip(bytes).for_each(|(place, byte)| *place = *byte);
-        self.len += bytes.len();
-    }
-
-    fn value(&mut self, value: &impl Serialize) {
-        // Only a writer can fail for these types, and this one does not.
-        _ = postcard::to_extend(value, Each(|byte| self.bytes(&[byte])));
-    }
-
-    fn list<I: Iterator<Item: Serialize>>(&mut self, items: impl Fn() -> I) {
-        self.value(&items().count());
-        items().for_each(|item| self.value(&item));
-    }
-
-    fn machine<E: Events>(&mut self, live: &Live<'_>, held: &[Option<E>]) -> Result<(), Error> {
-        self.value(&live.head());
-        self.list(|| live.active());
-        self.list(|| live.leaves());
-        self.list(|| live.history());
-        self.list(|| live.stack());
-        self.list(|| live.counters());
-        self.value(&live.view.held().count());
-        for (at, HeldEvent { kind, left_ms }) in live.view.held().enumerate() {
-            self.value(&(live.view.chart.event_name(kind), left_ms));
-            let event = held.get(at).and_then(Option::as_ref).filter(|_| E::has_data(kind));
-            self.event_data(event)
-                .ok_or(live.view.chart.events.error(ErrorKind::UnwritableEvent, kind))?;
-        }
-        self.list(|| live.unentered());
-        self.list(|| live.done().into_iter().flatten());
-        Ok(())
-    }
-
-    fn event_data<E: Events>(&mut self, event: Option<&E>) -> Option<()> {
-        let write = |out: &mut dyn FnMut(u8)| {
-            event.map_or(Some(()), |event| (E::codec()?.to_bytes)(event, out))
-        };
-        let (mut len, mut first) = (0_usize, None);
-        write(&mut |byte| (len, first) = (len + 1, first.or(Some(byte))))?;
-        self.value(&len);
-        // It can be read back only if serde numbers the variants as the table does.
-        write(&mut |byte| self.bytes(&[byte])).filter(|()| first == event.map(E::kind))
+    fn counter(&self, index: usize) -> Option<SavedCounter<'_>> {
+        Some(self.seek(Section::Counters, index)?.counter())
     }
 }

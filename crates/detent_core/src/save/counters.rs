@@ -9,7 +9,7 @@ use crate::{
 /// Formats without names store a kind by its place in this list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(
-    any(feature = "serde", feature = "checkpoint"),
+    feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
     serde(rename_all = "snake_case")
 )]
@@ -22,10 +22,15 @@ pub(super) enum CounterKind {
     EveryTicks,
 }
 
+#[cfg(feature = "checkpoint")]
+impl CounterKind {
+    pub(super) const ALL: [Self; 6] = [Self::Ticks, Self::Drawn, Self::Read, Self::Fired, Self::EveryMs, Self::EveryTicks];
+}
+
 /// What a rule is, wherever it stands among its state's rules. `S` names a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(
-    any(feature = "serde", feature = "checkpoint"),
+    feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
     serde(deny_unknown_fields)
 )]
@@ -38,7 +43,6 @@ pub(super) struct RuleKey<S> {
 }
 
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct SavedCounter<'a> {
     /// `None` for the any-state rules.
     pub(super) state: Option<&'a str>,

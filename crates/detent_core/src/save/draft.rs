@@ -40,7 +40,7 @@ impl core::hash::Hash for Birth {
 }
 
 impl Draft {
-    pub(super) const EMPTY: Self = Self {
+    pub(crate) const EMPTY: Self = Self {
         cursor: Cursor::STOPPED,
         pace: Pace::NORMAL,
         backlog: Backlog::EMPTY,
@@ -79,8 +79,8 @@ impl Draft {
     /// Makes a machine what this says. It has [passed the check](Self::checked).
     pub(crate) fn put(&self, cursor: &mut Cursor, memory: &mut [u8]) {
         *cursor = self.cursor;
-        let bytes = self.memory.iter().chain(core::iter::repeat(&0));
-        memory.iter_mut().zip(bytes).for_each(|(place, byte)| *place = *byte);
+        memory.fill(0);
+        memory.iter_mut().zip(&self.memory).for_each(|(place, byte)| *place = *byte);
     }
 
     /// Itself, if it describes a possible machine with the states of `machine`.

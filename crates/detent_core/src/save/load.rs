@@ -1,13 +1,12 @@
 //! Putting a save or a checkpoint onto a table that may have changed since.
 
 use super::{
-    counters::{Counter, CounterKind, counterpart, counters},
     draft::Draft,
-    saved::Saved,
+    saved::{Entry, List, Saved},
 };
 use crate::{
     Error, ErrorKind,
-    definition::{History, Length, NONE},
+    definition::{History, NONE},
     engine::{Position, Slots, View, random},
     limits::MEMORY,
     table::{Effect, StateKind, Trigger},
@@ -29,60 +28,81 @@ pub enum Cure<'a> {
 /// Is told each such name, and decides.
 pub type OnLoss<'f, 'c> = &'f dyn Fn(&str) -> Cure<'c>;
 
-pub(super) struct Loader<'a, 'l, S> {
-    pub(super) save: &'a S,
+/// Where it gives a row, [`NONE`] is a state that the chart lacks.
+pub(super) struct Loader<'a, 'l> {
+    pub(super) save: &'a dyn Saved,
     pub(super) machine: &'a View<'a>,
     on_loss: OnLoss<'a, 'l>,
-    pub(super) draft: Draft,
+    /// The first. Loading goes on without what was refused, and the draft is then of no use.
+    refusal: Option<Error>,
+    pub(super) draft: &'a mut Draft,
 }
 
-impl<'a, 'l, S: Saved> Loader<'a, 'l, S> {
-    /// Loads all but the events into `draft`, which has only what the owner keeps. It is yet to be checked.
-    pub(super) fn load(
-        save: &'a S,
-        machine: &'a View<'a>,
-        draft: Draft,
-        on_loss: OnLoss<'a, 'l>,
-    ) -> Result<Self, Error> {
-        let head = save.head();
+impl<'a, 'l> Loader<'a, 'l> {
+    /// `draft` has only what the owner keeps.
+    pub(super) fn new(save: &'a dyn Saved, machine: &'a View<'a>, draft: &'a mut Draft, on_loss: OnLoss<'a, 'l>) -> Self {
+        Self { save, machine, on_loss, refusal: None, draft }
+    }
+
+    /// Loads all but the counters, the states that are done, and the events.
+    pub(super) fn load(&mut self) -> Result<(), Error> {
+        let (head, machine) = (self.save.head(), self.machine);
         let is_its_own = head.table == machine.table_name();
         #[cfg(feature = "alloc")]
-        let is_its_own =
-            is_its_own || crate::paths::is_same_chart(head.table, machine.table_name());
+        let is_its_own = is_its_own || crate::paths::is_same_chart(head.table, machine.table_name());
         if !is_its_own {
             return Err(Error::naming(ErrorKind::WrongTable, head.table, []));
         }
-        let mut loader = Self { save, machine, on_loss, draft };
-        loader.load_states()?;
-        loader.draft.cursor.overflows = head.overflows;
-        let deferred = head.deferred.map_or(Ok(NONE), |name| loader.needed(name))?;
-        loader.draft.cursor.replace_deferred(deferred);
+        if self.len(List::Active) > 0 || head.is_entering {
+            self.load_states();
+        } else if self.len(List::Stack) + self.len(List::History) > 0 {
+            return Err(ErrorKind::Corrupt.into());
+        } else if let Some(name) = head.starts_in {
+            self.load_start(name);
+        }
+        self.draft.cursor.overflows = head.overflows;
+        let deferred = head.deferred.map_or(NONE, |name| self.needed(name));
+        self.draft.cursor.replace_deferred(deferred);
         if machine.chart.uses.random {
-            random::set_state(&mut loader.draft.memory, head.random);
-            loader.draft.keep_seed_of(machine);
+            random::set_state(&mut self.draft.memory, head.random);
+            self.draft.keep_seed_of(machine);
         } else {
-            loader.draft.random = head.random;
+            self.draft.random = head.random;
         }
-        if loader.draft.cursor.is_running() {
-            loader.draft.cursor.previous_or_start =
-                head.previous.and_then(|name| loader.row(name)).unwrap_or(NONE);
-            loader.load_clocks();
-            loader.load_counters();
-            loader.load_history()?;
-            loader.load_stack()?;
-            loader.find_backlog();
+        if self.draft.cursor.is_running() {
+            self.draft.cursor.previous_or_start = head.previous.map_or(NONE, |name| self.row(name));
+            self.load_active_states();
+            self.load_history();
+            self.load_stack();
         }
-        Ok(loader)
+        self.refusal.take().map_or(Ok(()), Err)
     }
 
-    fn view(&self) -> View<'_> {
+    #[cfg_attr(optimize_for_size, inline(never))]
+    pub(super) fn view(&self) -> View<'_> {
         self.draft.view(self.machine)
     }
 
+    /// No machine has a longer list, so one that is longer is not walked over and over.
+    fn len(&self, list: List) -> usize {
+        (0..MEMORY).take_while(|&index| self.save.entry(list, index).is_some()).count()
+    }
+
+    #[cfg_attr(optimize_for_size, inline(never))]
+    fn entry(&self, list: List, index: usize) -> Entry<'a> {
+        self.save.entry(list, index).unwrap_or(Entry::named(""))
+    }
+
+    /// The time of the state in `row`, if it is in a list.
+    fn find(&self, list: List, row: u8) -> Option<u32> {
+        let mut entries = (0..MEMORY).map_while(|index| self.save.entry(list, index));
+        entries.find(|entry| self.row(entry.name) == row).map(|entry| entry.time_ms)
+    }
+
     /// The row of the state that has or had this name.
-    pub(super) fn row(&self, name: &str) -> Option<u8> {
+    pub(super) fn row(&self, name: &str) -> u8 {
         let former = || self.machine.chart.former_names(false).find(|&(_, former)| former == name);
-        self.machine.row_named(name).or_else(|| Some(former()?.0))
+        self.machine.row_named(name).or_else(|| Some(former()?.0)).unwrap_or(NONE)
     }
 
     /// The kind of the event that has or had this name. `None` if it is gone, and may be forgotten.
@@ -109,59 +129,57 @@ impl<'a, 'l, S: Saved> Loader<'a, 'l, S> {
         }
     }
 
-    fn lose_state(&self, name: &str) -> Result<u8, Error> {
-        self.lose(name, || match self.row(name) {
-            Some(_) => Error::naming(ErrorKind::MovedState, name, []),
-            None => self.machine.unknown(name),
+    fn lose_state(&mut self, name: &str, kind: ErrorKind) -> u8 {
+        if self.refusal.is_some() {
+            return NONE;
+        }
+        let error = || match kind {
+            ErrorKind::UnknownState if self.row(name) == NONE => self.machine.unknown(name),
+            ErrorKind::UnknownState => Error::naming(ErrorKind::MovedState, name, []),
+            _ => kind.into(),
+        };
+        self.lose(name, error).unwrap_or_else(|error| {
+            self.refusal = Some(error);
+            NONE
         })
     }
 
-    /// The row of a state, of its stand-in, or [`NONE`].
-    fn needed(&self, name: &str) -> Result<u8, Error> {
-        self.row(name).map_or_else(|| self.lose_state(name), Ok)
+    /// The row of a state, or of its stand-in.
+    fn needed(&mut self, name: &str) -> u8 {
+        match self.row(name) {
+            NONE => self.lose_state(name, ErrorKind::UnknownState),
+            row => row,
+        }
     }
 
-    fn load_states(&mut self) -> Result<(), Error> {
-        let save = self.save;
-        if save.active().next().is_none() && !save.head().is_entering {
-            return self.load_start();
-        }
-        for leaf in save.leaves() {
-            if self.row(leaf).is_none()
-                && let fallback = self.lose_state(leaf)?
-                && fallback != NONE
-            {
-                self.draft.cursor.set_start(fallback);
-                return Ok(());
+    fn load_start(&mut self, name: &str) {
+        // Saved before its chart had loaded, when the initial state had no name yet.
+        let row = if name.is_empty() { self.row(name) } else { self.needed(name) };
+        self.draft.cursor.set_start(if row == NONE { self.machine.chart.initial } else { row });
+    }
+
+    /// Makes the saved states active: the leaves, and then the others from the innermost out.
+    fn load_states(&mut self) {
+        let (leaves, active) = (self.len(List::Leaves), self.len(List::Active));
+        for index in 0..leaves {
+            let name = self.entry(List::Leaves, index).name;
+            if self.row(name) == NONE && let fallback = self.needed(name) && fallback != NONE {
+                return self.draft.cursor.set_start(fallback);
             }
         }
-        for name in save.leaves().chain(reversed(|| save.active()).map(|(name, _)| name)) {
+        for step in 0..leaves + active {
+            let (list, index) = if step < leaves { (List::Leaves, step) } else { (List::Active, leaves + active - 1 - step) };
+            let name = self.entry(list, index).name;
+            let row = self.row(name);
             // A leaf that is yet to be entered is left out, so that it is entered as any missing child is.
-            let is_missing = |&row: &u8| {
-                self.machine.chart.node(row).is_leaf() && save.unentered().any(|it| it == name)
-            };
-            match self.row(name) {
-                Some(row) if is_missing(&row) => {}
-                Some(row) if self.activate(row) => {}
-                _ => _ = self.lose_state(name)?,
+            let is_placed = row != NONE
+                && ((self.machine.chart.node(row).is_leaf() && self.find(List::Unentered, row).is_some())
+                    || self.activate(row));
+            if !is_placed {
+                self.lose_state(name, ErrorKind::UnknownState);
             }
         }
-        self.draft.backlog.is_incomplete =
-            !self.draft.cursor.is_running() || self.view().is_incomplete();
-        Ok(())
-    }
-
-    fn load_start(&mut self) -> Result<(), Error> {
-        if self.save.stack().next().is_some() || self.save.history().next().is_some() {
-            return Err(ErrorKind::Corrupt.into());
-        }
-        if let Some(name) = self.save.head().starts_in {
-            // Saved before its chart had loaded, when the initial state had no name yet.
-            let is_initial = name.is_empty() && self.row("").is_none();
-            let row = if is_initial { NONE } else { self.needed(name)? };
-            self.draft.cursor.set_start(if row == NONE { self.machine.chart.initial } else { row });
-        }
-        Ok(())
+        self.draft.backlog.is_incomplete = !self.draft.cursor.is_running() || self.view().is_incomplete();
     }
 
     /// Makes `row` and its ancestors active. False if it cannot be so beside the states that already are.
@@ -173,7 +191,7 @@ impl<'a, 'l, S: Saved> Loader<'a, 'l, S> {
             // So far it stands in for a child that is missing.
             Some(outer)
                 if view.leaf_in(outer) == outer
-                    && !self.save.leaves().any(|it| self.row(it) == Some(outer)) => {}
+                    && self.find(List::Leaves, outer).is_none() => {}
             None if !view.cursor.is_running() => {}
             _ => return false,
         }
@@ -188,155 +206,85 @@ impl<'a, 'l, S: Saved> Loader<'a, 'l, S> {
         true
     }
 
-    fn load_stack(&mut self) -> Result<(), Error> {
-        let chart = self.machine.chart;
-        let mut too_many = self.save.stack().count().saturating_sub(chart.stack.into());
-        for name in self.save.stack() {
-            if too_many > 0 {
-                too_many -= 1;
-                self.lose(name, || ErrorKind::StackFull.into())?;
+    fn load_stack(&mut self) {
+        let (chart, len) = (self.machine.chart, self.len(List::Stack));
+        for index in 0..len {
+            let name = self.entry(List::Stack, index).name;
+            if index + usize::from(chart.stack) < len {
+                self.lose_state(name, ErrorKind::StackFull);
             } else {
-                let (index, row) = (self.view().stack_depth(), self.needed(name)?);
+                let (index, row) = (self.view().stack_depth(), self.needed(name));
                 self.draft.memory.set_row(chart.memory.stack, index, row);
             }
         }
-        Ok(())
     }
 
-    /// A state that has been added around a saved one takes the time of its oldest child.
-    fn load_clocks(&mut self) {
-        let (machine, chart, placed) = (self.machine, self.machine.chart, self.draft);
-        let active = || placed.view(machine).active_rows();
-        for row in reversed(active) {
-            let saved = self.save.active().find(|&(state, _)| self.row(state) == Some(row));
-            let children = active().filter(|&child| chart.parent(child) == row);
-            let inside_ms = || children.map(|child| self.view().clock(child)).max();
-            let time_ms = saved.map(|(_, time_ms)| time_ms).or_else(inside_ms).unwrap_or(0);
+    /// Sets the clocks, children first, and finds the parents that the change has added.
+    fn load_active_states(&mut self) {
+        let chart = self.machine.chart;
+        for at in (0..self.view().active_rows().count()).rev() {
+            let Some(row) = self.view().active_rows().nth(at) else { return };
+            let saved_ms = self.find(List::Active, row);
+            let time_ms = saved_ms.unwrap_or_else(|| self.oldest_child_ms(row));
             self.draft.memory.set_word(chart.node(row).clock, time_ms);
             if row == self.draft.cursor.current {
                 self.draft.cursor.time_ms = time_ms;
             }
-        }
-    }
-
-    fn load_counters(&mut self) {
-        let (chart, placed) = (self.machine.chart, self.draft);
-        for row in placed.view(self.machine).active_rows().chain([NONE]) {
-            for counter in counters(chart, row) {
-                // A new `every` rule begins where the clock is in its period.
-                let timer = chart.timers_of(row).find(|timer| timer.progress == counter.slot);
-                let value =
-                    match (self.saved_value(row, counter), counter.kind, timer.map(|it| it.length))
-                    {
-                        (Some(value), ..) => value,
-                        (None, CounterKind::EveryMs, Some(Length::Fixed(ms))) => {
-                            self.view().clock(row).checked_rem(ms).unwrap_or(0)
-                        }
-                        _ => 0,
-                    };
-                self.draft.memory.set_word(counter.slot, value);
-            }
-        }
-    }
-
-    /// What the save has for a counter of the state in `row`.
-    fn saved_value(&self, row: u8, own: Counter) -> Option<u32> {
-        let is_at =
-            |name: Option<&str>, row| name.map_or(row == NONE, |name| self.row(name) == Some(row));
-        // No machine has more, so a list that does is not walked over and over.
-        let saved = || {
-            self.save
-                .counters()
-                .take(MEMORY)
-                .filter(|it| it.kind == own.kind && is_at(it.state, row))
-        };
-        let index = match own.rule {
-            Some(rule) if saved().any(|it| it.rule.is_some()) => {
-                let old = || {
-                    saved().filter_map(|it| {
-                        let old = it.rule.filter(|old| {
-                            old.does == rule.does && is_at(old.to, rule.to.unwrap_or(NONE))
-                        })?;
-                        Some((old.time, it.index))
-                    })
-                };
-                let new = || {
-                    counters(self.machine.chart, row).filter(|it| it.kind == own.kind).filter_map(
-                        |it| {
-                            Some((
-                                it.rule
-                                    .filter(|new| (new.does, new.to) == (rule.does, rule.to))?
-                                    .time,
-                                it.index,
-                            ))
-                        },
-                    )
-                };
-                counterpart((rule.time, own.index), old, new)?
-            }
-            _ => own.index,
-        };
-        saved().find(|it| it.index == index).map(|it| it.value)
-    }
-
-    fn load_history(&mut self) -> Result<(), Error> {
-        let (save, chart) = (self.save, self.machine.chart);
-        for (state, last) in reversed(|| save.history()) {
-            let row = self.needed(state)?;
-            let (node, is_active) = (chart.node(row), row != NONE && self.view().is_active(row));
-            let is_inside = |&last: &u8| last != row && last != NONE && chart.contains(row, last);
-            let last = match self.row(last).filter(is_inside) {
-                // One that lacks its child is to enter its `initial`.
-                _ if node.history.is_none() || (is_active && self.view().leaf_in(row) == row) => {
-                    continue;
-                }
-                Some(last) => last,
-                // What an active state remembers is replaced before it is used.
-                None if is_active => continue,
-                None => self.lose_state(last)?,
-            };
-            if is_inside(&last) {
-                let index = if node.history == Some(History::Deep) {
-                    chart.node(last).lane - node.lane
-                } else {
-                    0
-                };
-                self.draft.memory.set_row(node.last_leaves, index, last);
-            }
-        }
-        Ok(())
-    }
-
-    /// Finds the parents that the change has put around the active states, and those that it has made done.
-    fn find_backlog(&mut self) {
-        let (save, chart, placed) = (self.save, self.machine.chart, self.draft);
-        let view = placed.view(self.machine);
-        for row in view.active_rows() {
-            let is_own = |name| self.row(name) == Some(row);
-            if !save.active().any(|(name, _)| is_own(name)) || save.unentered().any(is_own) {
+            if saved_ms.is_none() || self.find(List::Unentered, row).is_some() {
                 self.draft.backlog.unentered.add(chart, row);
             }
         }
-        for row in view.done_rows() {
-            // Where an old version does not say, a rule that would have moved the machine was not tried.
-            let mut rules = chart.rules_of(row).filter(|(_, rule)| rule.trigger == Trigger::Done);
-            let would_move = rules.next().is_some_and(|(_, it)| {
-                it.effect == Effect::Go
-                    && chart.clauses_of(it).is_empty()
-                    && !view.is_active(it.target)
-            });
-            if save
-                .done()
-                .map_or(would_move, |mut done| !done.any(|name| self.row(name) == Some(row)))
-            {
-                self.draft.backlog.untold.add(chart, row);
+    }
+
+    /// The time of a state that has been added around saved ones.
+    fn oldest_child_ms(&self, row: u8) -> u32 {
+        let view = self.view();
+        let children = view.active_rows().filter(|&child| view.chart.parent(child) == row);
+        children.fold(0, |oldest, child| oldest.max(view.clock(child)))
+    }
+
+    /// Finds the states that the change has made done.
+    pub(super) fn load_done(&mut self) {
+        for row in 0..self.machine.chart.nodes.len() as u8 {
+            let view = self.view();
+            if view.is_active(row) && view.awaits_done_rule(row) && !self.has_tried_done_rules(row) {
+                self.draft.backlog.untold.add(self.machine.chart, row);
             }
         }
     }
-}
 
-/// What `items` gives, last first. A list that is read from bytes can only be walked forwards.
-fn reversed<I: Iterator>(items: impl Fn() -> I) -> impl Iterator<Item = I::Item> {
-    // No machine has more, so a list that does is not walked over and over.
-    (0..items().take(MEMORY).count()).rev().filter_map(move |at| items().nth(at))
+    fn has_tried_done_rules(&self, row: u8) -> bool {
+        if self.save.tells_done() {
+            return self.find(List::Done, row).is_some();
+        }
+        // Where an old version does not say, a rule that would have moved the machine was not tried.
+        let chart = self.machine.chart;
+        let first = chart.rules_of(row).find(|(_, rule)| rule.trigger == Trigger::Done);
+        !first.is_some_and(|(_, it)| {
+            it.effect == Effect::Go && it.clauses.start == it.clauses.end && !self.view().is_active(it.target)
+        })
+    }
+
+    fn load_history(&mut self) {
+        let chart = self.machine.chart;
+        for index in (0..self.len(List::History)).rev() {
+            let Entry { name, last: last_name, .. } = self.entry(List::History, index);
+            let (row, mut last) = (self.needed(name), self.row(last_name));
+            let (node, view) = (chart.node(row), self.view());
+            let is_inside = |last| last != row && last != NONE && chart.contains(row, last);
+            // One that lacks its child is to enter its `initial`.
+            if node.history.is_none() || view.leaf_in(row) == row {
+                continue;
+            }
+            // What an active state remembers is replaced before it is used.
+            if !is_inside(last) && !view.is_active(row) {
+                last = self.lose_state(last_name, ErrorKind::UnknownState);
+            }
+            if is_inside(last) {
+                let is_deep = node.history == Some(History::Deep);
+                let index = if is_deep { chart.node(last).lane - node.lane } else { 0 };
+                self.draft.memory.set_row(node.last_leaves, index, last);
+            }
+        }
+    }
 }

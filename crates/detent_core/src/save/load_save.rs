@@ -37,8 +37,11 @@ impl Save {
         machine: &View<'_>,
         on_loss: OnLoss<'_, '_>,
     ) -> Result<Loaded<E>, Error> {
-        let draft = Draft { pace: self.pace(), birth: self.birth, ..Draft::EMPTY };
-        let (mut loader, chart) = (Loader::load(self, machine, draft, on_loss)?, machine.chart);
+        let mut draft = Draft { pace: self.pace(), birth: self.birth, ..Draft::EMPTY };
+        let (mut loader, chart) = (Loader::new(self, machine, &mut draft, on_loss), machine.chart);
+        loader.load()?;
+        loader.load_counters();
+        loader.load_done();
         let mut held = alloc::vec![None; chart.memory.held_data.into()];
         let (mut spilled, mut posted, mut commands) = (Vec::new(), Vec::new(), Vec::new());
         for saved in &self.events {
@@ -76,16 +79,13 @@ impl Save {
                     None => continue,
                 },
                 _ => (
-                    loader
-                        .row(&command.name)
-                        .and_then(|row| machine.name(row))
-                        .unwrap_or(&command.name),
+                    machine.name(loader.row(&command.name)).unwrap_or(&command.name),
                     None,
                 ),
             };
             commands.push((command.call, name.into(), data));
         }
-        Ok(Loaded { draft: loader.draft.checked(machine)?, held, spilled, posted, commands })
+        Ok(Loaded { draft: draft.checked(machine)?, held, spilled, posted, commands })
     }
 
     /// [`load`](Self::load) for an owner that has no place for anything to wait in but its queue.
@@ -100,7 +100,7 @@ impl Save {
     }
 }
 
-impl Loader<'_, '_, Save> {
+impl Loader<'_, '_> {
     /// An event's kind and its data. `None` if it does not fit the chart, and may be forgotten.
     fn event<E: Events>(
         &self,

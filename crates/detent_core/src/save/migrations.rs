@@ -1,8 +1,7 @@
 //! The readers of old versions. What users have stored must open in every later release, so none of
-//! this is ever deleted. `tests/golden` has a sample of each.
+//! this is ever deleted. `tests/golden` has a sample of each. Version 1 of a checkpoint only lacks some
+//! fields, so it shares the reader of the newest.
 
-#[cfg(feature = "checkpoint")]
-pub(super) mod checkpoint;
 #[cfg(feature = "serde")]
 mod save;
 pub(super) mod snapshot;

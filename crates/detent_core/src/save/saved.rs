@@ -1,32 +1,57 @@
 //! What a form that goes by name tells of a machine, and reading the same from a machine.
+//!
+//! Lists are read by index and not by iterators, which on a chip would take several times the flash.
 
 use super::counters::{RuleKey, SavedCounter, counters};
 use crate::{
     definition::NONE,
-    engine::{Backlog, Slots, View, random},
+    engine::{Backlog, Position, Slots, View, random},
     table::Trigger,
 };
 
-/// A machine's states by name: a `Save`, a `Checkpoint`, or the [`Live`] machine that they are taken from.
+/// A machine's states by name: a `Save` or a `Checkpoint`.
 pub(super) trait Saved {
     fn head(&self) -> Head<'_>;
+    fn entry(&self, list: List, index: usize) -> Option<Entry<'_>>;
+    /// Whether it has [`List::Done`], which old versions lack.
+    fn tells_done(&self) -> bool;
+    fn counter(&self, index: usize) -> Option<SavedCounter<'_>>;
+}
+
+/// A list of states.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum List {
     /// With their clocks, in written order.
-    fn active(&self) -> impl Iterator<Item = (&str, u32)>;
-    fn leaves(&self) -> impl Iterator<Item = &str>;
+    Active,
+    Leaves,
     /// Each state with history, and a leaf that it was last in.
-    fn history(&self) -> impl Iterator<Item = (&str, &str)>;
+    History,
     /// Oldest first.
-    fn stack(&self) -> impl Iterator<Item = &str>;
+    Stack,
     /// The active states whose `enter` has yet to run.
-    fn unentered(&self) -> impl Iterator<Item = &str>;
-    /// The states whose `done` rules have been tried in this visit, unless it is too old to say.
-    fn done(&self) -> Option<impl Iterator<Item = &str>>;
-    fn counters(&self) -> impl Iterator<Item = SavedCounter<'_>>;
+    Unentered,
+    /// The states whose `done` rules have been tried in this visit.
+    Done,
+}
+
+/// A state in a [`List`].
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'a> {
+    pub(super) name: &'a str,
+    /// Only in [`List::History`].
+    pub(super) last: &'a str,
+    /// Only in [`List::Active`].
+    pub(super) time_ms: u32,
+}
+
+impl<'a> Entry<'a> {
+    pub(super) fn named(name: &'a str) -> Self {
+        Self { name, last: "", time_ms: 0 }
+    }
 }
 
 /// All that there is one of.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Head<'a> {
     pub(super) table: &'a str,
     pub(super) previous: Option<&'a str>,
@@ -39,28 +64,21 @@ pub(super) struct Head<'a> {
     pub(super) random: u64,
 }
 
+/// The machine that a save or a checkpoint is taken from.
 pub(super) struct Live<'a> {
     pub(super) view: View<'a>,
     pub(super) backlog: Backlog,
 }
 
-impl<'a> View<'a> {
-    /// The active states that are done, and have a `done` rule.
-    pub(super) fn done_rows(self) -> impl Iterator<Item = u8> + use<'a> {
-        let listens =
-            move |row| self.chart.rules_of(row).any(|(_, rule)| rule.trigger == Trigger::Done);
-        self.active_rows().filter(move |&row| listens(row) && self.is_done(row))
+impl View<'_> {
+    /// Whether an active state is done, and has a `done` rule.
+    pub(super) fn awaits_done_rule(&self, row: u8) -> bool {
+        self.chart.rules_of(row).any(|(_, rule)| rule.trigger == Trigger::Done) && self.is_done(row)
     }
 }
 
 impl Live<'_> {
-    fn names(&self, rows: impl Iterator<Item = u8>) -> impl Iterator<Item = &str> {
-        rows.filter_map(|row| self.view.name(row))
-    }
-}
-
-impl Saved for Live<'_> {
-    fn head(&self) -> Head<'_> {
+    pub(super) fn head(&self) -> Head<'_> {
         let (view, start) = (self.view, self.view.cursor.start());
         Head {
             table: view.table_name(),
@@ -74,40 +92,48 @@ impl Saved for Live<'_> {
         }
     }
 
-    fn active(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.view.active()
+    /// The names of [`List::Done`].
+    pub(super) fn done(&self) -> impl Iterator<Item = &str> {
+        let view = &self.view;
+        let is_told = |&row: &u8| view.awaits_done_rule(row) && !self.backlog.untold.has(view.chart, row);
+        view.active_rows().filter(is_told).filter_map(|row| view.name(row))
     }
 
-    fn leaves(&self) -> impl Iterator<Item = &str> {
-        self.names(self.view.leaves())
+    /// Gives `visit` each entry of any other list.
+    pub(super) fn each(&self, list: List, visit: &mut dyn FnMut(Entry<'_>)) {
+        let (view, chart) = (&self.view, self.view.chart);
+        let mut tell = |row, last, time_ms| {
+            if let Some(name) = view.name(row) {
+                visit(Entry { name, last, time_ms });
+            }
+        };
+        match list {
+            List::Stack => view.stack().for_each(|row| tell(row, "", 0)),
+            List::History => {
+                for (row, node) in chart.nodes.iter().enumerate() {
+                    for index in 0..node.remembered() {
+                        if let Some(last) = view.name(view.memory.row(node.last_leaves, index)) {
+                            tell(row as u8, last, 0);
+                        }
+                    }
+                }
+            }
+            _ => {
+                for row in view.active_rows() {
+                    let belongs = match list {
+                        List::Leaves => view.leaf_in(row) == row,
+                        List::Unentered => self.backlog.unentered.has(chart, row),
+                        _ => true,
+                    };
+                    if belongs {
+                        tell(row, "", view.clock(row));
+                    }
+                }
+            }
+        }
     }
 
-    fn history(&self) -> impl Iterator<Item = (&str, &str)> {
-        let view = self.view;
-        view.chart.texts.iter().zip(&*view.chart.nodes).flat_map(move |(name, node)| {
-            (0..node.remembered()).filter_map(move |index| {
-                Some((name, view.name(view.memory.row(node.last_leaves, index))?))
-            })
-        })
-    }
-
-    fn stack(&self) -> impl Iterator<Item = &str> {
-        self.names(self.view.stack())
-    }
-
-    fn unentered(&self) -> impl Iterator<Item = &str> {
-        self.names(
-            self.view.active_rows().filter(|&row| self.backlog.unentered.has(self.view.chart, row)),
-        )
-    }
-
-    fn done(&self) -> Option<impl Iterator<Item = &str>> {
-        Some(self.names(
-            self.view.done_rows().filter(|&row| !self.backlog.untold.has(self.view.chart, row)),
-        ))
-    }
-
-    fn counters(&self) -> impl Iterator<Item = SavedCounter<'_>> {
+    pub(super) fn counters(&self) -> impl Iterator<Item = SavedCounter<'_>> {
         let view = self.view;
         let table = view.cursor.is_running().then_some(NONE);
         table.into_iter().chain(view.active_rows()).flat_map(move |row| {

@@ -26,6 +26,8 @@ pub struct Table<M: Fsm> {
     pub(crate) program: Program,
     /// It is reached through the table, so that only programs which hold events link it.
     pub(super) move_held: Option<MoveHeld<M::Event>>,
+    #[cfg(feature = "checkpoint")]
+    pub(crate) checkpoint_parts: crate::save::Parts<M::Event>,
     /// The functions, if it was made at run time.
     #[cfg(feature = "alloc")]
     owned: Vec<OwnedFunction<M>>,
@@ -45,12 +47,16 @@ impl<M: Fsm> Table<M> {
     ) -> Self {
         let move_held: Option<MoveHeld<M::Event>> =
             if chart.uses.holds { Some(AnyMailbox::move_held) } else { None };
+        #[cfg(feature = "checkpoint")]
+        let checkpoint_parts = crate::save::Parts::of(&chart);
         let program = Program::new(chart, shortcut.is_flat);
         Self {
             functions,
             shortcut,
             program,
             move_held,
+            #[cfg(feature = "checkpoint")]
+            checkpoint_parts,
             #[cfg(feature = "alloc")]
             owned: Vec::new(),
             #[cfg(feature = "alloc")]

@@ -225,6 +225,8 @@ fn nonsense_under_a_good_checksum_is_refused_or_runs() {
         let machine = resumed(&NEW, &sealed(bytes));
         outcomes[usize::from(machine.is_ok())] += 1;
         if let Ok(mut machine) = machine {
+            // This checks all of it.
+            device(&NEW).restore(&machine.snapshot()).unwrap();
             machine.update(&mut 0, 5000);
             assert_eq!(machine.leaves().count(), 2);
         }

@@ -94,8 +94,9 @@ export function Nothing({ shown }: { shown: Shown }): JSX.Element {
         title={chart.value ? "The board has not described its table" : "Listening to the board"}
       >
         <p>
-          A board describes its table when it starts. Reset it, or have it call{" "}
-          <code>machine.trace().describe()</code>.
+          A board describes its table every 8 seconds, or when Studio asks. Firmware with{" "}
+          <code>with_trace_on_request</code> must answer by calling <code>describe</code>. Older firmware
+          describes it only when it starts, so reset that.
         </p>
         <BoardLog />
       </Empty>

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use detent_trace::Need;
+
 use crate::model::{
-    Kind, Session,
+    Happening, Kind, Session,
     samples::{Board, Input, file},
 };
 
@@ -47,26 +49,62 @@ fn a_boot_that_is_missed_is_a_reset_and_not_a_loss() {
         let (_, mut session) = heard();
         replug(&mut session, 3000);
         let mut board = Board::started();
-        board.wait(10).send(Input::Menu).wait(700).send(Input::Back);
+        board.wait(10).send(Input::Menu).wait(700).send(Input::Back).machine.trace().describe();
         session.read_port(&board.take()[missed..]);
 
         assert_eq!((session.damage.lost_frames, session.tables.len()), (0, 1));
         let past = past(&session);
         let [menu, idle] =
             ["Menu", "Idle"].map(|name| past.iter().rfind(|it| it.1 == name).unwrap().0);
-        assert!(menu >= 8000 && idle == menu + 700, "{past:?}");
-        assert_eq!(past.iter().rfind(|it| it.0 < 7000), Some(&(5000, "?".into())));
+        assert!(menu >= 7300 && idle == menu + 700, "{past:?}");
+        assert_eq!(past.iter().rfind(|it| it.0 < 7000).unwrap().1, "?");
     }
 }
 
 #[test]
-fn after_lost_frames_a_state_is_unknown_and_then_its_clock_is() {
+fn after_lost_frames_a_state_is_unknown_until_the_board_has_been_asked() {
     let (mut board, mut session) = heard();
     board.wait(10).send(Input::Back).take();
     session.read_port(&board.wait(20).send(Input::Junk).take());
-    assert!(past(&session).ends_with(&[(5000, "?".into()), (5030, "Idle".into())]));
+    assert_eq!(session.need(), Need::Description);
+    board.machine.trace().describe();
+    session.read_port(&board.wait(0).take());
+    assert!(past(&session).contains(&(5000, "?".into())));
     let config = &session.machines.values().next().unwrap().last().config;
-    assert_eq!(config.clock(&config.visits[0], 6000), None);
+    assert_eq!(config.clock(&config.visits[0], 6000), Some(990));
+    assert_eq!((session.damage.lost_frames, session.need()), (1, Need::Confirmation));
+}
+
+#[test]
+fn a_board_that_has_run_for_50_days_is_shown_with_its_time_and_what_was_missed() {
+    let (mut board, mut session) = (Board::started(), Session::new(1, Kind::Board, "port".into()));
+    board.send(Input::Both).machine.update(&mut false, u32::MAX);
+    board.take();
+    session.read_port(&board.wait(8000).take());
+    assert_eq!(past(&session).last(), Some(&(u64::from(u32::MAX) + 8000, "UpOpen".into())));
+    let entries = &session.machines.values().next().unwrap().entries;
+    assert!(entries.iter().any(|it| it.happening == Happening::Lost(3)));
+}
+
+#[test]
+fn other_firmware_whose_boot_is_missed_never_has_the_old_names() {
+    use detent_core::prelude::*;
+
+    use crate::model::samples::Robot;
+
+    table! { static OTHER: Table<Robot> { Open { on Go => Shut; } Shut {} } }
+    let (_, mut session) = heard();
+    replug(&mut session, 3000);
+    let bytes = std::cell::RefCell::new(Vec::new());
+    let mut board = machine!(OTHER).with_trace(0, |frame: &[u8]| bytes.borrow_mut().extend(frame));
+    board.start(&mut false).unwrap();
+    bytes.take();
+    board.send(&mut false, Input::Go);
+    session.read_port(&bytes.take());
+    assert_eq!(past(&session).last().unwrap().1, "?");
+    board.update(&mut false, 8000);
+    session.read_port(&bytes.take());
+    assert_eq!(past(&session).last().unwrap().1, "Shut");
 }
 
 #[test]
