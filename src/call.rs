@@ -268,17 +268,13 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
     /// waits.
     #[inline]
     pub(crate) fn sync_or_postpone(&mut self) -> bool {
-        let machine = &*self.machine;
-        let is_unseen = machine.waiting().is_some_and(|waiting| !waiting.is_seen);
-        if machine.is_synced() && !is_unseen {
+        let (machine, entity) = (&*self.machine, self.data.writer.entity);
+        if machine.is_synced() && machine.waiting().is_none_or(|waiting| waiting.is_seen) {
             return true;
         }
-        let entity = self.data.writer.entity;
         let seat = self.data.context.births.map_or(machine.birth(), |births| births.of(entity));
-        let is_stranger = machine.birth() == 0 || machine.birth() != seat;
-        let needs_number = is_stranger
-            && (machine.birth() == 0 || !machine.is_running() || machine.view().lacks_seed());
-        if is_unseen || needs_number || self.data.context.settings.bound.is_some() {
+        let is_stranger = machine.birth() != seat;
+        if machine.needs_attaching(seat) || self.data.context.settings.bound.is_some() {
             if machine.birth() == 0 {
                 self.data.writer.call = seat;
             }

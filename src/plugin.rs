@@ -270,7 +270,8 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
                 .add_observer(react::scope_discarded);
         }
         let tables = Tables::new(&self.templates, self.fallbacks.clone(), self.migration);
-        let mut runtime = Runtime::new(settings, tables, machines::call_in_world::<M>);
+        let mut runtime =
+            Runtime::new(settings, tables, machines::call_in_world::<M>, react::attach::<M>);
         runtime.unchecked_names.clone_from(&self.names);
         app.insert_resource(runtime)
             .insert_resource(RunsIn::<M>(schedule, PhantomData))
@@ -281,7 +282,8 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
             false => update::<M>.into_configs(),
         };
         let tasks = inputs::collect_results::<M>.into_configs();
-        let inputs = self.inputs.iter().map(|input| input(app)).chain([tasks]);
+        let assigned = react::find_assigned::<M>.ambiguous_with_all();
+        let inputs = self.inputs.iter().map(|input| input(app)).chain([tasks, assigned]);
         let update = inputs.rev().fold(update, |later, input| (input, later).chain());
         let update =
             update.in_set(FsmSystems::Update).in_set(FsmSystems::update_of::<M>()).after(LastLook);

@@ -11,6 +11,7 @@ mod births;
 mod calls;
 mod components;
 mod feedback;
+mod in_place;
 mod jumps;
 mod mask;
 mod messages;
@@ -32,7 +33,8 @@ pub(crate) use self::{
     bindings::{Bindings, expect_copy, sync},
     births::{Births, time},
     calls::{EarlyCalls, call_now, change, offer, open, submit},
-    jumps::{Of, admit, attach, enabled, find_changed, find_watched, look, number_copies, watch},
+    in_place::{find_assigned, find_changed, find_watched},
+    jumps::{Of, admit, attach, enabled, look, number_copies, watch},
     order::sort_by_birth,
     queue::UserOrder,
     registry::{Binding, TypeIndex},

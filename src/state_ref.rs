@@ -5,12 +5,18 @@ use detent_core::{
     host::{Chart, Key, NONE, Names, View},
 };
 
+/// What stands for the chart of every named machine.
+pub(crate) static NAMED: Chart = Chart::named(&[]);
+
 /// A state as something that outlives its machine, and costs next to nothing to keep.
+///
+/// Its row is as wide as leaves no padding, which makes it quicker to copy.
 #[derive(Clone)]
+#[repr(u32)]
 pub(crate) enum Label {
-    Static(&'static Chart, u8),
-    Loaded(Arc<Chart>, u8),
-    Named(Names, u8),
+    Static(u32, &'static Chart),
+    Loaded(u32, Arc<Chart>),
+    Named(u32, Names),
 }
 
 impl Label {
@@ -18,9 +24,9 @@ impl Label {
     #[inline(always)]
     pub(crate) fn new(view: &View<'_>, kept: Option<&'static Chart>, row: u8) -> Self {
         match (kept, view.names, &view.chart.copy) {
-            (Some(chart), ..) => Self::Static(chart, row),
-            (_, Some(names), _) => Self::Named(names.clone(), row),
-            (.., Some(chart)) => Self::Loaded(chart.clone(), row),
+            (Some(chart), ..) => Self::Static(row.into(), chart),
+            (_, Some(names), _) => Self::Named(row.into(), names.clone()),
+            (.., Some(chart)) => Self::Loaded(row.into(), chart.clone()),
             _ => unreachable!("a table is static, or has a copy of its chart"),
         }
     }
@@ -29,33 +35,32 @@ impl Label {
     #[inline(always)]
     pub(crate) fn at(&self, row: u8) -> Self {
         match self {
-            Self::Static(chart, _) => Self::Static(chart, row),
-            Self::Loaded(chart, _) => Self::Loaded(chart.clone(), row),
-            Self::Named(names, _) => Self::Named(names.clone(), row),
+            Self::Static(_, chart) => Self::Static(row.into(), chart),
+            Self::Loaded(_, chart) => Self::Loaded(row.into(), chart.clone()),
+            Self::Named(_, names) => Self::Named(row.into(), names.clone()),
         }
     }
 
     /// A machine that has its states, and is not running.
     #[inline(always)]
     pub(crate) fn view(&self) -> View<'_> {
-        let names = if let Self::Named(names, _) = self { Some(names) } else { None };
+        let names = if let Self::Named(_, names) = self { Some(names) } else { None };
         View { names, ..View::stopped(self.chart()) }
     }
 
     #[inline(always)]
     pub(crate) fn chart(&self) -> &Chart {
-        static NAMED: Chart = Chart::named(&[]);
         match self {
-            Self::Static(chart, _) => chart,
-            Self::Loaded(chart, _) => chart,
+            Self::Static(_, chart) => chart,
+            Self::Loaded(_, chart) => chart,
             Self::Named(..) => &NAMED,
         }
     }
 
     #[inline(always)]
     pub(crate) fn row(&self) -> u8 {
-        let (Self::Static(_, row) | Self::Loaded(_, row) | Self::Named(_, row)) = *self;
-        row
+        let (Self::Static(row, _) | Self::Loaded(row, _) | Self::Named(row, _)) = *self;
+        row as u8
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 //! Callbacks run with only their own entity at hand. Each thread appends to a log of its own, and
 //! `react` reads them in one order.
 
-use std::{any::Any, cell::RefCell, mem, panic::resume_unwind};
+use std::{any::Any, cell::RefCell, collections::BTreeSet, mem, panic::resume_unwind};
 
 use bevy_ecs::{prelude::*, world::CommandQueue};
 use detent_core::{
@@ -18,12 +18,18 @@ use crate::{machine::StateMachine, state_ref::Label};
 /// How far back a call's own entries can lie, behind those of the others that took a route with it.
 const RECENT: usize = 1 << 16;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Entry {
     pub(crate) entity: Entity,
     /// How many answers lie between its call and one that answered nothing.
     pub(crate) round: u32,
-    pub(crate) item: Item,
+    /// Its place among the log's items, or [`TAKEN`].
+    pub(crate) item: u32,
+    /// Machines that take a route together have one item.
+    pub(crate) is_shared: bool,
 }
+
+pub(crate) const TAKEN: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(crate) enum Item {
@@ -42,6 +48,17 @@ pub(crate) enum Item {
     /// Something else that Studio wants to know, of the table with this key.
     #[cfg(feature = "studio")]
     Traced(u64, detent_trace::studio::Sight),
+}
+
+impl Item {
+    /// A transition stays, since other entries may share it.
+    pub(crate) fn take(&mut self) -> Self {
+        if let Self::Moved(states, step) = self {
+            Self::Moved(states.clone(), *step)
+        } else {
+            mem::take(self)
+        }
+    }
 }
 
 /// Where a machine is after a jump, which is any change but a transition: an insertion, a removal, a
@@ -84,6 +101,7 @@ pub(crate) struct Place {
 #[derive(Default)]
 pub(crate) struct Log {
     pub(crate) entries: Vec<Entry>,
+    pub(crate) items: Vec<Item>,
     pub(crate) order: Vec<Place>,
     /// Whether it has more than transitions, which may have nobody to tell.
     pub(crate) has_work: bool,
@@ -93,31 +111,67 @@ pub(crate) struct Log {
 }
 
 impl Log {
+    /// Adds an item, and gives its place for the entries that are to have it.
     #[inline(always)]
-    pub(crate) fn push(&mut self, entity: Entity, call: u32, round: u32, item: Item) {
+    pub(crate) fn add(&mut self, item: Item) -> u32 {
         self.has_work |= matches!(item, Item::Jumped(_) | Item::Commands(..) | Item::Job(_));
+        self.items.push(item);
+        self.items.len() as u32 - 1
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, call: u32, entry: Entry) {
         self.order.push(Place { call, entry: self.entries.len() as u32 });
-        self.entries.push(Entry { entity, round, item });
+        self.entries.push(entry);
+    }
+
+    #[inline(always)]
+    pub(crate) fn item(&self, entry: Entry) -> &Item {
+        self.items.get(entry.item as usize).unwrap_or(&Item::None)
     }
 
     /// Moves the entries of `other` behind its own, and gives that queues for as many commands.
     pub(crate) fn append(&mut self, other: &mut Self) {
         if mem::take(&mut other.has_work) {
             self.has_work = true;
-            let used = other
-                .entries
-                .iter()
-                .filter(|it| matches!(it.item, Item::Commands(..) | Item::Job(_)));
+            let used =
+                other.items.iter().filter(|it| matches!(it, Item::Commands(..) | Item::Job(_)));
             let kept = self.spare_queues.len().saturating_sub(used.count());
             other.spare_queues.extend(self.spare_queues.drain(kept..));
         }
         if self.entries.is_empty() {
             mem::swap(&mut self.entries, &mut other.entries);
+            mem::swap(&mut self.items, &mut other.items);
             return mem::swap(&mut self.order, &mut other.order);
         }
-        let first = self.entries.len() as u32;
-        self.order.extend(other.order.drain(..).map(|it| Place { entry: first + it.entry, ..it }));
-        self.entries.append(&mut other.entries);
+        let (entries, items) = (self.entries.len() as u32, self.items.len() as u32);
+        self.order
+            .extend(other.order.drain(..).map(|it| Place { entry: entries + it.entry, ..it }));
+        self.entries.extend(
+            other.entries.drain(..).map(|it| Entry { item: it.item.saturating_add(items), ..it }),
+        );
+        self.items.append(&mut other.items);
+    }
+
+    /// Gives `edit` the moves of the entity's last transition, last first, until that returns false. A move
+    /// that it sets to `None` is taken back.
+    fn edit_last(&mut self, entity: Entity, mut edit: impl FnMut(&mut Option<Move>) -> bool) {
+        for at in (0..self.entries.len()).rev().take(RECENT) {
+            let entry = self.entries[at];
+            let (true, Item::Moved(states, step)) = (entry.entity == entity, self.item(entry))
+            else {
+                continue;
+            };
+            let (states, is_joined, mut step) = (states.clone(), step.is_joined, Some(*step));
+            if !edit(&mut step) {
+                return;
+            }
+            let item = step.map_or(TAKEN, |step| self.add(Item::Moved(states, step)));
+            self.entries[at] = Entry { item, is_shared: false, ..entry };
+            if !is_joined {
+                return;
+            }
+        }
     }
 }
 
@@ -133,7 +187,9 @@ pub(crate) struct Writer<'a> {
 impl Writer<'_> {
     #[inline(always)]
     pub(crate) fn push(self, item: Item) {
-        self.log.borrow_mut().push(self.entity, self.call, self.round, item);
+        let (mut log, Self { entity, round, .. }) = (self.log.borrow_mut(), self);
+        let item = log.add(item);
+        log.push(self.call, Entry { entity, round, item, is_shared: false });
     }
 
     pub(crate) fn job(self, job: impl FnOnce(&mut World) + Send + 'static) {
@@ -165,57 +221,35 @@ impl Writer<'_> {
     /// Takes back the last transition, if a panic has left the machine at `view`, short of its end.
     #[cold]
     pub(crate) fn retract_unfinished(self, view: &View<'_>) {
-        let log = &mut *self.log.borrow_mut();
-        for entry in log.entries.iter_mut().rev().take(RECENT).filter(|it| it.entity == self.entity)
-        {
-            if let Item::Moved(_, step) = entry.item {
-                if view.leaf(step.lane(view.chart)) == step.enter.to {
-                    return;
-                }
-                entry.item = Item::None;
-                if !step.is_joined {
-                    return;
-                }
-            }
-        }
+        self.log.borrow_mut().edit_last(self.entity, |step| {
+            step.take_if(|step| view.leaf(step.lane(view.chart)) != step.enter.to).is_some()
+        });
     }
 
     /// Ends the last transition where a failure has stopped it, which is at `view`.
     #[cold]
     pub(crate) fn cut_short(self, view: &View<'_>) {
-        let log = &mut *self.log.borrow_mut();
-        for entry in log.entries.iter_mut().rev().take(RECENT).filter(|it| it.entity == self.entity)
-        {
-            let Item::Moved(_, step) = &mut entry.item else { continue };
-            if step.enter.to != NONE && !step.is_late_entry() {
+        self.log.borrow_mut().edit_last(self.entity, |step| {
+            if let Some(step) =
+                step.as_mut().filter(|it| it.enter.to != NONE && !it.is_late_entry())
+            {
                 step.enter.to = view.leaf_in(step.enter.to);
                 step.kept_ahead = if step.enter.to == NONE { NONE } else { step.kept_ahead };
                 step.whole.iter_mut().for_each(|whole| whole.to = view.leaf_in(whole.to));
                 step.whole.take_if(|whole| (whole.from, whole.to) == (NONE, NONE));
             }
-            if !step.is_joined {
-                return;
-            }
-        }
+            true
+        });
     }
 
     /// The leaves that its call has come to in its last hundred entries.
-    pub(crate) fn recent_leaves(self) -> std::collections::BTreeSet<u8> {
+    pub(crate) fn recent_leaves(self) -> BTreeSet<u8> {
         let log = self.log.borrow();
-        let recent = log
-            .entries
-            .iter()
-            .zip(&log.order)
-            .rev()
-            .take(100)
-            .filter(|(it, place)| (it.entity, place.call) == (self.entity, self.call));
-        recent
-            .filter_map(
-                |(it, _)| {
-                    if let Item::Moved(_, step) = it.item { Some(step.enter.to) } else { None }
-                },
-            )
-            .collect()
+        let recent = log.entries.iter().zip(&log.order).rev().take(100);
+        let own = recent.filter(|(it, place)| (it.entity, place.call) == (self.entity, self.call));
+        let leaf =
+            |item: &Item| if let Item::Moved(_, step) = item { Some(step.enter.to) } else { None };
+        own.filter_map(|(&entry, _)| leaf(log.item(entry))).collect()
     }
 
     /// Passes a callback's panic on, to where the app's error handler can have it.

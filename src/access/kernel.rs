@@ -3,12 +3,12 @@
 
 use std::hint::cold_path;
 
-use bevy_ecs::{prelude::*, system::SystemParamItem, world::CommandQueue};
+use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem, world::CommandQueue};
 use detent_core::{
     Ctx, Error, Fsm, Me,
     host::{
-        Change, Chart, MachineCtx, Mailbox, Outbox, Pace, Question, Reply, Step, Trace, Tracer,
-        View,
+        Change, Chart, Data, MachineCtx, Mailbox, Outbox, Pace, Question, Reply, Stage, Step,
+        Trace, Tracer, View,
     },
 };
 
@@ -35,6 +35,17 @@ pub(crate) struct Progress {
     /// The answer of the last machine begun, if the kernel stopped there because its callback sent an
     /// event, was refused or queued commands. It is not among the hits.
     pub(crate) stopped_at: Option<u32>,
+}
+
+impl Progress {
+    /// Takes the answer of the last machine begun.
+    #[inline(always)]
+    fn note(&mut self, hits: &mut [Hit], answer: u32) {
+        if answer != 0 {
+            hits[self.hits] = Hit { place: self.begun as u32 - 1, answer };
+            self.hits += 1;
+        }
+    }
 }
 
 /// One step for a selection of a block's machines.
@@ -93,7 +104,6 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
         // With both ways out marked cold, the compiler inlines functions of about twice the usual size.
         loop {
             let Some(&row) = selection.get(progress.begun) else { return cold_path() };
-            let place = progress.begun as u32;
             progress.begun += 1;
             let entity = block.entity(row);
             let Some((mut machine, mut item)) = block.get(row) else { continue };
@@ -120,10 +130,65 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
                 progress.stopped_at = Some(answer);
                 return cold_path();
             }
-            if answer != 0 {
-                hits[progress.hits] = Hit { place, answer };
-                progress.hits += 1;
-            }
+            progress.note(hits, answer);
         }
+    }
+
+    /// [`run`](Self::run) for named machines, each of which has its own functions.
+    pub(crate) fn run_named(&mut self, function: u16) {
+        let Self { selection, step, change, time, frame, param, .. } = *self;
+        let mut block = self.block.reborrow();
+        let mut running = Running(*self.progress, self.progress);
+        let progress = &mut running.0;
+        while let Some(&row) = selection.get(progress.begun) {
+            progress.begun += 1;
+            let entity = block.entity(row);
+            let Some((mut machine, mut item)) = block.get(row) else { continue };
+            let (machine, mut refusals) =
+                (machine.bypass_change_detection(), Refusals(self.refusals));
+            let (moment, random) = ((machine.dt_ms(time), change), machine.spare_random());
+            let mut data = RowData::<A> {
+                entity,
+                item: &mut item,
+                param,
+                frame,
+                commands: self.commands,
+                has_commands: false,
+            };
+            let outbox = Outbox::new(self.mailbox, Some(&mut refusals));
+            let (answer, has_used_outbox) =
+                machine.inner().call((function, &step), moment, random, &mut data, outbox);
+            if has_used_outbox || data.has_commands {
+                progress.stopped_at = Some(answer);
+                return;
+            }
+            progress.note(self.hits, answer);
+        }
+    }
+}
+
+/// What a named machine's function works on.
+struct RowData<'a, 'i, 'w, 's, A: Bridge> {
+    entity: Entity,
+    item: &'a mut QueryItem<'i, 'i, A::Query>,
+    param: &'a SystemParamItem<'w, 's, A::Param>,
+    frame: &'a Frame<'a>,
+    commands: &'a mut CommandQueue,
+    has_commands: bool,
+}
+
+impl<M: Fsm<Data = A>, A: Bridge> Data<M> for &mut RowData<'_, '_, '_, '_, A> {
+    #[inline(always)]
+    fn lend(
+        &mut self,
+        machine: MachineCtx<'_, '_, M>,
+        _: Stage,
+        function: impl FnOnce(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
+    ) -> Reply {
+        let caller = Caller::new(self.entity, self.frame, self.commands, Pace::UNIT);
+        let mut ctx = machine.with_env(A::env(ParamRef::Shared(self.param), caller));
+        let reply = Reply::new(function(A::me(self.item), &mut ctx), &ctx);
+        self.has_commands = A::has_commands(&ctx);
+        reply
     }
 }

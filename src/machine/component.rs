@@ -179,6 +179,15 @@ impl<M: Fsm> StateMachine<M> {
         self.extras()?.waiting.as_deref()
     }
 
+    /// Whether it has come in place, where no hook saw it, and needs its table or a birth number. That of
+    /// the machine that was on its entity is `seat`.
+    pub(crate) fn needs_attaching(&self, seat: u32) -> bool {
+        let needs_number = self.birth() == 0
+            || (self.birth() != seat && (!self.is_running() || self.view().lacks_seed()));
+        self.waiting().is_some_and(|waiting| !waiting.is_seen)
+            || (needs_number && !self.is_synced())
+    }
+
     pub(crate) fn waiting_mut(&mut self) -> Option<&mut Waiting<M>> {
         self.existing_extras()?.waiting.as_deref_mut()
     }

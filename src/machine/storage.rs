@@ -105,12 +105,14 @@ impl PlainMachine<'_> {
         &self.inline.memory
     }
 
-    /// See [`StateMachine::advance`].
+    /// See [`StateMachine::advance`]. It needs no plan if that has no clocks.
     #[inline(always)]
-    pub(crate) fn advance(&mut self, plan: &Plan, time: FrameTime) -> u32 {
+    pub(crate) fn advance(&mut self, plan: Option<&Plan>, time: FrameTime) -> u32 {
         let dt_ms = self.inline.add(time);
         let [words @ .., _] = &mut self.inline.memory;
-        plan.advance_small(self.cursor, words, dt_ms)
+        plan.into_iter().for_each(|plan| plan.advance_small(words, dt_ms));
+        self.cursor.advance(dt_ms);
+        self.cursor.time_ms
     }
 }
 

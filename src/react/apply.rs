@@ -23,7 +23,7 @@ use detent_core::{Error, Fsm, Status};
 use super::{
     bindings::{self, Bindings},
     messages::announce,
-    observers::{is_observed, trigger},
+    observers::{Observed, trigger},
     queue::Wanted,
     registry::{Registry, TypeIndex},
     runtime::{Runtime, runtime},
@@ -61,7 +61,7 @@ impl<M: Fsm> SystemBuffer for Drain<M> {
 
 /// Who reads a machine type's transitions one by one.
 struct Readers {
-    observers: bool,
+    observers: Observed,
     scopes: bool,
     bindings: Option<(TypeIndex, Arc<Registry>)>,
 }
@@ -70,14 +70,14 @@ impl Readers {
     fn of<M: Fsm>(world: &World) -> Self {
         let bound = world.resource::<Runtime<M>>().settings.bound;
         Self {
-            observers: is_observed::<M>(world),
+            observers: Observed::of::<M>(world),
             scopes: !world.resource::<Scopes>().is_empty(),
             bindings: bound.map(|index| (index, world.resource::<Bindings>().registry.clone())),
         }
     }
 
     fn any(&self) -> bool {
-        self.observers || self.scopes || self.bindings.is_some()
+        self.observers.any() || self.scopes || self.bindings.is_some()
     }
 }
 
@@ -104,12 +104,8 @@ pub(crate) fn drain<M: Fsm>(world: &mut World) {
         return;
     }
     let mut readers = Readers::of::<M>(world);
-    while (has_work || readers.any())
-        && let Some(had_commands) = apply_call::<M>(world, None, &readers)
-    {
-        if had_commands {
-            readers = Readers::of::<M>(world);
-        }
+    while (has_work || readers.any()) && apply_calls::<M>(world, None, &readers) {
+        readers = Readers::of::<M>(world);
     }
     let own = runtime::<M>(world);
     own.queue.get().clear();
@@ -125,63 +121,82 @@ pub(super) fn apply_waiting<M: Fsm>(world: &mut World, entity: Entity) {
     let Some(own) = world.get_resource_mut::<Runtime<M>>().map(Mut::into_inner) else { return };
     if !own.queue.get().is_empty() && own.depth < DEPTH {
         let readers = Readers::of::<M>(world);
-        while apply_call::<M>(world, Some(entity), &readers).is_some() {}
+        while apply_calls::<M>(world, Some(entity), &readers) {}
     }
 }
 
-/// Applies the entity's next call, or the next of all. If there is one, says whether it had commands.
-#[inline]
-fn apply_call<M: Fsm>(world: &mut World, of: Option<Entity>, readers: &Readers) -> Option<bool> {
-    let mut own = runtime::<M>(world);
-    if own.queue.get().has_news() {
-        announce::<M>(world);
-        own = runtime::<M>(world);
-    }
+/// Applies the entity's calls, or all. It stops early, and returns true, after one that had commands, since
+/// those may have added readers.
+fn apply_calls<M: Fsm>(world: &mut World, of: Option<Entity>, readers: &Readers) -> bool {
     let bindings = readers.bindings.as_ref().map(|(index, registry)| registry.get(*index));
-    let wanted = Wanted { observers: readers.observers, scopes: readers.scopes, bindings };
-    let (entity, round, has_commands) = own.queue.get().begin(of, wanted)?;
-    let outer = own.feedback.enter(entity, round);
-    own.depth += 1;
-    let mut result = Ok(());
-    while result.is_ok()
-        && let Some(step) = own.queue.get().take_step(entity)
-    {
-        if let Step::Exited(state, _) | Step::Entered(state, _) | Step::Finished(state) = &step {
-            own.triggered_for = Some(state.clone());
+    let wanted = Wanted { observers: readers.observers.any(), scopes: readers.scopes, bindings };
+    let mut own = runtime::<M>(world);
+    loop {
+        if own.queue.get().has_news() {
+            announce::<M>(world);
+            own = runtime::<M>(world);
         }
-        if let Err(payload) =
-            catch_unwind(AssertUnwindSafe(|| apply::<M>(world, entity, step, readers)))
+        let Some((entity, round, has_commands)) = own.queue.get().begin(of, wanted) else {
+            return false;
+        };
+        let outer = own.feedback.enter(entity, round);
+        own.depth += 1;
+        let mut result = Ok(());
+        while result.is_ok()
+            && let Some(step) = own.queue.get().take_step(entity)
         {
-            // The error handler may pass a panic on, and the app may survive even that.
-            result = catch_unwind(AssertUnwindSafe(|| handle_panic::<M>(world, payload)));
+            if let Step::Exited(state, _) | Step::Entered(state, _) | Step::Finished(state) = step {
+                own.triggered_for = Some(state.clone());
+            }
+            let step = step.take();
+            if let Err(payload) =
+                catch_unwind(AssertUnwindSafe(|| apply::<M>(world, entity, step, readers)))
+            {
+                // The error handler may pass a panic on, and the app may survive even that.
+                result = catch_unwind(AssertUnwindSafe(|| handle_panic::<M>(world, payload)));
+            }
+            own = runtime::<M>(world);
         }
-        own = runtime::<M>(world);
+        own.feedback.leave(outer);
+        own.depth -= 1;
+        result.unwrap_or_else(|payload| resume_unwind(payload));
+        if has_commands {
+            return true;
+        }
     }
-    own.feedback.leave(outer);
-    own.depth -= 1;
-    result.unwrap_or_else(|payload| resume_unwind(payload));
-    Some(has_commands)
 }
 
-#[inline]
+#[inline(always)]
 fn apply<M: Fsm>(world: &mut World, entity: Entity, step: Step, readers: &Readers) {
     let path = M::TYPE_PATH;
     match (step, &readers.bindings) {
-        (Step::Commands(mut queue), _) => {
+        (Step::Commands(Some(mut queue)), _) => {
             queue.apply(world);
             runtime::<M>(world).queue.get().log.get_mut().spare_queues.push(queue);
         }
 
         (Step::Exited(state, change), _) => {
             let (to, cause) = (StateRef::at(&state, change.to), change.cause);
-            trigger(world, StateExited::<M> { entity, state: StateRef::of(state), to, cause });
+            trigger(
+                world,
+                readers.observers.exits,
+                StateExited::<M> { entity, state: StateRef::of(state), to, cause },
+            );
         }
         (Step::Entered(state, change), _) => {
             let (from, cause) = (StateRef::at(&state, change.from), change.cause);
-            trigger(world, StateEntered::<M> { entity, state: StateRef::of(state), from, cause });
+            trigger(
+                world,
+                readers.observers.enters,
+                StateEntered::<M> { entity, state: StateRef::of(state), from, cause },
+            );
         }
         (Step::Finished(state), _) => {
-            trigger(world, MachineFinished::<M> { entity, state: StateRef::of(state) });
+            trigger(
+                world,
+                readers.observers.ends,
+                MachineFinished::<M> { entity, state: StateRef::of(state) },
+            );
         }
         (Step::EndScope(state), _) => {
             scoped::despawn(world, entity, path, |it| state.is_called(it));
@@ -195,13 +210,14 @@ fn apply<M: Fsm>(world: &mut World, entity: Entity, step: Step, readers: &Reader
         (Step::RemoveStrays(crossed), Some((_, registry))) => {
             bindings::remove_strays(world, entity, registry, &crossed);
         }
-        (Step::Jumped(jump), Some((index, registry)))
+        (Step::Jumped(Some(jump)), Some((index, registry)))
             if world.entities().contains_spawned(entity) =>
         {
             bindings::follow_jumps(world, entity, registry, Some((*index, *jump)), false);
         }
-        (Step::Jumped(jump), _) => scoped::despawn_inactive(world, entity, path, &jump),
-        (Step::Bind(_) | Step::RemoveStrays(_), None) => {}
+        (Step::Jumped(Some(jump)), _) => scoped::despawn_inactive(world, entity, path, &jump),
+        (Step::Bind(_) | Step::RemoveStrays(_), None)
+        | (Step::Commands(None) | Step::Jumped(None), _) => {}
     }
 }
 

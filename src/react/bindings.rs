@@ -45,7 +45,7 @@ struct Record {
 }
 
 /// What one call's transitions come to.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct NetChange {
     /// The bindings of the states that are active afterwards.
     pub(super) wanted: Mask,

@@ -27,6 +27,8 @@ pub(crate) struct Births {
     /// The time of each frame with births, and the last number before it.
     frames: VecDeque<(Duration, u32)>,
     time_written: Tick,
+    /// The time of a frame that has had no birth yet.
+    now: Option<Duration>,
     charts: VecDeque<usize>,
 }
 
@@ -44,25 +46,32 @@ impl Births {
         self.seats.get(entity.index_u32() as usize).copied().unwrap_or(0)
     }
 
-    /// Call before a birth. If `Time` has been rolled back, so is the count, and a frame that is played
-    /// again gives the same numbers.
+    /// Call before a birth.
     #[inline]
     pub(crate) fn note_time(&mut self, time: Option<(Tick, Duration)>) {
-        let Some((written, now)) = time.filter(|it| it.0 != self.time_written) else { return };
-        self.time_written = written;
+        if let Some((written, now)) = time.filter(|it| it.0 != self.time_written) {
+            (self.time_written, self.now) = (written, Some(now));
+        }
+    }
+
+    /// If `Time` has been rolled back, so is the count, and a frame that is played again gives the same
+    /// numbers.
+    #[cold]
+    fn begin_frame(&mut self, now: Duration) {
         let at = self.frames.partition_point(|&(time, _)| time < now);
         let before = self.frames.get(at).map_or(self.last, |&(_, last)| last);
         if before != self.last {
             self.last = self.seats.iter().copied().fold(before, u32::max);
         }
         self.frames.truncate(at);
-        self.frames.drain(..at.saturating_sub(FRAMES));
+        self.frames.drain(..at.saturating_sub(FRAMES - 1));
         self.frames.push_back((now, before));
     }
 
     /// The number of a new machine on `entity`.
     #[inline]
     pub(crate) fn next<M: Fsm>(&mut self, entity: Entity) -> u32 {
+        self.now.take().into_iter().for_each(|now| self.begin_frame(now));
         self.last = self.last % StateMachine::<M>::LAST_BIRTH + 1;
         self.set(entity, self.last);
         self.last

@@ -44,6 +44,13 @@ fn flush<M: Fsm>(world: &mut World, entity: Entity) -> Option<Settings> {
     } else {
         apply_waiting::<M>(world, entity);
     }
+    if world
+        .get(entity)
+        .and_then(StateMachine::<M>::waiting)
+        .is_some_and(|waiting| !waiting.is_seen)
+    {
+        (world.resource::<Runtime<M>>().attach)(world, entity);
+    }
     Some(settings)
 }
 

@@ -3,22 +3,20 @@
 
 use std::{any::TypeId, cell::RefCell, marker::PhantomData, mem};
 
-use bevy_ecs::{
-    change_detection::Tick, entity_disabling::Disabled, prelude::*, query::QueryFilter,
-};
+use bevy_ecs::{change_detection::Tick, entity_disabling::Disabled, prelude::*};
 use detent_core::{
     Error, Fsm, Status,
     host::{Cure, OneLine, Ring},
 };
 
 use super::{
-    apply::{Drain, apply_waiting, report},
+    apply::{apply_waiting, report},
     bindings::{self, Bindings},
     births,
     calls::{call, call_now},
     registry::{Directive, MachineType},
     runtime::{CallKind, Runtime, runtime},
-    scoped::{self, ScopedEntities},
+    scoped,
     tables::fallback,
     tasks::restart_tasks,
 };
@@ -28,37 +26,6 @@ use crate::{
     mistakes,
     transitions::Jump,
 };
-
-/// Finds the watched machines that may have been replaced in place, and so have lost their recorder.
-pub(crate) fn find_watched<M: Fsm>(
-    mut runtime: ResMut<Runtime<M>>,
-    watched: Query<
-        Entity,
-        (Changed<StateMachine<M>>, Or<(With<RecordTransitions>, With<LogTransitions>)>),
-    >,
-    _: Deferred<Drain<M>>,
-) {
-    for entity in &watched {
-        runtime.attaches_all = true;
-        runtime.push(entity, watch::<M>);
-    }
-}
-
-/// Finds the machines that were changed in place, which no hook sees, and those that have been given a
-/// scoped entity. `F` is those that have anything to follow them.
-pub(crate) fn find_changed<M: Fsm, F: QueryFilter>(
-    mut runtime: ResMut<Runtime<M>>,
-    changed: Query<(Entity, Ref<StateMachine<M>>), (Changed<StateMachine<M>>, F, Allow<Disabled>)>,
-    owners: Query<Entity, (Changed<ScopedEntities>, With<StateMachine<M>>, Allow<Disabled>)>,
-    _: Deferred<Drain<M>>,
-) {
-    changed.iter().for_each(|(entity, machine)| {
-        if machine.last_changed() != runtime.last_update {
-            runtime.push(entity, look::<M>);
-        }
-    });
-    owners.iter().for_each(|entity| runtime.push(entity, look::<M>));
-}
 
 /// Has all that is bound or scoped to a machine agree with it.
 pub(crate) fn look<M: Fsm>(world: &mut World, entity: Entity) {

@@ -9,17 +9,38 @@ use crate::{
     state_ref::{OwnedKey, StateRef},
 };
 
-/// Whether the app has had an observer of them. An event gets its key with its first one.
-pub(super) fn is_observed<M: Fsm>(world: &World) -> bool {
-    world.event_key::<StateEntered<M>>().is_some()
-        || world.event_key::<StateExited<M>>().is_some()
-        || world.event_key::<MachineFinished<M>>().is_some()
+/// Which of them the app has had an observer of. An event gets its key with its first one.
+#[derive(Clone, Copy)]
+pub(super) struct Observed {
+    pub(super) enters: bool,
+    pub(super) exits: bool,
+    pub(super) ends: bool,
 }
 
-#[inline]
-pub(super) fn trigger<E: EntityEvent<Trigger<'static>: Default>>(world: &mut World, event: E) {
+impl Observed {
+    pub(super) fn of<M: Fsm>(world: &World) -> Self {
+        Self {
+            enters: world.event_key::<StateEntered<M>>().is_some(),
+            exits: world.event_key::<StateExited<M>>().is_some(),
+            ends: world.event_key::<MachineFinished<M>>().is_some(),
+        }
+    }
+
+    pub(super) fn any(self) -> bool {
+        self.enters || self.exits || self.ends
+    }
+}
+
+#[inline(always)]
+pub(super) fn trigger<E: EntityEvent<Trigger<'static>: Default>>(
+    world: &mut World,
+    was_observed: bool,
+    event: E,
+) {
     // Triggering an event would give it a key too.
-    if world.event_key::<E>().is_some() && world.entities().contains_spawned(event.event_target()) {
+    if (was_observed || world.event_key::<E>().is_some())
+        && world.entities().contains_spawned(event.event_target())
+    {
         world.trigger(event);
         world.flush();
     }

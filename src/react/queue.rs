@@ -9,7 +9,7 @@ use super::{
     registry::Type,
     steps::{Planner, Step},
 };
-use crate::transitions::{Entry, Item, Log, Place, Writer};
+use crate::transitions::{Entry, Item, Log, Place, TAKEN, Writer};
 
 /// For so few waiting entries, a search is quicker than an index.
 const FEW: usize = 8;
@@ -33,10 +33,15 @@ pub(crate) struct Queue {
     /// Each entity's first and last position, and each position's next. It is built only when asked.
     index: EntityHashMap<(usize, usize)>,
     links: Vec<usize>,
-    /// What is left of the calls that have been begun, last first.
+    /// The steps of calls: first those that are shared, and then those of the calls under way.
     steps: Vec<Step>,
-    /// Those calls, outermost first: the entity, the round, and where its steps begin.
-    begun: Vec<(Entity, u32, usize)>,
+    shared_steps: usize,
+    /// By item, the steps that its entries share, and whether those are for observers and for scopes.
+    plans: Vec<Option<(Range<usize>, (bool, bool))>>,
+    /// The calls under way, outermost first: the entity, the round, and the steps that are left.
+    begun: Vec<(Entity, u32, Range<usize>)>,
+    /// Scratch: the entries that have a message.
+    pub(super) told: Vec<Entry>,
     /// The number of the last call from outside.
     calls: u32,
     /// The most entries at once, since [`Self::take_peak`].
@@ -88,11 +93,10 @@ impl Queue {
         }
     }
 
-    /// The entries that have come since the last time, in order.
-    pub(super) fn news(&mut self) -> impl Iterator<Item = &Entry> + Clone {
-        let Log { entries, order, .. } = &*self.log.get_mut();
-        let new = mem::replace(&mut self.announced, order.len())..order.len();
-        order[new].iter().map(|place| &entries[place.entry as usize])
+    /// The positions that have come since the last time.
+    pub(super) fn take_news(&mut self) -> Range<usize> {
+        let end = self.log.get_mut().order.len();
+        mem::replace(&mut self.announced, end)..end
     }
 
     /// The positions that have come since a drain last looked.
@@ -108,7 +112,7 @@ impl Queue {
 
     /// Whether anything is left to do for the entity.
     pub(super) fn has_more_of(&mut self, entity: Entity) -> bool {
-        self.steps_of(entity).is_some() || self.first_of(entity).is_some()
+        self.call_of(entity).is_some() || self.first_of(entity).is_some()
     }
 
     /// Goes on to the entity's next call, or with `None` to the next of all. It gives the entity, the
@@ -121,7 +125,7 @@ impl Queue {
     ) -> Option<(Entity, u32, bool)> {
         // A command has interrupted it, or a panic has.
         if let Some(entity) = of.or(self.begun.last().map(|&(entity, ..)| entity))
-            && let Some((call, _)) = self.steps_of(entity)
+            && let Some(call) = self.call_of(entity)
         {
             return Some((entity, self.begun[call].1, true));
         }
@@ -129,53 +133,84 @@ impl Queue {
             Some(entity) => self.first_of(entity)?,
             None => self.first()?,
         };
-        let Log { entries, order, .. } = self.log.get_mut();
-        let (first, order) = (order[start], &order[start..]);
-        let Entry { entity, round, ref item } = entries[first.entry as usize];
+        let log = &*self.log.get_mut();
+        let (first, order) = (log.order[start], &log.order[start..]);
+        let entry @ Entry { entity, round, .. } = log.entries[first.entry as usize];
         // A jump stands alone, since it parts the transitions before it from those after.
-        let is_jump = matches!(item, Item::Jumped(_));
-        let (mut len, mut has_commands) = (0, false);
+        let is_jump = |entry| matches!(log.item(entry), Item::Jumped(_));
+        let (mut len, mut has_commands) = (1, matches!(log.item(entry), Item::Commands(..)));
         while let Some(place) = order.get(len).filter(|place| place.call == first.call)
-            && let entry = &entries[place.entry as usize]
-            && entry.entity == entity
-            && (len == 0 || !(is_jump || matches!(entry.item, Item::Jumped(_))))
+            && let next = log.entries[place.entry as usize]
+            && next.entity == entity
+            && !(is_jump(entry) || is_jump(next))
         {
-            has_commands |= matches!(entry.item, Item::Commands(..));
+            has_commands |= matches!(log.item(next), Item::Commands(..));
             len += 1;
         }
-        let items = order[..len].iter().map(|it| mem::take(&mut entries[it.entry as usize].item));
         // Commands may add an observer or a scoped entity.
-        let (observers, scopes) = (wanted.observers || has_commands, wanted.scopes || has_commands);
-        let base = self.steps.len();
-        Planner::new(&mut self.steps, observers, scopes, wanted.bindings).plan(items);
-        self.steps[base..].reverse();
-        if self.steps.len() > base {
-            self.begun.push((entity, round, base));
+        let readers = (wanted.observers || has_commands, wanted.scopes || has_commands);
+        let shared = (entry.is_shared && len == 1).then_some(entry.item as usize);
+        let steps = match shared.and_then(|item| self.plans.get(item)?.clone()) {
+            Some((steps, planned_for)) if planned_for == readers => {
+                self.entry(start).item = TAKEN;
+                steps
+            }
+            _ => self.plan(start..start + len, shared, readers, wanted.bindings),
+        };
+        if !steps.is_empty() {
+            self.begun.push((entity, round, steps));
         }
         Some((entity, round, has_commands))
     }
 
-    /// The next step of the entity's call that has been begun.
-    #[inline]
-    pub(super) fn take_step(&mut self, entity: Entity) -> Option<Step> {
-        let (call, steps) = self.steps_of(entity)?;
-        self.begun[call + 1..].iter_mut().for_each(|(.., base)| *base -= 1);
-        if steps.len() == 1 {
-            self.begun.remove(call);
+    /// Takes the entries of one call, and gives its steps. They are kept for the others that have the `shared` item.
+    #[inline(never)]
+    fn plan(
+        &mut self,
+        positions: Range<usize>,
+        shared: Option<usize>,
+        readers @ (observers, scopes): (bool, bool),
+        bindings: Option<&Type>,
+    ) -> Range<usize> {
+        if self.begun.is_empty() {
+            self.steps.truncate(self.shared_steps);
         }
-        Some(self.steps.remove(steps.end - 1))
+        let (Log { entries, items, order, .. }, first) = (self.log.get_mut(), self.steps.len());
+        let taken = order[positions]
+            .iter()
+            .map(|it| mem::replace(&mut entries[it.entry as usize].item, TAKEN));
+        let taken = taken.filter_map(|item| items.get_mut(item as usize).map(Item::take));
+        Planner::new(&mut self.steps, observers, scopes, bindings).plan(taken);
+        if let Some(item) = shared.filter(|_| self.begun.is_empty()) {
+            self.shared_steps = self.steps.len();
+            self.plans.resize(self.plans.len().max(item + 1), None);
+            self.plans[item] = Some((first..self.shared_steps, readers));
+        }
+        first..self.steps.len()
     }
 
-    #[inline]
-    fn steps_of(&self, entity: Entity) -> Option<(usize, Range<usize>)> {
-        let call = self.begun.iter().rposition(|&(of, ..)| of == entity)?;
-        let end = self.begun.get(call + 1).map_or(self.steps.len(), |&(.., base)| base);
-        Some((call, self.begun[call].2..end))
+    /// The next step of the entity's call that has been begun.
+    #[inline(always)]
+    pub(super) fn take_step(&mut self, entity: Entity) -> Option<&mut Step> {
+        let call = self.call_of(entity)?;
+        let (.., left) = &mut self.begun[call];
+        let step = left.next()?;
+        match left.start == left.end {
+            true if call + 1 == self.begun.len() => self.begun.truncate(call),
+            true => _ = self.begun.remove(call),
+            false => {}
+        }
+        Some(&mut self.steps[step])
+    }
+
+    #[inline(always)]
+    fn call_of(&self, entity: Entity) -> Option<usize> {
+        self.begun.iter().rposition(|&(of, ..)| of == entity)
     }
 
     #[inline]
     fn is_waiting(&mut self, position: usize) -> bool {
-        !matches!(self.entry(position).item, Item::None)
+        self.entry(position).item != TAKEN
     }
 
     #[inline]
@@ -213,12 +248,16 @@ impl Queue {
         let log = self.log.get_mut();
         self.peak = self.peak.max(log.order.len());
         log.entries.clear();
+        log.items.clear();
         log.order.clear();
         log.has_work = false;
         if !self.links.is_empty() {
             self.index.clear();
             self.links.clear();
         }
+        self.steps.clear();
+        self.plans.clear();
+        self.shared_steps = 0;
         self.head = 0;
         self.announced = 0;
         self.unseen = 0;

@@ -108,6 +108,8 @@ pub struct Runtime<M: Fsm> {
     pub(super) is_open: bool,
     /// The rest of the runtime cannot name `M`'s ECS access: see `StateMachine`'s `Component` impl.
     pub(super) call: fn(&mut World, Entity, CallKind<M>),
+    /// `jumps::attach`, which makes calls itself.
+    pub(super) attach: fn(&mut World, Entity),
     /// The `SystemState` that `call` keeps.
     pub(crate) call_state: Option<Box<dyn Any + Send + Sync>>,
     /// Updates since the buffers were last judged, and the most entries that they have room for.
@@ -120,6 +122,7 @@ impl<M: Fsm> Runtime<M> {
         settings: Settings,
         tables: Tables<M>,
         call: fn(&mut World, Entity, CallKind<M>),
+        attach: fn(&mut World, Entity),
     ) -> Self {
         Self {
             settings,
@@ -140,6 +143,7 @@ impl<M: Fsm> Runtime<M> {
             depth: 0,
             is_open: false,
             call,
+            attach,
             call_state: None,
             updates: 0,
             most_entries: 0,
@@ -188,14 +192,14 @@ pub(crate) struct Seen {
 #[cfg(feature = "studio")]
 impl Seen {
     #[inline]
-    pub(super) fn add(entry: &crate::transitions::Entry, all: &mut Vec<Self>) {
+    pub(super) fn add(entity: Entity, item: &crate::transitions::Item, all: &mut Vec<Self>) {
         use detent_core::host::Trace;
         use detent_trace::studio::{Sight, table_key};
 
         use crate::transitions::Item;
 
-        let mut add = |table, sight| all.push(Self { entity: entry.entity, table, sight });
-        match &entry.item {
+        let mut add = |table, sight| all.push(Self { entity, table, sight });
+        match item {
             Item::Moved(states, step) if !step.is_late_entry() => {
                 let view = states.view();
                 Sight::each(&view, Trace::Moved(step), |sight| add(table_key(&view), sight));

@@ -14,7 +14,8 @@ use crate::{
 };
 
 pub(super) enum Step {
-    Commands(Box<CommandQueue>),
+    /// It is `None` once it has been taken, as is a jump.
+    Commands(Option<Box<CommandQueue>>),
     Exited(Label, Change),
     /// The state's scoped entities go.
     EndScope(Label),
@@ -25,7 +26,25 @@ pub(super) enum Step {
     Finished(Label),
     /// What commands have inserted for these bindings goes, if their states are over.
     RemoveStrays(Mask),
-    Jumped(Box<Jump>),
+    Jumped(Option<Box<Jump>>),
+}
+
+impl Step {
+    /// What calls can share stays.
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> Self {
+        match self {
+            Self::Commands(queue) => Self::Commands(queue.take()),
+            Self::Jumped(jump) => Self::Jumped(jump.take()),
+            Self::Exited(state, change) => Self::Exited(state.clone(), *change),
+            Self::EndScope(state) => Self::EndScope(state.clone()),
+            Self::EndTag(state, at) => Self::EndTag(state.clone(), *at),
+            Self::Bind(change) => Self::Bind(change.clone()),
+            Self::Entered(state, change) => Self::Entered(state.clone(), *change),
+            Self::Finished(state) => Self::Finished(state.clone()),
+            Self::RemoveStrays(crossed) => Self::RemoveStrays(crossed.clone()),
+        }
+    }
 }
 
 /// Turns a call's entries into steps. It leaves out those that nobody wants.
@@ -43,6 +62,7 @@ pub(super) struct Planner<'a> {
     /// A state of the machine, if it has moved, and its leaves since.
     states: Option<Label>,
     leaves: [u8; LEAVES],
+    has_commands: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -64,6 +84,7 @@ impl<'a> Planner<'a> {
             tagged: SmallVec::new(),
             states: None,
             leaves: [NONE; LEAVES],
+            has_commands: false,
         }
     }
 
@@ -83,14 +104,15 @@ impl<'a> Planner<'a> {
                 }
                 Item::Leaves(leaves) => self.leaves = leaves,
                 Item::Commands(queue, stage) => {
+                    self.has_commands = true;
                     self.transition(&mut moves);
-                    self.insert(Step::Commands(queue), stage);
+                    self.insert(Step::Commands(Some(queue)), stage);
                 }
                 Item::Job(job) => {
                     self.transition(&mut moves);
-                    self.steps.push(Step::Commands(job));
+                    self.steps.push(Step::Commands(Some(job)));
                 }
-                Item::Jumped(jump) => self.steps.push(Step::Jumped(jump)),
+                Item::Jumped(jump) => self.steps.push(Step::Jumped(Some(jump))),
                 _ => {}
             }
         }
@@ -168,7 +190,8 @@ impl<'a> Planner<'a> {
 
     #[inline]
     fn finish(mut self) {
-        let mut strays = Mask::default();
+        let (mut strays, may_insert) =
+            (Mask::default(), self.has_commands || self.states.is_some());
         if let Some(states) = self.states.take() {
             let (chart, leaves) = (states.chart(), self.leaves);
             let leaves = &leaves[..usize::from(chart.root.lanes)];
@@ -186,7 +209,7 @@ impl<'a> Planner<'a> {
                 self.steps.extend(over.map(|(at, _)| Step::EndTag(state.clone(), at)));
             }
         }
-        if self.observers && self.bindings.is_some() {
+        if may_insert && self.observers && self.bindings.is_some() {
             self.steps.push(Step::RemoveStrays(strays));
         }
     }

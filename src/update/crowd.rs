@@ -19,7 +19,8 @@ use crate::{
     access::{Block, EcsAccess, EcsFsm, Hit, Kernel, ParamOf, ParamRef, Progress, RowOf},
     call::{Call, Context},
     react::Buffers,
-    transitions::{Item, Log, Writer},
+    state_ref::NAMED,
+    transitions::{Entry, Item, Log, Writer},
 };
 
 /// What one thread works with. It keeps its memory from frame to frame.
@@ -95,18 +96,8 @@ impl<M: EcsFsm> Worker<M> {
             selections.hits.resize(len.into(), Hit::default());
         }
         for group in groups.all.iter_mut().filter(|group| !group.rows.is_empty()) {
-            if let Some(table) = group.table.as_ref().and_then(WeakTable::upgrade) {
-                selections.run(&mut crowd, &table, group);
-            } else {
-                let mut rows = mem::take(&mut group.rows);
-                crowd.each(
-                    &rows,
-                    #[inline(always)]
-                    |_, call| group.update_one(call),
-                );
-                rows.clear();
-                group.rows = rows;
-            }
+            let table = group.table.as_ref().and_then(WeakTable::upgrade);
+            selections.run(&mut crowd, table.as_deref(), group);
         }
     }
 }
@@ -116,7 +107,7 @@ impl Selections {
     fn run<M: EcsFsm>(
         &mut self,
         crowd: &mut Crowd<'_, '_, '_, M>,
-        table: &Table<M>,
+        table: Option<&Table<M>>,
         group: &mut Group<M>,
     ) {
         let Group { rows, plan, routes, .. } = group;
@@ -153,7 +144,7 @@ impl Selections {
     fn send<M: EcsFsm>(
         &mut self,
         crowd: &mut Crowd<'_, '_, '_, M>,
-        table: &Table<M>,
+        table: Option<&Table<M>>,
         routes: &mut Routes,
         to: Next,
         rows: &mut Vec<u16>,
@@ -172,7 +163,7 @@ impl Selections {
     fn hand_over<M: EcsFsm>(
         &mut self,
         crowd: &mut Crowd<'_, '_, '_, M>,
-        table: &Table<M>,
+        table: Option<&Table<M>>,
         routes: &mut Routes,
         handover: Handover,
         rows: &mut Vec<u16>,
@@ -195,7 +186,7 @@ impl Selections {
             }) {
                 Some(route) => crowd.follow(table, route, resume, together, hits),
                 None => {
-                    crowd.each(together, |row, call| _ = call.resume(resume(row, call.dt_ms())))
+                    crowd.each(together, |row, call| _ = call.resume(resume(row, call.dt_ms())));
                 }
             }
         }
@@ -251,7 +242,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     #[inline]
     fn ask(
         &mut self,
-        table: &Table<M>,
+        table: Option<&Table<M>>,
         step: &Step,
         routes: &mut Routes,
         rows: &mut Vec<u16>,
@@ -260,9 +251,9 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
         let mut count = 0;
         match step.question {
             Question::Function(function) | Question::Delay(function) => {
-                let with_mail = |call: &mut Call<'_, '_, '_, M>, _, answer| {
+                let mut with_mail = |call: &mut Call<'_, '_, '_, M>, _, answer| {
                     if let Next::Engine(handover) = step.if_true {
-                        routes.take_over(call, handover, answer)
+                        routes.take_over(call, handover, answer);
                     }
                 };
                 return self.run_kernel(
@@ -271,7 +262,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
                     (None, Stage::Between),
                     rows,
                     hits,
-                    &mut { with_mail },
+                    &mut with_mail,
                 );
             }
             Question::After(ms) => {
@@ -305,18 +296,24 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     #[inline]
     fn follow(
         &mut self,
-        table: &Table<M>,
+        table: Option<&Table<M>>,
         route: &Route,
         resume: impl Fn(u16, u32) -> Resume,
         rows: &mut Vec<u16>,
         hits: &mut [Hit],
     ) {
         let (mut block, mut log) = (self.block.reborrow(), self.log.borrow_mut());
+        // Each named machine has its own states.
+        let (is_shared, mut last) = (table.is_some(), None);
         for &row in &*rows {
             let entity = block.entity(row);
             let Some((mut machine, _)) = block.get(row) else { continue };
             machine.set_changed();
-            log.push(entity, machine.birth(), 0, Item::Moved(machine.label(0), route.step));
+            let item = match last {
+                Some(item) if is_shared => item,
+                _ => *last.insert(log.add(Item::Moved(machine.label(0), route.step))),
+            };
+            log.push(machine.birth(), Entry { entity, round: 0, item, is_shared });
         }
         drop((block, log));
         let first_enter = route.first_enter();
@@ -359,15 +356,15 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     #[inline(never)]
     fn run_kernel(
         &mut self,
-        table: &Table<M>,
+        table: Option<&Table<M>>,
         (function, step): (u16, &Step),
         (change, stage): (Option<Change>, Stage),
         rows: &mut Vec<u16>,
         hits: &mut [Hit],
         with_mail: &mut dyn FnMut(&mut Call<'_, '_, '_, M>, u16, u32),
     ) -> usize {
-        let function = &table.function(function);
-        if matches!(function, Function::Absent) {
+        let of_table = table.map(|table| table.function(function));
+        if matches!(of_table, Some(Function::Absent)) {
             return 0;
         }
         let (mut progress, mut refusals) = (Progress::default(), Vec::<Error>::new());
@@ -376,7 +373,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
                 let mut kernel = Kernel {
                     block: self.block.reborrow(),
                     selection: rows,
-                    chart: table.chart(),
+                    chart: table.map_or(&NAMED, Table::chart),
                     step: *step,
                     change,
                     time: self.context.clock.frame,
@@ -388,8 +385,10 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
                     hits,
                     progress: &mut progress,
                 };
-                if !M::Data::run_own_kernel(function, &mut kernel) {
-                    kernel.run(|me, ctx| function.call(me, ctx));
+                match &of_table {
+                    Some(function) if M::Data::run_own_kernel(function, &mut kernel) => {}
+                    Some(function) => kernel.run(|me, ctx| function.call(me, ctx)),
+                    None => kernel.run_named(function),
                 }
             }));
             let stopped_at = progress.stopped_at.take();

@@ -1,12 +1,15 @@
 //! Sorting machines into groups: one for each chart and set of active states.
 
-use std::sync::{Arc, Weak};
+use std::{
+    hint::cold_path,
+    sync::{Arc, Weak},
+};
 
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
 use detent_core::{
     Fsm, Status, Table,
-    host::{Chart, Handover, NONE, Next, Pace, Plan, Resume, ResumeAt, Route},
+    host::{Chart, Handover, NONE, Pace, Plan, Resume, ResumeAt, Route},
     limits::LEAVES,
 };
 
@@ -110,26 +113,6 @@ impl Routes {
     }
 }
 
-impl<M: EcsFsm> Group<M> {
-    /// Takes one machine, whose clocks have advanced, through the plan.
-    #[inline(always)]
-    pub(super) fn update_one(&mut self, call: &mut Call<'_, '_, '_, M>) {
-        let (mut next, mut kept) = (self.plan.first, 0);
-        while let Next::Step(at) = next {
-            let step = &self.plan.steps[at];
-            let answer = call.ask(step);
-            let is_yes = answer != 0 || call.has_mail();
-            if is_yes && step.keeps_answer {
-                kept = answer;
-            }
-            next = if is_yes { step.if_true } else { step.if_false };
-        }
-        if let Next::Engine(handover) = next {
-            self.routes.take_over(call, handover, kept);
-        }
-    }
-}
-
 /// Where the search for a group of one chart begins.
 #[derive(Clone, Copy, Default)]
 struct Root {
@@ -139,6 +122,8 @@ struct Root {
     /// The slots of memory that are looked up after the current state.
     slots: [u8; LEAVES],
     slot_count: u8,
+    /// Whether any of its groups has a clock in memory.
+    has_clocks: bool,
 }
 
 impl Root {
@@ -184,24 +169,50 @@ impl<M: EcsFsm> Groups<M> {
         }
     }
 
-    /// [`sort`](Self::sort) for a whole block, in a loop that does only for machines which allocate nothing
+    /// [`sort`](Self::sort) for a whole block, in loops that do only for machines which allocate nothing
     /// and whose group is known. It leaves the `rest` as they are.
-    #[inline(never)]
     pub(super) fn sort_plain(
         &mut self,
         mut block: Block<'_, RowOf<M>>,
         time: FrameTime,
         rest: &mut Vec<u16>,
     ) {
+        let first = self.sort_from::<true>(0, block.reborrow(), time, rest);
+        self.sort_from::<false>(first, block, time, rest);
+    }
+
+    /// With `IS_SIMPLE`, it goes only as far as the machines have one chart, with no nesting, and returns
+    /// the row after those.
+    #[inline(never)]
+    fn sort_from<const IS_SIMPLE: bool>(
+        &mut self,
+        first: usize,
+        mut block: Block<'_, RowOf<M>>,
+        time: FrameTime,
+        rest: &mut Vec<u16>,
+    ) -> usize {
         let (all, nodes, roots) = (&mut self.all[..], &self.nodes[..], &self.roots);
         let (mut chart, mut by_state, mut slots) = (0, &nodes[0], &[][..]);
-        for row in 0..block.len() {
-            let Some((mut machine, _)) = block.get(row) else { continue };
+        if IS_SIMPLE {
+            chart = block
+                .get(0)
+                .and_then(|(mut it, _)| Some(it.bypass_change_detection().as_plain()?.chart))
+                .unwrap_or(0);
+            let is_simple = |root: &&Root| root.slot_count == 0 && !root.has_clocks;
+            let Some(root) = roots.get(&chart).filter(is_simple) else { return 0 };
+            by_state = &nodes[usize::from(root.node)];
+        }
+        for row in first..usize::from(block.len()) {
+            let Some((mut machine, _)) = block.get(row as u16) else { continue };
             let Some(mut machine) = machine.bypass_change_detection().as_plain() else {
-                rest.push(row);
+                cold_path();
+                rest.push(row as u16);
                 continue;
             };
             if machine.chart != chart {
+                if IS_SIMPLE {
+                    return row;
+                }
                 chart = machine.chart;
                 (by_state, slots) = roots.get(&chart).map_or((&nodes[0], &[][..]), |root| {
                     (&nodes[usize::from(root.node)], root.slots())
@@ -211,15 +222,16 @@ impl<M: EcsFsm> Groups<M> {
             for &slot in slots {
                 at = nodes[usize::from(at)][usize::from(machine.memory()[usize::from(slot)])];
             }
-            match all.get_mut(usize::from(at).wrapping_sub(1)) {
-                Some(group) if machine.advance(&group.plan, time) < group.plan.idle_ms => {}
-                Some(group) => group.rows.push(row),
-                None => {
-                    std::hint::cold_path();
-                    rest.push(row);
-                }
+            let Some(group) = all.get_mut(usize::from(at).wrapping_sub(1)) else {
+                cold_path();
+                rest.push(row as u16);
+                continue;
+            };
+            if machine.advance((!IS_SIMPLE).then_some(&group.plan), time) >= group.plan.idle_ms {
+                group.rows.push(row as u16);
             }
         }
+        block.len().into()
     }
 
     /// Advances the clocks of those `rows` that are in a group, and adds them to it unless they only wait.
@@ -239,7 +251,7 @@ impl<M: EcsFsm> Groups<M> {
                 Some(group) if machine.advance(&group.plan, time) < group.plan.idle_ms => {}
                 Some(group) => group.rows.push(row),
                 None => {
-                    std::hint::cold_path();
+                    cold_path();
                     others.push(row);
                 }
             }
@@ -296,6 +308,7 @@ impl<M: EcsFsm> Groups<M> {
             byte = view.memory[usize::from(slot)];
         }
         let (plan, table) = (Plan::new(&view), WeakTable::of(machine));
+        self.roots.entry(self.last.chart).and_modify(|root| root.has_clocks |= plan.has_clocks());
         self.all.push(Group { rows: Vec::new(), plan, routes: Routes::default(), table });
         self.nodes[node][usize::from(byte)] = self.all.len() as u16;
         Some(self.all.len() - 1)

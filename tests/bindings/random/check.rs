@@ -36,8 +36,8 @@ pub fn all(world: &mut World) -> usize {
             let own = scoped.iter().filter(|it| it.0 == id).map(|it| &it.1);
             scoped_entities(id, own.collect(), &active, ledger);
         }
-        ledger.reset_may_wait &= !entity.contains::<Boots>() || entity.contains::<Disabled>();
-        if ledger.reset_may_wait {
+        ledger.may_wait &= !entity.contains::<Boots>() || entity.contains::<Disabled>();
+        if ledger.may_wait {
             // This frame, the one that mends it, and the next if that is late.
             ledger.unknown_for = ledger.unknown_for.max(3);
         }

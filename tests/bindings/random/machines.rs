@@ -134,8 +134,8 @@ pub struct Ledger {
     pub unknown_for: u32,
     /// It was changed in place after the update, and the next frame's is the first to see that.
     pub is_late: bool,
-    /// A reset may be waiting behind calls that the machine cannot take yet.
-    pub reset_may_wait: bool,
+    /// A reset, or the `enter` of a new parent, may be waiting until the machine can run.
+    pub may_wait: bool,
     /// A jump keeps the component that is there, and only clocks then say whose that is. Here they can
     /// mislead, since one machine may stand still while the other runs.
     pub has_jumped_with_noise: bool,

@@ -99,10 +99,7 @@ const CALLS: &[(&str, Operation)] = &[
 
 /// Each may change states with no callback.
 const JUMPS: &[(&str, Operation)] = &[
-    ("reset", |it, book| {
-        book.pages().ledgers.get_mut(&it.id()).unwrap().reset_may_wait = true;
-        it.reset::<Body>();
-    }),
+    ("reset", |it, _| _ = it.reset::<Body>()),
     ("remove", |it, _| _ = it.remove::<StateMachine<Body>>()),
     ("insert", |it, _| _ = it.insert(new_body(it.world()))),
     ("insert the submachine", |it, _| _ = it.insert(StateMachine::new(&HAND))),
@@ -141,6 +138,7 @@ fn forget(ledger: &mut Ledger, frames: u32, is_late: bool) {
     ledger.unknown_for = ledger.unknown_for.max(frames + u32::from(is_late));
     ledger.is_late |= is_late;
     ledger.has_jumped_with_noise = true;
+    ledger.may_wait = true;
 }
 
 fn with<M: Fsm>(entity: &mut EntityWorldMut, change: impl FnOnce(&mut StateMachine<M>)) {

@@ -74,7 +74,7 @@ impl Cursor {
 
     /// Adds time to the current state's clock.
     #[inline]
-    pub(crate) const fn advance(&mut self, dt_ms: u32) {
+    pub const fn advance(&mut self, dt_ms: u32) {
         self.time_ms = self.time_ms.saturating_add(dt_ms);
     }
 

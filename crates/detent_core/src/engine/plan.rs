@@ -137,16 +137,7 @@ impl Step {
 }
 
 impl Instance<'_> {
-    /// This machine's answer to a step whose question is a function or a delay.
-    #[inline(always)]
-    pub(crate) fn ask_function(&mut self, host: &mut impl Host, step: &Step, function: u16) -> u32 {
-        self.state = step.state;
-        let time_ms = step.clock(self.cursor, self.memory);
-        let returned = host.call(self, function);
-        step.function_answer(returned, self.pending, time_ms)
-    }
-
-    /// Its answer to any other.
+    /// This machine's answer to a step that only the engine can ask.
     pub(crate) fn ask(&mut self, host: &mut dyn Host, step: &Step) -> u32 {
         self.state = step.state;
         match step.question {
@@ -205,6 +196,11 @@ impl Plan {
         planner.finish()
     }
 
+    /// Whether it has a clock besides the current state's.
+    pub fn has_clocks(&self) -> bool {
+        !self.clocks.is_empty()
+    }
+
     /// Adds time to the clocks of a machine that has this plan, and returns that of its current state.
     #[inline(always)]
     pub fn advance(&self, cursor: &mut Cursor, memory: &mut [u8], dt_ms: u32) -> u32 {
@@ -215,16 +211,14 @@ impl Plan {
         cursor.time_ms
     }
 
-    /// [`advance`](Self::advance) for a memory whose clocks are all in these bytes, with no loop.
+    /// [`advance`](Self::advance) for the clocks in a memory of just these bytes, with no loop.
     #[inline(always)]
-    pub fn advance_small(&self, cursor: &mut Cursor, memory: &mut [u8; 16], dt_ms: u32) -> u32 {
+    pub fn advance_small(&self, memory: &mut [u8; 16], dt_ms: u32) {
         if let Some(masks) = &self.first_clocks {
             for (word, mask) in memory.as_chunks_mut().0.iter_mut().zip(masks) {
                 *word = u32::from_le_bytes(*word).saturating_add(dt_ms & mask).to_le_bytes();
             }
         }
-        cursor.advance(dt_ms);
-        cursor.time_ms
     }
 }
 

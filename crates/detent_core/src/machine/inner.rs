@@ -10,8 +10,8 @@ use crate::{
 };
 #[cfg(feature = "alloc")]
 use crate::{
-    engine::{Host, Pending, Question, Resume, ResumeAt, Route, Step, Trace},
-    typed::{Command, Posted},
+    engine::{Change, Host, Pending, Question, Resume, ResumeAt, Route, Stage, Step, Trace},
+    typed::{Command, MachineCtx, Posted},
 };
 
 /// A machine, wherever its parts are stored.
@@ -147,12 +147,9 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
         data: impl Data<M>,
         outbox: Outbox<'a, M::Event>,
     ) -> u32 {
-        // Each arm has an instance of its own, so that the first can stay in registers.
         match step.question {
             Question::Function(function) | Question::Delay(function) => {
-                let (mut instance, mut runner) = self.with(data, outbox);
-                instance.dt_ms = dt_ms;
-                instance.ask_function(&mut runner, step, function)
+                self.call((function, step), (dt_ms, None), 0, data, outbox).0
             }
             Question::After(ms) => Step::timer_answer(step.clock(self.cursor, self.memory), ms),
             _ => {
@@ -161,6 +158,38 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
                 instance.ask(&mut runner, step)
             }
         }
+    }
+
+    /// Runs the function of a step with no engine around it. It gives the answer, and whether the outbox was
+    /// used. See [`MachineCtx::in_update`] for the rest.
+    #[inline(always)]
+    pub fn call(
+        self,
+        (function, step): (u16, &Step),
+        moment: (u32, Option<Change>),
+        random: u64,
+        mut data: impl Data<M>,
+        mut outbox: Outbox<'a, M::Event>,
+    ) -> (u32, bool) {
+        let Self { cursor, memory, functions, .. } = self;
+        functions.lend_names(&mut outbox);
+        let (chart, time_ms) = (&functions.program().chart, step.clock(cursor, memory));
+        let reply = data.lend(
+            MachineCtx::in_update(
+                (cursor, chart, memory),
+                &mut outbox,
+                (step.state, time_ms),
+                moment,
+                random,
+            ),
+            Stage::Between,
+            #[inline(always)]
+            |me, ctx| match functions {
+                Functions::Table(table) => table.function(function).call(me, ctx),
+                Functions::Objects(_, objects) => objects.call(function, me, ctx),
+            },
+        );
+        (step.function_answer(reply.answer, reply.pending, time_ms), reply.has_used_outbox)
     }
 
     /// Comes to the new states of a route whose exits and actions have run.
