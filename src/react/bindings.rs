@@ -384,5 +384,10 @@ pub(crate) fn expect_copy(world: &mut World, source: Entity, copy: Entity) {
     if let Some(record) = bindings.record(source).filter(|_| bindings.record(copy).is_none()) {
         let record = Record { written_until, ..record.clone() };
         bindings.store(copy, record);
+        let is_due = |(of, action): &&(Entity, Action)| {
+            *of == source && matches!(action, Action::Remove(_) | Action::Renew(..))
+        };
+        let mut due = bindings.actions.iter().filter(is_due).map(|&(_, action)| action).collect();
+        bindings.add_actions(copy, &mut due);
     }
 }
