@@ -346,7 +346,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
             );
             for hit in hits[..asked].iter().rev() {
                 self.each(&[rows.swap_remove(hit.place as usize)], |row, call| {
-                    finish(call, row, hit.answer)
+                    finish(call, row, hit.answer);
                 });
             }
         }

@@ -155,7 +155,7 @@ fn a_machine_whose_state_is_gone_enters_the_nearest_that_survives() {
     let game = &mut studio.game;
     assert_eq!(
         (&*game.calls(npc), game.state(npc), game.clock(npc)),
-        ("", "Slash".into(), 100),
+        ("", "Slash", 100),
         "a rename is followed"
     );
     assert!(game.exists(hitbox));

@@ -68,7 +68,7 @@ fn it_and_an_app_with_the_default_plugin_have_tasks_scopes_observers_and_message
         let [exits, enters, scopes, messages] = [(); 4].map(|()| notes.clone());
         app.add_observer(move |it: On<StateExited<Level>>| exits.add(format!("exit {}", it.state)))
             .add_observer(move |it: On<StateEntered<Level>>| {
-                enters.add(format!("enter {}", it.state))
+                enters.add(format!("enter {}", it.state));
             })
             .add_observer(move |_: On<Despawn<Spinner>>| scopes.add("spinner gone"))
             .add_systems(Last, move |mut moves: MessageReader<Transitioned<Level>>| {

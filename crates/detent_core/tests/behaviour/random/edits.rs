@@ -95,7 +95,7 @@ fn edit(design: &mut Design, number: usize, rng: &mut Rng) {
             state.parent = rng
                 .choice([TABLE, rng.clone().usize(..=number)])
                 .filter(|&it| it < number)
-                .unwrap_or(TABLE)
+                .unwrap_or(TABLE);
         }
     }
 }
@@ -114,10 +114,10 @@ impl Visits {
         for call in calls {
             match (call.hook, call.action, call.state) {
                 (Hook::Enter, _, Some(state)) => {
-                    _ = (self.dosed.remove(&state), self.done.remove(&state))
+                    _ = (self.dosed.remove(&state), self.done.remove(&state));
                 }
                 (_, Some((DOSE, _)), Some(state)) => {
-                    assert!(self.dosed.insert(state), "{seed}: again in {state}")
+                    assert!(self.dosed.insert(state), "{seed}: again in {state}");
                 }
                 (_, Some((DONE, _)), Some(state)) => _ = self.done.insert(state),
                 _ => {}
