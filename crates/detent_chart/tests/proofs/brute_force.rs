@@ -82,8 +82,13 @@ fn key(machine: &Real) -> Vec<u32> {
     key
 }
 
+/// The active states, and what their clocks are after `ms` more.
+fn clocks(machine: &Real, ms: u32) -> Vec<(u8, u32)> {
+    machine.view().active_rows().map(|row| (row, machine.view().clock(row) + ms)).collect()
+}
+
 impl Space {
-    /// With `on_time`, an update comes each millisecond, and the `leaves` claim is judged. `None` if
+    /// With `on_time`, updates come on time, and the `leaves` claim is judged. `None` if
     /// that takes more calls than it may make.
     pub fn new(
         table: &'static Table<Any>,
@@ -94,7 +99,7 @@ impl Space {
         let requests = || design.requested.iter().cloned().map(Call::Request);
         let starts: Vec<_> = requests().chain([Call::Start]).collect();
         let mut calls: Vec<_> = ["X", "Y", "Z"].map(|event| Call::Send(event.into())).into();
-        calls.extend((0..=if on_time { 1 } else { CAP }).map(Call::Update).chain(requests()));
+        calls.extend((0..=CAP).map(Call::Update).chain(requests()));
         if design.has_stack && !design.requested.is_empty() {
             calls.extend(design.requested.iter().cloned().map(Call::Push).chain([Call::Pop]));
         }
@@ -103,7 +108,13 @@ impl Space {
         let mut space = Self { points: vec![first], known: HashMap::new(), overstays: false };
         let (mut at, mut made) = (0, 0);
         while at < space.points.len() && !space.overstays {
+            // An update is on time if the machine could have rested at each millisecond before it.
+            let mut is_on_time = true;
             for call in if at == 0 { &starts } else { &calls } {
+                if on_time && matches!(call, Call::Update(1..)) && !std::mem::take(&mut is_on_time)
+                {
+                    continue;
+                }
                 let mut stay = space.points[at].stay;
                 if let (Call::Update(ms), true) =
                     (call, on_time && space.points[at].machine.is_in(watched.as_str()))
@@ -121,6 +132,10 @@ impl Space {
                         has_drawn |=
                             design.has_chance && random::state(machine.view().memory) != unused;
                         let stay = if machine.is_in(watched.as_str()) { stay } else { 0 };
+                        if let &Call::Update(ms) = call {
+                            is_on_time |=
+                                clocks(&machine, 0) == clocks(&space.points[at].machine, ms);
+                        }
                         space.add(at, machine, stay);
                         made += 1;
                         if made > most_calls {

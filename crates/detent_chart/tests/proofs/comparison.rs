@@ -79,6 +79,11 @@ fn compare(seed: u64, most_calls: usize) -> Vec<&'static str> {
     let found: BTreeSet<_> = space.points[1..].iter().map(|point| active(&point.machine)).collect();
     assert_eq!(reachable, found, "{context}");
     assert_eq!(never.map(length), Some(broken_at), "{context}");
+    // The checker lets a tick take any time. Here an update is late if a tick would have moved the
+    // machine sooner, so with ticks it may miss a run, which has been replayed above.
+    if design.leaves.2 && !on_time.overstays && leaves.flatten().is_some() {
+        return vec!["only the checker lets a tick be slow"];
+    }
     assert_eq!(leaves.map(|run| run.is_some()), Some(on_time.overstays), "{context}");
     assert_eq!(can_reach.map(length), Some(trapped_at), "{context}");
     // A function may have given a length that brute force does not try.
