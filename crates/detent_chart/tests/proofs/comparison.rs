@@ -14,6 +14,9 @@ use crate::{
     machine::{Real, active, registry, replay},
 };
 
+/// Charts whose verdicts hang on a callback, a drawn time, an expiry and a `carry`, which few do.
+const RARE: [u64; 4] = [147, 156, 372, 693];
+
 /// `None` if the claim that begins with these words is not proved, and else its counterexample.
 fn verdict<'f>(findings: &'f Findings, claim: &str) -> Option<Option<&'f Run>> {
     let finding =
@@ -105,7 +108,7 @@ fn the_checker_agrees_with_brute_force_and_its_runs_replay() {
     let (first, charts) = (number("PROOF_SEED", 0), number("PROOF_CHARTS", 100));
     let most_calls = number("PROOF_CALLS", 20_000) as usize;
     let mut counts = BTreeMap::new();
-    for outcome in (first..first + charts).flat_map(|seed| compare(seed, most_calls)) {
+    for outcome in (first..first + charts).chain(RARE).flat_map(|seed| compare(seed, most_calls)) {
         *counts.entry(outcome).or_insert(0) += 1;
     }
     println!("{counts:#?}");
