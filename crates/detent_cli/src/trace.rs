@@ -61,7 +61,9 @@ impl Trace {
         };
         let mut bytes = [0; 4096];
         let fault = loop {
-            if let Input::Port(port) = &mut input && port.has_waited_in_vain() {
+            if let Input::Port(port) = &mut input
+                && port.has_waited_in_vain()
+            {
                 print(reader.stop_waiting())?;
             }
             match input.read(reader.need(), &mut bytes) {

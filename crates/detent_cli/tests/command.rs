@@ -259,7 +259,11 @@ fn a_capture_is_printed_with_the_log_around_it() {
 #[test]
 #[cfg(unix)]
 fn a_board_on_a_port_is_asked_for_its_description() {
-    use std::{io::{BufRead, BufReader}, process::Stdio, time::Duration};
+    use std::{
+        io::{BufRead, BufReader},
+        process::Stdio,
+        time::Duration,
+    };
 
     use detent_core::{TRACE_REQUEST, prelude::*};
 
@@ -280,13 +284,15 @@ fn a_board_on_a_port_is_asked_for_its_description() {
 
     let port = std::os::fd::OwnedFd::from(port);
     let mut command = Command::new(env!("CARGO_BIN_EXE_detent"));
-    let mut child = command.args(["trace", "/dev/fd/0"]).stdin(port).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        command.args(["trace", "/dev/fd/0"]).stdin(port).stdout(Stdio::piped()).spawn().unwrap();
     let mut request = [0];
     line.read_exact(&mut request).unwrap();
     is_attached.set(true);
     valve.trace().describe();
     valve.update(&mut (), 5);
-    let lines: Vec<_> = BufReader::new(child.stdout.take().unwrap()).lines().take(2).flatten().collect();
+    let lines: Vec<_> =
+        BufReader::new(child.stdout.take().unwrap()).lines().take(2).flatten().collect();
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(request, [TRACE_REQUEST]);
     assert_eq!(lines, ["-- lost 1 frame", "36000005 ms  now in Shut for 36000005 ms"]);

@@ -136,16 +136,17 @@ pub mod host {
     /// What `detent_trace` reads and extends a live trace with.
     #[cfg(feature = "trace")]
     pub mod trace {
+        #[cfg(feature = "alloc")]
+        pub use crate::trace::{messages, phrases};
         pub use crate::{
             definition::{Length, NONE, Unit},
             engine::{Position, Slots, random},
             table::{Effect, StateKind, Test, TimerSlots, Trigger},
             trace::{
-                COUNT_MS, Entry, Phrase, REPEAT_MS, Short, What, Words, describe, description, wire, write_line,
+                COUNT_MS, Entry, Phrase, REPEAT_MS, Short, What, Words, describe, description,
+                wire, write_line,
             },
         };
-        #[cfg(feature = "alloc")]
-        pub use crate::trace::{messages, phrases};
     }
 
     #[cfg(feature = "alloc")]

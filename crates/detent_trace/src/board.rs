@@ -66,18 +66,26 @@ impl Board {
         match message {
             Some((Message::Hello { version: VERSION, time_ms }, rest)) => {
                 if let Ok(greeting) = postcard::from_bytes::<Greeting>(rest) {
-                    self.greet(&greeting, u64::from(greeting.wraps) << 32 | u64::from(time_ms), &mut out);
+                    self.greet(
+                        &greeting,
+                        u64::from(greeting.wraps) << 32 | u64::from(time_ms),
+                        &mut out,
+                    );
                 }
             }
             _ if self.is_old || is_old(frame) => self.follow_old(frame, &mut out),
             _ => {
                 // The hash vouches for pieces, whatever is missing before them.
-                if let (Some(run), Some((Message::Piece { at }, bytes))) = (&mut self.run, message) {
+                if let (Some(run), Some((Message::Piece { at }, bytes))) = (&mut self.run, message)
+                {
                     run.take_piece(at, bytes, &mut out);
                 }
                 let run = self.run.as_mut().filter(|_| self.is_in_step);
-                self.is_in_step = run.is_some_and(|run| run.take(frame.header.sequence, message, &mut out));
-                if !self.is_in_step && !matches!(message, Some((Message::Piece { .. } | Message::Active { .. }, _))) {
+                self.is_in_step =
+                    run.is_some_and(|run| run.take(frame.header.sequence, message, &mut out));
+                if !self.is_in_step
+                    && !matches!(message, Some((Message::Piece { .. } | Message::Active { .. }, _)))
+                {
                     self.hold(frame, &mut out);
                 }
             }
@@ -127,7 +135,10 @@ impl Board {
     }
 
     fn read_held(held: Vec<(Header, Vec<u8>)>, source: &mut Source, out: &mut Vec<Received>) {
-        out.extend(held.into_iter().map(|(header, body)| source.follow(&Frame { header, body: &body, bytes: &[] })));
+        out.extend(
+            held.into_iter()
+                .map(|(header, body)| source.follow(&Frame { header, body: &body, bytes: &[] })),
+        );
     }
 
     fn greet(&mut self, greeting: &Greeting, time_ms: u64, out: &mut Vec<Received>) {
@@ -144,7 +155,11 @@ impl Board {
             self.source = Source::default();
             if has_begun {
                 let has_missed_boot = greeting.records > 0;
-                out.push(Received { has_restarted: true, has_missed_boot, ..News::Clock(time_ms).into() });
+                out.push(Received {
+                    has_restarted: true,
+                    has_missed_boot,
+                    ..News::Clock(time_ms).into()
+                });
             }
             Run::new(greeting)
         });
@@ -171,9 +186,13 @@ impl Board {
             let step = (greeting.table.wrapping_add(next) as u16).wrapping_sub(header.sequence);
             let number = next.wrapping_sub(step.into());
             let message = postcard::from_bytes(body).ok();
-            let news = message.and_then(|it| News::of_record(it, epoch_ms)).unwrap_or(News::Unknown);
+            let news =
+                message.and_then(|it| News::of_record(it, epoch_ms)).unwrap_or(News::Unknown);
             let time_ms = news.time_ms().unwrap_or(next_ms);
-            if !(step == 1 || (step > 1 && allows_gaps)) || greeting.records.wrapping_sub(number) > most || time_ms > next_ms {
+            if !(step == 1 || (step > 1 && allows_gaps))
+                || greeting.records.wrapping_sub(number) > most
+                || time_ms > next_ms
+            {
                 break;
             }
             vouched.push((number, news));
@@ -200,7 +219,8 @@ impl Board {
 
         let time_ms = received.news.time_ms();
         // Only a `Clock` can tell of so many dropped frames.
-        let counts_anew = received.lost > u32::from(u16::MAX / 2) && !matches!(received.news, News::Clock(_));
+        let counts_anew =
+            received.lost > u32::from(u16::MAX / 2) && !matches!(received.news, News::Clock(_));
         let is_earlier = time_ms.is_some_and(|it| it < self.old_ms);
         if was_old && !self.is_of_game && !received.has_restarted && (is_earlier || counts_anew) {
             // Its names may be other firmware's now, and so may its version.
@@ -219,8 +239,9 @@ fn is_old(frame: &Frame<'_>) -> bool {
     match frame.message() {
         None => frame.is_note(),
         Some(
-            Message::Piece { .. } | Message::Active { .. } |
-            Message::Moved { .. }
+            Message::Piece { .. }
+            | Message::Active { .. }
+            | Message::Moved { .. }
             | Message::Fired { .. }
             | Message::Stayed { .. }
             | Message::SaidNo { .. }

@@ -1,13 +1,21 @@
 //! What a source has said of its table.
 
-use std::{collections::BTreeMap, fmt::{self, Write}};
+use std::{
+    collections::BTreeMap,
+    fmt::{self, Write},
+};
 
 use detent_core::{
     Cause, History,
-    host::{View, trace::{
-        Effect, NONE, Phrase, StateKind, Trigger, What, Words, describe, description, messages::Message, phrases,
-        wire::{CAUSES, EFFECTS, HISTORIES, KINDS, TRIGGERS},
-    }},
+    host::{
+        View,
+        trace::{
+            Effect, NONE, Phrase, StateKind, Trigger, What, Words, describe, description,
+            messages::Message,
+            phrases,
+            wire::{CAUSES, EFFECTS, HISTORIES, KINDS, TRIGGERS},
+        },
+    },
 };
 
 /// The most that the words of a chip's table may take. A few bytes can describe far more.
@@ -66,7 +74,8 @@ pub(crate) fn known<T: Copy>(list: &[T], code: u8) -> Option<T> {
 impl Described {
     /// The table that a chip has described in these bytes. `None` if this release cannot read them.
     pub(crate) fn of_chip(bytes: &[u8]) -> Option<Self> {
-        let (chart, mut table, mut room) = (description::read(bytes)?, Self::default(), WORDS_BYTES);
+        let (chart, mut table, mut room) =
+            (description::read(bytes)?, Self::default(), WORDS_BYTES);
         let view = View::stopped(&chart);
         for part in phrases::description(view, 0) {
             if let Message::Text { phrase, .. } = part {

@@ -46,7 +46,13 @@ impl Port {
         })?;
         port.set_read_timeout(PATIENCE)?;
         port.set_write_timeout(Duration::from_millis(50))?;
-        Ok(Self { port, can_ask: true, asked_at: None, heard_at: Instant::now(), needed_at: Instant::now() })
+        Ok(Self {
+            port,
+            can_ask: true,
+            asked_at: None,
+            heard_at: Instant::now(),
+            needed_at: Instant::now(),
+        })
     }
 
     /// Whether a description is so long overdue that records should not wait for it. The wait then begins
@@ -72,7 +78,9 @@ impl Port {
         let has_waited = |time| self.asked_at.is_none_or(|at| at.elapsed() >= time);
         let asks = match need {
             Need::None => false,
-            Need::Confirmation => has_waited(if self.heard_at.elapsed() >= SILENCE { SILENCE } else { REFRESH }),
+            Need::Confirmation => {
+                has_waited(if self.heard_at.elapsed() >= SILENCE { SILENCE } else { REFRESH })
+            }
             Need::Description => has_waited(RETRY),
         };
         if need != Need::Description {
@@ -89,7 +97,9 @@ impl Port {
                 self.heard_at = Instant::now();
                 Ok(len)
             }
-            Err(error) if matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::Interrupted) => Ok(0),
+            Err(error) if matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::Interrupted) => {
+                Ok(0)
+            }
             Err(error) => Err(error),
         }
     }

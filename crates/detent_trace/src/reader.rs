@@ -50,13 +50,17 @@ impl fmt::Display for TraceLine {
             _ => write!(f, "[{source}] {text}"),
         };
         match *self {
-            Self::Record { source, ref text } | Self::Active { source, ref text } => line(source, format_args!("{text}")),
+            Self::Record { source, ref text } | Self::Active { source, ref text } => {
+                line(source, format_args!("{text}"))
+            }
             Self::Lost { source, frames } => {
                 line(source, format_args!("-- lost {frames} frame{}", plural(frames as usize)))
             }
             Self::Undescribed { source } => line(
                 source,
-                format_args!("-- no description has come, so names are numbers and times may be short"),
+                format_args!(
+                    "-- no description has come, so names are numbers and times may be short"
+                ),
             ),
             Self::Restarted { source } => line(source, format_args!("-- restarted")),
             Self::Unknown { source } => {
@@ -158,7 +162,10 @@ impl TraceReader {
 
     fn take_news(&mut self, source: u32, received: Received, lines: &mut Vec<TraceLine>) {
         let queue = self.queues.entry(source).or_default();
-        if received.has_restarted || matches!(received.news, News::Table(_) | News::Undescribed | News::Describing) && queue.table.is_some() {
+        if received.has_restarted
+            || matches!(received.news, News::Table(_) | News::Undescribed | News::Describing)
+                && queue.table.is_some()
+        {
             queue.release_all(source, &self.sources, lines);
             queue.table = None;
         }
@@ -168,10 +175,13 @@ impl TraceReader {
         }
         match received.news {
             News::Record { time_ms, current, what, times } => {
-                let start = if self.lists_repeats { queue.waiting.len() } else { queue.final_count() };
+                let start =
+                    if self.lists_repeats { queue.waiting.len() } else { queue.final_count() };
                 queue.add(start, time_ms, current, what, times);
             }
-            News::Active { time_ms, states, is_news: true } => queue.waiting.push(Pending::Active { time_ms, states }),
+            News::Active { time_ms, states, is_news: true } => {
+                queue.waiting.push(Pending::Active { time_ms, states })
+            }
             News::Table(table) => queue.table = Some(table),
             News::Undescribed => {
                 queue.table = Some(Arc::default());
@@ -236,26 +246,37 @@ impl Queue {
 
     /// How many of those that wait can no longer be repeated: all up to the last transition or gap.
     fn final_count(&self) -> usize {
-        let ends_repeats = |it: &Pending| {
-            !matches!(it, Pending::Record { what, .. } if !matches!(what, What::Transition(..)))
-        };
+        let ends_repeats = |it: &Pending| !matches!(it, Pending::Record { what, .. } if !matches!(what, What::Transition(..)));
         self.waiting.iter().rposition(ends_repeats).map_or(0, |last| last + 1)
     }
 
-    fn release_all(&mut self, source: u32, sources: &BTreeMap<u32, Board>, lines: &mut Vec<TraceLine>) {
+    fn release_all(
+        &mut self,
+        source: u32,
+        sources: &BTreeMap<u32, Board>,
+        lines: &mut Vec<TraceLine>,
+    ) {
         self.release(self.waiting.len(), source, sources, lines);
     }
 
     /// Gives the first `count`.
-    fn release(&mut self, count: usize, source: u32, sources: &BTreeMap<u32, Board>, lines: &mut Vec<TraceLine>) {
-        let (like, blank) = (sources.get(&source).and_then(|own| own.source.like), Described::default());
+    fn release(
+        &mut self,
+        count: usize,
+        source: u32,
+        sources: &BTreeMap<u32, Board>,
+        lines: &mut Vec<TraceLine>,
+    ) {
+        let (like, blank) =
+            (sources.get(&source).and_then(|own| own.source.like), Described::default());
         let old_table = sources.get(&like.unwrap_or(source)).map_or(&blank, |it| &it.source.table);
         let table = self.table.as_deref().unwrap_or(old_table);
         lines.extend(self.waiting.drain(..count).map(|waiting| match waiting {
             Pending::Note(line) => line,
-            Pending::Record { time_ms, current, what, times } => {
-                TraceLine::Record { source, text: line(time_ms, times, table.sentence(current, what)) }
-            }
+            Pending::Record { time_ms, current, what, times } => TraceLine::Record {
+                source,
+                text: line(time_ms, times, table.sentence(current, what)),
+            },
             Pending::Active { time_ms, states } => {
                 TraceLine::Active { source, text: line(time_ms, 1, active_states(table, &states)) }
             }

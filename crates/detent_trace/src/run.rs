@@ -76,13 +76,20 @@ impl Run {
     }
 
     /// Takes a frame that follows straight on from the last. False if it does not.
-    pub(crate) fn take(&mut self, sequence: u16, message: Option<(Message<'_>, &[u8])>, out: &mut Vec<Received>) -> bool {
+    pub(crate) fn take(
+        &mut self,
+        sequence: u16,
+        message: Option<(Message<'_>, &[u8])>,
+        out: &mut Vec<Received>,
+    ) -> bool {
         if sequence != self.table.0.wrapping_add(self.records) as u16 {
             return false;
         }
         match message {
             Some((Message::Piece { .. }, _)) => {}
-            Some((Message::Active { at, index, clock_ms }, _)) => self.take_active(at, index, clock_ms, out),
+            Some((Message::Active { at, index, clock_ms }, _)) => {
+                self.take_active(at, index, clock_ms, out)
+            }
             _ => {
                 let news = message.and_then(|(it, _)| News::of_record(it, self.time_ms));
                 if news.as_ref().and_then(News::time_ms).is_some_and(|it| it < self.time_ms) {
@@ -145,7 +152,11 @@ impl Run {
 
     pub(crate) fn take_piece(&mut self, at: u32, bytes: &[u8], out: &mut Vec<Received>) {
         let (hash, len) = self.table;
-        if self.is_described() || at >= len || len > DESCRIPTION_BYTES || !at.is_multiple_of(PIECE as u32) {
+        if self.is_described()
+            || at >= len
+            || len > DESCRIPTION_BYTES
+            || !at.is_multiple_of(PIECE as u32)
+        {
             return;
         }
         self.pieces.insert(at, bytes.iter().copied().take(PIECE).collect());

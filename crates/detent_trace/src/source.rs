@@ -163,7 +163,9 @@ impl Source {
         }
         let news = match message {
             None if frame.is_note() => Some(News::Note),
-            _ => message.and_then(|it| News::of_record(it, self.told_ms).or_else(|| self.learn(it))),
+            _ => {
+                message.and_then(|it| News::of_record(it, self.told_ms).or_else(|| self.learn(it)))
+            }
         };
         Received { has_restarted, lost, ..news.unwrap_or(News::Unknown).into() }
     }

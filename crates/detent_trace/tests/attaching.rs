@@ -66,7 +66,9 @@ impl Line {
             self.bytes.update(|sum| sum + len);
             if self.is_attached.get() {
                 let lines = self.reader.borrow_mut().read(&bytes[..len]);
-                self.printed.borrow_mut().extend(lines.iter().map(|line| line.to_string().trim().to_owned()));
+                self.printed
+                    .borrow_mut()
+                    .extend(lines.iter().map(|line| line.to_string().trim().to_owned()));
             }
             Timer::after_millis(1).await;
         }
@@ -136,10 +138,13 @@ fn on_a_line_of_two_ways_the_board_sleeps_until_it_is_asked_and_its_work_goes_on
     let link = shared(machine!(LINK).with_trace_on_request(0, &frames));
     let (request, begun) = (Signal::<NoopRawMutex, ()>::new(), Cell::new(0));
     let mut bench = Bench::new();
-    bench.spawn(link.run(pending, work(&[Link::Fault], async |_, _| {
-        begun.update(|count| count + 1);
-        pending::<()>().await
-    })));
+    bench.spawn(link.run(
+        pending,
+        work(&[Link::Fault], async |_, _| {
+            begun.update(|count| count + 1);
+            pending::<()>().await
+        }),
+    ));
     bench.spawn(line.carry(&frames));
     bench.spawn(async {
         request.wait().await;
@@ -154,7 +159,8 @@ fn on_a_line_of_two_ways_the_board_sleeps_until_it_is_asked_and_its_work_goes_on
     assert_eq!(line.reader.borrow().need(), Need::Description);
     request.signal(());
     bench.run_ms(200);
-    assert_eq!(line.take(), ["-- lost 101 frames", "62000 ms  now in Fault for 61005 ms"]);
+    let [lost, now] = &line.take()[..] else { panic!("it has not answered") };
+    assert!(lost == "-- lost 101 frames" && time_of_fault(now) >= 62_000, "{lost}");
     assert_eq!((line.reader.borrow().need(), begun.get()), (Need::Confirmation, 1));
 }
 

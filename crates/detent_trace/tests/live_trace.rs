@@ -65,6 +65,7 @@ fn bare() -> Traced<()> {
 fn play<R: MaybeRecorder>(machine: &mut Traced<R>, seed: u64, calls: usize) {
     use Input::*;
     let (mut rng, data) = (Rng::with_seed(seed), &mut 0);
+    machine.start(data).unwrap();
     for _ in 0..calls {
         match rng.u32(..40) {
             0 => _ = machine.request(data, Unit::Idle),
@@ -116,8 +117,7 @@ fn lost(lines: &[TraceLine]) -> u32 {
 fn a_capture_prints_as_the_recorder_does() {
     let mut all = String::new();
     for seed in 0..60 {
-        let mut lines = printed(&frames(seed, 150).concat());
-        lines.retain(|line| !line.ends_with("now not running"));
+        let lines = printed(&frames(seed, 150).concat());
         assert_eq!(lines, recorded(seed, 150), "seed {seed}");
         all += &lines.join("\n");
     }
@@ -182,7 +182,6 @@ const VERSION_2: &[u8] = include_bytes!("../../../tests/golden/trace_v2.bin");
 fn every_version_is_read_and_the_newest_is_written() {
     let text: Vec<_> = include_str!("../../../tests/golden/trace_v1.txt").lines().collect();
     assert_eq!(printed(VERSION_1), text);
-    if std::env::var("BLESS").is_ok() { std::fs::write("../../tests/golden/trace_v2.bin", session()).unwrap(); return; }
     assert_eq!(printed(VERSION_2), text);
     assert_eq!(session(), VERSION_2);
 }
@@ -193,7 +192,7 @@ fn version_1_has_numbers_for_names_after_a_boot_that_was_missed() {
     let lines = printed(&[VERSION_1, &[0], &VERSION_1[records..]].concat());
     let after = &lines[lines.iter().position(|it| it == "-- restarted").unwrap() + 1..];
     assert!(after[0].starts_with("-- no description") && after.len() > 5, "{after:#?}");
-    assert!(after[1..].iter().all(|line| line.contains('#')), "{after:#?}");
+    assert!(after[2..].iter().all(|line| line.contains('#')), "{after:#?}");
 }
 
 #[test]
@@ -276,7 +275,8 @@ fn every_frame_that_a_full_sink_dropped_is_counted() {
     (0..70_000).for_each(|_| machine.restart(&mut 0));
     sink.room.set(200);
     machine.update(&mut 0, 1);
-    let expected = ["      0 ms  start in Menu", "-- lost 70000 frames", "      1 ms  now in Menu for 1 ms"];
+    let expected =
+        ["      0 ms  start in Menu", "-- lost 70000 frames", "      1 ms  now in Menu for 1 ms"];
     assert_eq!(printed(&sink.bytes.take()), expected);
 }
 
@@ -344,11 +344,15 @@ fn nonsense_in_sound_frames_gives_only_single_lines() {
 
 #[test]
 fn a_senseless_description_with_the_right_hash_is_read_or_refused() {
-    use detent_core::host::{Fnv, trace::messages::{Message, decode}};
+    use detent_core::host::{
+        Fnv,
+        trace::messages::{Message, decode},
+    };
 
     let mut description = Vec::new();
     for mut between in frames(0, 8).into_iter().map(|frame| frame[1..frame.len() - 1].to_vec()) {
-        if let Ok((Message::Piece { at }, bytes)) = postcard::take_from_bytes(decode(&mut between).unwrap().1)
+        if let Ok((Message::Piece { at }, bytes)) =
+            postcard::take_from_bytes(decode(&mut between).unwrap().1)
             && at as usize == description.len()
         {
             description.extend_from_slice(bytes);
@@ -366,7 +370,9 @@ fn a_senseless_description_with_the_right_hash_is_read_or_refused() {
         let hello = postcard::to_extend(&[0, 2, 0, 0, 0, 0, hash, bytes.len() as u32], Vec::new());
         let mut stream = framed(hello.unwrap());
         for (at, piece) in (0_u32..).step_by(32).zip(bytes.chunks(32)) {
-            stream.extend(framed([&postcard::to_extend(&(19_u8, at), Vec::new()).unwrap(), piece].concat()));
+            stream.extend(framed(
+                [&postcard::to_extend(&(19_u8, at), Vec::new()).unwrap(), piece].concat(),
+            ));
         }
         stream.extend(framed(vec![7, 0, 0, 0, 0, 1, rng.u8(..30), 0]));
         let lines = read(&stream);

@@ -1,7 +1,8 @@
 //! The connection manager on an ESP32-C3, with Embassy.
 //!
 //! A press of the BOOT button (GPIO9) is a request, and GPIO8 is high while the link is up. The
-//! modem is on GPIO4 (TX) and GPIO5 (RX), and the live trace goes out by the chip's USB port.
+//! modem is on GPIO4 (TX) and GPIO5 (RX), and the live trace goes out by the chip's USB port, on
+//! which a reader can ask for a description.
 //!
 //! This program is linked in CI. It has not been run on a board.
 
@@ -10,9 +11,14 @@
 
 mod modem;
 
+use detent_core::{
+    TRACE_REQUEST,
+    run::{EmbassyClock, SharedMachine},
+};
 use embassy_executor::Spawner;
+use embassy_futures::join::join;
 use embassy_sync::{blocking_mutex::raw::CriticalSectionRawMutex, channel::Channel, pipe::Pipe};
-use embedded_io_async::Write;
+use embedded_io_async::{Read, Write};
 use esp_backtrace as _;
 use esp_hal::{
     Async,
@@ -21,7 +27,7 @@ use esp_hal::{
     time::Instant,
     timer::timg::TimerGroup,
     uart::{self, Uart},
-    usb::usb_serial_jtag::UsbSerialJtag,
+    usb::usb_serial_jtag::{UsbSerialJtag, UsbSerialJtagTx},
 };
 use link::{Input, Session};
 
@@ -37,8 +43,9 @@ async fn main(spawner: Spawner) {
     let peripherals = esp_hal::init(esp_hal::Config::default());
     esp_rtos::start(TimerGroup::new(peripherals.TIMG0).timer0, peripherals.FROM_CPU_INTR0);
 
-    let usb = UsbSerialJtag::new(peripherals.USB_DEVICE).into_async();
-    spawner.spawn(send_trace(usb).expect("it is spawned once"));
+    let (mut from_reader, to_reader) =
+        UsbSerialJtag::new(peripherals.USB_DEVICE).into_async().split();
+    spawner.spawn(send_trace(to_reader).expect("it is spawned once"));
 
     let button = gpio::Input::new(peripherals.GPIO9, InputConfig::default().with_pull(Pull::Up));
     spawner.spawn(request_on_press(button).expect("it is spawned once"));
@@ -47,11 +54,22 @@ async fn main(spawner: Spawner) {
     let mut modem = Modem(uart.with_tx(peripherals.GPIO4).with_rx(peripherals.GPIO5).into_async());
     let mut led = Output::new(peripherals.GPIO8, Level::Low, OutputConfig::default());
 
-    let machine = link::link_machine(Rng::new().random().into()).with_trace(0, &TRACE);
-    machine
-        .run_embassy(&mut Session::new(&mut led), &REQUESTS, link::radio_work(&mut modem))
-        .await
-        .expect("the machine has what its table needs");
+    let machine = link::link_machine(Rng::new().random().into()).with_trace_on_request(0, &TRACE);
+    let link = SharedMachine::new(machine, Session::new(&mut led), EmbassyClock);
+    let answer_reader = async {
+        let mut bytes = [0; 64];
+        loop {
+            let Ok(len) = from_reader.read(&mut bytes).await;
+            if bytes[..len].contains(&TRACE_REQUEST) {
+                link.describe().expect("no callback is running");
+            }
+        }
+    };
+    let run = async {
+        let end = link.run(&REQUESTS, link::radio_work(&mut modem)).await;
+        end.expect("the table neither fails nor waits for an event to make room");
+    };
+    join(run, answer_reader).await;
 }
 
 /// Makes a request of the time of each press. It waits while the link has no room, so none is lost.
@@ -66,7 +84,7 @@ async fn request_on_press(mut button: gpio::Input<'static>) {
 
 /// While no host reads the port, the pipe fills, and the trace counts what it drops.
 #[embassy_executor::task]
-async fn send_trace(mut usb: UsbSerialJtag<'static, Async>) {
+async fn send_trace(mut usb: UsbSerialJtagTx<'static, Async>) {
     let mut bytes = [0; 64];
     loop {
         let len = TRACE.read(&mut bytes).await;

@@ -17,12 +17,16 @@ use detent_core::{
 };
 use embedded_hal::digital::OutputPin;
 
-const CONNECT_MS: u32 = 5_000;
-const SEND_MS: u32 = 2_000;
-const FIRST_BACK_OFF_MS: u32 = 1_000;
-const LONGEST_BACK_OFF_MS: u32 = 60_000;
+/// How long an attempt to connect may take.
+pub const CONNECT_MS: u32 = 5_000;
+/// How long a packet may take.
+pub const SEND_MS: u32 = 2_000;
+/// The longest wait after a first failure. It doubles with each.
+pub const FIRST_BACK_OFF_MS: u32 = 1_000;
+/// Where that ends.
+pub const LONGEST_BACK_OFF_MS: u32 = 60_000;
 /// How many requests the machine holds, besides the one that is being sent. More wait in their inbox.
-const HELD: usize = 4;
+pub const HELD: usize = 4;
 
 /// What is sent.
 pub type Packet = [u8; 4];
@@ -64,8 +68,19 @@ pub struct Session<'d> {
 
 impl<'d> Session<'d> {
     /// `light` is on while the link is up.
-    pub fn new(light: &'d mut impl OutputPin) -> Self {
+    pub fn new(light: &'d mut dyn Light) -> Self {
         Self { light, unsent: None, ceiling_ms: FIRST_BACK_OFF_MS, back_off_ms: 0 }
+    }
+
+    /// The packet that is being sent. Keep it beside a checkpoint, which has only those that are held.
+    pub fn unsent(&self) -> Option<Packet> {
+        self.unsent
+    }
+
+    /// It with that packet, after a checkpoint has been loaded.
+    #[must_use]
+    pub fn with_unsent(self, unsent: Option<Packet>) -> Self {
+        Self { unsent, ..self }
     }
 }
 

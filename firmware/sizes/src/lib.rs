@@ -6,6 +6,7 @@
 #![no_std]
 
 pub mod chart;
+pub mod executor;
 
 use detent_core::{ErrorKind, prelude::*};
 #[cfg(feature = "alloc")]
@@ -18,6 +19,25 @@ macro_rules! roots {
         #[allow(unsafe_code, reason = "the linker finds the roots by this name")]
         #[unsafe(no_mangle)]
         static ROOTS: &[&(dyn Sync + 'static)] = &[$(&$root),+];
+    };
+}
+
+/// Makes a program of the calls of a connection manager. `RAM` is as large as one.
+#[macro_export]
+macro_rules! manager_program {
+    ($manager:ty) => {
+        use peers::Manager;
+
+        static RAM: [u8; size_of::<$manager>()] = [0; _];
+
+        $crate::roots!(
+            RAM,
+            <$manager>::start as fn(_, _) -> _,
+            <$manager>::update as fn(_, _),
+            <$manager>::send as fn(_, _) -> _,
+            <$manager>::due_in_ms as fn(_) -> _,
+            <$manager>::job as fn(_) -> _,
+        );
     };
 }
 

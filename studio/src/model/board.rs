@@ -5,7 +5,10 @@
 
 use std::mem;
 
-use detent_trace::{Need, studio::{Note, Piece, Received}};
+use detent_trace::{
+    Need,
+    studio::{Note, Piece, Received},
+};
 
 use super::{Crowd, Happening, Kind, Session, intake::Feed};
 use crate::limits::LOG_LINES;

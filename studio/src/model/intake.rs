@@ -3,7 +3,9 @@
 use std::{collections::HashMap, mem, sync::Arc, time::Instant};
 
 use detent_core::host::Pace;
-use detent_trace::studio::{Board, Described, Frame, GAME, News, Note, Piece, Position, Received, STUDIO, Search, Splitter};
+use detent_trace::studio::{
+    Board, Described, Frame, GAME, News, Note, Piece, Position, Received, STUDIO, Search, Splitter,
+};
 
 use super::{
     Chart, Crowd, Happening, History, Kind, MachineId, Session, Table, history::Entity,
@@ -138,7 +140,9 @@ impl Session {
             self.arrival_ms(true);
         }
         let is_essential = match all.last() {
-            Some(last) if self.intake.is_of_game || feed.board.is_old() => is_essential(&last.news, note.as_ref()),
+            Some(last) if self.intake.is_of_game || feed.board.is_old() => {
+                is_essential(&last.news, note.as_ref())
+            }
             _ => frame.describes() && (lacked_table || feed.board.lacks_table()),
         };
         self.record(frame.bytes, is_essential);

@@ -84,7 +84,14 @@ impl Program {
             // Each active parent has a clock, which bounds how many can decide or be done at once.
             (true, true) => with_scratch::<{ MEMORY / 4 }, { MEMORY / 4 }>,
         };
-        Self { engine: if has_shortcut { None } else { Some(engine) }, chart, extensions, is_basic, #[cfg(feature = "trace")] own_engine: engine }
+        Self {
+            engine: if has_shortcut { None } else { Some(engine) },
+            chart,
+            extensions,
+            is_basic,
+            #[cfg(feature = "trace")]
+            own_engine: engine,
+        }
     }
 
     /// The form of the engine for a machine that has a tracer.

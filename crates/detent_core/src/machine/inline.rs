@@ -332,7 +332,11 @@ where
 
     #[inline(always)]
     pub(crate) fn end_call(&mut self) {
-        self.recorder.end_call(&View::new(self.core.cursor, self.core.table.chart(), self.memory.bytes()));
+        self.recorder.end_call(&View::new(
+            self.core.cursor,
+            self.core.table.chart(),
+            self.memory.bytes(),
+        ));
     }
 
     /// How long the device may sleep before [`update`](Self::update) has something to do.

@@ -38,7 +38,8 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
     pub fn run(self, op: Op, data: impl Data<M>, outbox: Outbox<'a, M::Event>) -> Outcome {
         let program = self.functions.program();
         // A flat table links no engine unless something asks for this one.
-        let engine = if outbox.tracer.is_some() { program.telling_engine() } else { program.engine };
+        let engine =
+            if outbox.tracer.is_some() { program.telling_engine() } else { program.engine };
         self.run_with(engine, op, data, outbox, false)
     }
 

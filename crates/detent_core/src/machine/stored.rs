@@ -60,14 +60,24 @@ where
     /// The bytes that a [`checkpoint`](Self::checkpoint) needs now, besides your own data.
     #[cfg(feature = "checkpoint")]
     pub fn checkpoint_len(&self) -> usize {
-        crate::Checkpoint::len_of(&(self.view(), self.backlog(), self.queue.places(), &self.table().checkpoint_parts))
+        crate::Checkpoint::len_of(&(
+            self.view(),
+            self.backlog(),
+            self.queue.places(),
+            &self.table().checkpoint_parts,
+        ))
     }
 
     /// Resumes from a checkpoint, whose table may have changed since. It is loaded as a save is.
     #[cfg(feature = "checkpoint")]
     pub fn load_checkpoint(&mut self, checkpoint: &crate::Checkpoint<'_>) -> Result<(), Error> {
         let (mut draft, mut queue) = (Draft::EMPTY, Q::EMPTY);
-        checkpoint.load(&self.view(), &self.table().checkpoint_parts, &mut draft, queue.places_mut())?;
+        checkpoint.load(
+            &self.view(),
+            &self.table().checkpoint_parts,
+            &mut draft,
+            queue.places_mut(),
+        )?;
         self.admit(&draft)?;
         draft.put(&mut self.core.cursor, self.memory.bytes_mut());
         self.queue = queue;

@@ -30,7 +30,11 @@ impl<M: Fsm, S: Copy, Q: MaybeQueue<M::Event>> Machine<M, S, (), Q> {
     /// It describes the table and the active states at first, and again every 8 seconds for a reader that
     /// joins late. [`due_in_ms`](Self::due_in_ms) allows for that.
     #[cfg(feature = "trace")]
-    pub const fn with_trace<W: TraceSink>(self, source: u32, sink: W) -> Machine<M, S, LiveTrace<W>, Q> {
+    pub const fn with_trace<W: TraceSink>(
+        self,
+        source: u32,
+        sink: W,
+    ) -> Machine<M, S, LiveTrace<W>, Q> {
         let (memory, chart) = (self.memory, &self.core.table.program.chart);
         self.with(memory, LiveTrace::new(chart, source, sink, true))
     }
@@ -39,7 +43,11 @@ impl<M: Fsm, S: Copy, Q: MaybeQueue<M::Event>> Machine<M, S, (), Q> {
     /// no wake, but you must call [`describe`](LiveTrace::describe) when a
     /// [`TRACE_REQUEST`](crate::TRACE_REQUEST) comes.
     #[cfg(feature = "trace")]
-    pub const fn with_trace_on_request<W: TraceSink>(self, source: u32, sink: W) -> Machine<M, S, LiveTrace<W>, Q> {
+    pub const fn with_trace_on_request<W: TraceSink>(
+        self,
+        source: u32,
+        sink: W,
+    ) -> Machine<M, S, LiveTrace<W>, Q> {
         let (memory, chart) = (self.memory, &self.core.table.program.chart);
         self.with(memory, LiveTrace::new(chart, source, sink, false))
     }

@@ -248,13 +248,20 @@ impl Save {
             Counter { state: name(state), kind, index, value, rule }
         });
         let names = |list| collect(&live, list, |it| String::from(it.name));
-        let leaves = Some(names(List::Leaves)).filter(|leaves| leaves.len() > 1 || head.is_entering);
+        let leaves =
+            Some(names(List::Leaves)).filter(|leaves| leaves.len() > 1 || head.is_entering);
         let mut save = Self {
-            active: collect(&live, List::Active, |it| Active { state: it.name.into(), time_ms: it.time_ms }),
+            active: collect(&live, List::Active, |it| Active {
+                state: it.name.into(),
+                time_ms: it.time_ms,
+            }),
             previous: name(head.previous),
             starts_in: name(head.starts_in),
             deferred: name(head.deferred),
-            history: collect(&live, List::History, |it| Remembered { state: it.name.into(), last: it.last.into() }),
+            history: collect(&live, List::History, |it| Remembered {
+                state: it.name.into(),
+                last: it.last.into(),
+            }),
             stack: names(List::Stack),
             overflows: head.overflows,
             leaves: leaves.unwrap_or_default(),

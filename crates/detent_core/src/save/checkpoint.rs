@@ -88,7 +88,9 @@ impl<'a> Checkpoint<'a> {
         let (mut best, mut error) = (None::<(usize, u32, &[u8])>, ErrorKind::Corrupt);
         for (at, slot) in slots.into_iter().enumerate() {
             match Self::read(slot).map(|it| it.number) {
-                Ok(number) if best.is_none_or(|best| number.wrapping_sub(best.1).cast_signed() > 0) => {
+                Ok(number)
+                    if best.is_none_or(|best| number.wrapping_sub(best.1).cast_signed() > 0) =>
+                {
                     best = Some((at, number, slot));
                 }
                 Err(other) if other.kind() != ErrorKind::Corrupt => error = other.kind(),
@@ -128,7 +130,9 @@ impl<'a> Checkpoint<'a> {
     fn seek(&self, section: Section, index: usize) -> Option<Reader<'a>> {
         let mut reader = skip_to(self.body, Some(section));
         // Version 1 ends early.
-        if (reader.is_old && matches!(section, Section::States(List::Unentered | List::Done))) || index >= reader.count() {
+        if (reader.is_old && matches!(section, Section::States(List::Unentered | List::Done)))
+            || index >= reader.count()
+        {
             return None;
         }
         (0..index).for_each(|_| skip(&mut reader, section));
@@ -139,7 +143,12 @@ impl<'a> Checkpoint<'a> {
         Some(self.seek(Section::States(list), index)?.entry(list))
     }
 
-    pub(crate) fn write<E>(source: &Source<'_, E>, number: u32, data: &[u8], buffer: &'a mut [u8]) -> Result<Self, Error> {
+    pub(crate) fn write<E>(
+        source: &Source<'_, E>,
+        number: u32,
+        data: &[u8],
+        buffer: &'a mut [u8],
+    ) -> Result<Self, Error> {
         let mut out = Writer { places: buffer, len: HEADER };
         write_machine(&mut out, source)?;
         out.bytes(data);
@@ -167,7 +176,13 @@ impl<'a> Checkpoint<'a> {
     /// Fills in `draft` with what it makes of `machine`. The data of its events goes to `held`.
     ///
     /// Each row is looked up in the chart and put where that has a place for it, so the draft needs no check.
-    pub(crate) fn load<E>(&self, machine: &View<'_>, parts: &Parts<E>, draft: &mut Draft, held: &mut [Option<E>]) -> Result<(), Error> {
+    pub(crate) fn load<E>(
+        &self,
+        machine: &View<'_>,
+        parts: &Parts<E>,
+        draft: &mut Draft,
+        held: &mut [Option<E>],
+    ) -> Result<(), Error> {
         let mut loader = Loader::new(self, machine, draft, &|_| Cure::Refuse);
         loader.load()?;
         if let Some(counters) = parts.counters {
@@ -222,7 +237,10 @@ fn skip(reader: &mut Reader<'_>, section: Section) {
     }
 }
 
-fn write_machine<E>(out: &mut Writer<'_>, &(view, backlog, held, parts): &Source<'_, E>) -> Result<(), Error> {
+fn write_machine<E>(
+    out: &mut Writer<'_>,
+    &(view, backlog, held, parts): &Source<'_, E>,
+) -> Result<(), Error> {
     let live = Live { view, backlog };
     out.head(&live.head());
     for section in &SECTIONS {
@@ -235,7 +253,9 @@ fn write_machine<E>(out: &mut Writer<'_>, &(view, backlog, held, parts): &Source
                 out.number(count);
                 live.each(list, &mut |entry| out.entry(list, &entry));
             }
-            (Section::Events, Parts { events: Some(events), .. }) => (events.write)(out, &view, held)?,
+            (Section::Events, Parts { events: Some(events), .. }) => {
+                (events.write)(out, &view, held)?
+            }
             _ => out.number(0),
         }
     }

@@ -24,7 +24,8 @@ pub(super) enum CounterKind {
 
 #[cfg(feature = "checkpoint")]
 impl CounterKind {
-    pub(super) const ALL: [Self; 6] = [Self::Ticks, Self::Drawn, Self::Read, Self::Fired, Self::EveryMs, Self::EveryTicks];
+    pub(super) const ALL: [Self; 6] =
+        [Self::Ticks, Self::Drawn, Self::Read, Self::Fired, Self::EveryMs, Self::EveryTicks];
 }
 
 /// What a rule is, wherever it stands among its state's rules. `S` names a state.

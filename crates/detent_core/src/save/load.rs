@@ -40,7 +40,12 @@ pub(super) struct Loader<'a, 'l> {
 
 impl<'a, 'l> Loader<'a, 'l> {
     /// `draft` has only what the owner keeps.
-    pub(super) fn new(save: &'a dyn Saved, machine: &'a View<'a>, draft: &'a mut Draft, on_loss: OnLoss<'a, 'l>) -> Self {
+    pub(super) fn new(
+        save: &'a dyn Saved,
+        machine: &'a View<'a>,
+        draft: &'a mut Draft,
+        on_loss: OnLoss<'a, 'l>,
+    ) -> Self {
         Self { save, machine, on_loss, refusal: None, draft }
     }
 
@@ -49,7 +54,8 @@ impl<'a, 'l> Loader<'a, 'l> {
         let (head, machine) = (self.save.head(), self.machine);
         let is_its_own = head.table == machine.table_name();
         #[cfg(feature = "alloc")]
-        let is_its_own = is_its_own || crate::paths::is_same_chart(head.table, machine.table_name());
+        let is_its_own =
+            is_its_own || crate::paths::is_same_chart(head.table, machine.table_name());
         if !is_its_own {
             return Err(Error::naming(ErrorKind::WrongTable, head.table, []));
         }
@@ -163,23 +169,32 @@ impl<'a, 'l> Loader<'a, 'l> {
         let (leaves, active) = (self.len(List::Leaves), self.len(List::Active));
         for index in 0..leaves {
             let name = self.entry(List::Leaves, index).name;
-            if self.row(name) == NONE && let fallback = self.needed(name) && fallback != NONE {
+            if self.row(name) == NONE
+                && let fallback = self.needed(name)
+                && fallback != NONE
+            {
                 return self.draft.cursor.set_start(fallback);
             }
         }
         for step in 0..leaves + active {
-            let (list, index) = if step < leaves { (List::Leaves, step) } else { (List::Active, leaves + active - 1 - step) };
+            let (list, index) = if step < leaves {
+                (List::Leaves, step)
+            } else {
+                (List::Active, leaves + active - 1 - step)
+            };
             let name = self.entry(list, index).name;
             let row = self.row(name);
             // A leaf that is yet to be entered is left out, so that it is entered as any missing child is.
             let is_placed = row != NONE
-                && ((self.machine.chart.node(row).is_leaf() && self.find(List::Unentered, row).is_some())
+                && ((self.machine.chart.node(row).is_leaf()
+                    && self.find(List::Unentered, row).is_some())
                     || self.activate(row));
             if !is_placed {
                 self.lose_state(name, ErrorKind::UnknownState);
             }
         }
-        self.draft.backlog.is_incomplete = !self.draft.cursor.is_running() || self.view().is_incomplete();
+        self.draft.backlog.is_incomplete =
+            !self.draft.cursor.is_running() || self.view().is_incomplete();
     }
 
     /// Makes `row` and its ancestors active. False if it cannot be so beside the states that already are.
@@ -190,8 +205,7 @@ impl<'a, 'l> Loader<'a, 'l> {
             Some(outer) if chart.node(outer).kind == StateKind::Parallel => {}
             // So far it stands in for a child that is missing.
             Some(outer)
-                if view.leaf_in(outer) == outer
-                    && self.find(List::Leaves, outer).is_none() => {}
+                if view.leaf_in(outer) == outer && self.find(List::Leaves, outer).is_none() => {}
             None if !view.cursor.is_running() => {}
             _ => return false,
         }
@@ -247,7 +261,8 @@ impl<'a, 'l> Loader<'a, 'l> {
     pub(super) fn load_done(&mut self) {
         for row in 0..self.machine.chart.nodes.len() as u8 {
             let view = self.view();
-            if view.is_active(row) && view.awaits_done_rule(row) && !self.has_tried_done_rules(row) {
+            if view.is_active(row) && view.awaits_done_rule(row) && !self.has_tried_done_rules(row)
+            {
                 self.draft.backlog.untold.add(self.machine.chart, row);
             }
         }
@@ -261,7 +276,9 @@ impl<'a, 'l> Loader<'a, 'l> {
         let chart = self.machine.chart;
         let first = chart.rules_of(row).find(|(_, rule)| rule.trigger == Trigger::Done);
         !first.is_some_and(|(_, it)| {
-            it.effect == Effect::Go && it.clauses.start == it.clauses.end && !self.view().is_active(it.target)
+            it.effect == Effect::Go
+                && it.clauses.start == it.clauses.end
+                && !self.view().is_active(it.target)
         })
     }
 

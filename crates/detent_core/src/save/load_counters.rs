@@ -36,8 +36,9 @@ impl Loader<'_, '_> {
 
     /// What the save has for a counter of the state in `row`.
     fn saved_value(&self, row: u8, own: Counter) -> Option<u32> {
-        let is_at =
-            |name: Option<&str>, row| name.map_or(row == NONE, |name| self.row(name) == row && row != NONE);
+        let is_at = |name: Option<&str>, row| {
+            name.map_or(row == NONE, |name| self.row(name) == row && row != NONE)
+        };
         // No machine has more, so a list that does is not walked over and over.
         let saved = || {
             (0..MEMORY)

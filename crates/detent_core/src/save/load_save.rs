@@ -78,10 +78,7 @@ impl Save {
                     Some((kind, data)) => (chart.event_name(kind), data),
                     None => continue,
                 },
-                _ => (
-                    machine.name(loader.row(&command.name)).unwrap_or(&command.name),
-                    None,
-                ),
+                _ => (machine.name(loader.row(&command.name)).unwrap_or(&command.name), None),
             };
             commands.push((command.call, name.into(), data));
         }

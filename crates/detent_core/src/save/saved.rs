@@ -95,7 +95,8 @@ impl Live<'_> {
     /// The names of [`List::Done`].
     pub(super) fn done(&self) -> impl Iterator<Item = &str> {
         let view = &self.view;
-        let is_told = |&row: &u8| view.awaits_done_rule(row) && !self.backlog.untold.has(view.chart, row);
+        let is_told =
+            |&row: &u8| view.awaits_done_rule(row) && !self.backlog.untold.has(view.chart, row);
         view.active_rows().filter(is_told).filter_map(|row| view.name(row))
     }
 

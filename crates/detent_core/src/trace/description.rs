@@ -25,10 +25,21 @@ pub(super) fn write(chart: &Chart, out: &mut Fields) {
         texts.iter().for_each(|text| out.text(text.as_bytes()));
     }
     let lens = [chart.labels.len(), chart.tags.len(), chart.rules.len()];
-    out.numbers(&[chart.name.into(), chart.initial.into(), lens[0] as u32, lens[1] as u32, lens[2] as u32]);
+    out.numbers(&[
+        chart.name.into(),
+        chart.initial.into(),
+        lens[0] as u32,
+        lens[1] as u32,
+        lens[2] as u32,
+    ]);
     for (row, label) in chart.labels.iter().enumerate() {
         let node = chart.node(row as u8);
-        out.bytes(&[node.parent, node.initial, code(&KINDS, node.kind), code(&HISTORIES, node.history)]);
+        out.bytes(&[
+            node.parent,
+            node.initial,
+            code(&KINDS, node.kind),
+            code(&HISTORIES, node.history),
+        ]);
         out.number(optional(label.details.description_index()));
     }
     for tag in &*chart.tags {
@@ -44,7 +55,12 @@ pub(super) fn write(chart: &Chart, out: &mut Fields) {
             code(&CAUSES, rule.cause),
             u8::from(rule.reenter) | u8::from(rule.carry) << 1 | u8::from(rule.repeats) << 2,
         ]);
-        out.numbers(&[optional(rule.action), optional(rule.choice), rule.end.into(), clauses.len() as u32]);
+        out.numbers(&[
+            optional(rule.action),
+            optional(rule.choice),
+            rule.end.into(),
+            clauses.len() as u32,
+        ]);
         clauses.iter().for_each(|clause| out.numbers(&numbers_of(&clause.test)));
     }
 }
@@ -63,7 +79,9 @@ fn numbers_of(test: &Test) -> [u32; 4] {
     let (code, value) = match *test {
         Test::Timer(timer) => return with_length(TIMER, timer.length, timer.unit),
         Test::Weight(weight) => return with_length(WEIGHT, weight, Unit::Ms),
-        Test::During(window) => return [4, window.first, window.last, u32::from(window.unit == Unit::Ticks)],
+        Test::During(window) => {
+            return [4, window.first, window.last, u32::from(window.unit == Unit::Ticks)];
+        }
         Test::Event(kind) => (0, kind.into()),
         Test::Pattern(function) => (1, function.into()),
         Test::After(ms) => (2, ms),

@@ -234,7 +234,8 @@ impl<W: TraceSink> LiveTrace<W> {
                 return;
             }
             let len = PIECE.min(self.table_len - self.piece_at);
-            self.piece_at = if self.piece_at + len == self.table_len { 0 } else { self.piece_at + len };
+            self.piece_at =
+                if self.piece_at + len == self.table_len { 0 } else { self.piece_at + len };
             self.undescribed = self.undescribed.saturating_sub(len);
             self.allowance -= 1;
         }
@@ -251,7 +252,10 @@ impl<W: TraceSink> LiveTrace<W> {
             if index == told {
                 let mut active = self.header();
                 active.moment(Kind::Active, self.now_ms as u32, row);
-                active.numbers(&[index.into(), if row == NONE { self.has_jumped.into() } else { view.clock(row) }]);
+                active.numbers(&[
+                    index.into(),
+                    if row == NONE { self.has_jumped.into() } else { view.clock(row) },
+                ]);
                 if !self.try_send(&active, KEPT_FREE) {
                     return;
                 }
@@ -304,7 +308,9 @@ impl<W: TraceSink> Tracer for LiveTrace<W> {
                     self.refusals.clear();
                     self.active_told = self.active_told.and(Some(0));
                 }
-                What::SaidNo(rule, None, clause) if self.refusals.count(*current, rule, clause) => return,
+                What::SaidNo(rule, None, clause) if self.refusals.count(*current, rule, clause) => {
+                    return;
+                }
                 _ => {}
             }
             self.send_record(*current, Some(what), 1);

@@ -108,8 +108,13 @@ impl Fields {
 
     /// The header of a frame.
     pub fn new(source: u32, sequence: u16) -> Self {
-        let mut fields =
-            Self { bytes: [0; Self::ROOM], len: 0, written: 0, kept: 0..usize::MAX, hash: Fnv::EMPTY };
+        let mut fields = Self {
+            bytes: [0; Self::ROOM],
+            len: 0,
+            written: 0,
+            kept: 0..usize::MAX,
+            hash: Fnv::EMPTY,
+        };
         fields.number(source);
         fields.bytes(&sequence.to_le_bytes());
         fields
@@ -126,7 +131,9 @@ impl Fields {
     pub(super) fn bytes(&mut self, bytes: &[u8]) {
         self.hash = self.hash.add(bytes);
         for &byte in bytes {
-            if self.kept.contains(&self.written) && let Some(place) = self.bytes.get_mut(self.len) {
+            if self.kept.contains(&self.written)
+                && let Some(place) = self.bytes.get_mut(self.len)
+            {
                 *place = byte;
                 self.len += 1;
             }
@@ -167,7 +174,9 @@ impl Fields {
             What::Transition(change, None, _) => {
                 (Kind::Moved, Some(change.to), None, Some(code(&CAUSES, change.cause)), &[])
             }
-            What::Transition(change, rule, event) => (Kind::Fired, Some(change.to), rule, event, &[]),
+            What::Transition(change, rule, event) => {
+                (Kind::Fired, Some(change.to), rule, event, &[])
+            }
             What::Stayed(rule, event) => (Kind::Stayed, None, Some(rule), event, &[]),
             What::SaidNo(rule, event, clause) => {
                 (Kind::SaidNo, None, Some(rule), event, &[clause.into(), times.into()])

@@ -132,7 +132,8 @@ impl Follower {
                 return;
             }
             Sight::Entered(row) => {
-                return writer.record(self.source, time_ms, |out| out.moment(Kind::Entered, time_ms, row));
+                return writer
+                    .record(self.source, time_ms, |out| out.moment(Kind::Entered, time_ms, row));
             }
             Sight::Record(current, what) => (current, what),
         };
@@ -188,11 +189,8 @@ impl Follower {
         self.counted_since_ms = time_ms;
         for it in self.refusals.iter_mut().filter(|it| it.times > 0) {
             let (what, times) = (What::SaidNo(it.rule, None, it.clause), it.times);
-            writer.record(
-                self.source,
-                time_ms,
-                |out| out.record(time_ms, it.current, &what, times),
-            );
+            writer
+                .record(self.source, time_ms, |out| out.record(time_ms, it.current, &what, times));
             it.times = 0;
         }
     }

@@ -119,8 +119,11 @@ impl<'a> Reader<'a> {
             kind: self.or_fail(kind, CounterKind::Ticks),
             index: self.number() as u16,
             value: self.number(),
-            rule: (!self.is_old && self.byte() != 0)
-                .then(|| RuleKey { does: self.number(), to: self.optional_text(), time: self.number() }),
+            rule: (!self.is_old && self.byte() != 0).then(|| RuleKey {
+                does: self.number(),
+                to: self.optional_text(),
+                time: self.number(),
+            }),
         }
     }
 

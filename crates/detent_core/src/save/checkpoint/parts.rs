@@ -25,15 +25,28 @@ pub(super) struct Part {
 #[expect(clippy::type_complexity, reason = "they are the two functions below")]
 pub(super) struct HeldEvents<E> {
     pub(super) write: fn(&mut Writer<'_>, &View<'_>, &[Option<E>]) -> Result<(), Error>,
-    pub(super) load: fn(&mut Loader<'_, '_>, &SavedEvent<'_>, &mut [Option<E>]) -> Result<(), Error>,
+    pub(super) load:
+        fn(&mut Loader<'_, '_>, &SavedEvent<'_>, &mut [Option<E>]) -> Result<(), Error>,
 }
 
 impl<E: Events> Parts<E> {
     pub(crate) const fn of(chart: &Chart) -> Self {
         Self {
-            counters: if chart.uses.timers { Some(Part { write: write_counters, load: load_counters }) } else { None },
-            done: if chart.uses.done { Some(Part { write: write_done, load: load_done }) } else { None },
-            events: if chart.uses.holds { Some(HeldEvents { write: write_events, load: load_event }) } else { None },
+            counters: if chart.uses.timers {
+                Some(Part { write: write_counters, load: load_counters })
+            } else {
+                None
+            },
+            done: if chart.uses.done {
+                Some(Part { write: write_done, load: load_done })
+            } else {
+                None
+            },
+            events: if chart.uses.holds {
+                Some(HeldEvents { write: write_events, load: load_event })
+            } else {
+                None
+            },
         }
     }
 }
@@ -56,7 +69,11 @@ fn load_done(loader: &mut Loader<'_, '_>) {
     loader.load_done();
 }
 
-fn write_events<E: Events>(out: &mut Writer<'_>, view: &View<'_>, held: &[Option<E>]) -> Result<(), Error> {
+fn write_events<E: Events>(
+    out: &mut Writer<'_>,
+    view: &View<'_>,
+    held: &[Option<E>],
+) -> Result<(), Error> {
     out.number(view.held().count() as u64);
     for (at, HeldEvent { kind, left_ms }) in view.held().enumerate() {
         out.event(view.chart.event_name(kind), left_ms);
@@ -67,7 +84,9 @@ fn write_events<E: Events>(out: &mut Writer<'_>, view: &View<'_>, held: &[Option
 }
 
 fn write_data<E: Events>(out: &mut Writer<'_>, event: Option<&E>) -> Option<()> {
-    let write = |out: &mut dyn FnMut(u8)| event.map_or(Some(()), |event| (E::codec()?.to_bytes)(event, out));
+    let write = |out: &mut dyn FnMut(u8)| {
+        event.map_or(Some(()), |event| (E::codec()?.to_bytes)(event, out))
+    };
     let (mut len, mut first) = (0, None);
     write(&mut |byte| {
         len += 1;
@@ -78,7 +97,11 @@ fn write_data<E: Events>(out: &mut Writer<'_>, event: Option<&E>) -> Option<()> 
     write(&mut |byte| out.byte(byte)).filter(|()| first == event.map(E::kind))
 }
 
-fn load_event<E: Events>(loader: &mut Loader<'_, '_>, event: &SavedEvent<'_>, held: &mut [Option<E>]) -> Result<(), Error> {
+fn load_event<E: Events>(
+    loader: &mut Loader<'_, '_>,
+    event: &SavedEvent<'_>,
+    held: &mut [Option<E>],
+) -> Result<(), Error> {
     let (chart, &SavedEvent { name, left_ms, data }) = (loader.machine.chart, event);
     let Some(kind) = loader.event_kind(name)? else { return Ok(()) };
     if !loader.draft.cursor.is_running() {

@@ -9,8 +9,8 @@ use crate::{
     definition::{Length, Unit, Window},
     limits::{CHOICE_DEPTH, RULES},
     table::{
-        Array::Owned, Chart, Clause, Label, NO_INDEX, NO_SLOT, Node, Rule, Span, StateKind, Tag, Test,
-        Texts, TimerSlots,
+        Array::Owned, Chart, Clause, Label, NO_INDEX, NO_SLOT, Node, Rule, Span, StateKind, Tag,
+        Test, Texts, TimerSlots,
     },
     trace::wire::{CAUSES, EFFECTS, HISTORIES, KINDS, TRIGGERS},
 };
@@ -54,7 +54,9 @@ pub fn read(mut bytes: &[u8]) -> Option<Chart> {
     let (mut all, mut clauses) = (Vec::<Rule>::new(), Vec::new());
     for index in 0..rules {
         let rule = rule(bytes, &mut clauses)?;
-        let choices = core::iter::successors(all.get(usize::from(rule.choice)), |it| all.get(usize::from(it.choice)));
+        let choices = core::iter::successors(all.get(usize::from(rule.choice)), |it| {
+            all.get(usize::from(it.choice))
+        });
         let is_sound = (rule.choice == NO_INDEX || rule.choice < index)
             && choices.count() <= CHOICE_DEPTH
             && (index + 1..=rules).contains(&rule.end)
@@ -114,8 +116,12 @@ fn rule(bytes: &mut &[u8], clauses: &mut Vec<Clause>) -> Option<Rule> {
 
 fn test([code, first, second, is_ticks]: [u32; 4], repeats: bool) -> Option<Test> {
     let (unit, index) = (if is_ticks == 0 { Unit::Ms } else { Unit::Ticks }, first as u16);
-    let lengths =
-        [Length::Fixed(first), Length::Drawn(first, second), Length::Read(index), Length::ReadOnce(index)];
+    let lengths = [
+        Length::Fixed(first),
+        Length::Drawn(first, second),
+        Length::Read(index),
+        Length::ReadOnce(index),
+    ];
     let length = |first_code: u32| lengths.get((code - first_code) as usize).copied();
     Some(match code {
         0 => Test::Event(first as u8),
@@ -130,9 +136,13 @@ fn test([code, first, second, is_ticks]: [u32; 4], repeats: bool) -> Option<Test
         9 => Test::And,
         10 => Test::Or,
         11 => Test::HoldFor(first),
-        TIMER..WEIGHT => {
-            Test::Timer(TimerSlots { length: length(TIMER)?, unit, repeats, value: NO_SLOT, progress: NO_SLOT })
-        }
+        TIMER..WEIGHT => Test::Timer(TimerSlots {
+            length: length(TIMER)?,
+            unit,
+            repeats,
+            value: NO_SLOT,
+            progress: NO_SLOT,
+        }),
         WEIGHT.. => Test::Weight(length(WEIGHT)?),
     })
 }
