@@ -47,10 +47,14 @@ impl<T: serde::Serialize + serde::de::DeserializeOwned> WithSerde<T> for Probe<T
     #[inline(always)]
     fn codec(&self) -> Option<Codec<T>> {
         Some(Codec {
-            #[cfg(feature = "serde")]
+            #[cfg(all(feature = "serde", target_has_atomic = "ptr"))]
             to_text: |value| ron::to_string(value).ok(),
-            #[cfg(feature = "serde")]
+            #[cfg(all(feature = "serde", target_has_atomic = "ptr"))]
             from_text: |text| ron::from_str(text).ok(),
+            #[cfg(all(feature = "serde", not(target_has_atomic = "ptr")))]
+            to_text: |_| None,
+            #[cfg(all(feature = "serde", not(target_has_atomic = "ptr")))]
+            from_text: |_| None,
             #[cfg(feature = "checkpoint")]
             to_bytes: |value, write| postcard::to_extend(value, bytes::Each(write)).ok().map(drop),
             #[cfg(feature = "checkpoint")]

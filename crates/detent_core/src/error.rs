@@ -185,7 +185,7 @@ impl ErrorKind {
             ),
             Self::UnwritableEvent => (
                 "cannot write the data of event",
-                "derive `Serialize` and `Deserialize` for the events",
+                "derive `Serialize` and `Deserialize` for the events, and on a chip with no atomics store a `checkpoint`",
             ),
             Self::UnreadableData => (
                 "cannot read the saved data of",

@@ -33,9 +33,9 @@ async function plugIn(t, page, port) {
   return terminal;
 }
 
-/** What the kettle sends in its first 3 seconds. @param {TestContext} t */
-async function capture(t) {
-  const board = start(t, process.env.BOARD, ["3"], { isBinary: true });
+/** What the kettle sends in its first seconds. @param {TestContext} t */
+async function capture(t, seconds = 3) {
+  const board = start(t, process.env.BOARD, [`${seconds}`], { isBinary: true });
   return Buffer.concat(await board.stdout.toArray());
 }
 
@@ -47,10 +47,12 @@ test("a board is shown from its serial port, through noise, a reset and unpluggi
   await shows(page.locator(".message"), /Listening to the board/);
   assert.equal(await page.getByRole("link", { name: "Save recording" }).count(), 0);
 
-  // Studio has joined after the description.
-  terminal.stdin.write(bytes.subarray(bytes.indexOf("\0\0", -60) + 1));
-  await shows(page.locator(".message"), /has not described its table/);
-  await shot(page, "undescribed");
+  // Studio has joined after the description, and the board repeats that at 8 seconds.
+  terminal.stdin.write((await capture(t, 9)).subarray(bytes.length));
+  await isIn(page, "On", "Heater", "Resting", "Lamp", "Dark");
+  await shows(status(page), /Live/);
+  await shows(section(page, "History"), /Lost \d+ frames of trace/);
+  await shot(page, "attached");
 
   terminal.stdin.write(bytes);
   await isIn(page, "On", "Heater", "Resting", "Lamp", "Dark");
@@ -86,12 +88,12 @@ test("a board whose boot is missed and that ends with text is shown so, and so i
   await isIn(page);
 
   const second = await plugIn(t, page, port);
-  second.stdin.write(bytes.subarray(bytes.indexOf("\0\0", bytes.length >> 1) + 1));
+  second.stdin.write((await capture(t, 9)).subarray(bytes.length));
   second.stdin.write("\x1b[31mpanicked at main.rs:7\x1b[0m");
   await shows(log.locator("li"), /^0:\d\d\.\d{3}boot: kettle 1\.0\n0:\d\d\.\d{3}panicked at main\.rs:7$/);
   await shows(page.locator(".banner"), /^The board was reset while Studio was not listening/);
   const times = await history.locator("li", { hasText: "Lit → Dark" }).locator("time").allTextContents();
-  assert.deepEqual([times.length, new Set(times).size], [4, 4]);
+  assert.ok(times.length > 4 && new Set(times).size === times.length, `${times}`);
   await page.getByTitle("No data", { exact: true }).first().waitFor({ state: "attached" });
   await shows(page.locator(".remark"), /has sent no trace since .*, so this is only assumed/);
   await shot(page, "panic");
