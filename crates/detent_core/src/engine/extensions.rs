@@ -2,12 +2,11 @@
 //! leaves the others out.
 
 use super::{
-    DynHost, Full, Host, Instance, Op, Outcome, Position, View,
+    DynHost, Host, Instance, Op, Outcome, Position, View,
     choice::{CHOICES, Choices},
     done::{FINALS, Finals},
     hold::{HOLDS, Holds},
     regions,
-    select::{Pick, Search},
     timers::{TIMERS, Timers},
 };
 use crate::{
@@ -39,8 +38,7 @@ pub(super) struct Extensions {
     pub(super) finals: Option<&'static Finals>,
     pub(super) holds: Option<&'static Holds>,
     pub(super) timers: Option<&'static Timers>,
-    /// Gathers the picks of the other regions, and carries them all out.
-    pub(super) regions: Option<fn(&mut Instance<'_>, &mut Full<'_>, (Search, Pick)) -> bool>,
+    pub(super) regions: Option<regions::Take>,
 }
 
 impl Extensions {
@@ -63,7 +61,7 @@ impl Program {
             finals: if uses.finals { Some(&FINALS) } else { None },
             holds: if uses.holds { Some(&HOLDS) } else { None },
             timers: if uses.timers { Some(&TIMERS) } else { None },
-            regions: if uses.regions { Some(regions::take) } else { None },
+            regions: if uses.regions { Some(regions::take_for(chart.root.lanes)) } else { None },
         };
         let is_basic = !(uses.actions || uses.always)
             && matches!(
@@ -82,6 +80,7 @@ impl Program {
             (false, _) => full,
             (true, false) => with_scratch::<DEPTH, DEPTH>,
             // Each active parent has a clock, which bounds how many can decide or be done at once.
+            (true, true) if chart.memory.size <= 32 => with_scratch::<DEPTH, { 2 * DEPTH }>,
             (true, true) => with_scratch::<{ MEMORY / 4 }, { MEMORY / 4 }>,
         };
         Self {

@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::{
     Change, Full, Instance, Move, Pending, Position, Slots, Trace,
     select::{Pick, Search, Verdict},
-    transition::Timed,
+    transition::{Planned, Timed},
 };
 use crate::{
     Cause,
@@ -32,17 +32,43 @@ impl Lanes {
     }
 }
 
-/// Lets every region pick, and makes one transition of what they picked.
-pub(super) fn take(
+/// Gathers the picks of the other regions, and carries them all out.
+pub(super) type Take = fn(&mut Instance<'_>, &mut Full<'_>, Search, &Pick) -> bool;
+
+/// That of a chart with this many lanes, which takes no more of the call stack than they need.
+pub(super) const fn take_for(lanes: u8) -> Take {
+    match lanes {
+        ..=2 => with_room::<2>,
+        3..=4 => with_room::<4>,
+        5..=8 => with_room::<8>,
+        _ => with_room::<LEAVES>,
+    }
+}
+
+fn with_room<const LANES: usize>(
     instance: &mut Instance<'_>,
     host: &mut Full<'_>,
-    (mut search, first): (Search, Pick),
+    search: Search,
+    first: &Pick,
 ) -> bool {
-    let (mut picks, mut count) = ([first; LEAVES], 1);
+    take(instance, host, search, &mut [*first; LANES], &mut [None; LANES], &mut [None; LANES])
+}
+
+/// Lets every region pick, and makes one transition of what they picked. Each slice has a place for each
+/// lane, and the first pick is there already.
+fn take(
+    instance: &mut Instance<'_>,
+    host: &mut Full<'_>,
+    mut search: Search,
+    picks: &mut [Pick],
+    planned: &mut [Option<Planned>],
+    moves: &mut [Option<Timed>],
+) -> bool {
+    let mut count = 1;
     while let Some(pick) = instance.next_pick(host, &mut search) {
-        count = add_pick(instance, host, &mut picks, count, pick);
+        count = add_pick(instance, host, picks, count, pick);
     }
-    let picks = picks.get(..count).unwrap_or(&[]);
+    let Some(picks @ [first, ..]) = picks.get(..count) else { return false };
     // The action of a polled rule may have failed, or asked for the place on the stack that a pick counts on.
     if instance.has_failed()
         || (instance.pending.is_some_and(uses_stack)
@@ -52,23 +78,18 @@ pub(super) fn take(
     }
     let counts =
         picks.iter().any(|pick| pick.verdict == Verdict::Moves || instance.acts::<true>(pick));
-    if let Some(accepted) = instance.ends_early(host, picks.first().unwrap_or(&first), counts) {
+    if let Some(accepted) = instance.ends_early(host, first, counts) {
         return accepted;
     }
 
-    let (mut planned, mut moves) = ([None; LEAVES], [None; LEAVES]);
-    for (pick, planned) in picks.iter().zip(&mut planned) {
+    for (pick, planned) in picks.iter().zip(&mut *planned) {
         if pick.verdict == Verdict::Moves {
-            plan_moves(instance, host, pick, &mut moves);
+            plan_moves(instance, host, pick, moves);
         }
         *planned = Some(instance.planned(*pick));
     }
     let lanes = usize::from(instance.chart().root.lanes);
-    instance.transition(
-        host,
-        planned.get(..count).unwrap_or(&[]),
-        moves.get(..lanes).unwrap_or(&[]),
-    );
+    instance.transition(host, &*planned, moves.get(..lanes).unwrap_or(&[]));
     true
 }
 

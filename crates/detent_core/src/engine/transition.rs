@@ -53,7 +53,11 @@ impl<T> OneOrMany<T> for [Option<T>] {
     }
 
     fn each(&self, mut visit: impl FnMut(u8, &T)) {
-        (0..=u8::MAX).zip(self).for_each(|(at, place)| place.each(|_, one| visit(at, one)));
+        for (at, place) in self.iter().enumerate() {
+            if let Some(one) = place {
+                visit(at as u8, one);
+            }
+        }
     }
 
     fn each_in_reverse(&self, visit: impl FnMut(&T)) {
@@ -70,10 +74,23 @@ impl Instance<'_> {
         search: Search,
         pick: &Pick,
     ) -> bool {
-        let pick = *pick;
-        if let Some(regions) = self.extensions::<FULL>().regions {
-            return regions(self, &mut host.full(), (search, pick));
+        match self.extensions::<FULL>().regions {
+            Some(regions) => regions(self, &mut host.full(), search, pick),
+            None if FULL && cfg!(optimize_for_size) => self.take_apart(host, pick),
+            None => self.take_alone(host, pick),
         }
+    }
+
+    /// On a chip, its locals would otherwise be on the stack beside those of regions.
+    #[inline(never)]
+    fn take_apart<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>, pick: &Pick) -> bool {
+        self.take_alone(host, pick)
+    }
+
+    /// [`take`](Self::take) with no regions.
+    #[inline(always)]
+    fn take_alone<const FULL: bool>(&mut self, host: &mut DynHost<'_, FULL>, pick: &Pick) -> bool {
+        let pick = *pick;
         if let Some(accepted) =
             self.ends_early(host, &pick, pick.verdict == Verdict::Moves || self.acts::<FULL>(&pick))
         {
@@ -275,7 +292,7 @@ impl Instance<'_> {
         moves: &(impl OneOrMany<Timed> + ?Sized),
     ) {
         if tells(FULL) {
-            self.tell(&mut host.full(), picks.all(), moves.all());
+            self.tell(&mut host.full(), picks, moves);
         }
         moves.each_in_reverse(
             #[inline(always)]
@@ -316,17 +333,30 @@ impl Instance<'_> {
 
     /// Tells the host of each pick's moves, or that it stays.
     #[inline]
-    fn tell(&self, host: &mut Full<'_>, picks: &[Option<Planned>], moves: &[Option<Timed>]) {
+    fn tell(
+        &self,
+        host: &mut Full<'_>,
+        picks: &(impl OneOrMany<Planned> + ?Sized),
+        moves: &(impl OneOrMany<Timed> + ?Sized),
+    ) {
         let mut is_joined = false;
-        for (pick, _) in picks.iter().flatten() {
-            if pick.verdict != Verdict::Moves {
-                self.trace(host, Trace::Stayed(pick.rule, self.event));
-            }
-            for (step, _) in moves.iter().flatten().filter(|(step, _)| step.rule == pick.rule) {
-                host.trace(self, Trace::Moved(&Move { is_joined, ..*step }));
-                is_joined = true;
-            }
-        }
+        picks.each(
+            #[inline(always)]
+            |_, (pick, _)| {
+                if pick.verdict != Verdict::Moves {
+                    self.trace(host, Trace::Stayed(pick.rule, self.event));
+                }
+                moves.each(
+                    #[inline(always)]
+                    |_, (step, _)| {
+                        if step.rule == pick.rule {
+                            host.trace(self, Trace::Moved(&Move { is_joined, ..*step }));
+                            is_joined = true;
+                        }
+                    },
+                );
+            },
+        );
     }
 
     #[inline(always)]

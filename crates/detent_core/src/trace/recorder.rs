@@ -74,12 +74,11 @@ impl Short {
     /// As much of `name` as fits.
     pub fn new(name: &str) -> Self {
         let fits = name.len() <= Self::LEN;
-        let (room, mark) = if fits { (Self::LEN, "") } else { (Self::LEN - 1, "~") };
-        let kept = name.bytes().take(name.floor_char_boundary(room)).chain(mark.bytes());
-        let mut short = Self { bytes: [0; Self::LEN], len: 0 };
-        for (place, byte) in short.bytes.iter_mut().zip(kept) {
-            *place = byte;
-            short.len += 1;
+        let kept = if fits { name.len() } else { name.floor_char_boundary(Self::LEN - 1) };
+        let mut short = Self { bytes: [b'~'; Self::LEN], len: kept as u8 + u8::from(!fits) };
+        for (place, byte) in short.bytes.iter_mut().zip(name.as_bytes().get(..kept).unwrap_or(&[]))
+        {
+            *place = *byte;
         }
         short
     }

@@ -127,7 +127,7 @@ impl<E, const N: usize> Mailbox<E, [Option<Posted<E>>; N]> {
             growth: None,
             oldest: 0,
             len: 0,
-            waiting: [const { None }; N],
+            waiting: const { [const { None }; N] },
         }
     }
 }
