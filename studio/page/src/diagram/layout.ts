@@ -17,6 +17,8 @@ const EFFORT = 30_000;
 
 /** A picture that fits at this scale still does at its full size when a banner takes some of its room. */
 export const ROOMY = 1.1;
+/** The tries after which one that only just fits will do. */
+const FEW_TRIES = 4;
 
 const FIRST: Level = { direction: "DOWN", placement: "NETWORK_SIMPLEX", start: 0, isAnyLast: false };
 /** What is tried for each level, in this order. */
@@ -135,7 +137,8 @@ async function placeToFit(graph: Graph, space: Size, tries: number): Promise<Pla
   for (let best of starts.sort((a, b) => a.excess - b.excess)) {
     for (const variant of VARIANTS) {
       for (const index of parents.keys()) {
-        if (scaleIn(space, largest()) >= ROOMY || made.size >= tries) return largest();
+        const goal = made.size < FEW_TRIES ? ROOMY : 1;
+        if (scaleIn(space, largest()) >= goal || made.size >= tries) return largest();
         const other = await attempt(
           best.levels.with(index, { ...(best.levels[index] ?? FIRST), ...variant }),
         );
