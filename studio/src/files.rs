@@ -12,6 +12,7 @@ mod merge;
 mod picture;
 mod positions;
 mod problems;
+mod searches;
 mod shown;
 mod store;
 #[cfg(test)]
@@ -36,6 +37,7 @@ use self::{
     picture::Picture,
     positions::Positions,
     problems::{Names, first_error},
+    searches::Searches,
     store::Outcome,
     view::Workspace,
 };
@@ -117,6 +119,7 @@ pub struct Editor {
     pictures: BTreeMap<String, Picture>,
     /// By chart, the page in whose field its unentered text is.
     typists: BTreeMap<String, Weak<()>>,
+    searches: Searches,
     simulations: Simulations,
 }
 
@@ -128,12 +131,13 @@ fn hash_of(value: impl Hash) -> u64 {
 
 impl Editor {
     pub fn new(store: Store, hub: Hub) -> Self {
-        let (manifests, pictures, typists) = Default::default();
+        let (manifests, pictures, typists, searches) = Default::default();
         Self {
             store,
             manifests,
             pictures,
             typists,
+            searches,
             simulations: Simulations::new(hub.clone()),
             hub,
         }

@@ -132,7 +132,7 @@ test("a nested chart is built from nothing, simulated, and edited while it runs"
 
   await connect(page, "Walk", "Rest");
   await answer(page, "after", "1.5 s");
-  await shows(page.locator(".node.warning"), /^Chase.*unreachable/s);
+  await shows(page.locator(".node.warning"), /^Chase\n.*unreachable/m);
   await connect(page, "Rest", "Chase");
   await answer(page, "after", "rest_ms");
   await drag(page, await middle(page.locator(".handle.retarget")), await middle(title(page, "Walk")));
@@ -246,4 +246,23 @@ test("with no game, a chart is checked against a manifest", async (t) => {
   await rule(page, "when sees_foe").click();
   await fill(page, "when", "sees_fo");
   await shows(problems(page), /no guard sees_fo.*did you mean sees_foe/);
+});
+
+test("a claim is made in the form, and one that fails is shown with the run that breaks it", async (t) => {
+  const door =
+    '(states: [(name: "Shut", rules: [(on: "Knock", to: "Open")]), (name: "Open", rules: [(after: 500, to: "Shut")])])';
+  const { page, folder } = await openEditor(t, { "door.fsm.ron": door });
+  await fill(page, "assume", "!in(Open) || !in(Shut)");
+  await button(page, "Add claim").click();
+  await answer(page, "can_reach", "Open");
+  await field(page, "claim").selectOption("leaves");
+  await fill(page, "within", "400");
+  await shows(problems(page), /1 error.*leaves.*Knock comes/s);
+  await shot(page, "edit-claim");
+  await fill(page, "within", "500");
+  await shows(problems(page), /No problems/);
+  await save(page);
+  const text = readFileSync(join(folder, "door.fsm.ron"), "utf8");
+  assert.match(text, /assume: \["!in\(Open\) \|\| !in\(Shut\)"\]/);
+  assert.match(text, /claims: \[\s*\(leaves: "Open", within: 500\),?\s*\]/);
 });

@@ -158,7 +158,7 @@ test("the forms have every key of the format, and reorder rules", async (t) => {
   await page.getByLabel("Chart", { exact: true }).selectOption(names[0]);
   await title(page, "Alive").waitFor();
   await shot(page, "edit-golden");
-  const seen = new Set(["states", "rules", "any"]);
+  const seen = new Set(["states", "rules", "any", "claims"]);
   const look = async () => {
     for (const it of await form(page).locator(".edit-field > label, .edit-flag").allTextContents())
       seen.add(it);
@@ -168,6 +168,12 @@ test("the forms have every key of the format, and reorder rules", async (t) => {
       seen.add(it);
   };
   await look();
+  await button(page, "Add claim").click();
+  await field(page, "claim").selectOption("leaves");
+  await field(page, "within").waitFor();
+  await look();
+  await button(form(page), "Delete").click();
+  await button(page, "Saved").waitFor();
   for (const [shape, heading] of /** @type {const} */ ([
     [title(page, "Fight"), /State/],
     [rule(page, "after once"), /of Whistle/],
@@ -283,7 +289,7 @@ test("a chart of 255 states is opened, searched and edited while the page goes o
   await button(page, "Add state").click();
   await shows(problems(page), /255 states/);
   await page.keyboard.press("Control+z");
-  await shows(problems(page), /No problems/);
+  await shows(problems(page), /^\d+ warnings.*can never fire/);
   await save(page);
   assert.equal(readFileSync(join(folder, "large.fsm.ron"), "utf8").match(/"Needle"/g).length, 3);
   assert.equal(await field(page, "description").count(), 1);

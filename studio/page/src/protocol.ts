@@ -149,7 +149,7 @@ chart: Json, picture: Picture | null,
 /**
  * Whether the picture is of an earlier text.
  */
-isStale: boolean, problems: Array<Problem>, machine: string | null, isDeleted: boolean,
+isStale: boolean, machine: string | null, isDeleted: boolean,
 /**
  * Why the file can no longer be read.
  */
@@ -157,7 +157,7 @@ unreadable: string | null, canUndo: boolean, canRedo: boolean, positions: Positi
 /**
  * What was left in a field, with the chart that its path leads into.
  */
-field: [Field, Json] | null, };
+field: [Field, Json] | null, problems: Array<Problem>, progress: Progress, };
 
 /**
  * What a page wants to show.
@@ -183,7 +183,7 @@ spanMs: number, endMs: number | null, search: string, };
 /**
  * The keys of the format, from which the page makes its forms.
  */
-export type FormatKeys = { chart: Array<Key>, state: Array<Key>, rule: Array<Key>, };
+export type FormatKeys = { chart: Array<Key>, state: Array<Key>, rule: Array<Key>, claim: Array<Key>, };
 
 export type Group = { type: string, table: string,
 /**
@@ -323,6 +323,10 @@ boxes: { [key in string]: [number, number, number, number] }, arrows: { [key in 
 
 export type Problem = { isError: boolean, message: string,
 /**
+ * The steps that show it, if the checker has found it.
+ */
+run: string | null,
+/**
  * The other chart that has it, which includes this one.
  */
 includer: string | null, file: string, line: number, column: number,
@@ -334,6 +338,11 @@ span: [number, number] | null, path: Array<Step> | null,
  * Those of the picture that it is about.
  */
 state: number | null, rule: number | null, };
+
+/**
+ * How far the checker has come with a chart.
+ */
+export type Progress = "searching" | "tooLarge" | "done";
 
 export type Rate = { total: number, perSecond: number, };
 

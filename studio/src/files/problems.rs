@@ -6,7 +6,7 @@ use detent_chart::{
 };
 use serde::Serialize;
 
-use super::{Editor, Failure, Focus, folders::chart_of, picture::Picture, shown::Shown};
+use super::{Editor, Failure, Focus, folders::chart_of, hash_of, picture::Picture, shown::Shown};
 use crate::edit::{Document, Path};
 
 #[derive(Serialize)]
@@ -15,6 +15,8 @@ use crate::edit::{Document, Path};
 pub struct Problem {
     is_error: bool,
     message: String,
+    /// The steps that show it, if the checker has found it.
+    run: Option<String>,
     /// The other chart that has it, which includes this one.
     includer: Option<String>,
     file: String,
@@ -26,6 +28,24 @@ pub struct Problem {
     /// Those of the picture that it is about.
     state: Option<usize>,
     rule: Option<usize>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Problems {
+    problems: Vec<Problem>,
+    progress: Progress,
+}
+
+/// How far the checker has come with a chart.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+enum Progress {
+    Searching,
+    TooLarge,
+    Done,
 }
 
 fn is_error(diagnostic: &&Diagnostic) -> bool {
@@ -53,7 +73,7 @@ impl Editor {
         counted.filter(|&(count, _)| count > 0).max_by_key(|&(count, _)| count).map(|it| it.1)
     }
 
-    /// What `detent check` would say.
+    /// What a game would say as it loads them.
     fn check(&self, files: &Files, machine: Option<&str>) -> Result<Checked, Diagnostics> {
         let manifest = self.manifest_for(files, machine);
         manifest.map_or_else(|| files.check(), |(_, manifest)| files.check_with(manifest))
@@ -66,14 +86,28 @@ impl Editor {
         machine: Option<&str>,
         shown: &Shown<'_>,
         picture: Option<&Picture>,
-    ) -> Result<Vec<Problem>, Failure> {
+    ) -> Result<Problems, Failure> {
         let document = Document::new(chart, &self.store.draft(chart)?.text).ok();
         let mut problems = Vec::<Problem>::new();
+        let mut progress = Progress::Done;
         for includer in [None].into_iter().chain(self.store.includers(chart).into_iter().map(Some))
         {
             let files = self.store.files(includer.as_deref().unwrap_or(chart))?;
             let checked = self.check(&files, machine.filter(|_| includer.is_none()));
-            for it in checked.as_ref().map_or_else(|errors| errors, Checked::warnings).iter() {
+            let mut findings = None;
+            if let (Ok(checked), None) = (&checked, &includer) {
+                let names = self.manifest_for(&files, machine).map(|(names, _)| names);
+                let stamp = hash_of((files.iter().collect::<Vec<_>>(), names));
+                let found = self.searches.findings(chart, stamp, checked);
+                progress = match found {
+                    None => Progress::Searching,
+                    Some(found) if found.is_complete() => Progress::Done,
+                    Some(_) => Progress::TooLarge,
+                };
+                findings = found.map(|it| it.in_files(&files));
+            }
+            let mistakes = checked.as_ref().map_or_else(|errors| errors, Checked::warnings);
+            for it in mistakes.iter().chain(findings.iter().flatten()) {
                 let is_known = |known: &Problem| {
                     (&*known.file, known.line, known.column) == (it.file(), it.line(), it.column())
                 };
@@ -85,6 +119,7 @@ impl Editor {
                 problems.push(Problem {
                     is_error: is_error(&it),
                     message: it.message().into(),
+                    run: it.run().map(ToString::to_string),
                     includer: includer.clone(),
                     file: it.file().into(),
                     line: it.line(),
@@ -96,7 +131,7 @@ impl Editor {
                 });
             }
         }
-        Ok(problems)
+        Ok(Problems { problems, progress })
     }
 
     /// The first error that a game would meet if the edits were saved. A part is judged by the

@@ -59,7 +59,15 @@ impl Fixture {
     fn ask_of(&mut self, file: &str, action: Value) -> Value {
         self.tab.focus.file = Some(file.into());
         self.tab.stamp = None;
-        json!(self.editor.handle(&mut self.tab, serde_json::from_value(action).unwrap()))
+        let action = serde_json::from_value(action).unwrap();
+        let mut response = json!(self.editor.handle(&mut self.tab, action));
+        while response["workspace"]["view"]["progress"] == "searching" {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+            if let Some(news) = self.editor.news(&mut self.tab) {
+                response["workspace"] = json!(news.workspace);
+            }
+        }
+        response
     }
 
     fn ask(&mut self, action: Value) -> Value {
@@ -397,7 +405,8 @@ fn version_1_of_the_position_file_is_what_is_read_and_written() {
 
 #[test]
 fn a_chart_is_checked_against_the_machine_type_whose_names_it_uses() {
-    let mut fixture = Fixture::new(DOOR);
+    let mut fixture =
+        Fixture::new(&DOOR.replace("requested: true", "requested: true, final: true"));
     let mut learn = |machine: &str, event: &str| {
         let manifest = json!({
             "version": 1, "machine": machine, "states": [], "events": [event],

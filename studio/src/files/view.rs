@@ -10,7 +10,7 @@ use super::{
     hash_of,
     picture::Picture,
     positions::Positions,
-    problems::{Names, Problem},
+    problems::{Names, Problems},
     shown::Shown,
 };
 use crate::edit::{self, Document};
@@ -46,7 +46,8 @@ struct FileView {
     picture: Option<Picture>,
     /// Whether the picture is of an earlier text.
     is_stale: bool,
-    problems: Vec<Problem>,
+    #[serde(flatten)]
+    problems: Problems,
     machine: Option<String>,
     is_deleted: bool,
     /// Why the file can no longer be read.
@@ -85,6 +86,7 @@ struct FormatKeys {
     chart: Vec<FormatKey>,
     state: Vec<FormatKey>,
     rule: Vec<FormatKey>,
+    claim: Vec<FormatKey>,
 }
 
 #[derive(Serialize)]
@@ -128,6 +130,7 @@ impl Editor {
         let has_left_field = file.as_ref().is_some_and(|file| self.left_field(file).is_some());
         let shown =
             hash_of((file, machine, has_left_field, &charts, &names, &positions, &unopened));
+        let shown = (shown, self.searches.ended());
         if tab.stamp == Some(hash_of((&self.store, shown))) {
             return None;
         }
@@ -148,6 +151,7 @@ impl Editor {
                 chart: format_keys(&tools::CHART),
                 state: format_keys(&tools::STATE),
                 rule: format_keys(&tools::RULE),
+                claim: format_keys(&tools::CLAIM),
             },
             unopened,
         })

@@ -128,12 +128,14 @@ function NoChart({ workspace: { unopened, charts } }: { workspace: Workspace }):
 
 /** Selects what it is about, and shows it in the text if that is in sight or the form cannot. */
 async function showProblem(
-  { file, span, state, rule }: Problem,
+  { file, span, path, state, rule }: Problem,
   { picture, isStale }: FileView,
 ): Promise<void> {
   const origin = isStale ? undefined : (picture?.rules[rule ?? -1] ?? picture?.states[state ?? -1]);
   if (!span) {
     await open(file);
+  } else if (path?.[0] === "claims" && panes.text.isFolded.value) {
+    select(path.slice(0, 2));
   } else if (origin && panes.text.isFolded.value) {
     selectOrigin(origin, {});
   } else {
@@ -150,8 +152,13 @@ function Problems({ shown, workspace: { names } }: { shown: FileView; workspace:
   return (
     <section class="edit-problems" aria-label="Problems">
       <h3>
-        <Icon name={summary ? "alert" : "check"} />
-        <output>{summary || "No problems"}</output>
+        <Icon name={summary ? "alert" : shown.progress === "searching" ? "dots" : "check"} />
+        <output>{summary || (shown.progress === "searching" ? "Checking…" : "No problems")}</output>
+        {shown.progress === "tooLarge" && (
+          <span class="hint">
+            <Words text="It is too large to search here: run `detent check`." />
+          </span>
+        )}
         {names.length > 0 && (
           <select
             aria-label="Check the names against"
@@ -181,6 +188,11 @@ function Problems({ shown, workspace: { names } }: { shown: FileView; workspace:
                 line {it.line}
               </small>
               <Words text={it.message} />
+              {it.run && (
+                <span class="run">
+                  <Words text={it.run} />
+                </span>
+              )}
             </button>
           </li>
         ))}

@@ -3,6 +3,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Edit, FileView, Json, Key, PictureRule } from "../protocol";
+import { Button } from "../ui/controls";
 import {
   addRule,
   addState,
@@ -201,6 +202,78 @@ function ChartForm(): JSX.Element {
         ]}
       />
       <Rules path={[]} title="Rules for any state" />
+      <Claims />
+      <Fields path={[]} names={["assume"]} />
+    </>
+  );
+}
+
+/** The keys of each kind of claim, with values to begin with. */
+function claimsAbout(state: string): Record<string, Keys> {
+  return {
+    can_reach: { can_reach: state },
+    leaves: { leaves: state, within: 1000 },
+    never: { never: `in(${state})` },
+  };
+}
+
+function Claims(): JSX.Element {
+  const value = { can_reach: view.value?.picture?.states[0]?.name };
+  const add = (): Promise<boolean> =>
+    edit([{ do: "append", path: [], key: "claims", value }], { focus: "can_reach" });
+  return (
+    <section class="edit-rules">
+      <h3>
+        Claims
+        <Button label="Add claim" onClick={add} />
+      </h3>
+      <ol>
+        {listOf(recordAt([]).claims).map((_, index) => {
+          const { description: _words, ...keys } = recordAt(["claims", index]);
+          const parts = Object.entries(keys).map(([key, value]) => `${key} ${textOf(value)}`);
+          return (
+            <li key={index}>
+              <button type="button" class="edit-row" onClick={() => select(["claims", index])}>
+                {parts.join(" ") || "(empty)"}
+              </button>
+            </li>
+          );
+        })}
+      </ol>
+    </section>
+  );
+}
+
+function ClaimForm({ path }: { path: Path }): JSX.Element {
+  const claim = recordAt(path);
+  const kinds = claimsAbout(textOf(claim.can_reach ?? claim.leaves ?? view.value?.picture?.states[0]?.name));
+  const kind = Object.keys(kinds).find((it) => has(claim, it)) ?? "";
+  const choose = (next: string): Promise<boolean> => {
+    const cleared = Object.keys(kinds[kind] ?? {}).map((key) => [key, null]);
+    return edit(setEdits(path, { ...kinds[next], ...Object.fromEntries(cleared) }), { focus: next });
+  };
+  return (
+    <>
+      <h2>
+        <span>
+          Claim of{" "}
+          <button type="button" class="link" onClick={() => select([])}>
+            the chart
+          </button>
+        </span>
+        <Button label="Delete" onClick={() => remove(path)} />
+      </h2>
+      <Choose
+        label="claim"
+        value={kind}
+        options={[
+          ["can_reach", "can always reach a state"],
+          ["leaves", "leaves a state in time"],
+          ["never", "is never so"],
+        ]}
+        choose={choose}
+      />
+      <Fields path={path} names={[...Object.keys(kinds[kind] ?? {}), "description"]} />
     </>
   );
 }
@@ -289,9 +362,7 @@ function RuleForm({ path }: { path: Path }): JSX.Element {
     keys.filter((key) => !["always", "done", "pop", "choose", "random"].includes(key));
   const isChoice = has(rule, "choose") || has(rule, "random");
   const owner = path.slice(0, isInitial ? -1 : -2);
-  const ownerName = { chart: "the chart", state: textOf(recordAt(owner).name), rule: "its choice" }[
-    kindOf(owner)
-  ];
+  const ownerName = kindOf(owner) === "rule" ? "its choice" : textOf(recordAt(owner).name ?? "the chart");
   const conditions = isInitial
     ? []
     : list === "random"
@@ -382,6 +453,7 @@ export function Inspector({ shown }: { shown: FileView }): JSX.Element {
       chart: <ChartForm />,
       state: <StateForm path={path} shown={shown} />,
       rule: <RuleForm path={path} />,
+      claim: <ClaimForm path={path} />,
     }[kindOf(path)];
   }
   return (

@@ -32,9 +32,8 @@ export function has(record: Keys, key: string): boolean {
 
 /** The key that has the rules or the branches of the record at `path`. */
 export function rulesKey(path: Path): string {
-  return { chart: "any", state: "rules", rule: has(recordAt(path), "random") ? "random" : "choose" }[
-    kindOf(path)
-  ];
+  if (kindOf(path) === "rule") return has(recordAt(path), "random") ? "random" : "choose";
+  return kindOf(path) === "chart" ? "any" : "rules";
 }
 
 export function setEdits(path: Path, values: Keys): Edit[] {

@@ -87,7 +87,8 @@ function List({ field, value, options, focus, problem, set, id }: FieldProps & {
   const [show, read] = SPELLINGS[field.takes] ?? [textOf, String];
   const commit = (index: number, text: string): Promise<boolean> => {
     const next = items.toSpliced(index, 1, ...(text === "" ? [] : [read(text)]));
-    const isBare = next.length === 1 && !Array.isArray(value) && ["Events", "Callbacks"].includes(field.takes);
+    const isBare =
+      next.length === 1 && !Array.isArray(value) && ["Events", "Callbacks"].includes(field.takes);
     return set(next.length === 0 ? null : isBare ? (next[0] ?? null) : next);
   };
   return (
@@ -147,7 +148,7 @@ export function Field(props: FieldProps): JSX.Element {
   const id = useId();
   const text = textOf(value);
   let input: JSX.Element;
-  if (["Names", "Events", "Holds", "Declarations", "Callbacks"].includes(field.takes)) {
+  if (["Names", "Events", "Holds", "Declarations", "Guards", "Callbacks"].includes(field.takes)) {
     input = <List {...props} id={id} />;
   } else if (field.takes === "History") {
     input = (
@@ -162,7 +163,7 @@ export function Field(props: FieldProps): JSX.Element {
       </select>
     );
   } else {
-    const takesNumber = ["Number", "Time", "Weight"].includes(field.takes);
+    const takesNumber = ["Number", "Time", "Duration", "Weight"].includes(field.takes);
     const commit = (text: string): Promise<boolean> => set(parsed(text, takesNumber));
     input = (
       <Input

@@ -8,6 +8,8 @@ const text = (value: Json | undefined): string => JSON.stringify(value ?? null);
 /** How many keys two records agree in. Any two words are alike, since one may be the other edited. */
 function likeness(a: Json | undefined, b: Json | undefined): number {
   if (!isKeys(a) || !isKeys(b)) return Number(typeof a === typeof b);
+  // A record of one key is as a word is.
+  if (Object.keys(a).length === 1 && text(Object.keys(a)) === text(Object.keys(b))) return 1;
   return Object.keys(a).filter((key) => key in b && text(a[key]) === text(b[key])).length;
 }
 

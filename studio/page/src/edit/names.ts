@@ -57,6 +57,8 @@ export function optionsFor(key: Key, row: number | null): string[] {
       return [...offered.value.states].filter((name) => !names.includes(name));
     case "to":
     case "push":
+    case "leaves":
+    case "can_reach":
       return names;
     case "initial": {
       // A state names the children that it includes without its own name.

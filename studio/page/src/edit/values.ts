@@ -33,6 +33,7 @@ export function isSamePath(a: Path, b: Path): boolean {
   return a.length === b.length && startsWith(a, b);
 }
 
-export function kindOf(path: Path): "chart" | "state" | "rule" {
+export function kindOf(path: Path): "chart" | "state" | "rule" | "claim" {
+  if (path[0] === "claims") return "claim";
   return path.length === 0 ? "chart" : path.at(-2) === "states" ? "state" : "rule";
 }

@@ -91,3 +91,21 @@ fn an_error_has_its_key_and_is_the_reason_that_a_chart_is_not_simulated() {
     let (text, message) = (&refusal["failure"]["text"], &view["problems"][0]["message"]);
     assert!(text.as_str().unwrap().ends_with(&format!("line 7: {}", message.as_str().unwrap())));
 }
+
+#[test]
+fn claims_follow_a_rename_and_one_that_fails_is_a_problem_with_its_run() {
+    let claims = r#"(claims: [
+        (leaves: "Open", within: 500), (can_reach: "Open"), (never: "in(Open) && in(Shut)"),
+    ], assume: ["!awake || !in(Open)"], states"#;
+    let text = DOOR.replace("(states", claims).replace(", requested: true", ", final: true");
+    let mut fixture = Fixture::new(&text);
+    let rename = json!([{ "do": "rename", "path": ["states", 2], "name": "Wide" }]);
+    let view = fixture.edit(FILE, rename)["workspace"]["view"].take();
+    assert_eq!(view["text"], text.replace("Open", "Wide"));
+    assert_eq!(view["problems"][0]["isError"], false);
+
+    fixture.set_timeout(900);
+    let problem = fixture.view()["problems"][0].take();
+    assert_eq!(json!([problem["isError"], problem["path"][0]]), json!([true, "claims"]));
+    assert!(problem["run"].as_str().unwrap().contains("`Knock` comes"));
+}
