@@ -55,7 +55,7 @@ impl<'a, M: EcsFsm> RandomPlay<'a, M> {
         let requested = (0..NONE).zip(view.chart.labels.iter()).filter(|(_, it)| it.is_requested);
         for state in requested.filter_map(|(row, _)| view.name(row)).map(String::from) {
             play.add(format!("rig.request({state:?});"), move |rig| {
-                _ = rig.request(state.as_str())
+                _ = rig.request(state.as_str());
             });
         }
         play
@@ -66,7 +66,7 @@ impl<'a, M: EcsFsm> RandomPlay<'a, M> {
         let enum_name = type_name::<M::Event>().rsplit("::").next().unwrap_or_default();
         for event in events {
             self.add(format!("rig.send({enum_name}::{event:?});"), move |rig| {
-                _ = rig.send(event.clone())
+                _ = rig.send(event.clone());
             });
         }
         self

@@ -195,7 +195,7 @@ impl Selections {
             }) {
                 Some(route) => crowd.follow(table, route, resume, together, hits),
                 None => {
-                    crowd.each(together, |row, call| _ = call.resume(resume(row, call.dt_ms())))
+                    crowd.each(together, |row, call| _ = call.resume(resume(row, call.dt_ms())));
                 }
             }
         }
@@ -262,7 +262,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
             Question::Function(function) | Question::Delay(function) => {
                 let with_mail = |call: &mut Call<'_, '_, '_, M>, _, answer| {
                     if let Next::Engine(handover) = step.if_true {
-                        routes.take_over(call, handover, answer)
+                        routes.take_over(call, handover, answer);
                     }
                 };
                 return self.run_kernel(
@@ -349,7 +349,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
             );
             for hit in hits[..asked].iter().rev() {
                 self.each(&[rows.swap_remove(hit.place as usize)], |row, call| {
-                    finish(call, row, hit.answer)
+                    finish(call, row, hit.answer);
                 });
             }
         }

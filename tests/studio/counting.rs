@@ -193,7 +193,7 @@ fn the_game_plays_the_same_with_the_plugin() {
 /// Each of these machines has a table of its own, as each edit of a chart file has.
 fn jukebox(app: &mut App, number: usize) -> Entity {
     let mut machine = StateMachine::<Lamp>::named("Jukebox");
-    machine.add(&format!("Song {number}"), Idle).unwrap();
+    machine.add(format!("Song {number}"), Idle).unwrap();
     app.world_mut().spawn((Fuse(1), machine)).id()
 }
 
