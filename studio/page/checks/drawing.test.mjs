@@ -145,7 +145,7 @@ test("a nested chart is built from nothing, simulated, and edited while it runs"
   await page.locator(".node.choice").hover();
   await drag(page, await middle(page.locator(".handle[data-handle^=r]")), await middle(title(page, "Rest")));
   await answer(page, "weight", "0");
-  await shows(problems(page), /No problems/);
+  await shows(problems(page), /^1 warning.*Rest in Chase can never fire/);
   await save(page);
   assert.equal(readFileSync(join(folder, "ai/guard.fsm.ron"), "utf8"), GUARD);
   await title(page, "Patrol").click();
