@@ -10,9 +10,10 @@ use super::{
 
 /// The order in which keys read best. A new key goes after the last that comes before it here.
 #[rustfmt::skip]
-const ORDER: [&str; 42] = [
+const ORDER: [&str; 46] = [
     "$schema", "version", "name", "was", "events", "stack", "queue", "seed", "parallel", "final", "tags",
     "requested", "include", "initial", "history", "enter", "update", "exit", "event", "for", "hold",
+    "never", "leaves", "within", "can_reach",
     "weight", "on", "after", "every", "always", "done", "once", "during", "when", "do", "to", "push",
     "pop", "reenter", "carry", "description", "choose", "random", "any", "rules", "states",
 ];
