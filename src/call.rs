@@ -462,9 +462,10 @@ impl<M: Fsm> Tracer for LogTracer<'_, M> {
         }
         #[cfg(feature = "studio")]
         if self.has_studio {
-            let add =
-                |sight| writer.push(Item::Traced(detent_trace::studio::table_key(view), sight));
-            detent_trace::studio::Sight::each(view, trace, add);
+            let add = |observation| {
+                writer.push(Item::Traced(detent_trace::studio::table_key(view), observation))
+            };
+            detent_trace::studio::Observation::each(view, trace, add);
         }
         if matches!(trace, Trace::Dropped(ErrorKind::CallbackFailed, _))
             && (view.is_incomplete() || !view.cursor.is_running())

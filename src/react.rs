@@ -1,7 +1,7 @@
 //! All that follows from a call, once the whole world is at hand.
 //!
 //! `apply` goes through the log of transitions. `messages` reads it in one batch. For the other
-//! readers, `steps` turns each call's entries into its exits and enters: `observers`, `scoped`, and
+//! readers, `reactions` turns each call's entries into its exits and enters: `observers`, `scoped`, and
 //! the `bindings`, which are state `components` and `submachines`. `jumps` follows a machine that has
 //! changed by anything but a transition.
 
@@ -18,10 +18,10 @@ mod messages;
 mod observers;
 mod order;
 mod queue;
+mod reactions;
 mod registry;
 mod runtime;
 mod scoped;
-mod steps;
 mod submachines;
 mod tables;
 mod tasks;

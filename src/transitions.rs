@@ -47,7 +47,7 @@ pub(crate) enum Item {
     Job(Box<CommandQueue>),
     /// Something else that Studio wants to know, of the table with this key.
     #[cfg(feature = "studio")]
-    Traced(u64, detent_trace::studio::Sight),
+    Traced(u64, detent_trace::studio::Observation),
 }
 
 impl Item {

@@ -25,10 +25,10 @@ use super::{
     messages::announce,
     observers::{Observed, trigger},
     queue::Wanted,
+    reactions::Reaction,
     registry::{Registry, TypeIndex},
     runtime::{Runtime, runtime},
     scoped::{self, Scopes},
-    steps::Step,
 };
 use crate::{
     events::{MachineFinished, StateEntered, StateExited},
@@ -143,14 +143,17 @@ fn apply_calls<M: Fsm>(world: &mut World, of: Option<Entity>, readers: &Readers)
         own.depth += 1;
         let mut result = Ok(());
         while result.is_ok()
-            && let Some(step) = own.queue.get().take_step(entity)
+            && let Some(reaction) = own.queue.get().take_reaction(entity)
         {
-            if let Step::Exited(state, _) | Step::Entered(state, _) | Step::Finished(state) = step {
+            if let Reaction::Exited(state, _)
+            | Reaction::Entered(state, _)
+            | Reaction::Finished(state) = reaction
+            {
                 own.triggered_for = Some(state.clone());
             }
-            let step = step.take();
+            let reaction = reaction.take();
             if let Err(payload) =
-                catch_unwind(AssertUnwindSafe(|| apply::<M>(world, entity, step, readers)))
+                catch_unwind(AssertUnwindSafe(|| apply::<M>(world, entity, reaction, readers)))
             {
                 // The error handler may pass a panic on, and the app may survive even that.
                 result = catch_unwind(AssertUnwindSafe(|| handle_panic::<M>(world, payload)));
@@ -167,15 +170,15 @@ fn apply_calls<M: Fsm>(world: &mut World, of: Option<Entity>, readers: &Readers)
 }
 
 #[inline(always)]
-fn apply<M: Fsm>(world: &mut World, entity: Entity, step: Step, readers: &Readers) {
+fn apply<M: Fsm>(world: &mut World, entity: Entity, reaction: Reaction, readers: &Readers) {
     let path = M::TYPE_PATH;
-    match (step, &readers.bindings) {
-        (Step::Commands(Some(mut queue)), _) => {
+    match (reaction, &readers.bindings) {
+        (Reaction::Commands(Some(mut queue)), _) => {
             queue.apply(world);
             runtime::<M>(world).queue.get().log.get_mut().spare_queues.push(queue);
         }
 
-        (Step::Exited(state, change), _) => {
+        (Reaction::Exited(state, change), _) => {
             let (to, cause) = (StateRef::at(&state, change.to), change.cause);
             trigger(
                 world,
@@ -183,7 +186,7 @@ fn apply<M: Fsm>(world: &mut World, entity: Entity, step: Step, readers: &Reader
                 StateExited::<M> { entity, state: StateRef::of(state), to, cause },
             );
         }
-        (Step::Entered(state, change), _) => {
+        (Reaction::Entered(state, change), _) => {
             let (from, cause) = (StateRef::at(&state, change.from), change.cause);
             trigger(
                 world,
@@ -191,33 +194,33 @@ fn apply<M: Fsm>(world: &mut World, entity: Entity, step: Step, readers: &Reader
                 StateEntered::<M> { entity, state: StateRef::of(state), from, cause },
             );
         }
-        (Step::Finished(state), _) => {
+        (Reaction::Finished(state), _) => {
             trigger(
                 world,
                 readers.observers.ends,
                 MachineFinished::<M> { entity, state: StateRef::of(state) },
             );
         }
-        (Step::EndScope(state), _) => {
+        (Reaction::EndScope(state), _) => {
             scoped::despawn(world, entity, path, |it| state.is_called(it));
         }
-        (Step::EndTag(state, at), _) => {
+        (Reaction::EndTag(state, at), _) => {
             scoped::despawn(world, entity, path, |it| state.tags().nth(at) == Some(it));
         }
-        (Step::Bind(change), Some((index, registry))) => {
+        (Reaction::Bind(change), Some((index, registry))) => {
             bindings::follow(world, entity, registry, *index, change);
         }
-        (Step::RemoveStrays(crossed), Some((_, registry))) => {
+        (Reaction::RemoveStrays(crossed), Some((_, registry))) => {
             bindings::remove_strays(world, entity, registry, &crossed);
         }
-        (Step::Jumped(Some(jump)), Some((index, registry)))
+        (Reaction::Jumped(Some(jump)), Some((index, registry)))
             if world.entities().contains_spawned(entity) =>
         {
             bindings::follow_jumps(world, entity, registry, Some((*index, *jump)), false);
         }
-        (Step::Jumped(Some(jump)), _) => scoped::despawn_inactive(world, entity, path, &jump),
-        (Step::Bind(_) | Step::RemoveStrays(_), None)
-        | (Step::Commands(None) | Step::Jumped(None), _) => {}
+        (Reaction::Jumped(Some(jump)), _) => scoped::despawn_inactive(world, entity, path, &jump),
+        (Reaction::Bind(_) | Reaction::RemoveStrays(_), None)
+        | (Reaction::Commands(None) | Reaction::Jumped(None), _) => {}
     }
 }
 

@@ -25,14 +25,14 @@ use crate::transitions::{Jump, Phase};
 pub struct Bindings {
     pub(super) registry: Arc<Registry>,
     /// By the entity's index.
-    records: Vec<Record>,
+    records: Vec<Masks>,
     /// What has been decided and not yet done, oldest first. Hooks and observers may move a machine
     /// while an action runs, and that then finds the rest here.
     actions: Vec<(Entity, Action)>,
 }
 
 #[derive(Clone, Default)]
-struct Record {
+struct Masks {
     entity: Option<Entity>,
     /// The machine types that the entity has, or has had.
     members: SmallVec<[(TypeIndex, Phase); 2]>,
@@ -94,27 +94,27 @@ impl Bindings {
     /// Whether a machine that is at `jump` calls for what its entity has been given.
     pub(super) fn agrees(&self, entity: Entity, machine: TypeIndex, jump: &Jump) -> bool {
         let own = self.registry.get(machine);
-        let known = |it: &Record| own.bindings.common(&it.wanted).eq(own.wanted(jump).iter());
+        let known = |it: &Masks| own.bindings.common(&it.wanted).eq(own.wanted(jump).iter());
         self.record(entity).is_some_and(known)
     }
 
     #[inline]
-    fn record(&self, entity: Entity) -> Option<&Record> {
+    fn record(&self, entity: Entity) -> Option<&Masks> {
         self.records.get(entity.index_u32() as usize).filter(|it| it.entity == Some(entity))
     }
 
     #[inline]
-    fn record_mut(&mut self, entity: Entity) -> Option<&mut Record> {
+    fn record_mut(&mut self, entity: Entity) -> Option<&mut Masks> {
         self.records.get_mut(entity.index_u32() as usize).filter(|it| it.entity == Some(entity))
     }
 
-    fn store(&mut self, entity: Entity, record: Record) {
+    fn store(&mut self, entity: Entity, record: Masks) {
         let index = entity.index_u32() as usize;
         if self.records.len() <= index {
-            self.records.resize_with(index + 1, Record::default);
+            self.records.resize_with(index + 1, Masks::default);
         }
         let is_empty = record.members.iter().all(|&(_, phase)| phase == Phase::Absent);
-        self.records[index] = Record { entity: (!is_empty).then_some(entity), ..record };
+        self.records[index] = Masks { entity: (!is_empty).then_some(entity), ..record };
     }
 
     fn add_actions(&mut self, entity: Entity, actions: &mut Actions) {
@@ -128,7 +128,7 @@ impl Bindings {
     }
 }
 
-impl Record {
+impl Masks {
     fn phase(&self, machine: TypeIndex) -> Option<Phase> {
         self.members.iter().find(|(member, _)| *member == machine).map(|&(_, phase)| phase)
     }
@@ -335,7 +335,7 @@ fn plan_jump(
     world: &World,
     entity: Entity,
     registry: &Registry,
-    record: &mut Record,
+    record: &mut Masks,
     has_jumped: impl Fn(TypeIndex) -> bool,
     is_final: bool,
 ) -> Actions {
@@ -382,7 +382,7 @@ pub(crate) fn expect_copy(world: &mut World, source: Entity, copy: Entity) {
     let written_until = world.change_tick();
     let mut bindings = world.resource_mut::<Bindings>();
     if let Some(record) = bindings.record(source).filter(|_| bindings.record(copy).is_none()) {
-        let record = Record { written_until, ..record.clone() };
+        let record = Masks { written_until, ..record.clone() };
         bindings.store(copy, record);
         let is_due = |(of, action): &&(Entity, Action)| {
             *of == source && matches!(action, Action::Remove(_) | Action::Renew(..))

@@ -6,8 +6,8 @@ use bevy_ecs::{entity::EntityHashMap, prelude::*};
 
 use super::{
     order::sort_by_birth,
+    reactions::{Planner, Reaction},
     registry::Type,
-    steps::{Planner, Step},
 };
 use crate::transitions::{Entry, Item, Log, Place, TAKEN, Writer};
 
@@ -33,12 +33,12 @@ pub(crate) struct Queue {
     /// Each entity's first and last position, and each position's next. It is built only when asked.
     index: EntityHashMap<(usize, usize)>,
     links: Vec<usize>,
-    /// The steps of calls: first those that are shared, and then those of the calls under way.
-    steps: Vec<Step>,
-    shared_steps: usize,
-    /// By item, the steps that its entries share, and whether those are for observers and for scopes.
+    /// The reactions of calls: first those that are shared, and then those of the calls under way.
+    reactions: Vec<Reaction>,
+    shared_reactions: usize,
+    /// By item, the reactions that its entries share, and whether those are for observers and for scopes.
     plans: Vec<Option<(Range<usize>, (bool, bool))>>,
-    /// The calls under way, outermost first: the entity, the round, and the steps that are left.
+    /// The calls under way, outermost first: the entity, the round, and the reactions that are left.
     begun: Vec<(Entity, u32, Range<usize>)>,
     /// Scratch: the entries that have a message.
     pub(super) told: Vec<Entry>,
@@ -150,20 +150,20 @@ impl Queue {
         // Commands may add an observer or a scoped entity.
         let readers = (wanted.observers || has_commands, wanted.scopes || has_commands);
         let shared = (entry.is_shared && len == 1).then_some(entry.item as usize);
-        let steps = match shared.and_then(|item| self.plans.get(item)?.clone()) {
-            Some((steps, planned_for)) if planned_for == readers => {
+        let reactions = match shared.and_then(|item| self.plans.get(item)?.clone()) {
+            Some((reactions, planned_for)) if planned_for == readers => {
                 self.entry(start).item = TAKEN;
-                steps
+                reactions
             }
             _ => self.plan(start..start + len, shared, readers, wanted.bindings),
         };
-        if !steps.is_empty() {
-            self.begun.push((entity, round, steps));
+        if !reactions.is_empty() {
+            self.begun.push((entity, round, reactions));
         }
         Some((entity, round, has_commands))
     }
 
-    /// Takes the entries of one call, and gives its steps. They are kept for the others that have the `shared` item.
+    /// Takes the entries of one call, and gives its reactions. They are kept for the others that have the `shared` item.
     #[inline(never)]
     fn plan(
         &mut self,
@@ -173,34 +173,34 @@ impl Queue {
         bindings: Option<&Type>,
     ) -> Range<usize> {
         if self.begun.is_empty() {
-            self.steps.truncate(self.shared_steps);
+            self.reactions.truncate(self.shared_reactions);
         }
-        let (Log { entries, items, order, .. }, first) = (self.log.get_mut(), self.steps.len());
+        let (Log { entries, items, order, .. }, first) = (self.log.get_mut(), self.reactions.len());
         let taken = order[positions]
             .iter()
             .map(|it| mem::replace(&mut entries[it.entry as usize].item, TAKEN));
         let taken = taken.filter_map(|item| items.get_mut(item as usize).map(Item::take));
-        Planner::new(&mut self.steps, observers, scopes, bindings).plan(taken);
+        Planner::new(&mut self.reactions, observers, scopes, bindings).plan(taken);
         if let Some(item) = shared.filter(|_| self.begun.is_empty()) {
-            self.shared_steps = self.steps.len();
+            self.shared_reactions = self.reactions.len();
             self.plans.resize(self.plans.len().max(item + 1), None);
-            self.plans[item] = Some((first..self.shared_steps, readers));
+            self.plans[item] = Some((first..self.shared_reactions, readers));
         }
-        first..self.steps.len()
+        first..self.reactions.len()
     }
 
-    /// The next step of the entity's call that has been begun.
+    /// The next reaction of the entity's call that has been begun.
     #[inline(always)]
-    pub(super) fn take_step(&mut self, entity: Entity) -> Option<&mut Step> {
+    pub(super) fn take_reaction(&mut self, entity: Entity) -> Option<&mut Reaction> {
         let call = self.call_of(entity)?;
         let (.., left) = &mut self.begun[call];
-        let step = left.next()?;
+        let reaction = left.next()?;
         match left.start == left.end {
             true if call + 1 == self.begun.len() => self.begun.truncate(call),
             true => _ = self.begun.remove(call),
             false => {}
         }
-        Some(&mut self.steps[step])
+        Some(&mut self.reactions[reaction])
     }
 
     #[inline(always)]
@@ -255,9 +255,9 @@ impl Queue {
             self.index.clear();
             self.links.clear();
         }
-        self.steps.clear();
+        self.reactions.clear();
         self.plans.clear();
-        self.shared_steps = 0;
+        self.shared_reactions = 0;
         self.head = 0;
         self.announced = 0;
         self.unseen = 0;

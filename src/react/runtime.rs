@@ -186,7 +186,7 @@ pub(crate) struct Seen {
     pub(crate) entity: Entity,
     /// The key of the table that its rows refer to.
     pub(crate) table: u64,
-    pub(crate) sight: detent_trace::studio::Sight,
+    pub(crate) observation: detent_trace::studio::Observation,
 }
 
 #[cfg(feature = "studio")]
@@ -194,17 +194,19 @@ impl Seen {
     #[inline]
     pub(super) fn add(entity: Entity, item: &crate::transitions::Item, all: &mut Vec<Self>) {
         use detent_core::host::Trace;
-        use detent_trace::studio::{Sight, table_key};
+        use detent_trace::studio::{Observation, table_key};
 
         use crate::transitions::Item;
 
-        let mut add = |table, sight| all.push(Self { entity, table, sight });
+        let mut add = |table, observation| all.push(Self { entity, table, observation });
         match item {
             Item::Moved(states, step) if !step.is_late_entry() => {
                 let view = states.view();
-                Sight::each(&view, Trace::Moved(step), |sight| add(table_key(&view), sight));
+                Observation::each(&view, Trace::Moved(step), |observation| {
+                    add(table_key(&view), observation)
+                });
             }
-            Item::Traced(table, sight) => add(*table, *sight),
+            Item::Traced(table, observation) => add(*table, *observation),
             _ => {}
         }
     }

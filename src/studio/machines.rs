@@ -5,8 +5,8 @@ use std::{marker::PhantomData, mem};
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use detent_core::{Cause, Fsm, Status};
 use detent_trace::studio::{
-    Breakpoint, Census, Follower, GAME, Limits, Note, Order, Place, Search, Sight, What, Writer,
-    table_key,
+    Breakpoint, Census, GAME, Limits, Monitor, Note, Observation, Order, Place, Search, What,
+    Writer, table_key,
 };
 
 use super::{
@@ -142,7 +142,7 @@ impl<M: Fsm> MachineType for Studied<M> {
         seen.clear();
         self.activity.advance(report.time_ms);
         mem::swap(&mut seen, &mut world.resource_mut::<Runtime<M>>().seen);
-        for &Seen { entity, table, ref sight } in &seen {
+        for &Seen { entity, table, ref observation } in &seen {
             let Some(place) = self.tables.find(table).or_else(|| {
                 let machine = world.get::<StateMachine<M>>(entity);
                 let machine = machine.filter(|it| table_key(&it.view()) == table)?;
@@ -151,8 +151,8 @@ impl<M: Fsm> MachineType for Studied<M> {
                 continue;
             };
 
-            self.tables.all[place].count(sight);
-            if let Sight::Record(_, What::Transition(change, ..)) = sight {
+            self.tables.all[place].count(observation);
+            if let Observation::Record(_, What::Transition(change, ..)) = observation {
                 let is_start = change.cause == Cause::Start;
                 self.activity.count(entity, is_start);
                 if is_start && report.is_attached {
@@ -168,9 +168,9 @@ impl<M: Fsm> MachineType for Studied<M> {
 
     fn find_hit(&mut self, world: &World, report: &mut Report) {
         for index in 0..self.seen.len() {
-            let Seen { entity, table, sight } = self.seen[index];
+            let Seen { entity, table, observation } = self.seen[index];
             if let Some(place) = self.tables.find(table) {
-                self.try_breakpoints(world, report, entity, place, &sight);
+                self.try_breakpoints(world, report, entity, place, &observation);
             }
         }
     }
@@ -226,12 +226,12 @@ impl<M: Fsm> MachineType for Studied<M> {
         self.describe(report);
         let time_ms = report.time_ms;
         for index in 0..self.seen.len() {
-            let Seen { entity, table, sight } = self.seen[index];
+            let Seen { entity, table, observation } = self.seen[index];
             if self.watched.has(entity)
                 && let Some(place) = self.tables.find(table)
-                && let Some(follower) = self.follower(report, entity, place)
+                && let Some(monitor) = self.monitor(report, entity, place)
             {
-                follower.see(&mut report.writer, time_ms, sight);
+                monitor.see(&mut report.writer, time_ms, observation);
             }
         }
 
@@ -244,9 +244,9 @@ impl<M: Fsm> MachineType for Studied<M> {
             self.describe(report);
             let is_still = machine.stands_still() || world.entity(entity).contains::<Disabled>();
             let speed = if is_still { 0 } else { machine.pace().speed };
-            if let Some(follower) = self.follower(report, entity, place) {
-                follower.set_name(&mut report.writer, name_of(world, entity));
-                follower.end_frame(&mut report.writer, time_ms, &machine.view(), speed);
+            if let Some(monitor) = self.monitor(report, entity, place) {
+                monitor.set_name(&mut report.writer, name_of(world, entity));
+                monitor.end_frame(&mut report.writer, time_ms, &machine.view(), speed);
             }
             // It may have been replaced by one that does not know.
             set_followed::<M>(world, entity, true);
@@ -298,21 +298,21 @@ impl<M: Fsm> Studied<M> {
     }
 
     /// That of a watched machine, which now runs the table at `place`.
-    fn follower(
+    fn monitor(
         &mut self,
         report: &mut Report,
         entity: Entity,
         place: usize,
-    ) -> Option<&mut Follower> {
-        let (follower, now) =
+    ) -> Option<&mut Monitor> {
+        let (monitor, now) =
             (self.watched.followers.get_mut(&entity)?, &mut self.tables.all[place]);
-        if follower.table() != now.source {
-            let before = follower.table();
-            follower.set_table(&mut report.writer, report.time_ms, now.source);
+        if monitor.table() != now.source {
+            let before = monitor.table();
+            monitor.set_table(&mut report.writer, report.time_ms, now.source);
             now.watched += 1;
             self.tables.of_source(before)?.watched -= 1;
         }
-        Some(follower)
+        Some(monitor)
     }
 
     #[inline(never)]
@@ -344,8 +344,8 @@ impl<M: Fsm> Studied<M> {
             self.describe(report);
             let table = &mut self.tables.all[place];
             let (sources, number) = ((report.sources.next(), table.source), number_of(entity));
-            let follower = Follower::new(&mut report.writer, report.time_ms, sources, number, name);
-            self.watched.followers.insert(entity, follower);
+            let monitor = Monitor::new(&mut report.writer, report.time_ms, sources, number, name);
+            self.watched.followers.insert(entity, monitor);
             table.watched += 1;
         }
     }
@@ -358,12 +358,12 @@ impl<M: Fsm> Studied<M> {
         report: &mut Report,
         entity: Entity,
         place: usize,
-        sight: &Sight,
+        observation: &Observation,
     ) {
-        let met = match *sight {
+        let met = match *observation {
             _ if report.has_hit => return,
-            Sight::Entered(row) => Place::State(row),
-            Sight::Record(_, What::Transition(_, Some(rule), _) | What::Stayed(rule, _)) => {
+            Observation::Entered(row) => Place::State(row),
+            Observation::Record(_, What::Transition(_, Some(rule), _) | What::Stayed(rule, _)) => {
                 Place::Rule(rule)
             }
             _ => return,

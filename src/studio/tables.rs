@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use detent_core::{Cause, Events, Fsm, StateInfo, Status};
 use detent_trace::studio::{
-    Counted, Description, NONE, Note, Search, Sight, What, Writer, table_key,
+    Counted, Description, NONE, Note, Observation, Search, What, Writer, table_key,
 };
 
 use crate::machine::StateMachine;
@@ -59,16 +59,16 @@ impl Table {
     }
 
     #[inline(always)]
-    pub(super) fn count(&mut self, sight: &Sight) {
+    pub(super) fn count(&mut self, observation: &Observation) {
         self.is_told = false;
-        match *sight {
-            Sight::Entered(row) => self.entered[usize::from(row)] += 1,
-            Sight::Record(_, What::Transition(_, Some(rule), _) | What::Stayed(rule, _)) => {
+        match *observation {
+            Observation::Entered(row) => self.entered[usize::from(row)] += 1,
+            Observation::Record(_, What::Transition(_, Some(rule), _) | What::Stayed(rule, _)) => {
                 let rule = usize::from(rule);
                 self.fired.resize(self.fired.len().max(rule + 1), 0);
                 self.fired[rule] += 1;
             }
-            Sight::Record(from, What::Transition(change, None, _))
+            Observation::Record(from, What::Transition(change, None, _))
                 if from != NONE && change.to != NONE && change.cause != Cause::Reload =>
             {
                 let asked = &mut self.asked[usize::from(from)];

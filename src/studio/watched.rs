@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
-use detent_trace::studio::{Follower, Writer};
+use detent_trace::studio::{Monitor, Writer};
 
 use super::tables::Tables;
 
@@ -16,7 +16,7 @@ const PICKED: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Watched {
-    pub(super) followers: EntityHashMap<Follower>,
+    pub(super) followers: EntityHashMap<Monitor>,
     /// Oldest first.
     picked: VecDeque<Entity>,
     /// Those that were dropped, and are yet to rejoin the crowd.
@@ -47,9 +47,9 @@ impl Watched {
         tables: &mut Tables,
         (writer, time_ms): (&mut Writer, u32),
     ) {
-        let Some(follower) = self.followers.remove(&entity) else { return };
-        tables.of_source(follower.table()).into_iter().for_each(|table| table.watched -= 1);
-        follower.end(writer, time_ms, is_gone);
+        let Some(monitor) = self.followers.remove(&entity) else { return };
+        tables.of_source(monitor.table()).into_iter().for_each(|table| table.watched -= 1);
+        monitor.end(writer, time_ms, is_gone);
         self.picked.retain(|&it| it != entity);
         self.released.push(entity);
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     arguments::{Parameter, Value},
-    chart::{Call, Name},
+    chart::{Invocation, Name},
     diagnostics::{Report, Span},
     files::Files,
     names::{quoted_length, tidy},
@@ -108,7 +108,7 @@ impl Name {
         } else {
             format!("{function}({})", spelt.join(", "))
         };
-        self.call = Some(Call { function: function.into(), values }.into());
+        self.call = Some(Invocation { function: function.into(), values }.into());
     }
 
     /// A part of its text. That has its own place in the file, unless escapes hide it.

@@ -15,7 +15,7 @@ pub(crate) struct Name {
     pub(crate) text: String,
     pub(crate) span: Span,
     /// What it means, once it is known to name a registered function.
-    pub(crate) call: Option<Box<Call>>,
+    pub(crate) call: Option<Box<Invocation>>,
     /// Of the state in an `in(...)`, its place in the text of the guard.
     pub(crate) in_guard: Option<Range<usize>>,
 }
@@ -28,7 +28,7 @@ impl Name {
 
 /// A registered function, with its arguments.
 #[derive(Clone, Debug)]
-pub(crate) struct Call {
+pub(crate) struct Invocation {
     pub(crate) function: String,
     pub(crate) values: Vec<Value>,
 }

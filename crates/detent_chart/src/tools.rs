@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use detent_core::{Fsm, Table};
 
-use crate::{chart::Call, checked::Checked, manifest::Manifest, registry::Registry};
+use crate::{chart::Invocation, checked::Checked, manifest::Manifest, registry::Registry};
 
 pub use outline::{Outline, OutlineRule, OutlineState, Position, Reference};
 pub use tree::{Entry, Node, Shape, parse};
@@ -41,7 +41,7 @@ pub fn table<M: Fsm<Event = ()>>(
     mut checked: Checked,
 ) -> Table<M> {
     checked.chart.each_function(|_, name| {
-        name.call = Some(Call { function: name.text.clone(), values: Vec::new() }.into());
+        name.call = Some(Invocation { function: name.text.clone(), values: Vec::new() }.into());
     });
     registry.build(name, &checked)
 }

@@ -4,7 +4,7 @@
 //! source: itself, which is [`GAME`]; each table, which is described and then counted; and each
 //! machine that is watched, which sends records as a chip does.
 
-mod follower;
+mod monitor;
 mod notes;
 mod position;
 mod search;
@@ -13,7 +13,7 @@ mod writer;
 pub use detent_core::host::trace::{Effect, NONE, Phrase, Short, StateKind, Trigger, What};
 
 pub use self::{
-    follower::{Follower, Sight, table_key},
+    monitor::{Monitor, Observation, table_key},
     notes::{Breakpoint, Census, Counted, GAME, Limits, List, Listed, Note, Order, Place},
     position::{Position, Timer, Wait, leaves},
     search::Search,

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, rc::Rc};
 
 use detent_core::{LiveTrace, Memory, Queue, prelude::*};
-use detent_trace::studio::{Description, Follower, GAME, Note, Writer};
+use detent_trace::studio::{Description, GAME, Monitor, Note, Writer};
 
 use super::{Kind, Session};
 
@@ -113,8 +113,8 @@ impl Board {
     pub fn as_game(&self) -> Vec<u8> {
         let (mut writer, view) = (Writer::of_game("Robots".into()), self.machine.view());
         writer.describe(&Description::new(1, &view, "Robot", &[]));
-        let mut follower = Follower::new(&mut writer, self.now_ms, (2, 1), 7, "R2");
-        follower.end_frame(&mut writer, self.now_ms, &view, 1000);
+        let mut monitor = Monitor::new(&mut writer, self.now_ms, (2, 1), 7, "R2");
+        monitor.end_frame(&mut writer, self.now_ms, &view, 1000);
         writer.note(GAME, &Note::Frame { time_ms: self.now_ms, number: 1, is_paused: false });
         writer.take()
     }

@@ -12,8 +12,8 @@ use detent_core::{
     prelude::*,
 };
 use detent_trace::studio::{
-    Breakpoint, Census, Counted, Description, Follower, GAME, List, Listed, Note, Order, Place,
-    Sight, What, Writer, leaves,
+    Breakpoint, Census, Counted, Description, GAME, List, Listed, Monitor, Note, Observation,
+    Order, Place, What, Writer, leaves,
 };
 
 use super::stand_ins::{Simulated, Switches};
@@ -25,11 +25,11 @@ const NAME: &str = "Simulation";
 /// The source of the machine. Its tables have those after it.
 const MACHINE: u32 = GAME + 1;
 
-struct Sights(Sender<Sight>);
+struct Sights(Sender<Observation>);
 
 impl Tracer for Sights {
     fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
-        Sight::each(view, trace, |sight| _ = self.0.send(sight));
+        Observation::each(view, trace, |observation| _ = self.0.send(observation));
     }
 }
 
@@ -45,9 +45,9 @@ pub struct Run {
     pub switches: Switches,
     pub is_paused: bool,
     machine: Traced,
-    sights: Receiver<Sight>,
+    observations: Receiver<Observation>,
     writer: Writer,
-    follower: Follower,
+    monitor: Monitor,
     time_ms: u32,
     frames: u64,
     breakpoints: Vec<Breakpoint>,
@@ -59,25 +59,25 @@ fn machine(
     table: &'static Table<Simulated>,
     source: u32,
     writer: &mut Writer,
-) -> (Traced, Receiver<Sight>) {
-    let (sender, sights) = channel();
+) -> (Traced, Receiver<Observation>) {
+    let (sender, observations) = channel();
     let mut machine = Machine::new(table).with_memory_of().with_tracer(Sights(sender));
     machine.set_seed(fastrand::u64(..));
     writer.describe(&Description::new(source, &machine.view(), NAME, &[]));
-    (machine, sights)
+    (machine, observations)
 }
 
 impl Run {
     /// Starts the machine, and leaves it paused.
     pub fn new(name: String, table: &'static Table<Simulated>, switches: Switches) -> Self {
         let mut writer = Writer::of_game(name);
-        let (machine, sights) = machine(table, MACHINE + 1, &mut writer);
+        let (machine, observations) = machine(table, MACHINE + 1, &mut writer);
         let mut run = Self {
-            follower: Follower::new(&mut writer, 0, (MACHINE, MACHINE + 1), ENTITY, NAME),
+            monitor: Monitor::new(&mut writer, 0, (MACHINE, MACHINE + 1), ENTITY, NAME),
             switches,
             is_paused: true,
             machine,
-            sights,
+            observations,
             writer,
             time_ms: 0,
             frames: 0,
@@ -100,11 +100,11 @@ impl Run {
         if std::ptr::eq(table, self.machine.table()) {
             return;
         }
-        let (save, source) = (self.machine.save(), self.follower.table() + 1);
+        let (save, source) = (self.machine.save(), self.monitor.table() + 1);
         self.write_census(0);
         self.counts.clear();
-        (self.machine, self.sights) = machine(table, source, &mut self.writer);
-        self.follower.set_table(&mut self.writer, self.time_ms, source);
+        (self.machine, self.observations) = machine(table, source, &mut self.writer);
+        self.monitor.set_table(&mut self.writer, self.time_ms, source);
         match self.machine.load(&save) {
             Ok(()) => _ = self.end_frame(),
             Err(_) => self.restart(),
@@ -146,15 +146,18 @@ impl Run {
 
     /// Tells what the machine has done, and returns whether it has met a breakpoint.
     fn end_frame(&mut self) -> bool {
-        let (time_ms, table, mut hit) = (self.time_ms, self.follower.table(), None);
-        for sight in self.sights.try_iter() {
-            self.follower.see(&mut self.writer, time_ms, sight);
-            let (counted, place) = match sight {
-                Sight::Entered(row) => ((Counted::Entered, row.into()), Some(Place::State(row))),
-                Sight::Record(_, What::Transition(_, Some(rule), _) | What::Stayed(rule, _)) => {
-                    ((Counted::Fired, rule), Some(Place::Rule(rule)))
+        let (time_ms, table, mut hit) = (self.time_ms, self.monitor.table(), None);
+        for observation in self.observations.try_iter() {
+            self.monitor.see(&mut self.writer, time_ms, observation);
+            let (counted, place) = match observation {
+                Observation::Entered(row) => {
+                    ((Counted::Entered, row.into()), Some(Place::State(row)))
                 }
-                Sight::Record(from, What::Transition(change, ..))
+                Observation::Record(
+                    _,
+                    What::Transition(_, Some(rule), _) | What::Stayed(rule, _),
+                ) => ((Counted::Fired, rule), Some(Place::Rule(rule))),
+                Observation::Record(from, What::Transition(change, ..))
                     if change.cause == Cause::Request =>
                 {
                     ((Counted::Asked, u16::from_be_bytes([from, change.to])), None)
@@ -166,7 +169,7 @@ impl Run {
                 self.breakpoints.iter().filter(|it| (it.table, Some(it.place)) == (table, place));
             hit = hit.or(met.next().map(|breakpoint| breakpoint.id));
         }
-        self.follower.end_frame(&mut self.writer, time_ms, &self.machine.view(), Pace::UNIT);
+        self.monitor.end_frame(&mut self.writer, time_ms, &self.machine.view(), Pace::UNIT);
         if let Some(id) = hit {
             self.writer.note(MACHINE, &Note::Hit { time_ms, id });
             self.is_paused = true;
@@ -175,7 +178,7 @@ impl Run {
     }
 
     fn write_census(&mut self, machines: u32) {
-        let table = self.follower.table();
+        let table = self.monitor.table();
         let leaves: Vec<u8> = leaves(self.machine.view()).map(|(row, _)| row).collect();
         let counts: Vec<_> =
             self.counts.iter().map(|(&(kind, at), &count)| (kind, (at, count))).collect();

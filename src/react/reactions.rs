@@ -13,7 +13,7 @@ use crate::{
     transitions::{Item, Jump},
 };
 
-pub(super) enum Step {
+pub(super) enum Reaction {
     /// It is `None` once it has been taken, as is a jump.
     Commands(Option<Box<CommandQueue>>),
     Exited(Label, Change),
@@ -29,7 +29,7 @@ pub(super) enum Step {
     Jumped(Option<Box<Jump>>),
 }
 
-impl Step {
+impl Reaction {
     /// What calls can share stays.
     #[inline(always)]
     pub(super) fn take(&mut self) -> Self {
@@ -47,13 +47,13 @@ impl Step {
     }
 }
 
-/// Turns a call's entries into steps. It leaves out those that nobody wants.
+/// Turns a call's entries into reactions. It leaves out those that nobody wants.
 pub(super) struct Planner<'a> {
-    steps: &'a mut Vec<Step>,
+    reactions: &'a mut Vec<Reaction>,
     observers: bool,
     scopes: bool,
     bindings: Option<&'a Type>,
-    /// The first step of the last transition, and the place of [`Step::Bind`].
+    /// The first reaction of the last transition, and the place of [`Reaction::Bind`].
     transition: usize,
     bind: Option<usize>,
     change: NetChange,
@@ -68,14 +68,14 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     #[inline]
     pub(super) fn new(
-        steps: &'a mut Vec<Step>,
+        reactions: &'a mut Vec<Reaction>,
         observers: bool,
         scopes: bool,
         bindings: Option<&'a Type>,
     ) -> Self {
         Self {
-            transition: steps.len(),
-            steps,
+            transition: reactions.len(),
+            reactions,
             observers,
             scopes,
             bindings,
@@ -106,13 +106,13 @@ impl<'a> Planner<'a> {
                 Item::Commands(queue, stage) => {
                     self.has_commands = true;
                     self.transition(&mut moves);
-                    self.insert(Step::Commands(Some(queue)), stage);
+                    self.insert(Reaction::Commands(Some(queue)), stage);
                 }
                 Item::Job(job) => {
                     self.transition(&mut moves);
-                    self.steps.push(Step::Commands(Some(job)));
+                    self.reactions.push(Reaction::Commands(Some(job)));
                 }
-                Item::Jumped(jump) => self.steps.push(Step::Jumped(Some(jump))),
+                Item::Jumped(jump) => self.reactions.push(Reaction::Jumped(Some(jump))),
                 _ => {}
             }
         }
@@ -128,7 +128,7 @@ impl<'a> Planner<'a> {
         if moves.len() > 1 {
             moves.sort_by_key(|step| step.lane(chart));
         }
-        self.transition = self.steps.len();
+        self.transition = self.reactions.len();
         for step in moves.iter().rev() {
             step.exits(chart).for_each(|row| self.exit(states.at(row), step.exit));
         }
@@ -144,11 +144,11 @@ impl<'a> Planner<'a> {
             bindings.add_all(&state, &mut self.change.crossed);
         }
         if self.observers {
-            self.steps.push(Step::Exited(state.clone(), change));
+            self.reactions.push(Reaction::Exited(state.clone(), change));
         }
         if self.scopes {
             self.tagged.extend(state.tags().next().map(|_| state.clone()));
-            self.steps.push(Step::EndScope(state));
+            self.reactions.push(Reaction::EndScope(state));
         }
     }
 
@@ -162,29 +162,29 @@ impl<'a> Planner<'a> {
         }
         if self.observers {
             let finished = state.chart().finishes(state.row()).then(|| state.clone());
-            self.steps.push(Step::Entered(state, change));
-            self.steps.extend(finished.map(Step::Finished));
+            self.reactions.push(Reaction::Entered(state, change));
+            self.reactions.extend(finished.map(Reaction::Finished));
         }
     }
 
     fn place_bind(&mut self) -> usize {
         *self.bind.get_or_insert_with(|| {
-            self.steps.push(Step::Bind(NetChange::default()));
-            self.steps.len() - 1
+            self.reactions.push(Reaction::Bind(NetChange::default()));
+            self.reactions.len() - 1
         })
     }
 
     /// Puts a callback's commands ahead of the event of its state, and an action's ahead of the enters.
-    fn insert(&mut self, commands: Step, stage: Stage) {
-        let follows = |step: &Step| match (stage, step) {
-            (Stage::Exit(row), Step::Exited(state, _))
-            | (Stage::Enter(row), Step::Entered(state, _)) => state.row() == row,
-            (Stage::Actions, Step::Bind(_) | Step::Entered(..)) => true,
+    fn insert(&mut self, commands: Reaction, stage: Stage) {
+        let follows = |reaction: &Reaction| match (stage, reaction) {
+            (Stage::Exit(row), Reaction::Exited(state, _))
+            | (Stage::Enter(row), Reaction::Entered(state, _)) => state.row() == row,
+            (Stage::Actions, Reaction::Bind(_) | Reaction::Entered(..)) => true,
             _ => false,
         };
-        let later = self.steps[self.transition..].iter().position(follows);
-        let at = later.map_or(self.steps.len(), |later| self.transition + later);
-        self.steps.insert(at, commands);
+        let later = self.reactions[self.transition..].iter().position(follows);
+        let at = later.map_or(self.reactions.len(), |later| self.transition + later);
+        self.reactions.insert(at, commands);
         self.bind.iter_mut().filter(|bind| **bind >= at).for_each(|bind| *bind += 1);
     }
 
@@ -200,17 +200,17 @@ impl<'a> Planner<'a> {
                 active().for_each(|row| bindings.add_all(&states.at(row), &mut self.change.wanted));
                 strays = self.change.crossed.clone();
                 let bind = self.place_bind();
-                self.steps[bind] = Step::Bind(std::mem::take(&mut self.change));
+                self.reactions[bind] = Reaction::Bind(std::mem::take(&mut self.change));
             }
             for state in &self.tagged {
                 let is_over =
                     |tag: &str| !active().any(|row| chart.tags_of(row).any(|it| it == tag));
                 let over = state.tags().enumerate().filter(|(_, tag)| is_over(tag));
-                self.steps.extend(over.map(|(at, _)| Step::EndTag(state.clone(), at)));
+                self.reactions.extend(over.map(|(at, _)| Reaction::EndTag(state.clone(), at)));
             }
         }
         if may_insert && self.observers && self.bindings.is_some() {
-            self.steps.push(Step::RemoveStrays(strays));
+            self.reactions.push(Reaction::RemoveStrays(strays));
         }
     }
 }

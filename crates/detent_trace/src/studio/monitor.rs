@@ -11,7 +11,7 @@ use super::{notes::Note, position::Position, writer::Writer};
 
 /// What Studio wants of a [`Trace`], as a value that can wait for the end of the frame.
 #[derive(Clone, Copy)]
-pub enum Sight {
+pub enum Observation {
     /// This happened in this state.
     Record(u8, What),
     /// A visit of this state began.
@@ -20,7 +20,7 @@ pub enum Sight {
     Read(u16, u32),
 }
 
-impl Sight {
+impl Observation {
     /// Gives `visit` all that Studio wants of `trace`.
     #[inline]
     pub fn each(view: &View<'_>, trace: Trace<'_>, mut visit: impl FnMut(Self)) {
@@ -50,7 +50,7 @@ pub fn table_key(view: &View<'_>) -> u64 {
 }
 
 /// The source of one machine.
-pub struct Follower {
+pub struct Monitor {
     source: u32,
     /// The source of its table.
     table: u32,
@@ -73,7 +73,7 @@ struct Refusal {
     times: u16,
 }
 
-impl Follower {
+impl Monitor {
     /// Begins the `source` of a machine that runs the table of source `table`.
     pub fn new(
         writer: &mut Writer,
@@ -125,17 +125,17 @@ impl Follower {
     }
 
     /// Tells of something that it did. A polled rule that says no again is only counted.
-    pub fn see(&mut self, writer: &mut Writer, time_ms: u32, sight: Sight) {
-        let (current, what) = match sight {
-            Sight::Read(function, length) => {
+    pub fn see(&mut self, writer: &mut Writer, time_ms: u32, observation: Observation) {
+        let (current, what) = match observation {
+            Observation::Read(function, length) => {
                 self.lengths.insert(function, length);
                 return;
             }
-            Sight::Entered(row) => {
+            Observation::Entered(row) => {
                 let at = messages::moment(time_ms, row);
                 return writer.record(self.source, time_ms, &Message::Entered { at });
             }
-            Sight::Record(current, what) => (current, what),
+            Observation::Record(current, what) => (current, what),
         };
         match what {
             What::Transition(..) => {
