@@ -131,6 +131,7 @@ impl Session {
 
     /// The port has closed, so nothing is known of the time since its last frames.
     pub(super) fn disconnect(&mut self) {
+        self.stop_waiting();
         self.noted_ms = self.now_ms();
         if self.kind == Kind::Board {
             self.tape.add_end(self.noted_ms);
