@@ -49,7 +49,7 @@ test("a board is shown from its serial port, through noise, a reset and unpluggi
 
   // Studio has joined after the description, and the board repeats that at 8 seconds.
   terminal.stdin.write((await capture(t, 9)).subarray(bytes.length));
-  await isIn(page, "On", "Heater", "Resting", "Lamp", "Dark");
+  await isIn(page, "On", "Heater", "Resting", "Lamp", "Lit");
   await shows(status(page), /Live/);
   await shows(section(page, "History"), /Lost \d+ frames of trace/);
   await shot(page, "attached");
@@ -81,8 +81,8 @@ test("a board whose boot is missed and that ends with text is shown so, and so i
   const page = await openPage(t, await startStudio(t, ["--serial", port]));
   const [log, history] = [section(page, "Board's log"), section(page, "History")];
   const first = await plugIn(t, page, port);
-  first.stdin.write(bytes);
-  await isIn(page, "On", "Heater", "Resting", "Lamp", "Dark");
+  first.stdin.write(await capture(t, 9));
+  await isIn(page, "On", "Heater", "Resting", "Lamp", "Lit");
   await first.stop();
   await shows(status(page), /Disconnected/);
   await isIn(page);

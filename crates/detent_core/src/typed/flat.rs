@@ -145,17 +145,19 @@ impl<M: Fsm> Core<M> {
             Command::Start => (ROW + u32::from(self.table.chart().initial), Short::Start, ""),
             _ => (0, Short::Restart, ""),
         };
-        // Where flash is not scarce, the loop is inlined, and calls each callback directly.
-        #[cfg(not(optimize_for_size))]
-        let refusal = match self.table.shortcut.is_flat {
-            true => run_flat(self, me, arg, call),
-            false => (self.table.shortcut.run)(self, me, arg, call),
+        let answer = |refusal: Option<ErrorKind>| {
+            refusal.map_or(Ok(()), |kind| {
+                Err(Error::about(kind, if kind == ErrorKind::UnknownState { name } else { "" }))
+            })
         };
-        #[cfg(optimize_for_size)]
-        let refusal = (self.table.shortcut.run)(self, me, arg, call);
-        refusal.map_or(Ok(()), |kind| {
-            Err(Error::about(kind, if kind == ErrorKind::UnknownState { name } else { "" }))
-        })
+        // Where flash is not scarce, the loop is inlined, and calls each callback directly.
+        if cfg!(not(optimize_for_size)) {
+            if self.table.shortcut.is_flat {
+                return answer(run_flat(self, me, arg, call));
+            }
+            core::hint::cold_path();
+        }
+        answer((self.table.shortcut.run)(self, me, arg, call))
     }
 
     /// Makes a call that the engine would, for a flat table, which does not link that.
@@ -266,17 +268,18 @@ fn run_callbacks<M: Fsm>(
     let table = core.table;
     let (alone, env) = M::Data::standalone_env()?;
     let mut ctx = Ctx { machine: MachineCtx { link: Link::Flat(core, alone), moment }, env };
-    while let MachineCtx { link: Link::Flat(core, _), moment } = &mut ctx.machine {
-        if let Some(event) = failure::<M>(moment) {
-            core.fail(me, event, progress.entering.is_some());
-            break;
-        }
-        let Some(index) = progress.next_function(&mut core.cursor, moment, table.chart()) else {
-            break;
-        };
+    while let MachineCtx { link: Link::Flat(core, _), moment } = &mut ctx.machine
+        && failure::<M>(moment).is_none()
+        && let Some(index) = progress.next_function(&mut core.cursor, moment, table.chart())
+    {
         if let Some(&Function::Callback(callback)) = table.functions.get(index) {
             callback(me, &mut ctx);
         }
+    }
+    if let MachineCtx { link: Link::Flat(core, _), moment } = &mut ctx.machine
+        && let Some(event) = failure::<M>(moment)
+    {
+        core.fail(me, event, progress.entering.is_some());
     }
     progress.refusal
 }
