@@ -206,3 +206,28 @@ fn new_firmware_whose_boot_is_missed_never_has_the_old_ones_names() {
     ];
     assert_eq!(line.take(), expected);
 }
+
+#[test]
+fn a_repeat_costs_one_wake_and_is_spread_over_updates_that_come_often() {
+    let (_clock, bytes) = (take_clock(), Cell::new(0));
+    let traced =
+        || machine!(LINK).with_trace(0, |frame: &[u8]| bytes.update(|sum| sum + frame.len()));
+    let link = SharedMachine::new(traced(), (), EmbassyClock);
+    let mut bench = Bench::new();
+    bench.spawn(link.run(pending, ()));
+    bench.run_ms(2000);
+    let before = (bench.wakes, bytes.take());
+    bench.run_ms(80_000);
+    assert_eq!(bench.wakes - before.0, 10);
+
+    let (per_repeat, mut busy) = (bytes.take() / 10, traced());
+    busy.start_in(&mut (), Link::Fault).unwrap();
+    bytes.take();
+    let update = |_| {
+        busy.update(&mut (), 1);
+        bytes.take()
+    };
+    let per_update: Vec<_> = (0..9000).map(update).collect();
+    assert!(per_update.iter().sum::<usize>().abs_diff(per_repeat) < 10 && per_repeat > 200);
+    assert!(per_update.iter().all(|&bytes| bytes < 128));
+}

@@ -14,8 +14,8 @@ use crate::{
 
 /// A machine that runs a [`Table`] on a value of yours. It takes 12 bytes on a 32-bit chip.
 ///
-/// It never allocates and never panics. Read it through [`Status`]. A table that nests states or
-/// has a stack needs memory, which [`machine!`](crate::machine!) gives it.
+/// It never allocates, and without `alloc` an optimised build of it links no panic. Read it through
+/// [`Status`]. A table that nests states or has a stack needs memory, which [`machine!`](crate::machine!) gives it.
 ///
 /// ```
 /// use detent_core::prelude::*;

@@ -330,9 +330,8 @@ impl<W: TraceSink> Tracer for LiveTrace<W> {
             *time_ms = time_ms.saturating_add(dt_ms);
         }
         self.owes_hello |= self.epoch() != self.told_epoch;
-        if self.undescribed == 0 || self.allowance == 0 {
-            self.allowance = 1 + dt_ms / PIECE_MS;
-        }
+        // A long sleep may be told in two updates.
+        self.allowance = (self.allowance / 2).max(1 + dt_ms / PIECE_MS);
         if self.repeats && self.described_ms >= REPEAT_MS {
             self.begin_description();
         }
