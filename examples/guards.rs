@@ -42,7 +42,7 @@ table! {
             when lost_player => Idle;
         }
         Attack { after 600 ms => Chase; }
-        Dead {}
+        Dead { final; }
     }
 }
 

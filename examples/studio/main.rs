@@ -93,8 +93,8 @@ impl Fsm for Moth {
 table! {
     static MOTH: Table<Moth> {
         Rest { update |temper, ctx| tire(temper, ctx, Moth::Circle); }
-        Circle { update |temper, ctx| tire(temper, ctx, Moth::Dive); }
-        Dive { after 300 ms => Rest; }
+        Circle { requested; update |temper, ctx| tire(temper, ctx, Moth::Dive); }
+        Dive { requested; after 300 ms => Rest; }
     }
 }
 

@@ -117,3 +117,15 @@ fn an_observer_can_stop_a_machine_and_then_despawn_it() {
     assert!(exited.load(std::sync::atomic::Ordering::Relaxed));
     assert_only_survivor_runs(game, gone, survivor);
 }
+
+#[test]
+fn a_table_that_was_built_at_run_time_goes_with_its_last_machine() {
+    let table = Table::builder("built").state(bevy_detent::StateDef::new(Idle)).build_owned();
+    let table = std::sync::Arc::new(table.unwrap());
+    let (mut game, watch) = (Game::new(plugin()), std::sync::Arc::downgrade(&table));
+    let npc = game.npc(StateMachine::new(table));
+    game.steps(2, 0);
+    assert_eq!(game.state(npc), "Idle");
+    game.entity(npc).despawn();
+    assert_eq!(watch.strong_count(), 0);
+}

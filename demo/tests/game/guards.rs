@@ -1,5 +1,5 @@
 use bevy::prelude::*;
-use bevy_detent::prelude::*;
+use bevy_detent::{Claims, prelude::*};
 use stealth::{
     guard::{self, CHART, Guard, Mind},
     level::{self, ROUTES},
@@ -17,6 +17,17 @@ fn hall(offset: Vec2) -> Game {
     let mut game = Game::with_guards(&[HALL]);
     game.thief_at().0 = level::place(b'f') + offset;
     game
+}
+
+#[test]
+fn the_tables_in_rust_have_no_warnings() {
+    use stealth::{
+        crowd::MOUSE,
+        screen::{PAUSE, SCREEN},
+    };
+    for claims in [Claims::of(&MOUSE), Claims::of(&SCREEN), Claims::of(&PAUSE)] {
+        assert_eq!(claims.check().to_string(), "");
+    }
 }
 
 #[test]

@@ -66,10 +66,10 @@ impl Game {
 
     /// Replaces text in the chart's file, and waits until the guard of `route` follows.
     pub fn edit_chart(&mut self, route: usize, from: &str, to: &str) {
-        let old = self.guard(route).table().unwrap();
+        let old = self.guard(route).table_handle().unwrap();
         fs::write(self.folder.join(CHART), CHART_TEXT.replace(from, to)).unwrap();
         self.app.world().resource::<AssetServer>().reload(CHART);
-        self.load_until(|game| !std::ptr::eq(game.guard(route).table().unwrap(), old));
+        self.load_until(|game| !std::ptr::eq(game.guard(route).table().unwrap(), &*old));
     }
 
     /// Lets files load, with the clock stopped.

@@ -127,7 +127,7 @@ impl<M: Fsm> TableBuilder<M> {
         self
     }
 
-    /// Sets how many events can be held. The default is 8.
+    /// Sets how many events can be held. Without it, the queue grows in Bevy, and has 8 places on the core.
     pub fn queue(mut self, places: usize) -> Self {
         self.settings[1] = Some(Item::Queue(places));
         self
@@ -175,8 +175,13 @@ impl<M: Fsm> TableBuilder<M> {
         self
     }
 
-    /// Checks the table and finishes it. Its memory is never freed, so build each table once.
+    /// Checks the table, and keeps it for good, as a [`Machine`](crate::Machine) needs.
     pub fn build(self) -> Result<&'static Table<M>, TableError> {
+        Ok(Box::leak(Box::new(self.build_owned()?)))
+    }
+
+    /// The same for a table that is to be freed. Bevy's `StateMachine::new` takes it in an `Arc`.
+    pub fn build_owned(self) -> Result<Table<M>, TableError> {
         let mut items = Items(Vec::new(), Vec::new());
         items.extend(self.settings.into_iter().flatten());
         self.table.write(&mut items);
@@ -187,7 +192,7 @@ impl<M: Fsm> TableBuilder<M> {
             event_has_data: M::Event::HAS_DATA,
             items: &items.0,
         };
-        Ok(Box::leak(Box::new(Table::compile(definition, items.1).map_err(TableError)?)))
+        Table::compile(definition, items.1).map_err(TableError)
     }
 }
 
