@@ -44,7 +44,7 @@ use self::{
 use crate::{
     edit::{Edit, Path},
     hub::Hub,
-    simulate::{Control, Panel, Simulations},
+    simulate::{Control, Panel, Playback, Simulations},
 };
 
 /// What one page's editor shows.
@@ -230,20 +230,40 @@ impl Editor {
                 }
                 self.store.resolve(&file, sides)?;
             }
-            Action::Simulate { control: Control::Start } => {
-                let files = self.store.files(file)?;
-                let checked = files.check();
-                let checked = checked.map_err(|it| Failure::CannotRun(first_error(file, &it)))?;
-                focus.simulation.take().into_iter().for_each(|old| self.simulations.stop(old));
-                let source =
-                    self.simulations.start(&files, checked).map_err(Failure::NoSimulation)?;
-                focus.simulation = Some(source);
+            Action::Simulate { control: Control::Start } => self.simulate(focus, file, None)?,
+            Action::Simulate { control: Control::Show { finding } } => {
+                self.simulate(focus, file, Some(finding))?;
             }
             Action::Simulate { control } => {
                 self.simulations.control(focus.simulation.ok_or(Failure::Stale)?, control);
             }
         }
         Ok(outcome)
+    }
+
+    /// Gives a page a new simulation, which plays the run of `finding` if there is one.
+    fn simulate(
+        &mut self,
+        focus: &mut Focus,
+        file: &str,
+        finding: Option<String>,
+    ) -> Result<(), Failure> {
+        let (files, machine) = (self.store.files(file)?, focus.machine.as_deref());
+        // A run fits the chart as that was searched. Otherwise any name will do.
+        let checked = if finding.is_some() { self.check(&files, machine) } else { files.check() };
+        let checked = checked.map_err(|it| Failure::CannotRun(first_error(file, &it)))?;
+        let playback = finding.map(|message| {
+            let found = self
+                .findings(&files, machine, &checked)?
+                .iter()
+                .find(|it| it.message() == message)?;
+            Some(Playback::new(message, found.run()?.steps()))
+        });
+        let playback = playback.map(|it| it.ok_or(Failure::Stale)).transpose()?;
+        focus.simulation.take().into_iter().for_each(|old| self.simulations.stop(old));
+        let source = self.simulations.start(&files, checked, playback);
+        focus.simulation = Some(source.map_err(Failure::NoSimulation)?);
+        Ok(())
     }
 
     /// Hot-reloads a simulation.

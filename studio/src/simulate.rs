@@ -1,5 +1,7 @@
 //! Trying a chart with no game. To the rest of Studio, a simulation is one more source.
 
+mod machine;
+mod playback;
 mod run;
 mod stand_ins;
 
@@ -9,14 +11,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use detent_chart::{Checked, Files};
+use detent_chart::{Answer, Checked, Files};
 use detent_trace::studio::Order;
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
+pub use self::playback::Playback;
 use self::{
+    playback::To,
     run::{FRAME_MS, Run},
-    stand_ins::{StandIns, Switches},
+    stand_ins::Switches,
 };
 use crate::{
     hub::{Full, Hub},
@@ -33,6 +37,13 @@ const KEPT: Duration = Duration::from_secs(60);
 #[serde(tag = "do", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Control {
     Start,
+    /// Starts with the run of the finding that has this message.
+    Show {
+        finding: String,
+    },
+    Play {
+        to: To,
+    },
     Restart,
     Guard {
         name: String,
@@ -61,12 +72,12 @@ pub struct Panel {
     #[serde(flatten)]
     switches: Switches,
     speed: f64,
+    playback: Option<Playback>,
 }
 
 /// Each page has one at most.
 pub struct Simulations {
     hub: Hub,
-    stand_ins: StandIns,
     /// By the id of its session.
     all: BTreeMap<u32, Simulation>,
 }
@@ -75,7 +86,10 @@ struct Simulation {
     file: String,
     /// That of the open files when it was last given its chart.
     stamp: u64,
+    /// The names and the texts of the files that it runs.
+    texts: Vec<(String, Vec<u8>)>,
     run: Run,
+    playback: Option<Playback>,
     orders: UnboundedReceiver<Order>,
     speed: f64,
     ticked_at: Instant,
@@ -85,20 +99,31 @@ struct Simulation {
     remainder: Duration,
 }
 
+fn texts(files: &Files) -> Vec<(String, Vec<u8>)> {
+    files.iter().map(|(name, bytes)| (name.into(), bytes.into())).collect()
+}
+
 impl Simulations {
     pub fn new(hub: Hub) -> Self {
-        Self { hub, stand_ins: StandIns::default(), all: BTreeMap::new() }
+        Self { hub, all: BTreeMap::new() }
     }
 
     /// A simulation ends unless this is called now and then.
     pub fn panel(&mut self, source: u32) -> Option<Panel> {
-        let Simulation { file, run, speed, shown_at, .. } = self.all.get_mut(&source)?;
+        let Simulation { file, run, playback, speed, shown_at, .. } = self.all.get_mut(&source)?;
         *shown_at = Instant::now();
-        Some(Panel { file: file.clone(), source, switches: run.switches.clone(), speed: *speed })
+        let (switches, playback) = (run.switches.clone(), playback.clone());
+        Some(Panel { file: file.clone(), source, switches, speed: *speed, playback })
     }
 
     /// Starts a chart, paused, and gives the id of its session. It fails if there are too many.
-    pub fn start(&mut self, files: &Files, checked: Checked) -> Result<u32, Full> {
+    /// A `playback` must be of a run that was found in `checked`.
+    pub fn start(
+        &mut self,
+        files: &Files,
+        checked: Checked,
+        mut playback: Option<Playback>,
+    ) -> Result<u32, Full> {
         let file = files.path();
         let name = format!("Simulation of {file}");
         let source = self.hub.lock().open(Kind::Simulation, name.clone())?;
@@ -106,11 +131,18 @@ impl Simulations {
         self.hub.change(source, |it| it.control.orders = Some(sender));
 
         let mut switches = Switches::default();
-        let table = self.stand_ins.table(files, checked, &mut switches);
+        let table = switches.table(file, checked);
+        let mut run = Run::new(name, table, switches);
+        match &mut playback {
+            Some(playback) => playback.play(&mut run, To::First),
+            None => run.restart(),
+        }
         let mut simulation = Simulation {
             file: file.into(),
             stamp: 0,
-            run: Run::new(name, table, switches),
+            texts: texts(files),
+            run,
+            playback,
             orders,
             speed: 1.0,
             ticked_at: Instant::now(),
@@ -136,8 +168,11 @@ impl Simulations {
 
     /// Goes on with an edited chart, or as a game does with the old one, if the new is broken.
     pub fn reload(&mut self, source: u32, files: &Files) {
-        if let (Some(it), Ok(checked)) = (self.all.get_mut(&source), files.check()) {
-            let table = self.stand_ins.table(files, checked, &mut it.run.switches);
+        if let Some(it) = self.all.get_mut(&source).filter(|it| it.texts != texts(files))
+            && let Ok(checked) = files.check()
+        {
+            let table = it.run.switches.table(files.path(), checked);
+            (it.texts, it.playback) = (texts(files), None);
             it.run.reload(table);
             it.report(&self.hub, source);
         }
@@ -146,15 +181,15 @@ impl Simulations {
     pub fn control(&mut self, source: u32, control: Control) {
         let Some(simulation) = self.all.get_mut(&source) else { return };
         simulation.obey_orders();
-        let Simulation { run, speed, .. } = simulation;
+        let Simulation { run, playback, speed, .. } = simulation;
         match control {
-            Control::Start | Control::Restart => run.restart(),
-            Control::Guard { name, is_on } => {
-                _ = run.switches.guards.entry(name).and_modify(|it| *it = is_on);
+            Control::Start | Control::Show { .. } | Control::Restart => {
+                *playback = None;
+                run.restart();
             }
-            Control::Number { name, value } => {
-                _ = run.switches.numbers.entry(name).and_modify(|it| *it = value);
-            }
+            Control::Play { to } => playback.iter_mut().for_each(|it| it.play(run, to)),
+            Control::Guard { name, is_on } => run.switches.set(Answer::Guard(name, is_on)),
+            Control::Number { name, value } => run.switches.set(Answer::Number(name, value)),
             Control::Advance { ms } => {
                 run.is_paused = true;
                 run.advance(ms.min(LONGEST_MS).div_ceil(FRAME_MS));
@@ -203,6 +238,7 @@ impl Simulation {
 
     /// Hands the trace to the session.
     fn report(&mut self, hub: &Hub, source: u32) {
+        self.playback.iter_mut().for_each(|it| it.follow(&self.run));
         hub.change(source, |session| session.read(&self.run.take_trace()));
     }
 }

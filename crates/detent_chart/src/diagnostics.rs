@@ -46,6 +46,7 @@ pub struct Diagnostic {
     span: Span,
     message: String,
     run: Option<Run>,
+    states: Vec<String>,
 }
 
 impl Diagnostic {
@@ -83,6 +84,12 @@ impl Diagnostic {
     pub fn run(&self) -> Option<&Run> {
         self.run.as_ref()
     }
+
+    /// If the checker found it, the states and tags that its claim names, or else the state that it
+    /// is about or whose rule it is about.
+    pub fn states(&self) -> &[String] {
+        &self.states
+    }
 }
 
 impl fmt::Display for Diagnostic {
@@ -111,7 +118,7 @@ impl Diagnostics {
             let marked = bytes.starts_with(BYTE_ORDER_MARK.as_bytes());
             let (mut at, mut line, mut column) =
                 (if marked { BYTE_ORDER_MARK.len() } else { 0 }, 1, 1);
-            while let Some(Found { severity, span, message, run }) =
+            while let Some(Found { severity, span, message, run, states }) =
                 found.next_if(|it| it.span.start / STRIDE == index)
             {
                 let span = span.start % STRIDE..span.end % STRIDE;
@@ -128,6 +135,7 @@ impl Diagnostics {
                     span,
                     message,
                     run,
+                    states,
                 });
             }
         }
@@ -183,6 +191,14 @@ pub(crate) struct Found {
     pub(crate) span: Span,
     pub(crate) message: String,
     pub(crate) run: Option<Run>,
+    pub(crate) states: Vec<String>,
+}
+
+impl Found {
+    pub(crate) fn new(severity: Severity, span: &Span, message: impl fmt::Display) -> Self {
+        let message = OneLine(message).to_string();
+        Self { severity, span: span.clone(), message, run: None, states: Vec::new() }
+    }
 }
 
 /// Gathers the mistakes while a chart is read.
@@ -206,8 +222,7 @@ impl Report {
     }
 
     fn add(&mut self, severity: Severity, span: &Span, message: impl fmt::Display) {
-        let message = format!("{}", OneLine(message));
-        self.found.push(Found { severity, span: span.clone(), message, run: None });
+        self.found.push(Found::new(severity, span, message));
     }
 
     pub(crate) fn errors(&self) -> usize {

@@ -1,14 +1,17 @@
 //! The events of a chart: the machine type's, and then the file's own.
 
+use std::collections::BTreeMap;
+
 use crate::{
     chart::{Chart, Name},
     diagnostics::Report,
     limits::EVENTS,
     manifest::Manifest,
-    names::NameSet,
+    names::{NameSet, fold},
 };
 
-/// The names of the events, by kind. Without a manifest, any name may be one of the program's.
+/// The names of the events, by kind. Without a manifest, any name may be one of the program's,
+/// so spellings that would find the same variant are one event.
 pub(crate) fn gather(
     chart: &mut Chart,
     manifest: Option<&Manifest>,
@@ -32,7 +35,15 @@ pub(crate) fn gather(
     };
     chart.events.iter_mut().for_each(&mut add);
     if manifest.is_none() {
-        chart.each_event(add);
+        let declared = chart.events.clone();
+        let declared = NameSet::new(declared.iter().map(|it| it.text.as_str()));
+        let mut others = BTreeMap::new();
+        chart.each_event(|name| {
+            if declared.find(&name.text).is_none() {
+                name.text = others.entry(fold(&name.text)).or_insert(name.text.clone()).clone();
+                add(name);
+            }
+        });
     }
     events
 }

@@ -55,7 +55,7 @@ pub fn tidy(name: &str) -> String {
 }
 
 /// Full-width letters become plain ones. Case goes by way of upper, so that `ß` meets `SS`.
-fn fold(name: &str) -> String {
+pub(crate) fn fold(name: &str) -> String {
     name.trim().nfkc().collect::<String>().to_uppercase().to_lowercase()
 }
 

@@ -3,7 +3,7 @@
 //! It has no model of the rules. `stepper.rs` runs the engine on each configuration with the host of
 //! `stand_in.rs`, once for each way in which guards, chance and clocks can answer. That gives the
 //! edges of `graph.rs`, over which `search.rs` carries zones of clock values forwards and `escape.rs`
-//! backwards. `witness.rs` turns what they find into runs.
+//! backwards. `witness.rs` turns what they find into runs, which `replay.rs` plays.
 
 mod budget;
 mod chain;
@@ -17,6 +17,7 @@ mod inquiry;
 mod judge;
 mod model;
 mod path;
+mod replay;
 mod search;
 mod stand_in;
 mod stepper;
@@ -31,5 +32,7 @@ pub use budget::Progress;
 pub use claims::Claims;
 pub use coverage::Coverage;
 pub use findings::{Finding, Findings};
+pub(crate) use replay::Script;
+pub use replay::replay;
 pub use watch::Watch;
 pub(crate) use written::Written;

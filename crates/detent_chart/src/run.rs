@@ -4,6 +4,8 @@ use std::fmt;
 
 use detent_core::host::OneLine;
 
+use crate::proof::Script;
+
 /// The calls that take a new machine to a fault. It prints a numbered line for each.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Run(pub(crate) Vec<Step>);
@@ -20,6 +22,7 @@ pub struct Step {
     pub entered: Vec<String>,
     /// The states that are active afterwards, in written order.
     pub active: Vec<String>,
+    pub(crate) script: Script,
 }
 
 /// What a [`Step`] does to a machine.

@@ -18,6 +18,7 @@ pub use crate::{
     keys::{CHART, CLAIM, HELD, Key, RULE, STATE, Takes},
     manifest::examples,
     names::{tidy, unquote},
+    proof::replay,
 };
 
 /// The text of each function of this kind that a chart names, with its arguments.
@@ -29,7 +30,7 @@ pub fn functions(checked: &Checked, kind: FunctionKind) -> BTreeSet<String> {
     names
 }
 
-/// A table for a chart that was checked with no manifest, for a machine type with no events. To free it
+/// A table for a chart, all of whose events are its own, even if a manifest named them. To free it
 /// later, run it through `MachineMut`, which borrows a table only for one call.
 ///
 /// # Panics

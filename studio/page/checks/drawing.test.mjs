@@ -13,6 +13,7 @@ import {
   field,
   fill,
   form,
+  holds,
   middle,
   nudge,
   openEditor,
@@ -258,6 +259,7 @@ test("a claim is made in the form, and one that fails is shown with the run that
   await field(page, "claim").selectOption("leaves");
   await fill(page, "within", "400");
   await shows(problems(page), /1 error.*leaves.*Knock comes/s);
+  await page.locator('.node.error[data-name="Open"]').waitFor();
   await shot(page, "edit-claim");
   await fill(page, "within", "500");
   await shows(problems(page), /No problems/);
@@ -265,4 +267,80 @@ test("a claim is made in the form, and one that fails is shown with the run that
   const text = readFileSync(join(folder, "door.fsm.ron"), "utf8");
   assert.match(text, /assume: \["!in\(Open\) \|\| !in\(Shut\)"\]/);
   assert.match(text, /claims: \[\s*\(leaves: "Open", within: 500\),?\s*\]/);
+});
+
+test("findings are marked on the chart, and a counterexample is played step by step", async (t) => {
+  const oven = `(claims: [(never: "in(Heating) && in(Open)")], states: [(name: "Oven", parallel: true, states: [
+    (name: "Door", initial: "Shut", states: [
+      (name: "Shut", rules: [(on: "Pull", when: "unlocked", to: "Open"), (on: "Pull", when: "unlocked", do: "creak")]),
+      (name: "Open", rules: [(on: "Push", to: "Shut")]),
+    ]),
+    (name: "Heater", initial: "Off", states: [
+      (name: "Off", rules: [(on: "Press", when: "in(Open)", to: "Waiting")]),
+      (name: "Waiting", rules: [(after: "2..3 h", to: "Heating")]),
+      (name: "Heating", rules: [(on: "Pull", to: "Off")]),
+    ]),
+  ])])`;
+  const { page } = await openEditor(t, { "oven.fsm.ron": oven });
+  await shows(page.locator(".node.error > .title"), /^Open\nHeating$/);
+  await shows(page.locator(".line.warning"), /can never fire/);
+  await shot(page, "edit-findings");
+
+  const run = section(page, "Counterexample");
+  /** @param {RegExp} step @param {string[]} leaves */
+  const isAt = async (step, ...leaves) => {
+    await shows(run.locator("[aria-current]"), step);
+    await isIn(page, "Oven", "Door", "Heater", ...leaves);
+  };
+  await button(page, "Play this run").press("Enter");
+  await isAt(/the machine starts/, "Shut", "Off");
+  await page.keyboard.press("Enter");
+  await isAt(/Pull comes, unlocked says yes/, "Open", "Off");
+  assert.ok(await page.getByLabel("unlocked", { exact: true }).isChecked());
+  await page.keyboard.press("s");
+  await isAt(/Press comes, \d+ is drawn/, "Open", "Waiting");
+  await page.keyboard.press("s");
+  await isAt(/7200000 ms pass/, "Open", "Heating");
+  await shows(run, /4 of 4.*the last step/);
+  await shot(page, "simulate-run");
+
+  await page.keyboard.press("Shift+S");
+  await isAt(/the machine starts/, "Shut", "Off");
+  await button(page, "+1 tick").click();
+  await shows(run, /has left this run/);
+  await button(run, "Start again").click();
+  await button(run, "To the end").click();
+  await isAt(/ms pass/, "Open", "Heating");
+  await button(page, "Restart").click();
+  await run.waitFor({ state: "detached" });
+});
+
+test("former names of states and events are written in the form, and its events are offered", async (t) => {
+  const shop =
+    '(states: [(name: "Wait", rules: [(on: "Paid", to: "Done")]), (name: "Done", rules: [(after: 5, to: "Wait")])])';
+  const { page, folder } = await openEditor(t, { "shop.fsm.ron": shop });
+  await fill(page, "events", "Paid was Bought, Sold");
+  await fill(page, "events 2", "Left was Gone");
+  await page.reload();
+  await holds(page, "events", "Paid was Bought, Sold");
+  await shot(page, "edit-was");
+  await title(page, "Wait").click();
+  await fill(page, "was", "Idle");
+  await fill(page, "was 2", "Done");
+  await shows(problems(page), /1 error/);
+  assert.equal(await field(page, "was 2").getAttribute("aria-invalid"), "true");
+  await fill(page, "was 2", "");
+  await shows(problems(page), /No problems/);
+  await save(page);
+  const text = readFileSync(join(folder, "shop.fsm.ron"), "utf8");
+  assert.match(text, /\(name: "Paid", was: \["Bought", "Sold"\]\),\s*\(name: "Left", was: \["Gone"\]\)/);
+  assert.match(text, /name: "Wait", was: \["Idle"\]/);
+
+  await rule(page, "on Paid").click();
+  await field(page, "on 2").fill("L");
+  await shows(page.getByRole("option", { name: "Left" }), /^Left$/);
+  await fill(page, "on 2", "Left");
+  await button(page, "Simulate").click();
+  await button(page, "Left").click();
+  await isIn(page, "Done");
 });

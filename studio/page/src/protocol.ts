@@ -56,7 +56,7 @@ export type Command = { "do": "pause" } | { "do": "step" } | { "do": "resume" } 
  */
 export type Conflict = { file: string, version: string, clashes: Array<Clash>, };
 
-export type Control = { "do": "start" } | { "do": "restart" } | { "do": "guard", name: string, isOn: boolean, } | { "do": "number", name: string, value: number, } | { "do": "advance", ms: number, } | { "do": "speed", speed: number, };
+export type Control = { "do": "start" } | { "do": "show", finding: string, } | { "do": "play", to: PlayTo, } | { "do": "restart" } | { "do": "guard", name: string, isOn: boolean, } | { "do": "number", name: string, value: number, } | { "do": "advance", ms: number, } | { "do": "speed", speed: number, };
 
 export type CrowdView = { machines: number,
 /**
@@ -315,6 +315,25 @@ callbacks: Array<string>, file: string, path: Array<Step>,
  */
 span: [number, number] | null, };
 
+/**
+ * Which step to play up to.
+ */
+export type PlayTo = "first" | "next" | "last";
+
+export type Playback = {
+/**
+ * What the run shows.
+ */
+finding: string,
+/**
+ * Each step in words.
+ */
+lines: Array<string>, played: number,
+/**
+ * Whether the machine has since been made to do something else, so that the rest may not fit.
+ */
+hasStrayed: boolean, };
+
 export type Positions = {
 /**
  * The left, top, width and height of each state, and of each mark such as a choice.
@@ -337,7 +356,7 @@ span: [number, number] | null, path: Array<Step> | null,
 /**
  * Those of the picture that it is about.
  */
-state: number | null, rule: number | null, };
+states: Array<number>, rule: number | null, };
 
 /**
  * How far the checker has come with a chart.
@@ -443,7 +462,7 @@ export type Simulation = { file: string,
 /**
  * The id of its session.
  */
-source: number, speed: number, guards: { [key in string]: boolean }, numbers: { [key in string]: number }, };
+source: number, speed: number, playback: Playback | null, guards: { [key in string]: boolean }, numbers: { [key in string]: number }, };
 
 export type Source = { id: number, kind: Kind, name: string,
 /**

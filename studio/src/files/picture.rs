@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use detent_chart::{
-    Files,
+    Diagnostic, Files,
     tools::{Node, Outline, OutlineRule, Position, Shape},
 };
 use detent_core::History;
@@ -106,11 +106,24 @@ impl Picture {
         Some(Self { initial, states, rules: drawer.rules })
     }
 
-    /// The innermost state, and rule, that have this byte of a file.
-    pub fn at(&self, file: &str, byte: usize) -> (Option<usize>, Option<usize>) {
-        let has = |origin: &Origin| origin.file == file && origin.bytes.contains(&byte);
-        let state = self.states.iter().rposition(|state| has(&state.origin));
-        (state, self.rules.iter().rposition(|rule| has(&rule.origin)))
+    /// The states and the rule that a mistake is about: those that it names, or else the innermost
+    /// that it is written in.
+    pub fn about(&self, mistake: &Diagnostic) -> (Vec<usize>, Option<usize>) {
+        let has =
+            |it: &Origin| it.file == mistake.file() && it.bytes.contains(&mistake.span().start);
+        let is_named = |it: &State| {
+            mistake.states().iter().any(|name| it.name == *name || it.tags.contains(name))
+        };
+        let mut states: Vec<_> =
+            (0..self.states.len()).filter(|&row| is_named(&self.states[row])).collect();
+        // A part that is used twice has each rule twice.
+        let is_theirs =
+            |it: &Rule| states.is_empty() || it.state.is_some_and(|row| states.contains(&row));
+        let rule = self.rules.iter().rposition(|it| has(&it.origin) && is_theirs(it));
+        if states.is_empty() {
+            states.extend(self.states.iter().rposition(|state| has(&state.origin)));
+        }
+        (states, rule)
     }
 }
 

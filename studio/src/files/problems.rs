@@ -1,7 +1,7 @@
 //! What is wrong with a chart, and with the charts that include it.
 
 use detent_chart::{
-    Checked, Diagnostic, Diagnostics, Files, Manifest, Severity,
+    Checked, Diagnostic, Diagnostics, Files, Findings, Manifest, Severity,
     tools::{self, FunctionKind},
 };
 use serde::Serialize;
@@ -26,7 +26,7 @@ pub struct Problem {
     span: Option<[usize; 2]>,
     path: Option<Path>,
     /// Those of the picture that it is about.
-    state: Option<usize>,
+    states: Vec<usize>,
     rule: Option<usize>,
 }
 
@@ -74,9 +74,25 @@ impl Editor {
     }
 
     /// What a game would say as it loads them.
-    fn check(&self, files: &Files, machine: Option<&str>) -> Result<Checked, Diagnostics> {
+    pub(super) fn check(
+        &self,
+        files: &Files,
+        machine: Option<&str>,
+    ) -> Result<Checked, Diagnostics> {
         let manifest = self.manifest_for(files, machine);
         manifest.map_or_else(|| files.check(), |(_, manifest)| files.check_with(manifest))
+    }
+
+    /// What the checker has found in them, unless it is still searching.
+    pub(super) fn findings(
+        &mut self,
+        files: &Files,
+        machine: Option<&str>,
+        checked: &Checked,
+    ) -> Option<&Findings> {
+        let names = self.manifest_for(files, machine).map(|(names, _)| names);
+        let stamp = hash_of((files.iter().collect::<Vec<_>>(), names));
+        self.searches.findings(files.path(), stamp, checked)
     }
 
     /// Those of a chart, and then the other errors of the charts that include it.
@@ -96,9 +112,7 @@ impl Editor {
             let checked = self.check(&files, machine.filter(|_| includer.is_none()));
             let mut findings = None;
             if let (Ok(checked), None) = (&checked, &includer) {
-                let names = self.manifest_for(&files, machine).map(|(names, _)| names);
-                let stamp = hash_of((files.iter().collect::<Vec<_>>(), names));
-                let found = self.searches.findings(chart, stamp, checked);
+                let found = self.findings(&files, machine, checked);
                 progress = match found {
                     None => Progress::Searching,
                     Some(found) if found.is_complete() => Progress::Done,
@@ -115,7 +129,7 @@ impl Editor {
                     continue;
                 }
                 let (is_own, byte) = (it.file() == chart, it.span().start);
-                let (state, rule) = picture.map_or((None, None), |all| all.at(it.file(), byte));
+                let (states, rule) = picture.map(|all| all.about(it)).unwrap_or_default();
                 problems.push(Problem {
                     is_error: is_error(&it),
                     message: it.message().into(),
@@ -126,7 +140,7 @@ impl Editor {
                     column: it.column(),
                     span: is_own.then(|| shown.span(&it.span())),
                     path: document.as_ref().filter(|_| is_own).map(|own| own.find(byte).0),
-                    state,
+                    states,
                     rule,
                 });
             }

@@ -1,6 +1,7 @@
 mod drafts;
 mod edits;
 mod random;
+mod runs;
 
 use std::{fs, path::PathBuf};
 

@@ -1,14 +1,11 @@
 //! One machine on the real engine, which tells Studio of itself as a game would.
 
-use std::{
-    collections::BTreeMap,
-    sync::mpsc::{Receiver, Sender, channel},
-};
+use std::collections::BTreeMap;
 
+use detent_chart::{Call, Step};
 use detent_core::{
-    Cause, MaybeRecorder, Memory,
-    host::{Pace, Trace, Tracer, View},
-    limits::MEMORY,
+    Cause,
+    host::{Command, Key, Pace},
     prelude::*,
 };
 use detent_trace::studio::{
@@ -16,7 +13,10 @@ use detent_trace::studio::{
     Order, Place, What, Writer, leaves,
 };
 
-use super::stand_ins::{Simulated, Switches};
+use super::{
+    machine::Owner,
+    stand_ins::{Simulated, Switches},
+};
 
 /// The time of one frame, which is one tick.
 pub const FRAME_MS: u32 = 10;
@@ -25,27 +25,12 @@ const NAME: &str = "Simulation";
 /// The source of the machine. Its tables have those after it.
 const MACHINE: u32 = GAME + 1;
 
-struct Sights(Sender<Observation>);
-
-impl Tracer for Sights {
-    fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
-        Observation::each(view, trace, |observation| _ = self.0.send(observation));
-    }
-}
-
-impl MaybeRecorder for Sights {
-    fn tracer(&mut self) -> Option<&mut dyn Tracer> {
-        Some(self)
-    }
-}
-
-type Traced = Machine<Simulated, Memory<MEMORY>, Sights>;
-
 pub struct Run {
     pub switches: Switches,
     pub is_paused: bool,
-    machine: Traced,
-    observations: Receiver<Observation>,
+    /// How many calls the machine has had, other than the steps of a run.
+    pub calls: u64,
+    machine: Owner,
     writer: Writer,
     monitor: Monitor,
     time_ms: u32,
@@ -55,64 +40,60 @@ pub struct Run {
     counts: BTreeMap<(Counted, u16), u64>,
 }
 
-fn machine(
-    table: &'static Table<Simulated>,
-    source: u32,
-    writer: &mut Writer,
-) -> (Traced, Receiver<Observation>) {
-    let (sender, observations) = channel();
-    let mut machine = Machine::new(table).with_memory_of().with_tracer(Sights(sender));
-    machine.set_seed(fastrand::u64(..));
+fn described(table: Table<Simulated>, source: u32, writer: &mut Writer) -> Owner {
+    let machine = Owner::new(table);
     writer.describe(&Description::new(source, &machine.view(), NAME, &[]));
-    (machine, observations)
+    machine
 }
 
 impl Run {
-    /// Starts the machine, and leaves it paused.
-    pub fn new(name: String, table: &'static Table<Simulated>, switches: Switches) -> Self {
+    /// It is paused, and its machine has not started.
+    pub fn new(name: String, table: Table<Simulated>, switches: Switches) -> Self {
         let mut writer = Writer::of_game(name);
-        let (machine, observations) = machine(table, MACHINE + 1, &mut writer);
-        let mut run = Self {
+        let machine = described(table, MACHINE + 1, &mut writer);
+        Self {
             monitor: Monitor::new(&mut writer, 0, (MACHINE, MACHINE + 1), ENTITY, NAME),
             switches,
             is_paused: true,
             machine,
-            observations,
+            calls: 0,
             writer,
             time_ms: 0,
             frames: 0,
             breakpoints: Vec::new(),
             counts: BTreeMap::new(),
-        };
-        run.restart();
-        run
+        }
     }
 
-    /// Begins again in the initial state. The timeline goes on.
+    fn call(&mut self, command: Command<Key<'_, Simulated>, ()>) {
+        self.calls += 1;
+        self.machine.call(&mut self.switches, command);
+    }
+
+    /// Stops the machine, and has it forget its past. The timeline goes on.
+    pub fn reset(&mut self) {
+        self.call(Command::Stop);
+        self.call(Command::Reset);
+    }
+
+    /// Begins again in the initial state.
     pub fn restart(&mut self) {
-        self.machine.stop(&mut self.switches);
-        self.machine.start(&mut self.switches).expect("it is stopped, and has the most memory");
+        self.reset();
+        self.call(Command::Start);
         self.end_frame();
     }
 
     /// Carries the machine over to an edited chart. If its state is gone, it begins again.
-    pub fn reload(&mut self, table: &'static Table<Simulated>) {
-        if std::ptr::eq(table, self.machine.table()) {
-            return;
-        }
-        let (save, source) = (self.machine.save(), self.monitor.table() + 1);
+    pub fn reload(&mut self, table: Table<Simulated>) {
+        let source = self.monitor.table() + 1;
         self.write_census(0);
         self.counts.clear();
-        (self.machine, self.observations) = machine(table, source, &mut self.writer);
+        let old = std::mem::replace(&mut self.machine, described(table, source, &mut self.writer));
         self.monitor.set_table(&mut self.writer, self.time_ms, source);
-        match self.machine.load(&save) {
-            Ok(()) => _ = self.end_frame(),
-            Err(_) => self.restart(),
-        }
+        if self.machine.take_over(&old) { _ = self.end_frame() } else { self.restart() }
     }
 
     pub fn obey(&mut self, order: Order) {
-        // What the machine refuses is in its trace.
         match order {
             Order::Pause => self.is_paused = true,
             Order::Resume => self.is_paused = false,
@@ -121,8 +102,8 @@ impl Run {
                 self.advance(1);
             }
             Order::Breakpoints(all) => self.breakpoints = all,
-            Order::Send { event, .. } => _ = self.machine.send_named(&mut self.switches, &event),
-            Order::Request { state, .. } => _ = self.machine.request(&mut self.switches, &*state),
+            Order::Send { event, .. } => self.call(Command::SendNamed(Key::Name(&event))),
+            Order::Request { state, .. } => self.call(Command::Request(Key::Name(&state))),
             Order::Ping
             | Order::Watch { .. }
             | Order::Search(_)
@@ -136,18 +117,33 @@ impl Run {
     /// Runs this many frames, or up to a breakpoint.
     pub fn advance(&mut self, frames: u32) {
         for _ in 0..frames {
-            (self.time_ms, self.frames) = (self.time_ms.wrapping_add(FRAME_MS), self.frames + 1);
-            self.machine.update(&mut self.switches, FRAME_MS);
+            self.count_frame(FRAME_MS);
+            self.call(Command::Update(FRAME_MS));
             if self.end_frame() {
                 break;
             }
         }
     }
 
+    /// Does a step of a run, and returns whether it has met a breakpoint. The switches are left as
+    /// the step has them.
+    pub fn replay(&mut self, step: &Step) -> bool {
+        if let Call::Update(ms) = step.call {
+            self.count_frame(ms);
+        }
+        self.machine.replay(step);
+        step.answers.iter().for_each(|answer| self.switches.set(answer.clone()));
+        self.end_frame()
+    }
+
+    fn count_frame(&mut self, ms: u32) {
+        (self.time_ms, self.frames) = (self.time_ms.wrapping_add(ms), self.frames + 1);
+    }
+
     /// Tells what the machine has done, and returns whether it has met a breakpoint.
     fn end_frame(&mut self) -> bool {
         let (time_ms, table, mut hit) = (self.time_ms, self.monitor.table(), None);
-        for observation in self.observations.try_iter() {
+        for observation in self.machine.take_observations() {
             self.monitor.see(&mut self.writer, time_ms, observation);
             let (counted, place) = match observation {
                 Observation::Entered(row) => {
@@ -202,5 +198,30 @@ impl Run {
         let Self { time_ms, frames: number, is_paused, .. } = *self;
         self.writer.note(GAME, &Note::Frame { time_ms, number, is_paused });
         self.writer.take()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    #[test]
+    fn a_table_is_freed_by_an_edit_and_by_the_end_of_its_simulation() {
+        let alive = Arc::new(());
+        let table = |ms: u32| {
+            let text = format!("(states: [(name: A, rules: [(after: {ms}, to: B)]), (name: B)])");
+            let checked = detent_chart::check("a.fsm.ron", text.as_bytes()).unwrap();
+            let mut table = Switches::default().table("a.fsm.ron", checked);
+            table.attachment = Some(Box::new(Arc::clone(&alive)));
+            table
+        };
+        let mut run = Run::new(NAME.into(), table(1), Switches::default());
+        run.restart();
+        (2..100).for_each(|ms| run.reload(table(ms)));
+        assert_eq!(Arc::strong_count(&alive), 2);
+        drop(run);
+        assert_eq!(Arc::strong_count(&alive), 1);
     }
 }

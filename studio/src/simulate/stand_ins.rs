@@ -1,9 +1,9 @@
 //! What takes the place of a game's functions: a switch for each guard, and a number for each delay.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use detent_chart::{
-    Checked, Files, Registry,
+    Answer, Checked, Registry,
     tools::{self, FunctionKind},
 };
 use detent_core::prelude::*;
@@ -30,54 +30,32 @@ pub struct Switches {
     pub numbers: BTreeMap<String, u32>,
 }
 
-/// A `Machine` needs a table that is never freed, so each table and function is made only once.
-#[derive(Default)]
-pub struct StandIns {
-    registry: Registry<Simulated>,
-    made: BTreeSet<(u8, String)>,
-    /// By the names and texts of a chart's files.
-    tables: BTreeMap<Vec<(String, Vec<u8>)>, &'static Table<Simulated>>,
-}
-
-impl StandIns {
-    /// The table of a chart. `switches` become its own, and keep the settings that they have.
-    pub fn table(
-        &mut self,
-        files: &Files,
-        checked: Checked,
-        switches: &mut Switches,
-    ) -> &'static Table<Simulated> {
-        let old = std::mem::take(switches);
-        for kind in [FunctionKind::Callback, FunctionKind::Guard, FunctionKind::Delay] {
-            for text in tools::functions(&checked, kind) {
-                self.make(kind, &text);
-                match kind {
-                    FunctionKind::Callback => {}
-                    FunctionKind::Guard => {
-                        let is_on = old.guards.get(&text) == Some(&true);
-                        switches.guards.insert(text, is_on);
-                    }
-                    FunctionKind::Delay => {
-                        let number = old.numbers.get(&text).copied().unwrap_or(NUMBER);
-                        switches.numbers.insert(text, number);
-                    }
-                }
-            }
+impl Switches {
+    /// The table of a chart. They become its own, and keep the settings that they have.
+    pub fn table(&mut self, name: &str, checked: Checked) -> Table<Simulated> {
+        let (old, mut registry) = (std::mem::take(self), Registry::<Simulated>::new());
+        for text in tools::functions(&checked, FunctionKind::Callback) {
+            registry = registry.callback(&text, |_, _| {});
         }
-        let key = files.iter().map(|(name, bytes)| (name.into(), bytes.into())).collect();
-        let new = || &*Box::leak(Box::new(tools::table(&self.registry, files.path(), checked)));
-        self.tables.entry(key).or_insert_with(new)
+        for text in tools::functions(&checked, FunctionKind::Guard) {
+            self.guards.insert(text.clone(), old.guards.get(&text) == Some(&true));
+            registry = registry.guard(&text.clone(), move |switches, _| switches.guards[&text]);
+        }
+        for text in tools::functions(&checked, FunctionKind::Delay) {
+            self.numbers.insert(text.clone(), old.numbers.get(&text).copied().unwrap_or(NUMBER));
+            registry = registry.delay(&text.clone(), move |switches, _| switches.numbers[&text]);
+        }
+        tools::table(&registry, name, checked)
     }
 
-    fn make(&mut self, kind: FunctionKind, text: &str) {
-        if !self.made.insert((kind as u8, text.into())) {
-            return;
+    /// Makes a function give this answer from now on, if the chart has that function.
+    pub fn set(&mut self, answer: Answer) {
+        match answer {
+            Answer::Guard(name, is_on) => _ = self.guards.entry(name).and_modify(|it| *it = is_on),
+            Answer::Number(name, value) => {
+                _ = self.numbers.entry(name).and_modify(|it| *it = value)
+            }
+            Answer::Drawn(..) => {}
         }
-        let (registry, key) = (std::mem::take(&mut self.registry), text.to_owned());
-        self.registry = match kind {
-            FunctionKind::Callback => registry.callback(text, |_, _| {}),
-            FunctionKind::Guard => registry.guard(text, move |switches, _| switches.guards[&key]),
-            FunctionKind::Delay => registry.delay(text, move |switches, _| switches.numbers[&key]),
-        };
     }
 }

@@ -1,6 +1,6 @@
 //! Judges each claim of a chart, and gathers the warnings.
 
-use detent_core::host::{OneLine, Position, View};
+use detent_core::host::{NONE, Position, View};
 
 use super::{
     budget::Budget,
@@ -15,14 +15,12 @@ use super::{
 };
 use crate::{
     chart::{ClaimKind, Condition},
-    diagnostics::{Found, Severity, Span},
-    run::Run,
+    diagnostics::{Found, Severity},
 };
 
 impl Findings {
-    fn add(&mut self, severity: Severity, span: &Span, message: &str, run: Option<Run>) {
-        let message = OneLine(message).to_string();
-        self.all.push(Finding(Found { severity, span: span.clone(), message, run }));
+    fn add(&mut self, found: Found) {
+        self.all.push(Finding(found));
     }
 }
 
@@ -36,12 +34,8 @@ pub(super) fn judge(model: &Model<'_>, written: &Written, budget: &Budget<'_>) -
     {
         let message =
             "the assumptions cannot all be true, so nothing is proved: mend or remove one";
-        findings.add(
-            Severity::Error,
-            &first.span,
-            message,
-            inquiry.of_mark(Mark::Contradiction).run(),
-        );
+        let run = inquiry.of_mark(Mark::Contradiction).run();
+        findings.add(Found { run, ..Found::new(Severity::Error, &first.span, message) });
         return findings;
     }
 
@@ -64,12 +58,13 @@ pub(super) fn judge(model: &Model<'_>, written: &Written, budget: &Budget<'_>) -
                     .into()
             }
         };
-        findings.add(
-            Severity::Error,
-            &claim.span,
-            &format!("the claim `{claim}` {outcome}"),
-            verdict.run(),
-        );
+        let states = claim.condition.iter().filter_map(|it| match it {
+            Condition::In(name) => Some(name.text.clone()),
+            _ => None,
+        });
+        let found =
+            Found::new(Severity::Error, &claim.span, format!("the claim `{claim}` {outcome}"));
+        findings.add(Found { run: verdict.run(), states: states.collect(), ..found });
     }
 
     for condition in assumed().flat_map(|claim| &claim.condition) {
@@ -80,23 +75,23 @@ pub(super) fn judge(model: &Model<'_>, written: &Written, budget: &Budget<'_>) -
                 "no rule asks `{}`: spell it as the rules do, or remove the assumption",
                 name.text
             );
-            findings.add(Severity::Warning, &name.span, &message, None);
+            findings.add(Found::new(Severity::Warning, &name.span, message));
         }
     }
     for (subject, message, run) in warnings::all(&inquiry) {
-        let span = match subject {
-            Subject::State(row) => written.states.get(usize::from(row)),
-            Subject::Rule(index) => written.rules.get(usize::from(index)),
+        let (span, row) = match subject {
+            Subject::State(row) => (written.states.get(usize::from(row)), row),
+            Subject::Rule(index) => {
+                (written.rules.get(usize::from(index)), model.chart.rules[usize::from(index)].state)
+            }
         };
-        findings.add(Severity::Warning, span.unwrap_or(&(0..0)), &message, run);
+        let states = Vec::from_iter((row != NONE).then(|| model.name(row).into()));
+        let found = Found::new(Severity::Warning, span.unwrap_or(&(0..0)), message);
+        findings.add(Found { run, states, ..found });
     }
     if budget.is_spent() {
-        findings.add(
-            Severity::Warning,
-            &(0..0),
-            &format!("the chart is not proved free of mistakes: {TOO_LARGE}"),
-            None,
-        );
+        let message = format!("the chart is not proved free of mistakes: {TOO_LARGE}");
+        findings.add(Found::new(Severity::Warning, &(0..0), message));
     }
     Findings { is_complete: !budget.is_spent(), work: budget.used(), ..findings }
 }

@@ -1,6 +1,9 @@
 //! One way through a call: the forks that it took, and what it did and asked of the clocks.
 
-use detent_core::host::search::TimerSlots;
+use detent_core::{
+    Cause,
+    host::{Op, Pending, Position, View, search::TimerSlots},
+};
 use smallvec::SmallVec;
 
 use super::zone::{Bound, UNBOUNDED, Variable, ZERO, Zone};
@@ -27,6 +30,22 @@ impl Input {
     /// Whether it is code that moves the machine, and no rule.
     pub(super) fn is_by_code(self) -> bool {
         matches!(self, Self::Request(_) | Self::Push(_) | Self::Pop)
+    }
+
+    pub(super) fn event(self) -> Option<u8> {
+        if let Self::Event(kind) = self { Some(kind) } else { None }
+    }
+
+    /// What the engine is to do for it, on a machine that allows it. An update is by `ms`.
+    pub(super) fn op(self, view: &View<'_>, ms: u32) -> Op {
+        Op::Transition(match self {
+            Self::Start => Pending::new(view.chart.initial, Cause::Start),
+            Self::Request(row) => view.request(row),
+            Self::Push(row) => view.push(row).expect("the stack has room"),
+            Self::Pop => view.pop().expect("the stack is not empty"),
+            Self::Event(_) => return Op::Event,
+            Self::Update | Self::Beat | Self::Stutter | Self::Glance => return Op::Update(ms),
+        })
     }
 }
 
@@ -127,6 +146,8 @@ pub(super) enum Note {
     Said(u16, bool),
     /// What this function gave.
     Gave(u16, Sum),
+    /// A `random` has drawn this branch.
+    Drew(u16),
     /// The length of this timer of this state, for this visit.
     Length(u8, TimerSlots, Sum),
     /// That timer, whose length in ticks was left open, has run out.

@@ -63,7 +63,7 @@ impl<'a> StandIn<'a> {
         self.path.begin(input, clocks);
         self.clocks = clocks;
         self.held_before = held;
-        self.event = if let Input::Event(kind) = input { Some(kind) } else { None };
+        self.event = input.event();
         self.answers.clear();
         self.begin_call();
     }
@@ -121,6 +121,7 @@ impl<'a> StandIn<'a> {
                 self.path.note(Note::Gave(function, u32::from(index == drawn).into()));
             }
         }
+        self.path.note(Note::Drew(drawn));
         if ways > 1 {
             self.chain.drew();
         }

@@ -4,13 +4,10 @@
 //! [`Model::stay_slot`] and [`Model::cursor_slot`], and its current state. Its clocks are the variables
 //! from 1 on, in the order of the active states.
 
-use detent_core::{
-    Cause,
-    host::{
-        Cursor, NONE, Op, Pending, Position, View,
-        chart::Unit,
-        search::{Slots, TimerSlots},
-    },
+use detent_core::host::{
+    Cursor, NONE, Op, Position, View,
+    chart::Unit,
+    search::{Slots, TimerSlots},
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -23,6 +20,9 @@ use super::{
     zone::{Bound, Variable, ZERO},
 };
 use crate::chart::ClaimKind;
+
+/// How many updates an [`Input::Stutter`] has.
+pub(super) const STUTTER: usize = 4;
 
 /// What kind of search is made.
 #[derive(Clone, Copy, Default)]
@@ -203,22 +203,13 @@ impl<'a> Stepper<'a> {
 
     /// Takes one path.
     fn perform(&mut self, input: Input) {
-        let view = self.model.view(&self.machine);
-        let pending = match input {
-            Input::Start => Pending::new(view.chart.initial, Cause::Start),
-            Input::Request(row) => view.request(row),
-            Input::Push(row) => view.push(row).expect("it is among the inputs"),
-            Input::Pop => view.pop().expect("it is among the inputs"),
-            Input::Event(_) => return self.call(Op::Event),
-            Input::Update => {
-                self.time_stay();
-                return self.call(Op::Update(0));
-            }
-            Input::Glance => return self.call(Op::Update(0)),
+        match input {
             Input::Beat => return self.beat(),
             Input::Stutter => return self.stutter(),
-        };
-        self.call(Op::Transition(pending));
+            Input::Update => self.time_stay(),
+            _ => {}
+        }
+        self.call(input.op(&self.model.view(&self.machine), 0));
     }
 
     fn call(&mut self, op: Op) {
@@ -277,7 +268,9 @@ impl<'a> Stepper<'a> {
     /// Looks for two rules that fire in turn, twice each.
     fn stutter(&mut self) {
         let mut updates = Vec::new();
-        while updates.len() < 4 && updates.last().is_none_or(|moved: &Vec<u16>| !moved.is_empty()) {
+        while updates.len() < STUTTER
+            && updates.last().is_none_or(|moved: &Vec<u16>| !moved.is_empty())
+        {
             self.host.begin_call();
             self.call(Op::Update(0));
             updates.push(self.host.moved.clone());

@@ -8,6 +8,7 @@ use super::{
     budget::Budget,
     graph::{Graph, Id},
     path::{Action, Input, Note, Sum, Wait},
+    replay::Script,
     search::{Link, Search},
     stepper::Stepper,
     zone::{Bound, Variable, ZERO, Zone},
@@ -138,6 +139,7 @@ impl Writer<'_, '_> {
             answers: Vec::new(),
             entered: Vec::new(),
             active: active.map(name).collect(),
+            script: Script { input: leg.action.input, ms, branches: Vec::new() },
         });
 
         let value = |variable: Variable| values[usize::from(variable)];
@@ -149,6 +151,7 @@ impl Writer<'_, '_> {
                 Note::Entered(row) => step.entered.push(name(row)),
                 Note::Said(guard, said) => step.answers.push(Answer::Guard(function(guard), said)),
                 Note::Gave(it, sum) => step.answers.push(Answer::Number(function(it), total(sum))),
+                Note::Drew(branch) => step.script.branches.push(branch),
                 Note::Length(state, timer, sum) => {
                     self.open.insert((state, timer.value), (at, step.answers.len()));
                     step.answers.extend(match timer.length {

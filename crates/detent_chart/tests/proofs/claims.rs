@@ -33,6 +33,20 @@ fn the_golden_files_are_proved() {
 }
 
 #[test]
+fn spellings_that_would_find_one_variant_are_one_event() {
+    let pair = |events: &str| {
+        format!(
+            "({events} claims: [(never: \"in(B) && in(D)\")], states: [(name: Both, parallel: true, states: [
+                (name: Left, initial: A, states: [(name: A, rules: [(on: Pull, to: B)]), (name: B, final: true)]),
+                (name: Right, initial: D, states: [(name: D, rules: [(on: PULL, to: E)]), (name: E, final: true)]),
+            ])])"
+        )
+    };
+    let proved = |events: &str| check(&pair(events)).1.proved();
+    assert_eq!(["", "events: [pull],", "events: [Pull, PULL],"].map(proved), [1, 1, 0]);
+}
+
+#[test]
 fn each_kind_of_claim_fails_at_its_line() {
     assert_finds(
         &OVEN.replace(r#"(on: "Pull", to: "Off"),"#, ""),

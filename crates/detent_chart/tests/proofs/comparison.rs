@@ -11,7 +11,7 @@ use detent_core::prelude::*;
 use crate::{
     brute_force::Space,
     generate::{Design, design},
-    machine::{Real, active, registry, replay},
+    machine::{Real, active, registry, replay, replay_exactly},
 };
 
 /// Charts whose verdicts hang on a callback, a drawn time, an expiry and a `carry`, which few do.
@@ -48,6 +48,8 @@ fn compare(seed: u64, most_calls: usize) -> Vec<&'static str> {
         return vec!["too large for the checker"];
     }
     let replayed = |run: &Run| {
+        let told: Vec<_> = run.steps().iter().map(|step| step.active.clone()).collect();
+        assert_eq!(replay_exactly(table, run), told, "{context}");
         replay(table, run, design.excludes)
             .unwrap_or_else(|| panic!("no replay of\n{run}\n{context}"))
     };

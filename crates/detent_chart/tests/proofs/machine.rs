@@ -2,8 +2,12 @@
 
 use std::{cell::RefCell, collections::VecDeque};
 
-use detent_chart::{Answer, Call, Registry, Run};
-use detent_core::{Memory, prelude::*};
+use detent_chart::{Answer, Call, Registry, Run, tools};
+use detent_core::{
+    Memory,
+    host::{Cursor, Position, Trace, Tracer, View},
+    prelude::*,
+};
 
 use crate::generate::LONGEST;
 
@@ -123,4 +127,21 @@ pub fn replay(table: &'static Table<Any>, run: &Run, excludes: bool) -> Option<V
         run.steps().iter().map(step).collect()
     };
     (0..2000).find_map(with_seed)
+}
+
+/// The active states after each step, as Studio plays a run: with no functions and no seed.
+pub fn replay_exactly(table: &Table<Any>, run: &Run) -> Vec<Vec<String>> {
+    struct Unheard;
+    impl Tracer for Unheard {
+        fn trace(&mut self, _: &View<'_>, _: Trace<'_>) {}
+    }
+
+    let (mut cursor, mut memory) = (Cursor::STOPPED, [0; 128]);
+    let step = |step: &detent_chart::Step| {
+        tools::replay(step, table.chart(), &mut cursor, &mut memory, &mut Unheard);
+        let view = View::new(cursor, table.chart(), &memory);
+        let states = table.states().zip(0..).filter(|&(_, row)| view.is_active(row));
+        states.map(|(state, _)| state.name().into()).collect()
+    };
+    run.steps().iter().map(step).collect()
 }

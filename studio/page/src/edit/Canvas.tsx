@@ -51,7 +51,7 @@ export function chartOf(file: string, { initial, states, rules }: Picture): Char
 function problemMarks({ problems }: FileView): Marks {
   const marks: Marks = new Map();
   // Errors come last, and so are the ones that show.
-  for (const { isError, message, state, rule } of problems.toSorted(
+  for (const { isError, message, states, rule } of problems.toSorted(
     (a, b) => Number(a.isError) - Number(b.isError),
   )) {
     const mark = {
@@ -59,7 +59,8 @@ function problemMarks({ problems }: FileView): Marks {
       figure: isError ? "error" : "warn",
       about: message,
     };
-    if (rule !== null || state !== null) addMark(marks, rule === null ? `s${state}` : `r${rule}`, mark);
+    for (const spot of rule === null ? states.map((row) => `s${row}`) : [`r${rule}`])
+      addMark(marks, spot, mark);
   }
   return marks;
 }

@@ -4,9 +4,9 @@ import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { KEYS } from "../keys";
 import type { FileView, Problem, Workspace } from "../protocol";
-import { Icon, Words } from "../ui/controls";
+import { Button, Icon, Words } from "../ui/controls";
 import { Pane, panes } from "../ui/Pane";
-import { addState, canShift, remove, save, shift, step } from "./actions";
+import { addState, canShift, change, remove, save, shift, showRun, step } from "./actions";
 import { Canvas } from "./Canvas";
 import { Inspector } from "./Inspector";
 import { Banners, Toasts } from "./Notices";
@@ -43,7 +43,7 @@ function onKeyDown(event: KeyboardEvent): void {
   )
     return;
   const keys: Record<string, () => unknown> = isSimulating.value
-    ? {}
+    ? { s: () => simulation.value?.playback && change({ do: "play", to: event.shiftKey ? "first" : "next" }) }
     : {
         "Ctrl z": () => step(event.shiftKey ? "redo" : "undo"),
         "Ctrl y": () => step("redo"),
@@ -128,10 +128,10 @@ function NoChart({ workspace: { unopened, charts } }: { workspace: Workspace }):
 
 /** Selects what it is about, and shows it in the text if that is in sight or the form cannot. */
 async function showProblem(
-  { file, span, path, state, rule }: Problem,
+  { file, span, path, states, rule }: Problem,
   { picture, isStale }: FileView,
 ): Promise<void> {
-  const origin = isStale ? undefined : (picture?.rules[rule ?? -1] ?? picture?.states[state ?? -1]);
+  const origin = isStale ? undefined : (picture?.rules[rule ?? -1] ?? picture?.states[states[0] ?? -1]);
   if (!span) {
     await open(file);
   } else if (path?.[0] === "claims" && panes.text.isFolded.value) {
@@ -179,7 +179,7 @@ function Problems({ shown, workspace: { names } }: { shown: FileView; workspace:
           <li key={index}>
             <button
               type="button"
-              class={it.isError ? "error" : "warning"}
+              class={it.isError ? "problem error" : "problem warning"}
               onClick={() => showProblem(it, shown)}
             >
               <small>
@@ -194,6 +194,7 @@ function Problems({ shown, workspace: { names } }: { shown: FileView; workspace:
                 </span>
               )}
             </button>
+            {it.run && <Button label="Play this run" onClick={() => showRun(it.message)} />}
           </li>
         ))}
       </ul>

@@ -1,25 +1,21 @@
 // The controls of a simulation. The rest is what a game gets: the lit chart, the reasons, the timeline.
 
 import type { JSX } from "preact";
-import { goTo, step, togglePause } from "../actions";
+import { step, togglePause } from "../actions";
 import { clock } from "../format";
-import type { Control, Simulation } from "../protocol";
+import type { Simulation } from "../protocol";
 import { shown, source } from "../store";
 import { IconButton, Section } from "../ui/controls";
 import { Pane, panes } from "../ui/Pane";
 import { Stage } from "../ui/Stage";
+import { change } from "./actions";
 import { Checkbox } from "./fields";
 import { Input } from "./Input";
+import { PlaybackSection } from "./Playback";
 import { placerOf } from "./placement";
 import { control, fail } from "./session";
 
 const SPEEDS = [0.1, 0.25, 1, 4, 20];
-
-/** A change is to the present, so the timeline goes there. */
-function change(what: Control): Promise<boolean> {
-  goTo(null);
-  return control(what);
-}
 
 async function setNumber(name: string, text: string): Promise<boolean> {
   if (/^\d{1,9}$/.test(text)) return change({ do: "number", name, value: Number(text) });
@@ -35,6 +31,7 @@ export function Simulator({ simulation }: { simulation: Simulation }): JSX.Eleme
     <div class="workspace">
       <Pane of={panes.controls}>
         <aside class="sidebar simulator scroll" aria-label="Simulation">
+          {simulation.playback && <PlaybackSection playback={simulation.playback} />}
           <Section title="Time" count={clock(isShown ? (shown.value?.nowMs ?? 0) : 0)}>
             <div class="buttons">
               <IconButton

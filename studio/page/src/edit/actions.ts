@@ -1,6 +1,7 @@
 // What the user can do to a chart, whether by the picture, a form or a key.
 
-import type { Direction, Edit, Json } from "../protocol";
+import { goTo } from "../actions";
+import type { Control, Direction, Edit, Json } from "../protocol";
 import type { Box } from "./geometry";
 import { placementOf } from "./placement";
 import {
@@ -139,6 +140,17 @@ export async function save(despiteErrors: boolean = false): Promise<void> {
   // What an edit has pushed aside stays where it is seen.
   if (file.value !== null) await placementOf(file.value).amend();
   await ask({ do: "save", despiteErrors });
+}
+
+/** A change to a simulation is to the present, so the timeline goes there. */
+export function change(what: Control): Promise<boolean> {
+  goTo(null);
+  return control(what);
+}
+
+/** Starts a simulation that plays the run of a finding. */
+export async function showRun(finding: string): Promise<void> {
+  isSimulating.value = await control({ do: "show", finding });
 }
 
 /** Goes on with this chart's simulation, or starts one. */

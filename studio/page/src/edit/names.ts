@@ -37,7 +37,9 @@ const offered = computed((): Record<NameKind, Set<string>> => {
     for (const [key, value] of Object.entries(isKeys(record) ? record : {})) {
       for (const item of listOf(value)) {
         const kind = KINDS[key];
-        if (kind && typeof item === "string" && !/^[\d.]/.test(item)) sets[kind].add(item);
+        // An event that is declared with its former names, or held for a time, is a record.
+        const name = kind === "events" && isKeys(item) ? (item.name ?? item.event) : item;
+        if (kind && typeof name === "string" && !/^[\d.]/.test(name)) sets[kind].add(name);
         gather(item);
       }
     }

@@ -29,6 +29,8 @@ const GROUPS: [title: string, entries: Entry[]][] = [
       ["Alt ↑ ↓", "Move earlier or later"],
       ["Ctrl Z", "Undo, or with Shift redo"],
       ["Ctrl S", "Save"],
+      ["S", "Next step of a counterexample"],
+      ["Shift S", "Start it again"],
     ],
   ],
   [
