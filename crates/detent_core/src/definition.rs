@@ -11,7 +11,7 @@ mod tree;
 
 pub use fault::{Fault, Faults, TableErrorKind, fail};
 pub use item::{
-    Condition, Definition, History, Hook, Item, Length, RuleItem, RuleKind, Target, Timer, Unit,
+    Condition, Definition, History, Hold, Hook, Item, Length, RuleItem, RuleKind, Target, Timer, Unit,
     Weight, Window,
 };
 pub(crate) use rule::RuleParts;

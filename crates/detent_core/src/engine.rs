@@ -13,9 +13,11 @@ mod done;
 mod due;
 mod extensions;
 mod failure;
+mod held_queue;
 mod hold;
 mod host;
 mod instance;
+mod lasting;
 mod moves;
 #[cfg(feature = "alloc")]
 mod plan;
@@ -34,7 +36,7 @@ mod update;
 mod view;
 
 #[cfg(any(feature = "alloc", feature = "checkpoint"))]
-pub use self::hold::HeldEvent;
+pub use self::held_queue::HeldEvent;
 pub use self::{
     catch_up::Backlog,
     cursor::Cursor,
@@ -52,7 +54,7 @@ pub use self::{
 pub(crate) use self::{
     extensions::Perform,
     failure::Failure,
-    hold::HeldQueue,
+    held_queue::HeldQueue,
     host::{DynHost, Full},
 };
 #[cfg(feature = "alloc")]

@@ -96,6 +96,8 @@ pub enum ErrorKind {
     Busy,
     /// Each inbox has an event that there is no room to hold, and no timeout or work can make room.
     InboxBlocked,
+    /// A held event was dropped on purpose: for a later one of its kind, or by a callback.
+    Discarded,
 }
 
 impl ErrorKind {
@@ -168,6 +170,7 @@ impl ErrorKind {
                 "name one of the chart's `events`, or a variant that carries no data",
             ),
             Self::NotActive => ("cannot re-enter", "name an active state, or use `request`"),
+            Self::Discarded => ("discarded held event", "`hold latest` or a callback asked for that"),
             Self::Panicked => ("a callback panicked", "mend the callback that the panic names"),
             Self::NoSeed => ("no random numbers", "add `seed;` to the table"),
             Self::NotSeeded => (

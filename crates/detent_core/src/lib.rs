@@ -78,7 +78,7 @@ pub use typed::{
 };
 #[cfg(feature = "alloc")]
 pub use typed::{
-    GuardDef, NamedState, RuleDef, StateDef, StaticState, TableBuilder, TableError, TimeDef,
+    GuardDef, HoldDef, NamedState, RuleDef, StateDef, StaticState, TableBuilder, TableError, TimeDef,
 };
 pub use visits::{Visit, Visits};
 
@@ -101,11 +101,11 @@ pub mod host {
         pub use crate::{
             codec::{Codec, Probe, WithSerde, WithoutSerde},
             definition::{
-                Condition, Hook, Item, Length, RuleItem, RuleKind, Target, Timer, Unit, Weight,
+                Condition, Hold, Hook, Item, Length, RuleItem, RuleKind, Target, Timer, Unit, Weight,
                 Window, fail,
             },
             table::{Compiled, Sizes},
-            typed::{Arrays, Function, Line, Lines, call},
+            typed::{Arrays, Function, Line, Lines, ask_bound, call, call_bound},
         };
     }
 
@@ -114,7 +114,7 @@ pub mod host {
     pub mod chart {
         pub use crate::{
             definition::{
-                Condition, Definition, Fault, Faults, Hook, Item, Length, NONE, RuleItem, RuleKind,
+                Condition, Definition, Fault, Faults, Hold, Hook, Item, Length, NONE, RuleItem, RuleKind,
                 Target, Timer, Unit, Weight, Window,
             },
             nearest::{edits, is_near, nearest},
@@ -128,7 +128,7 @@ pub mod host {
     pub mod search {
         pub use crate::{
             engine::{Decision, HeldOp, Host, Instance, Program, Slots},
-            table::{Effect, NO_INDEX, NO_SLOT, Rule, StateKind, Test, TimerSlots, Trigger},
+            table::{Effect, Lasting, NO_INDEX, NO_SLOT, Rule, StateKind, Test, TimerSlots, Trigger},
             trace::What,
         };
     }
@@ -151,6 +151,8 @@ pub mod host {
 
     #[cfg(feature = "alloc")]
     pub use crate::paths::{is_chart_path, normalize_path};
+    #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+    pub use crate::table::StateComponent;
     pub use crate::{
         definition::NONE,
         engine::{

@@ -40,6 +40,8 @@ pub struct Pace {
     pub paused: bool,
     /// What is left of a pause that ends by itself, or 0.
     pub pause_left: Lapse,
+    /// The same in ticks. The pause ends when both have run out.
+    pub pause_ticks: u32,
     /// In thousandths of normal speed.
     pub speed: u32,
     /// The units of a [`Lapse`] that have not made a millisecond yet.
@@ -51,20 +53,33 @@ impl Pace {
     pub const UNIT: u32 = 1000;
     /// Running at normal speed.
     pub const NORMAL: Self =
-        Self { paused: false, pause_left: Lapse(0), speed: Self::UNIT, fraction: 0 };
+        Self { paused: false, pause_left: Lapse(0), pause_ticks: 0, speed: Self::UNIT, fraction: 0 };
 
-    /// Pauses for `time`, unless a longer pause is under way.
-    pub fn pause_for(&mut self, time: Lapse) {
-        if time > self.pause_left && (self.pause_left.0 > 0 || !self.paused) {
-            self.paused = true;
-            self.pause_left = time.min(Lapse::from_ms(u32::MAX));
+    /// Whether it is in a pause that ends by itself.
+    pub fn pause_ends(&self) -> bool {
+        self.pause_left.0 > 0 || self.pause_ticks > 0
+    }
+
+    /// It with no pause, or with one that has no end.
+    pub fn with_paused(self, paused: bool) -> Self {
+        Self { paused, pause_left: Lapse(0), pause_ticks: 0, ..self }
+    }
+
+    /// Pauses for `time` and for `ticks`, unless a longer pause is under way.
+    pub fn pause_for(&mut self, time: Lapse, ticks: u32) {
+        if self.pause_ends() || !self.paused {
+            self.pause_left = self.pause_left.max(time.min(Lapse::from_ms(u32::MAX)));
+            self.pause_ticks = self.pause_ticks.max(ticks);
+            self.paused = self.pause_ends();
         }
     }
 
     /// Counts an update that a pause has cost. True if that ends the pause.
     pub fn sit_out(&mut self, time: Lapse) -> bool {
-        let ends = self.pause_left.0 > 0 && time >= self.pause_left;
+        let was_to_end = self.pause_ends();
         self.pause_left.0 = self.pause_left.0.saturating_sub(time.0);
+        self.pause_ticks = self.pause_ticks.saturating_sub((time.0 > 0).into());
+        let ends = was_to_end && !self.pause_ends();
         self.paused &= !ends;
         ends
     }

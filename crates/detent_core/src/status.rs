@@ -99,6 +99,14 @@ pub trait Status<M: States> {
         Duration::from_millis(self.time_in_state_ms().into())
     }
 
+    /// [`time_in_state_ms`](Self::time_in_state_ms) in ticks.
+    ///
+    /// Counting takes memory, so it is `None` unless the state has an `after` or a `during` in ticks.
+    fn ticks_in_state(&self) -> Option<u32> {
+        let view = self.view();
+        view.ticks(view.cursor.current).filter(|_| view.cursor.is_running())
+    }
+
     /// The milliseconds spent in `state`, which may be an ancestor. `None` if it is not active.
     fn time_in_ms(&self, state: impl AsState<M>) -> Option<u32> {
         let view = self.view();

@@ -4,6 +4,8 @@
 mod arrays;
 mod chart;
 mod compile;
+#[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+mod components;
 mod layout;
 #[cfg(feature = "alloc")]
 mod names;
@@ -21,5 +23,7 @@ pub use layout::MemoryLayout;
 pub use names::Names;
 #[cfg(feature = "alloc")]
 pub(crate) use names::Shared;
-pub use rule::{Clause, Effect, NO_INDEX, Rule, Span, Test, TimerSlots, Trigger};
+pub use rule::{Clause, Effect, Lasting, NO_INDEX, Rule, Span, Test, TimerSlots, Trigger};
 pub use sizes::{Sizes, check};
+#[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+pub use components::StateComponent;

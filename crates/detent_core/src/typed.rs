@@ -1,5 +1,5 @@
 //! Where a machine type's own functions and data meet the engine: its [`Table`], the [`Ctx`] that
-//! its functions get, and the one way in which every owner makes a call.
+//! its functions get, and the one way in which every owner makes a ask_bound, call, call_bound.
 
 mod borrowed;
 #[cfg(feature = "alloc")]
@@ -22,7 +22,7 @@ mod table;
 pub use self::{
     borrowed::{Borrowed, LocalData, Owner},
     command::Command,
-    ctx::{Answer, Ctx, Fallible, MachineCtx, Reply, call},
+    ctx::{Answer, Ctx, Fallible, MachineCtx, Reply, ask_bound, call, call_bound},
     fsm::{Access, Callback, Delay, Fsm, Guard, Me, Plain},
     function::Function,
     lines::{Arrays, Line, Lines, Part},
@@ -32,7 +32,7 @@ pub use self::{
 };
 #[cfg(feature = "alloc")]
 pub use self::{
-    builder::{StateDef, StaticState, TableBuilder, TableError},
+    builder::{HoldDef, StateDef, StaticState, TableBuilder, TableError},
     function::OwnedFunction,
     mailbox::{Growth, Spilled},
     objects::{AnyState, FromFn, Keeps, NamedState, ObjectList, Objects, SharedState},

@@ -6,10 +6,12 @@
 //! A user's tokens come before any text that is made from them. To complete a word, rust-analyzer
 //! expands the macro with that word made longer, and looks at the same offset in both outputs.
 
+mod function;
 mod guard;
 mod lines;
 mod rule;
 mod state;
+mod time;
 
 use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};

@@ -73,6 +73,10 @@ impl Tokens {
         self.rest.pop_front()
     }
 
+    pub(crate) fn push(&mut self, token: TokenTree) {
+        self.rest.push_back(token);
+    }
+
     /// The span of the next token.
     pub(crate) fn span(&self) -> Span {
         self.peek(0).map_or(self.end, TokenTree::span)

@@ -246,6 +246,7 @@ fn is_old(frame: &Frame<'_>) -> bool {
             | Message::Stayed { .. }
             | Message::SaidNo { .. }
             | Message::Conflict { .. }
+            | Message::Scored { .. }
             | Message::Held { .. }
             | Message::Expired { .. }
             | Message::Refused { .. }

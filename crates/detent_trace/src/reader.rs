@@ -235,8 +235,10 @@ impl Queue {
     fn add(&mut self, start: usize, time_ms: u64, current: u8, what: What, times: u16) {
         for old in &mut self.waiting[start..] {
             if let Pending::Record { current: state, what: same, times: count, .. } = old
-                && (*state, *same) == (current, what)
+                && *state == current
+                && same.is_repeated_by(what)
             {
+                *same = what;
                 *count = count.saturating_add(times);
                 return;
             }

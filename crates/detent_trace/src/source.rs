@@ -114,6 +114,9 @@ impl News {
             Message::Conflict { at, rule, event, winner } => {
                 (at, What::Conflict(rule, kind(event), winner), 1)
             }
+            Message::Scored { at, branch, score, times, .. } => {
+                (at, What::Scored(branch, score.to_le_bytes()), times)
+            }
             Message::Held { at, event } => (at, What::Held(event), 1),
             Message::Expired { at, event } => (at, What::Expired(event), 1),
             Message::Refused { at, kind, about } => {

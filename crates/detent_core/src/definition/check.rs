@@ -1,7 +1,7 @@
 //! The checks on a definition. They run at compile time for `table!`, and at run time for the rest.
 
 use super::{
-    Condition, Fault, Faults, Hook, Item, Length, NONE, RuleItem, RuleKind, RuleParts,
+    Condition, Fault, Faults, Hold, Hook, Item, Length, NONE, RuleItem, RuleKind, RuleParts,
     TableErrorKind::{self, *},
     Target, Timer, Tree, Unit,
 };
@@ -116,7 +116,7 @@ impl<'a> Checker<'_, '_, 'a> {
             }
             Item::Hold(..) if state.is_final => self.fault(FinalNotLeaf, "hold events"),
             Item::Tag(tag) if tree.row_or_none(tag) != NONE => self.fault(TagIsState, tag),
-            Item::Hold(event, _) | Item::On(event) | Item::EventWas(event, _)
+            Item::Hold(Hold { event, .. }) | Item::On(event) | Item::EventWas(event, _)
                 if tree.event(event).is_none() =>
             {
                 self.fault(UnknownEvent, event);
@@ -127,7 +127,7 @@ impl<'a> Checker<'_, '_, 'a> {
             Item::EventWas(_, name) if tree.event(name).is_some() || self.repeats_former_name() => {
                 self.fault(FormerNameInUse, name);
             }
-            Item::Hold(_, Some(0)) => self.fault(EmptyTime, "for"),
+            Item::Hold(Hold { limit: Some((0, _)), .. }) | Item::For(0, _) => self.fault(EmptyTime, "for"),
             Item::Guard(Condition::In(name))
                 if tree.row_or_none(name) == NONE && tree.tag(name).is_none() =>
             {
@@ -235,6 +235,15 @@ impl<'a> Checker<'_, '_, 'a> {
         if matches!(rule.head.target, Target::Push(_) | Target::Pop) && !self.has_stack() {
             self.fault(NoStack, "");
         }
+        let is_polled_guard = matches!(rule.head.kind, RuleKind::Ordinary)
+            && rule.guard_parts > 0
+            && !(rule.has_event || rule.timer.is_some());
+        if rule.lasts.is_some() && !is_polled_guard {
+            self.fault(MisplacedFor, "");
+        }
+        if rule.has_margin && !matches!(rule.head.target, Target::Best) {
+            self.fault(MarginWithoutBest, "");
+        }
         if rule.guard_parts > GUARD_PARTS {
             self.fault(GuardTooLong, "");
         }
@@ -253,10 +262,10 @@ impl<'a> Checker<'_, '_, 'a> {
 
     const fn check_target(&mut self, rule: &RuleParts<'a>, whole: &RuleParts<'a>) {
         match (rule.head.target, whole.head.kind) {
-            (Target::Choose | Target::Random, _) if rule.parts_end == rule.end => {
+            (target, _) if target.is_choice() && rule.parts_end == rule.end => {
                 self.fault(BadBranch, "with no branches: add some");
             }
-            (Target::Choose | Target::Random, _) if rule.level() as usize == CHOICE_DEPTH => {
+            (target, _) if target.is_choice() && rule.level() as usize == CHOICE_DEPTH => {
                 self.fault(ChoiceTooDeep, "");
             }
             (Target::State(name), RuleKind::Initial) => self.check_initial(name),
@@ -301,7 +310,7 @@ impl<'a> Checker<'_, '_, 'a> {
             _ => {}
         }
         if rule.weight.is_some() {
-            self.fault(BadBranch, "whose weight is on the rule: give it to a branch of `random`");
+            self.fault(BadBranch, "whose weight or score is on the rule: give it to a branch");
         }
         if state.is_final {
             self.fault(FinalNotLeaf, "have rules");
@@ -309,17 +318,19 @@ impl<'a> Checker<'_, '_, 'a> {
     }
 
     const fn check_branch(&mut self, branch: &RuleParts<'a>, choice: &RuleParts<'a>) {
-        let is_random = matches!(choice.head.target, Target::Random);
-        let words = if branch.has_event || branch.timer.is_some() || branch.window.is_some() {
-            "with an event or a time in a branch: move that to the rule"
-        } else if is_random && branch.weight.is_none() {
-            "with a branch of `random` that has no weight: give it one"
-        } else if is_random && branch.guard_parts > 0 {
-            "with a guard in a branch of `random`: make its weight a function that can return 0"
-        } else if !is_random && branch.weight.is_some() {
-            "with a weight in a branch of `choose`: use `random`, or a guard"
-        } else {
-            return;
+        let has_trigger = branch.has_event || branch.timer.is_some() || branch.window.is_some();
+        let words = match (choice.head.target, branch.weight.is_some(), branch.guard_parts > 0) {
+            _ if has_trigger => "with an event or a time in a branch: move that to the rule",
+            (Target::Random, false, _) => "with a branch of `random` that has no weight: give it one",
+            (Target::Random, _, true) => {
+                "with a guard in a branch of `random`: make its weight a function that can return 0"
+            }
+            (Target::Best, false, _) => "with a branch of `best` that has no score: give it one",
+            (Target::Best, _, true) => {
+                "with a guard in a branch of `best`: make its score a function that can return 0"
+            }
+            (Target::Choose, true, _) => "with a weight in a branch of `choose`: use `random`, or a guard",
+            _ => return,
         };
         self.fault(BadBranch, words);
     }

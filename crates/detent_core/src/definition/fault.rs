@@ -87,6 +87,10 @@ pub enum TableErrorKind {
     ZeroPeriod,
     /// A name given with `was` still names something, or is given twice.
     FormerNameInUse,
+    /// `for` is not on a rule that has a guard and no trigger.
+    MisplacedFor,
+    /// A rule has a `margin`, and is no `best`.
+    MarginWithoutBest,
 }
 
 impl TableErrorKind {
@@ -162,7 +166,7 @@ impl TableErrorKind {
             Self::ChoiceTooDeep => ("has choices more than 4 deep: flatten them", ""),
             Self::InitialCanBeEmpty => (
                 "has an `initial` choice that can come up empty: end `choose` with an `else` branch, \
-                 or give a branch of `random` a constant weight above 0",
+                 or give a branch a constant weight or score above 0",
                 "",
             ),
             Self::EmptyTime => ("has a rule whose `", "` holds no time: widen it"),
@@ -173,6 +177,12 @@ impl TableErrorKind {
                 "says `was` of `",
                 "`, which already stands for something: a name in a save must have one meaning, so remove one of the two",
             ),
+            Self::MisplacedFor => (
+                "has a `for` that no update can count: put it on a whole rule that has `when`, and no \
+                 `on`, `after`, `every`, `always` or `done`",
+                "",
+            ),
+            Self::MarginWithoutBest => ("has a `margin` on a rule that is no `best`: remove it", ""),
             Self::EmptyQueue => ("holds events, and its `queue` is 0: make room for one", ""),
             Self::TooMuchMemory => (
                 "needs more than 228 bytes for each machine: use fewer regions, timers or levels \

@@ -54,8 +54,8 @@ pub enum Item<'a> {
     EventWas(&'a str, &'a str),
     /// One of the state's callbacks.
     Callback(Hook, &'a str),
-    /// The state keeps an event that it does not take, perhaps only for some milliseconds.
-    Hold(&'a str, Option<u32>),
+    /// The state keeps an event that it does not take.
+    Hold(Hold<&'a str>),
 
     /// A rule, or a branch of a choice.
     Rule(RuleItem<'a>),
@@ -69,7 +69,11 @@ pub enum Item<'a> {
     During(Window),
     /// A part of the guard. Operators come before their operands.
     Guard(Condition<'a>),
-    /// The weight of a branch of `random`.
+    /// `for`: how long the guard must have passed.
+    For(u32, Unit),
+    /// The `margin` of `best`.
+    Margin(u32),
+    /// The weight of a branch of `random`, or the score of one of `best`.
     Weight(Weight<'a>),
     /// What the rule does.
     Action(&'a str),
@@ -91,6 +95,17 @@ impl<'a> Item<'a> {
             _ => None,
         }
     }
+}
+
+/// How an event is held. `E` stands for the event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Hold<E> {
+    /// The event.
+    pub event: E,
+    /// How long it is kept at most.
+    pub limit: Option<(u32, Unit)>,
+    /// Only the newest of its kind is kept.
+    pub is_latest: bool,
 }
 
 /// What a parent state remembers of its last visit.
@@ -170,6 +185,8 @@ pub enum Target<'a> {
     Choose,
     /// To a branch that is drawn by weight.
     Random,
+    /// To the branch with the highest score.
+    Best,
 }
 
 impl<'a> Target<'a> {
@@ -183,7 +200,7 @@ impl<'a> Target<'a> {
 
     /// Whether it has branches.
     pub const fn is_choice(&self) -> bool {
-        matches!(self, Self::Choose | Self::Random)
+        matches!(self, Self::Choose | Self::Random | Self::Best)
     }
 }
 
@@ -266,7 +283,7 @@ pub enum Condition<'a> {
     In(&'a str),
 }
 
-/// How likely a branch of `random` is.
+/// How likely a branch of `random` is, or how good one of `best`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Weight<'a> {
     /// A constant.

@@ -1,6 +1,6 @@
 //! Reading one rule out of a definition's items.
 
-use super::{Condition, Item, RuleItem, RuleKind, Target, Timer, Weight, Window};
+use super::{Condition, Item, RuleItem, RuleKind, Target, Timer, Unit, Weight, Window};
 
 /// A rule with its parts gathered.
 #[derive(Clone, Copy)]
@@ -13,6 +13,8 @@ pub(crate) struct RuleParts<'a> {
     pub(crate) window: Option<Window>,
     /// The conditions and operators of its guard.
     pub(crate) guard_parts: usize,
+    pub(crate) lasts: Option<(u32, Unit)>,
+    pub(crate) has_margin: bool,
     pub(crate) weight: Option<Weight<'a>>,
     pub(crate) has_action: bool,
     /// The position after its last part, which is that of its first branch if it has one.
@@ -32,6 +34,8 @@ impl<'a> RuleParts<'a> {
             has_two_timers: false,
             window: None,
             guard_parts: 0,
+            lasts: None,
+            has_margin: false,
             weight: None,
             has_action: false,
             parts_end: at + 1,
@@ -43,6 +47,8 @@ impl<'a> RuleParts<'a> {
                 Item::Timer(timer) => rule.has_two_timers = rule.timer.replace(timer).is_some(),
                 Item::During(window) => rule.window = Some(window),
                 Item::Guard(_) => rule.guard_parts += 1,
+                Item::For(length, unit) => rule.lasts = Some((length, unit)),
+                Item::Margin(_) => rule.has_margin = true,
                 Item::Weight(weight) => rule.weight = Some(weight),
                 Item::Action(_) => rule.has_action = true,
                 Item::Pattern(_) | Item::Description(_) => {}
@@ -85,14 +91,14 @@ impl<'a> RuleParts<'a> {
 
     /// Whether its choice can have no branch to take.
     pub(crate) const fn can_be_empty(&self, items: &[Item<'a>]) -> bool {
-        let is_random = matches!(self.head.target, Target::Random);
+        let has_weights = matches!(self.head.target, Target::Random | Target::Best);
         let (mut at, mut is_sure) = (self.parts_end, false);
         while let Some(branch) = self.branch(items, at) {
             let can_be_empty = branch.can_be_empty(items);
-            if is_random && can_be_empty {
+            if has_weights && can_be_empty {
                 return true;
             }
-            let can_be_drawn = !is_random || matches!(branch.weight, Some(Weight::Fixed(1..)));
+            let can_be_drawn = !has_weights || matches!(branch.weight, Some(Weight::Fixed(1..)));
             is_sure |= can_be_drawn && branch.guard_parts == 0 && !can_be_empty;
             at = branch.end;
         }

@@ -12,7 +12,7 @@ use super::Diagram;
 use crate::{
     definition::{History, NONE},
     engine::View,
-    info::{RuleInfo, StateInfo},
+    info::{Destination, RuleInfo, StateInfo},
     table::Effect,
     text::OneLine,
 };
@@ -172,7 +172,7 @@ impl<'a> Graph<'a> {
                 self.add(self.source(row, to.row), self.target(row, to.row), false, line);
             }
             (None, Effect::Pop) => self.add(own, Point::Pop(row), false, line),
-            (None, Effect::Choose | Effect::Random) => {
+            (None, effect) if effect.choice().is_some() => {
                 let is_inside = row == NONE || self.all_lead_inside(row, rule);
                 let from = if is_inside { Point::Any(row) } else { own };
                 self.add(from, Point::Choice(rule.index), false, line);
@@ -199,7 +199,7 @@ impl<'a> Graph<'a> {
             let to = match (branch.target(), branch.rule.effect) {
                 (Some(target), _) => self.target(scope, target.row),
                 (None, Effect::Pop) => Point::Pop(row),
-                (None, Effect::Choose | Effect::Random) => {
+                (None, effect) if effect.choice().is_some() => {
                     self.add_fork(row, scope, branch);
                     Point::Choice(branch.index)
                 }
@@ -247,8 +247,8 @@ impl<'a> Graph<'a> {
             nodes.extend(self.mark(Point::Pop(NONE), Look::Placeholder, word("pop")));
         }
         for (_, choice) in self.forks.iter().filter(|(drawn_in, _)| *drawn_in == scope) {
-            let kind = if choice.rule.effect == Effect::Choose { "choose" } else { "random" };
-            nodes.extend(self.mark(Point::Choice(choice.index), Look::Choice, word(kind)));
+            let kind = Destination(*choice).to_string();
+            nodes.extend(self.mark(Point::Choice(choice.index), Look::Choice, word(&kind)));
         }
 
         let initial = if parent.is_some() { chart.node(scope).initial } else { chart.initial };
@@ -268,6 +268,8 @@ impl<'a> Graph<'a> {
             name += " (parallel)";
         }
         state.tags().for_each(|tag| name += &format!(" #{}", OneLine(tag)));
+        #[cfg(target_has_atomic = "ptr")]
+        state.components().for_each(|component| name += &format!(" +{}", OneLine(component)));
         let look = match () {
             () if state.parent().is_some_and(|parent| parent.is_parallel()) => Look::Region,
             () if state.is_final() => Look::Final,

@@ -1,9 +1,10 @@
-//! `choose` and `random`.
+//! `choose`, `random` and `best`.
 
 use core::ops::Range;
 
 use super::{Decision, Full, Instance, Position, Trace, random};
 use crate::{
+    Cause,
     definition::{Length, NONE},
     table::{Effect, Rule, Test, Trigger},
 };
@@ -19,7 +20,14 @@ pub(super) struct Choices {
     pub(super) act_initial: fn(&mut Instance<'_>, &mut Full<'_>, Range<u8>),
 }
 
-pub(super) static CHOICES: Choices = Choices { decide, prospects, initial, act_initial };
+/// Only a table with `best` links the second.
+pub(super) static CHOICES: Choices = choices::<false>();
+pub(super) static CHOICES_WITH_SCORES: Choices = choices::<true>();
+
+const fn choices<const SCORES: bool>() -> Choices {
+    let (decide, prospects, initial) = (decide::<SCORES>, prospects::<SCORES>, initial::<SCORES>);
+    Choices { decide, prospects, initial, act_initial }
+}
 
 #[derive(Default)]
 pub(super) struct Prospects {
@@ -28,23 +36,33 @@ pub(super) struct Prospects {
     can_be_empty: bool,
 }
 
-fn decide(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Option<u16> {
+fn decide<const SCORES: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Option<u16> {
     let chart = instance.chart();
     match chart.rule(index)?.effect {
         Effect::Choose => chart.branches(index).find_map(|(index, branch)| {
-            instance.passes(host, index, branch).then(|| decide(instance, host, index))?
+            instance.passes(host, index, branch).then(|| decide::<SCORES>(instance, host, index))?
         }),
         Effect::Random => {
-            let drawn = draw(instance, host, index)?;
-            decide(instance, host, drawn)
+            let drawn = draw(instance, host, index).or_else(|| none_counts(instance, host, index))?;
+            decide::<SCORES>(instance, host, drawn)
+        }
+        Effect::Best if SCORES => {
+            let (winner, branch) = best(instance, host, index).or_else(|| none_counts(instance, host, index))?;
+            instance.passes(host, winner, branch).then(|| decide::<SCORES>(instance, host, winner))?
         }
         _ => Some(index),
     }
 }
 
-fn prospects(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Prospects {
+fn prospects<const SCORES: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Prospects {
     let chart = instance.chart();
     let Some(rule) = chart.rule(index) else { return Prospects::default() };
+    if SCORES && rule.effect == Effect::Best {
+        return match best(instance, host, index) {
+            Some((winner, _)) => prospects::<SCORES>(instance, host, winner),
+            None => Prospects { can_fire: false, can_be_empty: true },
+        };
+    }
     let (mut all, mut has_any) = (Prospects::default(), false);
     for (index, branch) in chart.branches(index) {
         let is_possible = match rule.effect {
@@ -52,7 +70,7 @@ fn prospects(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Pr
             _ => instance.passes(host, index, branch),
         };
         if is_possible {
-            let own = prospects(instance, host, index);
+            let own = prospects::<SCORES>(instance, host, index);
             all.can_fire |= own.can_fire;
             if rule.effect == Effect::Choose && !own.can_be_empty {
                 return Prospects { can_be_empty: false, ..all };
@@ -82,14 +100,46 @@ fn draw(instance: &mut Instance<'_>, host: &mut Full<'_>, choice: u16) -> Option
             drawn = Some(index);
         }
     }
-    if drawn.is_none()
-        && instance.is_traced
-        && let Some((_, first)) = instance.chart().branches(choice).next()
-    {
-        instance.has_said_no = true;
-        instance.trace(host, Trace::SaidNo(choice, instance.event, first.clauses.start));
-    }
     drawn
+}
+
+/// Tells that no branch has the weight or the score to be taken.
+fn none_counts<T>(instance: &mut Instance<'_>, host: &mut Full<'_>, choice: u16) -> Option<T> {
+    let (_, first) = instance.chart().branches(choice).next().filter(|_| instance.is_traced)?;
+    instance.has_said_no = true;
+    instance.trace(host, Trace::SaidNo(choice, instance.event, first.clauses.end - 1));
+    None
+}
+
+/// The branch of `best` that wins. Each score is asked once, and none is kept.
+pub(super) fn best<'a>(instance: &mut Instance<'a>, host: &mut Full<'_>, choice: u16) -> Option<(u16, &'a Rule)> {
+    let chart = instance.chart();
+    #[cfg(feature = "alloc")]
+    if let Some(known) = instance.known {
+        return Some((known, chart.rule(known)?));
+    }
+    // The highest score and its branch: of those whose target is active, and of the others.
+    let (mut holder, mut rival) = (None::<(u32, _)>, None::<(u32, _)>);
+    for (index, branch) in chart.branches(choice) {
+        let score = instance.decided(host, Decision::Score(index));
+        let score = score.unwrap_or_else(|| weight(instance, host, branch));
+        instance.trace(host, Trace::Scored(index, score));
+        // What an `initial` choice finds active is about to be exited.
+        let mut inside = (index..branch.end).filter_map(|at| chart.rule(at));
+        let is_active = branch.cause != Cause::Start
+            && inside.any(|it| it.target != NONE && instance.is_active(it.target));
+        let leader = if is_active { &mut holder } else { &mut rival };
+        if leader.is_none_or(|(highest, _)| score > highest) {
+            *leader = Some((score, (index, branch)));
+        }
+    }
+    let margin = chart.find_test(chart.rule(choice)?, |test| match *test {
+        Test::Margin(margin) => Some(margin),
+        _ => None,
+    });
+    let to_beat = holder.map_or(0, |(score, _)| score.saturating_add(margin.unwrap_or(0)));
+    let winner = rival.filter(|&(score, _)| score > to_beat).or(holder);
+    winner.filter(|&(score, _)| score > 0).map(|(_, branch)| branch)
 }
 
 fn weight(instance: &mut Instance<'_>, host: &mut Full<'_>, branch: &Rule) -> u32 {
@@ -100,7 +150,7 @@ fn weight(instance: &mut Instance<'_>, host: &mut Full<'_>, branch: &Rule) -> u3
     }
 }
 
-fn initial(instance: &mut Instance<'_>, host: &mut Full<'_>, row: u8) -> u8 {
+fn initial<const SCORES: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>, row: u8) -> u8 {
     let chart = instance.chart();
     let Some((index, _)) = chart.rules_of(row).find(|(_, rule)| rule.trigger == Trigger::Initial)
     else {
@@ -109,7 +159,7 @@ fn initial(instance: &mut Instance<'_>, host: &mut Full<'_>, row: u8) -> u8 {
     // The state is not active yet, so its functions are told of the current one.
     (instance.state, instance.change) = (NONE, None);
     let Some((index, branch)) =
-        decide(instance, host, index).and_then(|at| Some((at, chart.rule(at)?)))
+        decide::<SCORES>(instance, host, index).and_then(|at| Some((at, chart.rule(at)?)))
     else {
         return chart.node(row).initial;
     };

@@ -14,6 +14,8 @@ pub enum Decision<'a> {
     Length(&'a TimerSlots),
     /// Which branch of this `random` is drawn? No rule's index for none.
     Draw(u16),
+    /// What is the score of this branch of `best`?
+    Score(u16),
     /// Has the time of the held event at this place run out? 1 for yes.
     Expiry(usize),
     /// Any answer ends the call here, between two of its steps.

@@ -3,9 +3,10 @@
 
 use super::{
     DynHost, Host, Instance, Op, Outcome, Position, View,
-    choice::{CHOICES, Choices},
+    choice::{CHOICES, CHOICES_WITH_SCORES, Choices},
     done::{FINALS, Finals},
-    hold::{HOLDS, Holds},
+    hold::{HOLDS, HOLDS_WITH_BUFFERS, Holds},
+    lasting::TIMERS_WITH_LASTING,
     regions,
     timers::{TIMERS, Timers},
 };
@@ -57,10 +58,10 @@ impl Program {
         let uses = chart.uses;
         let extensions = Extensions {
             is_in: if uses.is_in { Some(is_in) } else { None },
-            choices: if uses.choices { Some(&CHOICES) } else { None },
+            choices: if uses.scores { Some(&CHOICES_WITH_SCORES) } else if uses.choices { Some(&CHOICES) } else { None },
             finals: if uses.finals { Some(&FINALS) } else { None },
-            holds: if uses.holds { Some(&HOLDS) } else { None },
-            timers: if uses.timers { Some(&TIMERS) } else { None },
+            holds: if uses.buffers { Some(&HOLDS_WITH_BUFFERS) } else if uses.holds { Some(&HOLDS) } else { None },
+            timers: if uses.lasting_guards { Some(&TIMERS_WITH_LASTING) } else if uses.timers { Some(&TIMERS) } else { None },
             regions: if uses.regions { Some(regions::take_for(chart.root.lanes)) } else { None },
         };
         let is_basic = !(uses.actions || uses.always)

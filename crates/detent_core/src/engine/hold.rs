@@ -1,13 +1,13 @@
 //! Held events: kept by a state that cannot use them yet, and offered again.
 
 use super::{
-    Decision, Full, HeldOp, Instance, Position, Slots, Subject, Trace, View,
+    Decision, Full, HeldEvent, HeldOp, HeldQueue, Instance, Position, Subject, Trace,
     select::{Search, Verdict},
 };
 use crate::{
     ErrorKind,
-    definition::NONE,
-    table::{Chart, NO_SLOT, Test, Trigger},
+    definition::Unit,
+    table::{Chart, Test, Trigger},
 };
 
 pub(super) struct Holds {
@@ -25,127 +25,68 @@ pub(super) struct Holds {
     pub(super) would_refuse: fn(&mut Instance<'_>, &mut Full<'_>) -> bool,
 }
 
-pub(super) static HOLDS: Holds =
-    Holds { keep, offer_next, update, drop_all, due_in_ms, would_refuse };
+/// Only a table that holds the `latest`, or for ticks, links the second.
+pub(super) static HOLDS: Holds = holds::<false>();
+pub(super) static HOLDS_WITH_BUFFERS: Holds = holds::<true>();
 
-/// An event in the queue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct HeldEvent {
-    pub kind: u8,
-    /// How long it may still wait, if it is held for a time.
-    pub(crate) left_ms: Option<u32>,
-}
-
-impl<'a> View<'a> {
-    /// The held events that are in its memory, oldest first.
-    pub fn held(self) -> impl Iterator<Item = HeldEvent> + use<'a> {
-        (0..self.chart.memory.queue).map_while(move |at| self.held_at(at))
-    }
-
-    fn held_at(&self, at: u8) -> Option<HeldEvent> {
-        let kind = self.memory.row(self.chart.memory.held, at);
-        let left_ms = Some(self.memory.word(time_slot(self.chart, at))).filter(|&ms| ms > 0);
-        (at < self.chart.memory.queue && kind != NONE).then_some(HeldEvent { kind, left_ms })
+const fn holds<const BUFFERS: bool>() -> Holds {
+    Holds {
+        keep: keep::<BUFFERS>,
+        offer_next,
+        update: update::<BUFFERS>,
+        drop_all,
+        due_in_ms: due_in_ms::<BUFFERS>,
+        would_refuse: would_refuse::<BUFFERS>,
     }
 }
 
-fn time_slot(chart: &Chart, at: u8) -> u8 {
-    match chart.memory.held_ms {
-        NO_SLOT => NO_SLOT,
-        first => first.saturating_add(at.saturating_mul(4)),
-    }
-}
-
-/// The queue in a machine's memory, to change.
-pub(crate) struct HeldQueue<'a> {
-    pub(crate) chart: &'a Chart,
-    pub(crate) memory: &'a mut [u8],
-}
-
-impl HeldQueue<'_> {
-    pub(crate) fn get(&self, at: u8) -> Option<HeldEvent> {
-        View::new(super::Cursor::STOPPED, self.chart, self.memory).held_at(at)
-    }
-
-    fn set(&mut self, at: u8, event: Option<HeldEvent>) {
-        self.memory.set_row(self.chart.memory.held, at, event.map_or(NONE, |event| event.kind));
-        let left_ms = event.and_then(|event| event.left_ms);
-        self.memory.set_word(time_slot(self.chart, at), left_ms.unwrap_or(0));
-    }
-
-    /// Adds an event at the back, and returns its place. `None` if the queue is full.
-    pub(crate) fn push(&mut self, event: HeldEvent) -> Option<u8> {
-        let at = (0..self.chart.memory.queue).find(|&at| self.get(at).is_none())?;
-        self.set(at, Some(event));
-        Some(at)
-    }
-
-    fn remove(&mut self, at: u8) {
-        for at in at..self.chart.memory.queue {
-            self.set(at, self.get(at + 1));
-        }
-    }
-}
-
-fn queue<'a>(instance: &'a mut Instance<'_>) -> HeldQueue<'a> {
-    HeldQueue { chart: instance.chart(), memory: instance.memory }
-}
-
-fn get(instance: &mut Instance<'_>, _host: &mut Full<'_>, at: usize) -> Option<HeldEvent> {
-    match at.checked_sub(instance.chart().memory.queue.into()) {
-        None => queue(instance).get(at as u8),
+#[inline(always)]
+fn queue<'a>(instance: &'a mut Instance<'_>, _host: &'a mut Full<'_>) -> HeldQueue<'a> {
+    HeldQueue {
+        chart: instance.chart(),
+        memory: instance.memory,
         #[cfg(feature = "alloc")]
-        Some(beyond) => _host.spilled()?.get(beyond).copied(),
-        #[cfg(not(feature = "alloc"))]
-        Some(_) => None,
+        spilled: _host.spilled(),
     }
-}
-
-fn push(instance: &mut Instance<'_>, _host: &mut Full<'_>, event: HeldEvent) -> Option<usize> {
-    let at = queue(instance).push(event).map(usize::from);
-    #[cfg(feature = "alloc")]
-    if at.is_none() && instance.chart().memory.queue_grows {
-        let spilled = _host.spilled()?;
-        let at = usize::from(instance.chart().memory.queue) + spilled.len();
-        return (at < crate::limits::QUEUE).then(|| {
-            spilled.push_back(event);
-            at
-        });
-    }
-    at
 }
 
 fn remove(instance: &mut Instance<'_>, host: &mut Full<'_>, at: usize) {
-    let places = usize::from(instance.chart().memory.queue);
-    queue(instance).remove(at.min(places) as u8);
-    #[cfg(feature = "alloc")]
-    if let Some(event) =
-        host.spilled().and_then(|spilled| spilled.remove(at.saturating_sub(places)))
-        && at < places
-    {
-        queue(instance).push(event);
-    }
+    queue(instance, host).remove(at);
     host.held(HeldOp::Remove(at));
 }
 
+fn keeps_latest(chart: &Chart, rule: u16) -> bool {
+    chart.rule(rule).is_some_and(|it| chart.clauses_of(it).iter().any(|it| matches!(it.test, Test::Latest)))
+}
+
 fn drop_all(instance: &mut Instance<'_>, host: &mut Full<'_>) {
-    while let Some(event) = get(instance, host, 0) {
+    while let Some(event) = queue(instance, host).get(0) {
         remove(instance, host, 0);
         host.trace(instance, Trace::Dropped(ErrorKind::NotRunning, Subject::Event(event.kind)));
     }
 }
 
-fn keep(instance: &mut Instance<'_>, host: &mut Full<'_>, rule: u16) -> bool {
+fn keep<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>, rule: u16) -> bool {
     let (chart, Some(kind)) = (instance.chart(), instance.event) else { return false };
+    if BUFFERS && keeps_latest(chart, rule) {
+        while let Some(oldest) = queue(instance, host).find(kind, 0) {
+            // One that is offered again is the oldest of its kind, and is let go if it is not the only one.
+            if instance.is_releasing && queue(instance, host).find(kind, oldest + 1).is_none() {
+                break;
+            }
+            host.trace(instance, Trace::Dropped(ErrorKind::Discarded, Subject::Event(kind)));
+            if instance.is_releasing {
+                return false;
+            }
+            remove(instance, host, oldest);
+        }
+    }
     if core::mem::take(&mut instance.is_releasing) {
         // It has its place, and the time that it was first given.
         return true;
     }
-    let left_ms = match chart.rule(rule).and_then(|rule| chart.clauses_of(rule).last()) {
-        Some(clause) if let Test::HoldFor(ms) = clause.test => Some(ms),
-        _ => None,
-    };
-    let Some(at) = push(instance, host, HeldEvent { kind, left_ms }) else {
+    let event = HeldEvent::new(kind, chart.rule(rule).and_then(|rule| chart.hold_limit(rule)));
+    let Some(at) = queue(instance, host).push(event) else {
         host.trace(instance, Trace::Dropped(ErrorKind::QueueFull, Subject::Event(kind)));
         return false;
     };
@@ -160,12 +101,13 @@ fn offer_next(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
         .next_held
         .take()
         .filter(|_| usize::from(instance.counts.steps) < crate::limits::STEPS);
-    let Some((at, event)) = next.and_then(|at| Some((at, get(instance, host, at)?))) else {
+    let Some((at, event)) = next.and_then(|at| Some((at, queue(instance, host).get(at)?))) else {
         return false;
     };
     host.held(HeldOp::Open(at, event.kind));
     instance.is_releasing = true;
     let taken = instance.handle_event(host, event.kind);
+    let at = host.opened_place(at);
     let is_released = core::mem::take(&mut instance.is_releasing);
     if is_released {
         remove(instance, host, at);
@@ -176,21 +118,23 @@ fn offer_next(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
     true
 }
 
-fn update(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
-    let (mut at, dt_ms) = (0, instance.dt_ms);
-    while let Some(mut event) = get(instance, host, at) {
-        event.left_ms = event.left_ms.map(|ms| ms.saturating_sub(dt_ms));
-        if event.left_ms == Some(0) || instance.decided(host, Decision::Expiry(at)) == Some(1) {
+fn update<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
+    let mut at = 0;
+    while let Some(mut event) = queue(instance, host).get(at) {
+        event.left_ms = event.left_ms.map(|ms| ms.saturating_sub(instance.dt_ms));
+        if BUFFERS {
+            event.left_ticks = event.left_ticks.map(|it| it.saturating_sub(instance.passed(Unit::Ticks)));
+        }
+        if event.left_ms == Some(0)
+            || (BUFFERS && event.left_ticks == Some(0))
+            || instance.decided(host, Decision::Expiry(at)) == Some(1)
+        {
             remove(instance, host, at);
             instance.trace(host, Trace::Expired(event.kind));
-            continue;
+        } else {
+            queue(instance, host).set(at, event);
+            at += 1;
         }
-        match at.checked_sub(instance.chart().memory.queue.into()) {
-            #[cfg(feature = "alloc")]
-            Some(beyond) if let Some(spilled) = host.spilled() => spilled[beyond] = event,
-            _ => queue(instance).set(at as u8, Some(event)),
-        }
-        at += 1;
     }
     if instance.skips_rules {
         return false;
@@ -203,36 +147,46 @@ fn update(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
     has_moved
 }
 
-fn due_in_ms(instance: &mut Instance<'_>, host: &mut Full<'_>) -> Option<u32> {
-    let mut first_expiry_ms = u32::MAX;
-    for at in 0..instance.chart().memory.queue {
-        let event = queue(instance).get(at)?;
-        host.held(HeldOp::Open(at.into(), event.kind));
-        if !would_hold(instance, host, event.kind) {
+fn due_in_ms<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>) -> Option<u32> {
+    let (mut at, mut first_expiry_ms) = (0, u32::MAX);
+    while let Some(event) = queue(instance, host).get(at) {
+        host.held(HeldOp::Open(at, event.kind));
+        // Only updates use up ticks.
+        if (BUFFERS && event.left_ticks.is_some()) || holding_rule(instance, host, event.kind).is_none() {
             return Some(0);
         }
         first_expiry_ms = first_expiry_ms.min(event.left_ms.unwrap_or(u32::MAX));
+        at += 1;
     }
-    (first_expiry_ms < u32::MAX).then_some(first_expiry_ms)
+    let is_full = at == usize::from(instance.chart().memory.queue);
+    (is_full && first_expiry_ms < u32::MAX).then_some(first_expiry_ms)
 }
 
-fn would_refuse(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
+fn would_refuse<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
     let last = instance.chart().memory.queue.wrapping_sub(1);
-    queue(instance).get(last).is_some()
-        && host.open_event().is_some_and(|kind| would_hold(instance, host, kind))
+    if queue(instance, host).get(last.into()).is_some()
+        && let Some(kind) = host.open_event()
+        && let Some(rule) = holding_rule(instance, host, kind)
+    {
+        let replaces = BUFFERS && keeps_latest(instance.chart(), rule);
+        return !(replaces && queue(instance, host).find(kind, 0).is_some());
+    }
+    false
 }
 
-/// Whether a state holds the event that the host has opened, and no rule takes it. It closes that.
-fn would_hold(instance: &mut Instance<'_>, host: &mut Full<'_>, kind: u8) -> bool {
+/// The rule that holds the event which the host has opened, if no rule takes that. It closes it.
+fn holding_rule(instance: &mut Instance<'_>, host: &mut Full<'_>, kind: u8) -> Option<u16> {
     instance.event = Some(kind);
     let mut search = Search::new(&instance.position::<true>(), Trigger::Event);
-    let mut is_held = None;
+    let (mut holder, mut is_taken) = (None, false);
     while let Some(pick) = instance.next_pick(host, &mut search) {
-        if pick.verdict != Verdict::Refused {
-            *is_held.get_or_insert(true) &= pick.verdict == Verdict::Holds;
+        match pick.verdict {
+            Verdict::Holds => holder = holder.or(Some(pick.rule)),
+            Verdict::Moves | Verdict::Stays => is_taken = true,
+            Verdict::Refused => {}
         }
     }
     instance.event = None;
     host.close_event();
-    is_held == Some(true)
+    holder.filter(|_| !is_taken)
 }

@@ -21,6 +21,10 @@ pub trait Host {
     fn waiting_events(&self) -> u16;
     /// Moves the data of held events.
     fn held(&mut self, op: HeldOp);
+    /// Where the held event now is that was opened at `at`. A callback may have dropped some before it.
+    fn opened_place(&mut self, at: usize) -> usize {
+        at
+    }
 
     /// The held events that the machine's memory has no room for, if it can have any.
     #[cfg(feature = "alloc")]

@@ -6,7 +6,7 @@
 use alloc::vec::Vec;
 
 use super::{
-    Cursor, DynHost, Host, Instance, Pending, Resume, ResumeAt, Slots, View, extensions::is_in,
+    Cursor, DynHost, Host, Instance, Pending, Resume, ResumeAt, Slots, View, choice::best, extensions::is_in,
     select::Search,
 };
 use crate::{
@@ -62,6 +62,8 @@ pub enum Question {
     Count,
     /// Asks the engine a clause that needs the machine's memory.
     Clause(Test),
+    /// Does a branch of this `best` win whose target is not active? The answer is its index.
+    Best(u16),
     /// Nothing: the answer is yes. No machine comes to such a step of a finished plan.
     Jump,
 }
@@ -84,6 +86,8 @@ pub enum Handover {
     Asked(u8),
     /// The clauses of this rule have passed.
     Passed(u16),
+    /// The branch that is the answer has won.
+    Won,
 }
 
 impl Handover {
@@ -95,6 +99,7 @@ impl Handover {
                 Pending::from_answer(answer).map_or(ResumeAt::AfterUpdate(state), ResumeAt::Asked)
             }
             Self::Passed(rule) => ResumeAt::Rule(rule, answer.wrapping_sub(1)),
+            Self::Won => ResumeAt::Rule(answer as u16, 0),
         };
         Resume { dt_ms, is_tick: false, at }
     }
@@ -145,6 +150,9 @@ impl Instance<'_> {
                 self.count_time::<true>();
                 0
             }
+            Question::Best(choice) => best(self, &mut DynHost::<true>(host), choice)
+                .filter(|(_, branch)| !branch.is_at_target(self))
+                .map_or(0, |(index, _)| index.into()),
             Question::Clause(test) if !self.test(&mut DynHost::<true>(host), &test) => 0,
             _ => self.timer_value.saturating_add(1),
         }
@@ -224,7 +232,9 @@ impl Plan {
 
 /// Whether an update has something to count for a state.
 fn counts(chart: &Chart, row: u8) -> bool {
-    chart.node(row).ticks != NO_SLOT || chart.timers_of(row).any(|timer| timer.repeats)
+    chart.node(row).ticks != NO_SLOT
+        || chart.timers_of(row).any(|timer| timer.repeats)
+        || chart.rules_of(row).any(|(_, rule)| chart.lasting(rule).is_some())
 }
 
 struct Planner<'v> {
@@ -290,6 +300,9 @@ impl Planner<'_> {
                 self.bind(next_branch);
             }
             self.jump(fails);
+        } else if rule.effect == Effect::Best && rule.cause != Cause::Timeout && fails == next_rule {
+            // With no timer, the answer that is kept is free for the winner.
+            self.push(rule.state, Question::Best(index), Next::Engine(Handover::Won), fails, true);
         } else if rule.is_at_target(self.view) {
             self.jump(next_rule);
         } else {
@@ -314,7 +327,7 @@ impl Planner<'_> {
                 self.bind(next);
                 Question::Clause(*test)
             }
-            Test::Timer(_) | Test::During(_) => Question::Clause(*test),
+            Test::Timer(_) | Test::During(_) | Test::Interrupt(_) | Test::Lasted(_) => Question::Clause(*test),
             Test::In(_) | Test::HasTag(_) if !is_in(self.view, test) => return self.jump(if_false),
             _ => return self.jump(if_true),
         };

@@ -197,7 +197,7 @@ impl<'a> Instance<'a> {
         {
             return None;
         }
-        if FULL && matches!(rule.effect, Effect::Choose | Effect::Random) {
+        if FULL && rule.effect.choice().is_some() {
             index = (self.extensions::<FULL>().choices?.decide)(self, &mut host.full(), index)?;
             rule = self.chart().rule(index)?;
         }
@@ -263,7 +263,7 @@ impl<'a> Instance<'a> {
     #[inline]
     fn is_worth_telling(&self, test: &Test) -> bool {
         match test {
-            Test::Guard(_) | Test::In(_) | Test::HasTag(_) => true,
+            Test::Guard(_) | Test::In(_) | Test::HasTag(_) | Test::Lasted(_) => true,
             Test::Pattern(_) | Test::During(_) => self.event.is_some(),
             _ => false,
         }
@@ -287,12 +287,12 @@ impl<'a> Instance<'a> {
             Test::In(_) | Test::HasTag(_) => {
                 return extensions.is_in.is_some_and(|is_in| is_in(&self.view(), test));
             }
-            Test::Timer(_) | Test::During(_) => {
+            Test::Timer(_) | Test::During(_) | Test::Interrupt(_) | Test::Lasted(_) => {
                 return extensions
                     .timers
                     .is_some_and(|timers| (timers.test)(self, &mut host.full(), test));
             }
-            Test::Not | Test::And | Test::Or | Test::Weight(_) | Test::HoldFor(_) => return true,
+            Test::Not | Test::And | Test::Or | Test::Weight(_) | Test::Margin(_) | Test::HoldFor(..) | Test::Latest => return true,
         };
         self.has_reached(self.clock(self.state), delay_ms)
     }

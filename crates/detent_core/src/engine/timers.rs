@@ -24,7 +24,7 @@ pub(super) struct Timers {
     pub(super) wait: fn(&mut Instance<'_>, &mut Full<'_>, &Rule, u32) -> Wait,
 }
 
-pub(super) static TIMERS: Timers = Timers { begin_visit, end_visits, advance, test, spend, wait };
+pub(super) const TIMERS: Timers = Timers { begin_visit, end_visits, advance, test, spend, wait };
 
 /// A wait that time alone does not end. No other is as long.
 pub(super) const NEVER: u32 = u32::MAX;
@@ -46,7 +46,7 @@ impl Wait {
         }
     }
 
-    fn exactly(ms: u32) -> Self {
+    pub(super) fn exactly(ms: u32) -> Self {
         Self { ms, must_pass: false }
     }
 }
@@ -62,11 +62,31 @@ impl Chart {
 }
 
 impl View<'_> {
+    /// The ticks of an active state's visit, if a rule has them counted.
+    pub(crate) fn ticks(&self, row: u8) -> Option<u32> {
+        let counter = if self.chart.node(row).ticks == NO_SLOT && row == self.cursor.current { NONE } else { row };
+        (self.chart.node(counter).ticks != NO_SLOT).then(|| self.elapsed(counter, Unit::Ticks))
+    }
+
     /// A state's clock, or its count of ticks.
     pub fn elapsed(&self, row: u8, unit: Unit) -> u32 {
         match unit {
             Unit::Ms => self.clock(row),
             Unit::Ticks => self.memory.word(self.chart.node(row).ticks),
+        }
+    }
+}
+
+impl Instance<'_> {
+    /// What this update counts for.
+    #[inline(always)]
+    pub(super) fn passed(&self, unit: Unit) -> u32 {
+        match unit {
+            Unit::Ms => self.dt_ms,
+            #[cfg(feature = "alloc")]
+            Unit::Ticks => self.is_tick.into(),
+            #[cfg(not(feature = "alloc"))]
+            Unit::Ticks => 1,
         }
     }
 }
@@ -102,20 +122,13 @@ fn end_visits(instance: &mut Instance<'_>, leaf: u8, until: u8) {
 }
 
 fn advance(instance: &mut Instance<'_>) {
-    #[cfg(feature = "alloc")]
-    let ticks = instance.is_tick.into();
-    #[cfg(not(feature = "alloc"))]
-    let ticks = 1;
     let mut next = Some(NONE);
     while let Some(row) = next {
         let node = instance.chart().node(row);
         if node.visit.0 != node.visit.1 {
-            instance.memory.add(node.ticks, ticks);
+            instance.memory.add(node.ticks, instance.passed(Unit::Ticks));
             for timer in instance.chart().timers_of(row).filter(|timer| timer.repeats) {
-                instance.memory.add(
-                    timer.progress,
-                    if timer.unit == Unit::Ms { instance.dt_ms } else { ticks },
-                );
+                instance.memory.add(timer.progress, instance.passed(timer.unit));
             }
         }
         next = instance.next_active(row);

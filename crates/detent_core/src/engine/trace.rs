@@ -15,6 +15,8 @@ pub enum Trace<'a> {
     SaidNo(u16, Option<u8>, u16),
     /// This rule took this event if any, and was dropped for the second, of an earlier region.
     Conflict(u16, Option<u8>, u16),
+    /// This branch of `best` has this score.
+    Scored(u16, u32),
     /// This event is kept for later.
     Held(u8),
     /// This held event was dropped, because its time ran out.

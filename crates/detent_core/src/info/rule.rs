@@ -4,7 +4,7 @@ use super::StateInfo;
 use crate::{
     definition::{Length, Unit, Window},
     engine::View,
-    table::{Chart, Clause, Effect, NO_INDEX, Rule, Test, TimerSlots, Trigger},
+    table::{Chart, Clause, Effect, Lasting, NO_INDEX, Rule, Test, TimerSlots, Trigger},
 };
 
 /// A rule, a branch of a choice, or a held event. It prints as its line in
@@ -41,7 +41,7 @@ impl<'a> RuleInfo<'a> {
         StateInfo::new(self.view, self.rule.target)
     }
 
-    /// The branches of its `choose` or `random`, in written order.
+    /// The branches of its choice, in written order.
     pub fn branches(&self) -> impl Iterator<Item = Self> + use<'a> {
         let view = self.view;
         view.chart.branches(self.index).map(move |(index, rule)| Self { view, index, rule })
@@ -100,14 +100,17 @@ impl<'a> RuleInfo<'a> {
             _ => None,
         };
         part("", shown(&keyword))?;
-        part(
-            if self.rule.effect == Effect::Hold { "hold " } else { "on " },
-            shown(&clauses.events()),
-        )?;
+        let verb = match self.rule.effect {
+            Effect::Hold if clauses.tests().any(|test| matches!(test, Test::Latest)) => "hold latest ",
+            Effect::Hold => "hold ",
+            _ => "on ",
+        };
+        part(verb, shown(&clauses.events()))?;
         part(if self.rule.repeats { "every " } else { "after " }, shown(&clauses.time()))?;
         part("during ", shown(&clauses.window()))?;
         part("when ", shown(&clauses.guard()))?;
-        part("", shown(&clauses.weight_or_limit()))?;
+        part("for ", shown(&clauses.duration()))?;
+        part("", shown(&clauses.weight()))?;
         part("do ", shown(&self.action()))
     }
 
@@ -153,9 +156,11 @@ impl Display for Destination<'_> {
         f.write_str(match self.0.rule.effect {
             Effect::Go | Effect::Push => self.0.target().map_or("", |target| target.name()),
             Effect::Pop => "pop",
-            Effect::Choose => "choose",
-            Effect::Random => "random",
-            Effect::Stay | Effect::Hold => self.0.action().unwrap_or("hold"),
+            effect => effect.choice().or(self.0.action()).unwrap_or("hold"),
+        })?;
+        self.0.clauses().tests().try_for_each(|test| match test {
+            Test::Margin(margin) => write!(f, " margin {margin}"),
+            _ => Ok(()),
         })
     }
 }
@@ -168,8 +173,9 @@ pub(crate) struct Clauses<'a> {
 }
 
 impl<'a> Clauses<'a> {
+    /// Whether they say nothing that comes before `=>`.
     fn is_empty(self) -> bool {
-        self.clauses.is_empty()
+        self.tests().all(|test| matches!(test, Test::Margin(_)))
     }
 
     fn tests(self) -> impl Iterator<Item = Test> + Clone {
@@ -224,12 +230,21 @@ impl<'a> Clauses<'a> {
         }))
     }
 
-    fn weight_or_limit(self) -> Option<impl Display> {
-        let test = self.tests().find(|test| matches!(test, Test::Weight(_) | Test::HoldFor(_)))?;
+    /// What follows the `for` of a guard or a `hold`.
+    pub(crate) fn duration(self) -> Option<impl Display> {
+        let (length, unit) = self.tests().find_map(|test| match test {
+            Test::HoldFor(length, unit) | Test::Lasted(Lasting { length, unit, .. }) => Some((length, unit)),
+            _ => None,
+        })?;
+        Some(fmt::from_fn(move |f| write!(f, "{length} {}", unit.as_str())))
+    }
+
+    /// A weight or a score: a number, or the name of a function.
+    pub(crate) fn weight(self) -> Option<impl Display> {
+        let test = self.tests().find(|test| matches!(test, Test::Weight(_)))?;
         Some(fmt::from_fn(move |f| match test {
             Test::Weight(Length::Fixed(weight)) => write!(f, "{weight}"),
             Test::Weight(Length::Read(function)) => f.write_str(self.chart.function_name(function)),
-            Test::HoldFor(ms) => write!(f, "for {ms} ms"),
             _ => Ok(()),
         }))
     }

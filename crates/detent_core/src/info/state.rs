@@ -106,6 +106,13 @@ impl<'a> StateInfo<'a> {
         self.view.chart.tags_of(self.row)
     }
 
+    /// The components that a chart file gives it, such as `Clip("attack", 50)`.
+    #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+    pub fn components(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let row = self.row;
+        self.view.chart.components().iter().filter(move |it| it.row == row).map(|it| &*it.text)
+    }
+
     /// The names that it had in earlier versions.
     pub fn former_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let own = self.row;

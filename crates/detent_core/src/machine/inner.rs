@@ -107,7 +107,8 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
         let mut instance = Instance::new(cursor, functions.program(), memory);
         instance.is_traced = outbox.wants_reasons;
         functions.lend_names(&mut outbox);
-        (instance, Runner { functions, outbox, held, data })
+        outbox.held = held;
+        (instance, Runner { functions, outbox, data })
     }
 }
 

@@ -60,6 +60,7 @@ pub struct Save {
     pub(super) fraction: u16,
     /// What is left of a pause that ends by itself: its milliseconds, and its fraction of one.
     pub(super) pause_left: (u32, u16),
+    pub(super) pause_ticks: u32,
     /// The active leaves, if there are several.
     pub(super) leaves: Vec<String>,
     /// There are states to enter below the active ones.
@@ -118,6 +119,8 @@ records! {
         pub held: bool,
         /// How long it may still be held, if it is held for a time.
         pub left_ms: Option<u32>,
+        /// The same, if that time is in ticks.
+        pub left_ticks: Option<u32>,
         /// Its data, if it carries any.
         pub data: Option<SavedData>,
     }
@@ -283,7 +286,8 @@ impl Save {
     pub fn add_held<E: Events>(&mut self, machine: &View<'_>, held: HeldEvent, data: Option<&E>) {
         let (event, data) =
             (machine.chart.event_name(held.kind).into(), data.and_then(SavedData::of));
-        self.events.push(SavedEvent { event, held: true, left_ms: held.left_ms, data });
+        let HeldEvent { left_ms, left_ticks, .. } = held;
+        self.events.push(SavedEvent { event, held: true, left_ms, left_ticks, data });
     }
 
     pub fn post<E: Events>(&mut self, name: &str, data: Option<&E>) {
@@ -291,6 +295,7 @@ impl Save {
             event: name.into(),
             held: false,
             left_ms: None,
+            left_ticks: None,
             data: data.and_then(SavedData::of),
         });
     }
@@ -301,6 +306,7 @@ impl Save {
         Pace {
             paused: self.paused,
             pause_left,
+            pause_ticks: self.pause_ticks,
             speed: self.speed_thousandths,
             fraction: self.fraction,
         }
@@ -308,6 +314,7 @@ impl Save {
 
     pub fn set_pace(&mut self, pace: Pace) {
         (self.paused, self.pause_left) = (pace.paused, pace.pause_left.split());
+        self.pause_ticks = pace.pause_ticks;
         (self.speed_thousandths, self.fraction) = (pace.speed, pace.fraction);
     }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     definition::{Length, NONE, Unit},
-    table::{Chart, NO_INDEX, NO_SLOT, Rule, Test, TimerSlots},
+    table::{Chart, Lasting, NO_INDEX, NO_SLOT, Rule, Test},
     text::Fnv,
 };
 
@@ -20,12 +20,14 @@ pub(super) enum CounterKind {
     Fired,
     EveryMs,
     EveryTicks,
+    LastedMs,
+    LastedTicks,
 }
 
 #[cfg(feature = "checkpoint")]
 impl CounterKind {
-    pub(super) const ALL: [Self; 6] =
-        [Self::Ticks, Self::Drawn, Self::Read, Self::Fired, Self::EveryMs, Self::EveryTicks];
+    pub(super) const ALL: [Self; 8] =
+        [Self::Ticks, Self::Drawn, Self::Read, Self::Fired, Self::EveryMs, Self::EveryTicks, Self::LastedMs, Self::LastedTicks];
 }
 
 /// What a rule is, wherever it stands among its state's rules. `S` names a state.
@@ -36,7 +38,8 @@ impl CounterKind {
     serde(deny_unknown_fields)
 )]
 pub(super) struct RuleKey<S> {
-    /// A hash of whether it repeats, and of the names of its actions and its branches'.
+    /// A hash of whether it repeats, of the names of its actions and its branches', and with `for`, of
+    /// those of its guards.
     pub(super) does: u32,
     pub(super) to: Option<S>,
     /// Its time, the start of its range, or a hash of its function's name.
@@ -72,6 +75,15 @@ pub(super) fn counters(chart: &Chart, row: u8) -> impl Iterator<Item = Counter> 
         Some((core::mem::replace(&mut rule, own.end), own))
     });
     let of_rules = rules.filter_map(move |(index, rule)| {
+        if let Some(Lasting { length, unit, slot }) = chart.lasting(rule) {
+            let kind = if unit == Unit::Ms { CounterKind::LastedMs } else { CounterKind::LastedTicks };
+            let guards = chart.clauses_of(rule).iter().filter_map(|clause| match clause.test {
+                Test::Guard(function) => Some(hash(chart, function)),
+                _ => None,
+            });
+            let key = key(chart, index, rule, guards.fold(0, u32::wrapping_add), Length::Fixed(length));
+            return Some([(kind, slot, Some(key)), (kind, NO_SLOT, None)]);
+        }
         let Test::Timer(timer) = chart.clauses_of(rule).first()?.test else { return None };
         let value = if matches!(timer.length, Length::Drawn(..)) {
             CounterKind::Drawn
@@ -83,35 +95,33 @@ pub(super) fn counters(chart: &Chart, row: u8) -> impl Iterator<Item = Counter> 
             (true, Unit::Ms) => CounterKind::EveryMs,
             (true, Unit::Ticks) => CounterKind::EveryTicks,
         };
-        let key = Some(key(chart, index, rule, &timer));
+        let key = Some(key(chart, index, rule, timer.repeats.into(), timer.length));
         Some([(value, timer.value, key), (progress, timer.progress, key)])
     });
     let all =
         [(CounterKind::Ticks, chart.node(row).ticks, None)].into_iter().chain(of_rules.flatten());
-    let mut counts = [0; CounterKind::EveryTicks as usize + 1];
+    let mut counts = [0; CounterKind::LastedTicks as usize + 1];
     all.filter(|&(_, slot, _)| slot != NO_SLOT).map(move |(kind, slot, rule)| {
         counts[kind as usize] += 1;
         Counter { kind, index: counts[kind as usize] - 1, slot, rule }
     })
 }
 
-fn key(chart: &Chart, index: u16, rule: &Rule, timer: &TimerSlots) -> RuleKey<u8> {
-    // How a closure is spaced depends on the compiler.
-    let hash = |function| {
-        let bytes =
-            chart.function_name(function).bytes().filter(|byte| !byte.is_ascii_whitespace());
-        bytes.fold(Fnv::EMPTY, |hash, byte| hash.add(&[byte])).0
-    };
+/// How a closure is spaced depends on the compiler.
+fn hash(chart: &Chart, function: u16) -> u32 {
+    let bytes = chart.function_name(function).bytes().filter(|byte| !byte.is_ascii_whitespace());
+    bytes.fold(Fnv::EMPTY, |hash, byte| hash.add(&[byte])).0
+}
+
+/// `trigger` is what the hash of its actions is added to.
+fn key(chart: &Chart, index: u16, rule: &Rule, trigger: u32, length: Length<u16>) -> RuleKey<u8> {
     let actions = (index..rule.end).filter_map(|at| chart.rule(at)).map(|rule| rule.action);
     RuleKey {
-        does: actions
-            .filter(|&it| it != NO_INDEX)
-            .map(hash)
-            .fold(timer.repeats.into(), u32::wrapping_add),
+        does: actions.filter(|&it| it != NO_INDEX).map(|it| hash(chart, it)).fold(trigger, u32::wrapping_add),
         to: Some(rule.target).filter(|&row| row != NONE),
-        time: match timer.length {
+        time: match length {
             Length::Fixed(time) | Length::Drawn(time, _) => time,
-            Length::Read(function) | Length::ReadOnce(function) => hash(function),
+            Length::Read(function) | Length::ReadOnce(function) => hash(chart, function),
         },
     }
 }

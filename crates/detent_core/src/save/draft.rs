@@ -73,7 +73,7 @@ impl Draft {
 
     #[cfg(any(feature = "alloc", feature = "checkpoint"))]
     pub(super) fn queue<'a>(&'a mut self, chart: &'a crate::table::Chart) -> HeldQueue<'a> {
-        HeldQueue { chart, memory: &mut self.memory }
+        HeldQueue::new(chart, &mut self.memory)
     }
 
     /// Makes a machine what this says. It has [passed the check](Self::checked).
@@ -90,7 +90,7 @@ impl Draft {
         // A named machine may wait for its first state, and a table for its `initial` choice.
         let can_start = exists(cursor.previous_or_start) || cursor.start() == view.chart.initial;
         let is_possible = u32::from(self.pace.fraction) < Lapse::PER_MS
-            && (self.pace.paused || self.pace.pause_left.0 == 0)
+            && (self.pace.paused || !self.pace.pause_ends())
             && can_start
             && [cursor.current, cursor.deferred()].into_iter().chain(view.stack()).all(exists)
             && (cursor.is_running() || cursor.time_ms == 0)
@@ -135,7 +135,7 @@ fn meaningful_part(view: &View<'_>) -> [u8; MEMORY] {
             }
         }
     }
-    let mut queue = HeldQueue { chart, memory: &mut kept };
+    let mut queue = HeldQueue::new(chart, &mut kept);
     for event in view.held().filter(|event| chart.events.get(event.kind.into()).is_some()) {
         queue.push(event);
     }

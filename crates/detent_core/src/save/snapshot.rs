@@ -15,7 +15,7 @@ use crate::{
 const VERSION: u8 = 3;
 /// The bytes before the memory, and those of the two parts that may follow it.
 const HEAD: usize = 19;
-const TIME: usize = 27;
+const TIME: usize = 31;
 const BACKLOG: usize = 17;
 
 // The bits of the second byte. One is always set, so that memory which is all 3s is of no version.
@@ -168,7 +168,7 @@ impl<Q> Snapshot<Q> {
         if has_time {
             put(&[pace.paused.into()]);
             put(&pace.fraction.to_le_bytes());
-            [pace.speed, birth.0].iter().for_each(|word| put(&word.to_le_bytes()));
+            [pace.speed, birth.0, pace.pause_ticks].iter().for_each(|word| put(&word.to_le_bytes()));
             [pace.pause_left.0, *random].iter().for_each(|word| put(&word.to_le_bytes()));
         }
         if has_backlog {
@@ -217,8 +217,8 @@ fn read(bytes: &[u8]) -> Option<(u32, u32, Draft)> {
         let (paused, fraction, speed) =
             (rest.take()? != [0], u16::from_le_bytes(rest.take()?), rest.word()?);
         draft.birth = Birth(rest.word()?);
-        draft.pace =
-            Pace { paused, fraction, speed, pause_left: Lapse(u64::from_le_bytes(rest.take()?)) };
+        let (pause_ticks, pause_left) = (rest.word()?, Lapse(u64::from_le_bytes(rest.take()?)));
+        draft.pace = Pace { paused, pause_left, pause_ticks, speed, fraction };
         draft.random = u64::from_le_bytes(rest.take()?);
     }
     if flags & HAS_BACKLOG != 0 {

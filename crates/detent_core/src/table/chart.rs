@@ -1,6 +1,6 @@
 //! A checked table without its functions, and the questions that can be asked of its shape.
 
-use super::{Array, Clause, MemoryLayout, NO_INDEX, Rule, Span, Texts};
+use super::{Array, Clause, MemoryLayout, NO_INDEX, Rule, Span, Test, Texts};
 use crate::{
     definition::{History, Hook, NONE},
     limits::STACK,
@@ -168,11 +168,15 @@ pub struct Uses {
     pub(crate) finals: bool,
     pub(crate) done: bool,
     pub(crate) choices: bool,
+    pub(crate) scores: bool,
     /// An action on a branch of an `initial` choice.
     pub(crate) initial_actions: bool,
     pub random: bool,
     pub(crate) timers: bool,
+    pub(crate) lasting_guards: bool,
     pub(crate) holds: bool,
+    /// A `hold` with `latest`, or for ticks.
+    pub(crate) buffers: bool,
     pub(crate) regions: bool,
 }
 
@@ -184,10 +188,13 @@ impl Uses {
         finals: false,
         done: false,
         choices: false,
+        scores: false,
         initial_actions: false,
         random: false,
         timers: false,
+        lasting_guards: false,
         holds: false,
+        buffers: false,
         regions: false,
     };
 }
@@ -218,6 +225,9 @@ pub struct Chart {
     /// If it was made at run time, a number that no other has had. Its address may be used again.
     #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
     pub(super) serial: Option<usize>,
+    /// Those that a chart file gives its states.
+    #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+    pub(crate) components: Array<super::StateComponent>,
     /// The index of the name that saves refer to.
     pub(crate) name: u16,
     /// A hash of the name, the states and their nesting, which give a snapshot its meaning.
@@ -254,6 +264,8 @@ impl Chart {
             copy: None,
             #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
             serial: None,
+            #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+            components: Array::Static(&[]),
             name: 0,
             fingerprint: 0,
             root: Node::ALONE,
@@ -394,6 +406,12 @@ impl Chart {
     pub fn branches(&self, choice: u16) -> impl Iterator<Item = (u16, &Rule)> {
         let end = self.rule(choice).map_or(0, |rule| rule.end);
         siblings(&self.rules, Span { start: choice.wrapping_add(1), end })
+    }
+
+    /// The first of a rule's tests that `find` gives something for.
+    #[inline]
+    pub fn find_test<T>(&self, rule: &Rule, find: impl Fn(&Test) -> Option<T>) -> Option<T> {
+        self.clauses_of(rule).iter().find_map(|clause| find(&clause.test))
     }
 
     /// A rule's clauses.

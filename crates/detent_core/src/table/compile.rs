@@ -3,7 +3,7 @@
 mod clauses;
 
 use super::{
-    Array, Chart, Clause, Details, Effect, FormerName, Label, MemoryLayout, NO_INDEX, Node, Rule,
+    Array, Chart, Clause, Details, Effect, FormerName, Label, MemoryLayout, NO_INDEX, NO_SLOT, Node, Rule,
     Span, Tag, Test, Texts, Trigger,
     layout::{Layout, first_timer_slot},
 };
@@ -72,6 +72,8 @@ impl Compiled {
             copy: None,
             #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
             serial: None,
+            #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+            components: Array::Static(&[]),
             name,
             fingerprint,
             root,
@@ -275,8 +277,8 @@ impl<'a> Compiler<'_, '_, 'a> {
         // A state holds only what its own rules do not take, so its holds come last.
         at = state.start;
         while at < state.end {
-            if let Item::Hold(event, for_ms) = items[at] {
-                self.hold(row, event, for_ms);
+            if let Item::Hold(hold) = items[at] {
+                self.hold(row, hold);
             }
             at += 1;
         }
@@ -308,6 +310,7 @@ impl<'a> Compiler<'_, '_, 'a> {
                 Target::Pop => Effect::Pop,
                 Target::Choose => Effect::Choose,
                 Target::Random => Effect::Random,
+                Target::Best => Effect::Best,
             },
             target: if let Some(name) = head.target.state() {
                 self.tree.row_or_none(name)
@@ -351,6 +354,8 @@ impl<'a> Compiler<'_, '_, 'a> {
                 let is_drawn = matches!(timer.length, Length::Drawn(..));
                 hash =
                     hash.add(&[timer.value, timer.progress, is_drawn as u8, timer.repeats as u8]);
+            } else if let Test::Lasted(lasting) = self.out.clauses[at].test {
+                hash = hash.add(&[lasting.slot, lasting.unit as u8]);
             }
             at += 1;
         }
@@ -358,6 +363,9 @@ impl<'a> Compiler<'_, '_, 'a> {
         while memory.queue > 0 && at < self.tree.definition.events.len() {
             hash = hash.add(self.tree.definition.events[at].as_bytes()).add(&[NONE]);
             at += 1;
+        }
+        if memory.held_ticks != NO_SLOT {
+            hash = hash.add(&[memory.held_ticks]);
         }
         hash.0 | 1
     }

@@ -6,7 +6,7 @@
 use super::{NO_SLOT, Node, StateKind, Uses};
 use crate::{
     definition::{
-        Condition, Fault, Item, Length, NONE, RuleKind, RuleParts, TableErrorKind, Target, Timer,
+        Condition, Fault, Hold, Item, Length, NONE, RuleKind, RuleParts, TableErrorKind, Target, Timer,
         Tree, Unit, Window,
     },
     limits::{EVENTS_HELD, LEAVES, MEMORY, STACK, STATES},
@@ -36,6 +36,8 @@ pub struct MemoryLayout {
     pub(crate) held: u8,
     /// The milliseconds that each has left, if any are held for a time.
     pub held_ms: u8,
+    /// The same in ticks.
+    pub held_ticks: u8,
     /// The places for held events with data: as many as the queue has, or 0.
     pub held_data: u8,
     /// A hash of what lies where. It is never 0, which stands for the layout of version 1 of snapshots.
@@ -53,6 +55,7 @@ impl MemoryLayout {
         queue_grows: true,
         held: NO_SLOT,
         held_ms: NO_SLOT,
+        held_ticks: NO_SLOT,
         held_data: 0,
         hash: 1,
     };
@@ -68,7 +71,8 @@ pub(super) struct Layout {
     /// It has only states and callbacks.
     pub(super) is_flat: bool,
     queue: usize,
-    holds_for_a_time: bool,
+    holds_for_ms: bool,
+    holds_for_ticks: bool,
     holds_data: bool,
     next_order: u8,
 }
@@ -82,7 +86,8 @@ impl Layout {
             stack: 0,
             is_flat: true,
             queue: EVENTS_HELD,
-            holds_for_a_time: false,
+            holds_for_ms: false,
+            holds_for_ticks: false,
             holds_data: false,
             next_order: 0,
         };
@@ -135,9 +140,11 @@ impl Layout {
                 Item::Seed => self.uses.random = true,
                 Item::Final => self.uses.finals = true,
                 Item::Parallel => self.uses.regions = true,
-                Item::Hold(event, for_ms) => {
+                Item::Hold(Hold { event, limit, is_latest }) => {
                     self.uses.holds = true;
-                    self.holds_for_a_time |= for_ms.is_some();
+                    self.holds_for_ms |= matches!(limit, Some((_, Unit::Ms)));
+                    self.holds_for_ticks |= matches!(limit, Some((_, Unit::Ticks)));
+                    self.uses.buffers |= is_latest || self.holds_for_ticks;
                     let has_data = tree.definition.event_has_data;
                     if let Some(kind) = tree.event(event) {
                         self.holds_data |=
@@ -149,6 +156,7 @@ impl Layout {
                     self.uses.done |= matches!(rule.kind, RuleKind::Done);
                     self.uses.choices |= rule.target.is_choice();
                     self.uses.random |= matches!(rule.target, Target::Random);
+                    self.uses.scores |= matches!(rule.target, Target::Best);
                     if !matches!(rule.kind, RuleKind::Branch(_)) {
                         in_initial = matches!(rule.kind, RuleKind::Initial);
                     }
@@ -159,6 +167,7 @@ impl Layout {
                 }
                 Item::Guard(Condition::In(_)) => self.uses.is_in = true,
                 Item::During(_) => self.uses.timers = true,
+                Item::For(..) => self.uses.lasting_guards = true,
                 Item::Timer(timer) => {
                     self.uses.random |= matches!(timer.length, Length::Drawn(..));
                 }
@@ -243,7 +252,7 @@ impl Layout {
                 continue;
             };
             let (has_value, has_progress) = timer_slots(&rule, items);
-            bytes += WORD * (has_value as usize + has_progress as usize);
+            bytes += WORD * (has_value as usize + has_progress as usize + rule.lasts.is_some() as usize);
             counts_ticks |=
                 matches!(rule.timer, Some(Timer { unit: Unit::Ticks, repeats: false, .. }))
                     || matches!(rule.window, Some(Window { unit: Unit::Ticks, .. }));
@@ -271,8 +280,11 @@ impl Layout {
             self.memory.held_data = if self.holds_data { self.queue as u8 } else { 0 };
             (self.memory.held, end) = (end as u8, end + self.queue);
         }
-        if self.holds_for_a_time {
+        if self.holds_for_ms {
             (self.memory.held_ms, end) = (end as u8, end + WORD * self.queue);
+        }
+        if self.holds_for_ticks {
+            (self.memory.held_ticks, end) = (end as u8, end + WORD * self.queue);
         }
         self.memory.size = end as u8;
         end

@@ -54,6 +54,20 @@ pub enum Effect {
     Random,
     /// It keeps the event for later.
     Hold,
+    /// What the branch with the highest score does.
+    Best,
+}
+
+impl Effect {
+    /// Its keyword, if it is a choice.
+    pub const fn choice(self) -> Option<&'static str> {
+        match self {
+            Self::Choose => Some("choose"),
+            Self::Random => Some("random"),
+            Self::Best => Some("best"),
+            _ => None,
+        }
+    }
 }
 
 /// A rule, a branch of a choice, or a held event.
@@ -138,6 +152,10 @@ pub enum Test {
     In(u8),
     /// Is a state active that has the tag with this id?
     HasTag(u16),
+    /// The guard has failed, so the count of its `for` in this slot ends. It is never true.
+    Interrupt(u8),
+    /// The guard has passed. Has it done so for long enough?
+    Lasted(Lasting),
 
     // The rest are always true. They keep what was written, for those who read a chart.
     /// `!`. Its operand follows.
@@ -146,10 +164,23 @@ pub enum Test {
     And,
     /// `||`. Its operands follow.
     Or,
-    /// The weight of a branch.
+    /// The weight or the score of a branch.
     Weight(Length<u16>),
-    /// For how many milliseconds an event is held.
-    HoldFor(u32),
+    /// The `margin` of `best`.
+    Margin(u32),
+    /// For how long an event is held.
+    HoldFor(u32, Unit),
+    /// Only the newest event of its kind is held.
+    Latest,
+}
+
+/// The `for` of a guard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Lasting {
+    pub length: u32,
+    pub unit: Unit,
+    /// Where it keeps one more than the time that the guard has passed for. 0 until it passes.
+    pub slot: u8,
 }
 
 /// A timer, with its places in memory. One that it does not need is `NO_SLOT`.

@@ -66,9 +66,10 @@ impl Sizes {
                     sizes.texts += 1;
                 }
                 Item::Rule(_) => sizes.rules += 1,
-                Item::Hold(_, for_ms) => {
+                Item::For(..) => sizes.clauses += 2,
+                Item::Hold(hold) => {
                     sizes.rules += 1;
-                    sizes.clauses += 1 + for_ms.is_some() as usize;
+                    sizes.clauses += 1 + hold.limit.is_some() as usize + hold.is_latest as usize;
                 }
                 _ => sizes.clauses += is_clause(item) as usize,
             }
@@ -84,6 +85,6 @@ impl Sizes {
 }
 
 const fn is_clause(item: &Item<'_>) -> bool {
-    use Item::{During, Guard, On, Pattern, Timer, Weight};
-    matches!(item, On(_) | Pattern(_) | Timer(_) | During(_) | Guard(_) | Weight(_))
+    use Item::{During, Guard, Margin, On, Pattern, Timer, Weight};
+    matches!(item, On(_) | Pattern(_) | Timer(_) | During(_) | Guard(_) | Margin(_) | Weight(_))
 }

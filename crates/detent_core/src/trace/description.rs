@@ -79,6 +79,8 @@ fn numbers_of(test: &Test) -> [u32; 4] {
     let (code, value) = match *test {
         Test::Timer(timer) => return with_length(TIMER, timer.length, timer.unit),
         Test::Weight(weight) => return with_length(WEIGHT, weight, Unit::Ms),
+        Test::HoldFor(length, unit) => return [11, length, 0, u32::from(unit == Unit::Ticks)],
+        Test::Lasted(it) => return [21, it.length, 0, u32::from(it.unit == Unit::Ticks)],
         Test::During(window) => {
             return [4, window.first, window.last, u32::from(window.unit == Unit::Ticks)];
         }
@@ -92,7 +94,9 @@ fn numbers_of(test: &Test) -> [u32; 4] {
         Test::Not => (8, 0),
         Test::And => (9, 0),
         Test::Or => (10, 0),
-        Test::HoldFor(ms) => (11, ms),
+        Test::Interrupt(_) => (20, 0),
+        Test::Margin(margin) => (22, margin),
+        Test::Latest => (23, 0),
     };
     [code, value, 0, 0]
 }

@@ -292,8 +292,8 @@ impl<W: TraceSink> LiveTrace<W> {
 
     fn send_counts(&mut self) {
         self.counted_ms = 0;
-        while let Some(it) = self.refusals.take_count() {
-            self.send_record(it.current, Some(&What::SaidNo(it.rule, None, it.clause)), it.times);
+        while let Some((current, what, times)) = self.refusals.take_count() {
+            self.send_record(current, Some(&what), times);
         }
     }
 }
@@ -308,9 +308,7 @@ impl<W: TraceSink> Tracer for LiveTrace<W> {
                     self.refusals.clear();
                     self.active_told = self.active_told.and(Some(0));
                 }
-                What::SaidNo(rule, None, clause) if self.refusals.count(*current, rule, clause) => {
-                    return;
-                }
+                _ if self.refusals.count(*current, what) => return,
                 _ => {}
             }
             self.send_record(*current, Some(what), 1);

@@ -137,6 +137,14 @@ pub enum Message<'a> {
         index: u32,
         clock_ms: u32,
     },
+    /// The last of this many scores of a branch of `best`. It has the fields of `SaidNo`, and no event.
+    Scored {
+        at: Moment,
+        branch: u16,
+        event: u8,
+        score: u32,
+        times: u16,
+    },
 }
 
 /// What a chip says of itself.

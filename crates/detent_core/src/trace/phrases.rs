@@ -87,16 +87,17 @@ fn rule<'a>(
     });
 
     let can_refuse = (rule.clauses.start..).zip(tests()).filter(|(_, test)| {
-        use Test::{During, Guard, HasTag, In, Pattern};
-        matches!(test, Guard(_) | In(_) | HasTag(_) | Pattern(_) | During(_))
+        use Test::{During, Guard, HasTag, In, Lasted, Pattern};
+        matches!(test, Guard(_) | In(_) | HasTag(_) | Pattern(_) | During(_) | Lasted(_))
     });
-    // A `random` with no weight blames that of its first branch.
-    let first_branch = chart.branches(index).next().filter(|_| rule.effect == Effect::Random);
+    // A choice in which no weight or score counts blames that of its first branch.
+    let first_branch = chart.branches(index).next().filter(|_| matches!(rule.effect, Effect::Random | Effect::Best));
     let refusals = (can_refuse.map(|(clause, _)| clause))
-        .chain(first_branch.map(|(_, branch)| branch.clauses.start))
+        .chain(first_branch.map(|(_, branch)| branch.clauses.end.wrapping_sub(1)))
         .map(move |clause| Phrase::Refusal(index, clause));
-    // Only regions have conflicts, and only those name a destination alone.
-    let destination = chart.uses.regions.then_some(Phrase::Destination(index));
+    // Only conflicts and scores name a destination alone.
+    let has_score = chart.rule(rule.choice).is_some_and(|choice| choice.effect == Effect::Best);
+    let destination = (chart.uses.regions || has_score).then_some(Phrase::Destination(index));
     let phrases = [Phrase::Why(index, None), Phrase::Label(index)];
     let phrases = phrases.into_iter().chain(destination).chain(refusals);
     facts.into_iter().chain(events).chain(phrases.map(text))

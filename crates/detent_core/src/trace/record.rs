@@ -118,6 +118,12 @@ impl<'a> Record<'a> {
         }
     }
 
+    /// The last score of a branch of `best`, if that is what this is, with the state that it leads to.
+    pub fn score(&self) -> Option<(Option<&'a str>, u32)> {
+        let What::Scored(branch, score) = self.entry.what else { return None };
+        Some((self.view.name(self.view.chart.rule(branch)?.target), u32::from_le_bytes(score)))
+    }
+
     /// What was refused, if this is a refusal by the machine and not by a guard.
     pub fn error(&self) -> Option<ErrorKind> {
         match self.entry.what {

@@ -56,9 +56,18 @@ pub enum What {
     Stayed(u16, Option<u8>),
     SaidNo(u16, Option<u8>, u16),
     Conflict(u16, Option<u8>, u16),
+    /// The score is in little-endian bytes, which keep an entry small.
+    Scored(u16, [u8; 4]),
     Held(u8),
     Expired(u8),
     Refused(ErrorKind, Short),
+}
+
+impl What {
+    /// Whether `later` is counted with it, and takes its place. A branch's score may differ.
+    pub fn is_repeated_by(self, later: Self) -> bool {
+        matches!((self, later), (Self::Scored(own, _), Self::Scored(other, _)) if own == other) || self == later
+    }
 }
 
 /// The start of a name, kept without allocating.
@@ -161,6 +170,7 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>> Ring<S> {
             let mut refusals =
                 newest_first.take_while(|old| !matches!(old.what, What::Transition(..)));
             if let Some(old) = refusals.find(|old| old.is_repeated_by(&entry)) {
+                old.what = entry.what;
                 old.times = old.times.saturating_add(1);
                 return;
             }
@@ -190,6 +200,7 @@ impl Entry {
             Trace::Stayed(rule, event) => What::Stayed(rule, event),
             Trace::SaidNo(rule, event, clause) => What::SaidNo(rule, event, clause),
             Trace::Conflict(rule, event, winner) => What::Conflict(rule, event, winner),
+            Trace::Scored(branch, score) => What::Scored(branch, score.to_le_bytes()),
             Trace::Held(event) => What::Held(event),
             Trace::Expired(event) => What::Expired(event),
             _ => trace
@@ -199,7 +210,7 @@ impl Entry {
         // What a rule does is told of the leaf in its own region.
         let current = match what {
             What::Transition(change, ..) => change.from,
-            What::Stayed(rule, _) | What::SaidNo(rule, ..) | What::Conflict(rule, ..) => {
+            What::Stayed(rule, _) | What::SaidNo(rule, ..) | What::Conflict(rule, ..) | What::Scored(rule, _) => {
                 view.leaf_in(view.chart.rule(rule)?.state)
             }
             _ => view.cursor.current,
@@ -208,6 +219,6 @@ impl Entry {
     }
 
     fn is_repeated_by(&self, other: &Self) -> bool {
-        (self.what, self.current, self.age) == (other.what, other.current, other.age)
+        self.what.is_repeated_by(other.what) && (self.current, self.age) == (other.current, other.age)
     }
 }

@@ -37,6 +37,7 @@ pub enum Kind {
     Entered = 17,
     Piece = 19,
     Active = 20,
+    Scored = 21,
 }
 
 pub const KINDS: [StateKind; 3] = [StateKind::Ordinary, StateKind::Final, StateKind::Parallel];
@@ -48,9 +49,9 @@ pub const TRIGGERS: [Trigger; 6] = {
     [Event, Poll, Always, Done, Initial, Branch]
 };
 
-pub const EFFECTS: [Effect; 7] = {
+pub const EFFECTS: [Effect; 8] = {
     use Effect::*;
-    [Stay, Go, Push, Pop, Choose, Random, Hold]
+    [Stay, Go, Push, Pop, Choose, Random, Hold, Best]
 };
 
 pub const CAUSES: [Cause; 14] = {
@@ -62,7 +63,7 @@ pub const CAUSES: [Cause; 14] = {
 };
 
 /// What a call or a callback of a [`Machine`](crate::Machine) can be refused.
-pub const REFUSALS: [ErrorKind; 20] = {
+pub const REFUSALS: [ErrorKind; 21] = {
     use ErrorKind::*;
     [
         UnknownState,
@@ -85,6 +86,7 @@ pub const REFUSALS: [ErrorKind; 20] = {
         Loop,
         CallbackFailed,
         UnhandledFailure,
+        Discarded,
     ]
 };
 
@@ -183,6 +185,9 @@ impl Fields {
             }
             What::Conflict(rule, event, winner) => {
                 (Kind::Conflict, None, Some(rule), event, &[winner.into()])
+            }
+            What::Scored(branch, score) => {
+                (Kind::Scored, None, Some(branch), None, &[u32::from_le_bytes(score), times.into()])
             }
             What::Held(event) => (Kind::Held, None, None, Some(event), &[]),
             What::Expired(event) => (Kind::Expired, None, None, Some(event), &[]),

@@ -104,6 +104,10 @@ pub fn describe(
             let [lost, won] = [rule, winner].map(|rule| words.phrase(Phrase::Destination(rule)));
             write!(f, ", dropped the way to {lost} for an earlier region's to {won}")
         }
+        What::Scored(branch, score) => {
+            let to = words.phrase(Phrase::Destination(branch));
+            write!(f, "the last score for {to} was {}", u32::from_le_bytes(score))
+        }
         What::Held(event) => write!(f, "held event `{}`", name(event)),
         What::Expired(event) => write!(f, "held event `{}` expired", name(event)),
         What::Refused(ErrorKind::NoRule, about) if words.is_the_end(current) => {
@@ -128,6 +132,12 @@ impl Words for View<'_> {
                 let (clauses, to) = (rule(index)?.clauses(), Destination(rule(index)?));
                 let clause = self.chart.clauses.get(usize::from(clause)).ok_or(fmt::Error)?;
                 match (clause.test, clauses.window(), clauses.guard()) {
+                    (Test::Weight(_), ..) if rule(index)?.rule.effect == Effect::Best => {
+                        write!(f, "no score was enough for {to}")
+                    }
+                    (Test::Lasted(_), _, Some(guard)) if let Some(time) = clauses.duration() => {
+                        write!(f, "guard {guard} has yet to last {time}, for {to}")
+                    }
                     (Test::Weight(_), ..) => f.write_str("every weight of random was 0"),
                     (Test::During(_), Some(window), _) => {
                         write!(f, "during {window} said no to {to}")
@@ -188,13 +198,16 @@ fn describe_rule(
     }
     clauses.window().map_or(Ok(()), |window| part(format_args!("during {window}")))?;
     match (clauses.guard(), rule.choice().map(|choice| choice.rule.effect)) {
+        (Some(guard), _) if let Some(time) = clauses.duration() => {
+            part(format_args!("guard {guard} for {time}"))?;
+        }
         (Some(guard), _) => part(format_args!("guard {guard}"))?,
+        (None, Some(Effect::Best)) if let Some(score) = clauses.weight() => {
+            part(format_args!("score {score}"))?;
+        }
         (None, Some(Effect::Choose)) => part(format_args!("else"))?,
         (None, _) => {}
     }
     rule.action().map_or(Ok(()), |action| part(format_args!("did {action}")))?;
-    match rule.rule.effect {
-        Effect::Choose | Effect::Random => part(format_args!("{}", Destination(rule))),
-        _ => Ok(()),
-    }
+    rule.rule.effect.choice().map_or(Ok(()), |_| part(format_args!("{}", Destination(rule))))
 }

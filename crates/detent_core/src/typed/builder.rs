@@ -6,7 +6,7 @@ use core::fmt;
 use super::{Callback, Fsm, OwnedFunction, RuleDef, Table};
 use crate::{
     AsState, Events, States,
-    definition::{Definition, Fault, History, Hook, Item, NONE, RuleKind, TableErrorKind},
+    definition::{Definition, Fault, History, Hold, Hook, Item, NONE, RuleKind, TableErrorKind, Unit},
     states::Key,
 };
 
@@ -115,7 +115,7 @@ impl<M: Fsm> TableBuilder<M> {
         self
     }
 
-    /// Has [`RuleDef::choose`] or [`RuleDef::random`] decide the state to start in.
+    /// Has a choice, such as [`RuleDef::choose`], decide the state to start in.
     pub fn initial_choice(mut self, choice: RuleDef<M>) -> Self {
         self.table.initial = Some(Initial::Choice(Box::new(choice)));
         self
@@ -146,15 +146,14 @@ impl<M: Fsm> TableBuilder<M> {
     }
 
     /// Keeps this event for later, in every state, if no rule takes it.
-    pub fn hold(mut self, event: &'static str) -> Self {
-        self.table.simple.push(Item::Hold(event, None));
+    pub fn hold(mut self, event: impl Into<HoldDef>) -> Self {
+        self.table.simple.push(Item::Hold(event.into().0));
         self
     }
 
     /// [`hold`](Self::hold), but only for `ms`.
-    pub fn hold_for(mut self, event: &'static str, ms: u32) -> Self {
-        self.table.simple.push(Item::Hold(event, Some(ms)));
-        self
+    pub fn hold_for(self, event: &'static str, ms: u32) -> Self {
+        self.hold(HoldDef::new(event).for_ms(ms))
     }
 
     /// Describes it, for people.
@@ -267,7 +266,7 @@ impl<M: Fsm> StateDef<M> {
         self
     }
 
-    /// Has [`RuleDef::choose`] or [`RuleDef::random`] decide the child to enter first.
+    /// Has a choice, such as [`RuleDef::choose`], decide the child to enter first.
     pub fn initial_choice(mut self, choice: RuleDef<M>) -> Self {
         self.body.initial = Some(Initial::Choice(Box::new(choice)));
         self
@@ -305,13 +304,13 @@ impl<M: Fsm> StateDef<M> {
     }
 
     /// Keeps this event for a later state, if none of its own rules takes it.
-    pub fn hold(self, event: &'static str) -> Self {
-        self.with(Item::Hold(event, None))
+    pub fn hold(self, event: impl Into<HoldDef>) -> Self {
+        self.with(Item::Hold(event.into().0))
     }
 
     /// [`hold`](Self::hold), but only for `ms`.
     pub fn hold_for(self, event: &'static str, ms: u32) -> Self {
-        self.with(Item::Hold(event, Some(ms)))
+        self.hold(HoldDef::new(event).for_ms(ms))
     }
 
     /// Describes it, for people.
@@ -356,6 +355,39 @@ impl<M: Fsm> fmt::Debug for StateDef<M> {
             .field("name", &self.name)
             .field("rules", &self.body.rules)
             .finish_non_exhaustive()
+    }
+}
+
+/// How [`StateDef::hold`] keeps an event. A plain name stands for one with no limit.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct HoldDef(Hold<&'static str>);
+
+impl HoldDef {
+    /// Keeps each event of this name.
+    pub fn new(event: &'static str) -> Self {
+        Self(Hold { event, limit: None, is_latest: false })
+    }
+
+    /// Keeps only the newest.
+    pub fn latest(self) -> Self {
+        Self(Hold { is_latest: true, ..self.0 })
+    }
+
+    /// Keeps it only for `ms`.
+    pub fn for_ms(self, ms: u32) -> Self {
+        Self(Hold { limit: Some((ms, Unit::Ms)), ..self.0 })
+    }
+
+    /// Keeps it only for this many updates.
+    pub fn for_ticks(self, ticks: u32) -> Self {
+        Self(Hold { limit: Some((ticks, Unit::Ticks)), ..self.0 })
+    }
+}
+
+impl From<&'static str> for HoldDef {
+    fn from(event: &'static str) -> Self {
+        Self::new(event)
     }
 }
 

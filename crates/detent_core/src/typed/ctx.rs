@@ -6,7 +6,7 @@ use super::{Access, Core, Fsm, Outbox, Plain, Posted, fsm::Env};
 use crate::{
     AsState, Cause, Error, ErrorKind, Events, Status,
     definition::{Hook, NONE},
-    engine::{Change, Cursor, Failure, Pending, Position, Trace, View, random},
+    engine::{Change, Cursor, Failure, HeldOp, Pending, Position, Subject, Trace, View, random},
     table::Chart,
 };
 
@@ -190,6 +190,26 @@ pub fn call<M: Fsm, R: Fallible<M>>(
     ctx: &mut Ctx<'_, '_, '_, '_, M>,
 ) {
     callback(me, ctx).report_to(ctx);
+}
+
+/// Runs a callback that has captured what an event's pattern has bound.
+#[inline(always)]
+pub fn call_bound<M: Fsm, R: Fallible<M>>(
+    callback: impl FnOnce(&mut super::Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R,
+    me: &mut super::Me<'_, '_, M>,
+    ctx: &mut Ctx<'_, '_, '_, '_, M>,
+) {
+    callback(me, ctx).report_to(ctx);
+}
+
+/// The same for a guard, a weight or a score.
+#[inline(always)]
+pub fn ask_bound<M: Fsm, R>(
+    function: impl FnOnce(&super::Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>) -> R,
+    me: &super::Me<'_, '_, M>,
+    ctx: &Ctx<'_, '_, '_, '_, M>,
+) -> R {
+    function(me, ctx)
 }
 
 impl<M: Fsm, E: Into<M::Event>> Fallible<M> for Result<(), E> {
@@ -401,6 +421,34 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
         }
     }
 
+    /// Drops the held events of this name, as a stagger empties an input buffer.
+    pub fn drop_held(&mut self, event: &str) -> Answer {
+        let view = self.view();
+        let kind = view.chart.events.iter().position(|known| known == event);
+        let kind = kind.ok_or_else(|| Error::naming(ErrorKind::UnknownEvent, event, view.chart.events.iter()));
+        let dropped = kind.map(|kind| self.discard(Some(kind as u8)));
+        self.answer(dropped)
+    }
+
+    /// Drops all the held events.
+    pub fn drop_all_held(&mut self) {
+        self.discard(None);
+    }
+
+    fn discard(&mut self, kind: Option<u8>) {
+        let Link::Engine(Scope { cursor, chart, memory, outbox, .. }) = &mut self.machine.link else { return };
+        let mut at = 0;
+        while let Some(event) = outbox.held_queue(chart, memory).get(at) {
+            if kind.is_some_and(|kind| kind != event.kind) || outbox.mailbox.is_opened(at) {
+                at += 1;
+                continue;
+            }
+            outbox.held_queue(chart, memory).remove(at);
+            outbox.mailbox.move_held(outbox.held, chart.memory.queue, HeldOp::Remove(at));
+            outbox.trace(**cursor, chart, Trace::Dropped(ErrorKind::Discarded, Subject::Event(event.kind)));
+        }
+    }
+
     /// Draws a number from `range` with the machine's own random numbers, which are in its
     /// snapshots and saves.
     ///
@@ -591,6 +639,11 @@ impl<M: Fsm> Status<M> for Ctx<'_, '_, '_, '_, M> {
         {
             flag.set(true);
         }
+    }
+
+    fn ticks_in_state(&self) -> Option<u32> {
+        self.note_clock_read();
+        self.view().ticks(self.row())
     }
 
     #[inline(always)]

@@ -416,7 +416,7 @@ fn run_in_engine<M: Fsm>(
     let (program, engine) = (&core.table.program, core.table.program.engine?);
     AnyMailbox::with(M::EVENTS_WAITING, |mailbox| {
         let (functions, outbox) = (Functions::Table(core.table), Outbox::new(mailbox, None));
-        let mut runner = Runner { functions, outbox, held: &mut [], data: Standalone::<M>(me) };
+        let mut runner = Runner { functions, outbox, data: Standalone::<M>(me) };
         engine(&mut Instance::new(&mut core.cursor, program, &mut []), &mut runner, op);
     });
     None

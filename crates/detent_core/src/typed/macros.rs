@@ -50,7 +50,7 @@
 ///
 /// | Line | Meaning |
 /// |---|---|
-/// | `enter f;` `update f, g;` `exit f;` | [`Callback`](crate::Callback)s: functions, or closures that capture nothing. |
+/// | `enter f;` `update f, g;` `exit play("run");` | [`Callback`](crate::Callback)s: functions, or closures that capture nothing. A function's arguments follow its `ctx`. |
 /// | `Child { ... }` | A nested state. |
 /// | `initial Child;` | The child to enter first, or a choice. Every parent needs one. |
 /// | `history shallow;` `history deep;` | Go back to the child, or the very leaf, last active. |
@@ -59,7 +59,7 @@
 /// | `requested;` | Code asks for it. Only the checker reads this. |
 /// | `tag Attacking, Busy;` | Names that it shares with other states. |
 /// | `was "Chase";` | A name that it had, so that old saves load. |
-/// | `hold Job;` `hold Jump for 100 ms;` | Keep an event for a later state. |
+/// | `hold Job;` `hold latest Jump for 6 ticks;` | Keep an event, or only the newest, for a later state. |
 /// | `use PATROL;` | Take its contents from a [`Part`](crate::Part). |
 ///
 /// # Rules
@@ -69,9 +69,10 @@
 ///
 /// | Trigger | Meaning |
 /// |---|---|
-/// | `on Hit`, `on A \| B`, `on Byte(0x7e)` | When such an event is sent. |
+/// | `on Hit`, `on A \| B`, `on Byte(0x7e)`, `on Hit(damage)` | When such an event is sent. The rule's arguments and closures get a clone of what a pattern binds. |
 /// | none: `when guard` | On an update in which the guard says yes. |
-/// | `after 500 ms`, `after 12 ticks` | Once this state's time reaches a literal, a constant or `(an expression)`. |
+/// | none: `when guard for 2 s` | Once it has done so on every update for that long. |
+/// | `after 500 ms`, `after 1.5 s`, `after 12 ticks` | Once this state's time reaches a literal, a constant or `(an expression)`. |
 /// | `after 1000..5000 ms` | The same, drawn for each visit. |
 /// | `after delay`, `after once delay` | The same, read from a [`Delay`](crate::Delay) on each try, or once. |
 /// | `every 1000 ms` | Each time that this much has passed. It takes the same times as `after`. |
@@ -86,6 +87,7 @@
 /// | `=> Target`, `=> push Target`, `=> pop` | Where it goes. |
 /// | `=> choose { when g => A; else => B; }` | The first branch whose guard passes. `choose { ... }` can also be a line of its own. |
 /// | `=> random { 3 => A; weight => B; }` | A branch drawn by weight: a literal, an upper-case constant, or a function. |
+/// | `=> best margin 3 { hunger => A; 5 => B; }` | The branch with the highest score, which must beat that of an active one by more than the margin. It too can be a line of its own. |
 /// | `, reenter` | A target that is already active is exited and entered. |
 /// | `, carry` | The target starts at the time by which `after` was overshot, so a cycle does not drift. |
 ///

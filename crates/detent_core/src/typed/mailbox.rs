@@ -4,8 +4,9 @@ use core::cell::Cell;
 
 use crate::{
     Error, ErrorKind, Events,
-    engine::{Failure, HeldOp, Tracer, View},
+    engine::{Failure, HeldOp, HeldQueue, Tracer, View},
     limits::EVENTS_WAITING,
+    table::Chart,
 };
 #[cfg(feature = "alloc")]
 use {
@@ -66,6 +67,12 @@ impl<E: Events> Posted<E> {
     }
 }
 
+/// Wide enough for any place in the queue of held events.
+#[cfg(feature = "alloc")]
+type Place = u32;
+#[cfg(not(feature = "alloc"))]
+type Place = u8;
+
 /// The event being handled, and a ring of those that wait. It is empty between calls.
 #[derive(Debug)]
 pub struct Mailbox<E, W: ?Sized = [Option<Posted<E>>; EVENTS_WAITING]> {
@@ -75,6 +82,8 @@ pub struct Mailbox<E, W: ?Sized = [Option<Posted<E>>; EVENTS_WAITING]> {
     /// What an owner with a heap adds.
     #[cfg(feature = "alloc")]
     pub growth: Option<Box<Growth<E>>>,
+    /// One more than the place of the held event that is being offered, or 0.
+    opened: Place,
     oldest: u8,
     len: u8,
     /// Its length is a power of two.
@@ -125,6 +134,7 @@ impl<E, const N: usize> Mailbox<E, [Option<Posted<E>>; N]> {
             failure: None,
             #[cfg(feature = "alloc")]
             growth: None,
+            opened: 0,
             oldest: 0,
             len: 0,
             waiting: const { [const { None }; N] },
@@ -243,6 +253,16 @@ impl<E> AnyMailbox<E> {
 }
 
 impl<E: Events> AnyMailbox<E> {
+    /// Whether the held event at this place is being offered.
+    pub(super) fn is_opened(&self, at: usize) -> bool {
+        self.opened as usize == at + 1
+    }
+
+    /// Ends the offer of a held event, and gives its place.
+    pub(super) fn take_opened(&mut self) -> usize {
+        (core::mem::take(&mut self.opened) as usize).wrapping_sub(1)
+    }
+
     /// Moves an event's data between here and the `held` events, of which the memory has `places`.
     pub(super) fn move_held(&mut self, held: &mut [Option<E>], _places: u8, op: HeldOp) {
         let open = &mut self.open;
@@ -268,6 +288,7 @@ impl<E: Events> AnyMailbox<E> {
                 }
             }
             HeldOp::Open(at, kind) => {
+                self.opened = at as Place + 1;
                 let place = held.get(at);
                 #[cfg(feature = "alloc")]
                 let place = place.or_else(|| spilled.as_ref()?.get(at.checked_sub(places)?));
@@ -277,6 +298,7 @@ impl<E: Events> AnyMailbox<E> {
                     .or_else(|| Posted::from_kind(kind));
             }
             HeldOp::Remove(at) => {
+                self.opened -= Place::from(at + 1 < self.opened as usize);
                 #[cfg(feature = "alloc")]
                 let next = spilled
                     .as_mut()
@@ -295,6 +317,8 @@ impl<E: Events> AnyMailbox<E> {
 /// Where the events that a function sends go, and word of what its machine does.
 pub struct Outbox<'r, E> {
     pub(crate) mailbox: &'r mut AnyMailbox<E>,
+    /// The data of the held events, by their place in the queue.
+    pub(crate) held: &'r mut [Option<E>],
     pub(crate) tracer: Option<&'r mut dyn Tracer>,
     /// Whether the tracer also wants to know why the machine did not move.
     pub wants_reasons: bool,
@@ -311,11 +335,22 @@ impl<'r, E> Outbox<'r, E> {
     pub fn new(mailbox: &'r mut AnyMailbox<E>, tracer: Option<&'r mut dyn Tracer>) -> Self {
         Self {
             mailbox,
+            held: &mut [],
             wants_reasons: tracer.is_some(),
             has_read_clock: None,
             tracer,
             #[cfg(feature = "alloc")]
             names: None,
+        }
+    }
+
+    /// The held events of the machine that has this `memory`.
+    pub(super) fn held_queue<'q>(&'q mut self, chart: &'q Chart, memory: &'q mut [u8]) -> HeldQueue<'q> {
+        HeldQueue {
+            chart,
+            memory,
+            #[cfg(feature = "alloc")]
+            spilled: self.mailbox.growth.as_mut().map(|growth| &mut growth.held.events),
         }
     }
 

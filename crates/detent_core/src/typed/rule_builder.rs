@@ -22,6 +22,8 @@ pub struct RuleDef<M: Fsm> {
     timer: Option<Part<M>>,
     window: Option<Window>,
     guard: Vec<Part<M>>,
+    lasts: Option<Item<'static>>,
+    margin: Option<Item<'static>>,
     weight: Option<Part<M>>,
     actions: Vec<(&'static str, OwnedFunction<M>)>,
     description: Option<&'static str>,
@@ -60,6 +62,17 @@ impl<M: Fsm> RuleDef<M> {
         Self::new(Target::Random, branches)
     }
 
+    /// Takes the one of `branches` that has the highest score, which is given as its
+    /// [`weight`](Self::weight).
+    pub fn best(branches: impl IntoIterator<Item = Self>) -> Self {
+        Self::new(Target::Best, branches)
+    }
+
+    /// Has [`best`](Self::best) leave an active target only for a score that is higher by more than this.
+    pub fn margin(self, margin: u32) -> Self {
+        Self { margin: Some(Item::Margin(margin)), ..self }
+    }
+
     fn new(target: Target<'static>, branches: impl IntoIterator<Item = Self>) -> Self {
         Self {
             head: RuleItem { kind: RuleKind::Ordinary, target, reenter: false, carry: false },
@@ -67,6 +80,8 @@ impl<M: Fsm> RuleDef<M> {
             timer: None,
             window: None,
             guard: Vec::new(),
+            lasts: None,
+            margin: None,
             weight: None,
             actions: Vec::new(),
             description: None,
@@ -141,7 +156,17 @@ impl<M: Fsm> RuleDef<M> {
         Self { guard: guard.0, ..self }
     }
 
-    /// Sets the weight of a branch of [`random`](Self::random).
+    /// Only once its guard has passed on every update for `ms`.
+    pub fn for_ms(self, ms: u32) -> Self {
+        Self { lasts: Some(Item::For(ms, Unit::Ms)), ..self }
+    }
+
+    /// The same for this many updates after the first.
+    pub fn for_ticks(self, ticks: u32) -> Self {
+        Self { lasts: Some(Item::For(ticks, Unit::Ticks)), ..self }
+    }
+
+    /// Sets the weight of a branch of [`random`](Self::random), or the score of one of [`best`](Self::best).
     pub fn weight(self, weight: u32) -> Self {
         Self {
             weight: Some((Item::Weight(Weight::Fixed(weight)), OwnedFunction::default())),
@@ -194,10 +219,11 @@ impl<M: Fsm> RuleDef<M> {
     pub(super) fn write(self, items: &mut Items<M>, kind: Option<RuleKind>) {
         let kind = kind.unwrap_or(self.head.kind);
         items.extend([Item::Rule(RuleItem { kind, ..self.head })]);
-        let window = self.window.map(|window| (Item::During(window), OwnedFunction::default()));
-        let triggers = self.events.into_iter().chain(self.timer).chain(window);
-        triggers
+        let plain = |item: Option<_>| item.map(|item| (item, OwnedFunction::default()));
+        (self.events.into_iter().chain(self.timer).chain(plain(self.window.map(Item::During))))
             .chain(self.guard)
+            .chain(plain(self.lasts))
+            .chain(plain(self.margin))
             .chain(self.weight)
             .for_each(|(item, function)| items.push(item, function));
         let (names, actions): (Vec<_>, Vec<_>) = self.actions.into_iter().unzip();

@@ -82,8 +82,6 @@ impl<'a, M: Fsm> Functions<'a, M> {
 pub(crate) struct Runner<'a, M: Fsm, D> {
     pub(crate) functions: Functions<'a, M>,
     pub(crate) outbox: Outbox<'a, M::Event>,
-    /// The data of the held events, by their place in the queue.
-    pub(crate) held: &'a mut [Option<M::Event>],
     pub(crate) data: D,
 }
 
@@ -162,8 +160,13 @@ impl<M: Fsm, D: Data<M>> Host for Runner<'_, M, D> {
         if let Functions::Table(table) = self.functions
             && let Some(move_held) = table.move_held
         {
-            move_held(self.outbox.mailbox, self.held, table.chart().memory.queue, op);
+            move_held(self.outbox.mailbox, self.outbox.held, table.chart().memory.queue, op);
         }
+    }
+
+    #[inline]
+    fn opened_place(&mut self, _: usize) -> usize {
+        self.outbox.mailbox.take_opened()
     }
 
     #[inline]

@@ -127,6 +127,13 @@ impl<M: Fsm> Table<M> {
         &self.program.chart
     }
 
+    /// See [`Chart::set_components`].
+    #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+    #[doc(hidden)]
+    pub fn set_components(&mut self, components: Vec<crate::table::StateComponent>) {
+        self.program.chart.set_components(components);
+    }
+
     /// A table that owns its parts. `functions` has an entry for each item of `definition`.
     #[cfg(feature = "alloc")]
     #[doc(hidden)]

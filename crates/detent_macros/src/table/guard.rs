@@ -1,9 +1,9 @@
 //! Guards: functions joined by `!`, `&&` and `||`, and `in(...)`.
 
 use proc_macro2::{Delimiter, Ident};
-use quote::{ToTokens, quote};
+use quote::quote;
 
-use super::lines::{Kind, Lines, Site, state_name};
+use super::{function::Patterns, lines::{Kind, Lines, Site, state_name}};
 use crate::tokens::Tokens;
 
 pub(super) enum Guard {
@@ -63,7 +63,7 @@ impl Guard {
     }
 
     /// Adds its items, each operator before its operands.
-    pub(super) fn write(&self, lines: &mut Lines, site: &Site, is_polled: bool) {
+    pub(super) fn write(&self, lines: &mut Lines, site: &Site, patterns: &Patterns, is_polled: bool) {
         let (operator, operands) = match self {
             Self::Function(function) => {
                 let name = function.text();
@@ -72,7 +72,7 @@ impl Guard {
                     site,
                     &item,
                     Kind::Guard,
-                    &function.to_token_stream(),
+                    &patterns.question(function),
                     is_polled,
                 );
             }
@@ -90,6 +90,6 @@ impl Guard {
             Self::Or(left, right) => (quote!(Or), vec![left, right]),
         };
         lines.item(site, &quote!(Guard(__host::Condition::#operator)));
-        operands.into_iter().for_each(|operand| operand.write(lines, site, is_polled));
+        operands.into_iter().for_each(|operand| operand.write(lines, site, patterns, is_polled));
     }
 }

@@ -149,21 +149,3 @@ pub(super) fn state_name(state: &Ident) -> TokenStream {
     let text = state.to_string();
     quote!({ let _ = __M::#state; #text })
 }
-
-/// A list of the callbacks of a hook, or of actions, as its text and as one function. `None` if it is no list.
-pub(super) fn callbacks(mut tokens: Tokens, hook: Option<&Ident>) -> Option<(String, TokenStream)> {
-    let mut list = vec![tokens.list_item()];
-    while tokens.symbol(",") {
-        list.push(tokens.list_item());
-    }
-    if list.iter().any(Tokens::is_empty) {
-        return None;
-    }
-    let text = list.iter().map(Tokens::text).collect::<Vec<_>>().join(", ");
-    let [me, ctx] = ["me", "ctx"].map(|name| Ident::new(name, Span::mixed_site()));
-    let hook = hook.map_or(quote!(None), |hook| quote!(Some(__host::Hook::#hook)));
-    let stop = quote!(if #ctx.ends_list(::core::option::Option::#hook) { return; });
-    let calls = list.iter().map(|callback| quote!(__host::call::<__M, _>(#callback, #me, #ctx);));
-    let calls = calls.reduce(|earlier, call| quote!(#earlier #stop #call));
-    Some((text, quote!(|#me, #ctx| { #calls })))
-}

@@ -1,12 +1,14 @@
 //! Rules, and the branches of their choices.
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::quote;
 
 use super::{
+    function::{Patterns, split_call},
     guard::Guard,
-    lines::{Kind, Lines, Site, callbacks, state_name},
+    lines::{Kind, Lines, Site, state_name},
     state::{Line, Unreadable, split_lines},
+    time::{self, Unit},
 };
 use crate::tokens::Tokens;
 
@@ -15,9 +17,9 @@ use crate::tokens::Tokens;
 pub(super) enum Context {
     State,
     Initial,
-    /// A `choose` or a `random`, inside this many choices, of a rule that is polled or not.
+    /// A choice, inside this many choices, of a rule that is polled or not.
     Branch {
-        is_random: bool,
+        has_weights: bool,
         level: u8,
         is_polled: bool,
     },
@@ -45,14 +47,16 @@ pub(super) fn rule(
     line: &Line,
     site: &Site,
     context: Context,
+    patterns: &Patterns,
 ) -> Result<(), Unreadable> {
     let (mut tokens, mut parts) = (line.tokens.clone(), Vec::<Part>::new());
+    let (mut patterns, mut weight_part) = (patterns.clone(), None);
     let (kind, is_polled) = match context {
         Context::Initial => (quote!(Initial), false),
-        Context::Branch { is_random, level, is_polled } => {
-            if is_random {
+        Context::Branch { has_weights, level, is_polled } => {
+            if has_weights {
                 let written = tokens.until(|it, at| ends_guard(it, at) || it.is_word(at, "when"));
-                parts.push(weight(written).ok_or(Unreadable::Line)?);
+                weight_part = Some(weight(&written, &patterns).ok_or(Unreadable::Line)?);
             } else if !(tokens.word("else") || tokens.is_word(0, "when")) {
                 return Err(Unreadable::Line);
             }
@@ -61,14 +65,16 @@ pub(super) fn rule(
         Context::State if tokens.word("always") => (quote!(Always), true),
         Context::State if tokens.word("done") => (quote!(Done), false),
         Context::State if tokens.word("on") => {
-            events(lines, &mut tokens, &mut parts).ok_or(Unreadable::Line)?;
+            patterns = events(lines, &mut tokens, &mut parts).ok_or(Unreadable::Line)?;
             (quote!(Ordinary), false)
         }
         Context::State => (quote!(Ordinary), true),
     };
-    conditions(&mut tokens, &mut parts).ok_or(Unreadable::Line)?;
+    conditions(&mut tokens, &mut parts, &patterns).ok_or(Unreadable::Line)?;
+    let margin_at = parts.len();
+    parts.extend(weight_part);
     if tokens.word("do") {
-        let (names, actions) = callbacks(tokens.until(ends_guard), None).ok_or(Unreadable::Line)?;
+        let (names, actions) = patterns.callbacks(tokens.until(ends_guard), None).ok_or(Unreadable::Line)?;
         parts.push(Box::new(move |lines, site, _| {
             lines.function(site, &quote!(Action(#names)), Kind::Callback, &actions, false);
         }));
@@ -79,6 +85,9 @@ pub(super) fn rule(
         return Err(Unreadable::Line);
     }
     let (target, branches) = target(tokens.until(|it, at| it.is_symbol(at, ",")), needs_arrow)?;
+    if let Some(Branches { margin: Some(margin), .. }) = &branches {
+        parts.insert(margin_at, item(quote!(Margin(#margin))));
+    }
     let (mut reenter, mut carry) = (false, false);
     while tokens.symbol(",") {
         match tokens.ident().ok_or(Unreadable::Line)? {
@@ -92,13 +101,13 @@ pub(super) fn rule(
     lines.item(site, &quote!(Rule(__host::RuleItem { #head })));
     parts.into_iter().for_each(|part| part(lines, site, is_polled));
     lines.description(site, &line.attributes);
-    if let Some((is_random, body)) = branches {
+    if let Some(Branches { has_weights, body, .. }) = branches {
         let level =
             if let Context::Branch { level, .. } = context { level.saturating_add(1) } else { 1 };
         for branch in split_lines(Tokens::inside(&body)) {
             let site = branch.site(lines, &site.cfgs);
-            let context = Context::Branch { is_random, level, is_polled: is_polled && !is_random };
-            rule(lines, &branch, &site, context)
+            let context = Context::Branch { has_weights, level, is_polled: is_polled && !has_weights };
+            rule(lines, &branch, &site, context, &patterns)
                 .map_err(|unreadable| unreadable.in_branch(&branch))?;
         }
     }
@@ -106,33 +115,36 @@ pub(super) fn rule(
 }
 
 /// `A | B(pattern)`.
-fn events(lines: &mut Lines, tokens: &mut Tokens, parts: &mut Vec<Part>) -> Option<()> {
+fn events(lines: &mut Lines, tokens: &mut Tokens, parts: &mut Vec<Part>) -> Option<Patterns> {
+    let mut patterns = Patterns::default();
     loop {
         let written = tokens.clone().take(2);
         let event = tokens.ident()?;
         let name = event.to_string();
         parts.push(item(quote!(On(#name))));
-        if let Some(data) =
-            tokens.group(Delimiter::Parenthesis).or_else(|| tokens.group(Delimiter::Brace))
-        {
+        let data = tokens.group(Delimiter::Parenthesis).or_else(|| tokens.group(Delimiter::Brace));
+        if let Some(data) = &data {
             let text = written.text();
             let guard = quote!(|_, ctx| {
                 type __Event = <__M as __core::Fsm>::Event;
-                ::core::matches!(ctx.event(), ::core::option::Option::Some(__Event::#event #data))
+                #[allow(unused_variables, reason = "the rule's functions use them")]
+                let matches = ::core::matches!(ctx.event(), ::core::option::Option::Some(__Event::#event #data));
+                matches
             });
             parts.push(Box::new(move |lines, site, _| {
                 lines.function(site, &quote!(Pattern(#text)), Kind::Guard, &guard, false);
             }));
         }
+        patterns.0.push((event.clone(), data));
         lines.events.push(event);
         if !tokens.symbol("|") {
-            return Some(());
+            return Some(patterns);
         }
     }
 }
 
-/// `after`, `every`, `during` and `when`, in that order.
-fn conditions(tokens: &mut Tokens, parts: &mut Vec<Part>) -> Option<()> {
+/// `after`, `every`, `during`, `when` and `for`, in that order.
+fn conditions(tokens: &mut Tokens, parts: &mut Vec<Part>, patterns: &Patterns) -> Option<()> {
     while let repeats = tokens.word("every")
         && (repeats || tokens.word("after"))
     {
@@ -143,79 +155,44 @@ fn conditions(tokens: &mut Tokens, parts: &mut Vec<Part>) -> Option<()> {
         parts.push(timer(tokens.until(|it, at| at > 0 && is_next_part(it, at)), repeats)?);
     }
     if tokens.word("during") {
-        parts.push(window(tokens.until(ends_time))?);
+        let window = time::window(&tokens.until(ends_time))?;
+        parts.push(item(quote!(During(#window))));
     }
     if tokens.word("when") {
-        let guard = Guard::read(tokens.until(ends_guard))?;
-        parts.push(Box::new(move |lines, site, is_polled| guard.write(lines, site, is_polled)));
+        let mut written = tokens.until(ends_guard);
+        // A closure's own `for` is followed by more than a time.
+        let guard = written.until(|it, at| at > 0 && it.is_word(at, "for") && it.len() - at <= 3);
+        let (guard, patterns) = (Guard::read(guard)?, patterns.clone());
+        parts.push(Box::new(move |lines, site, is_polled| guard.write(lines, site, &patterns, is_polled)));
+        if written.word("for") {
+            let time = time::duration(&written)?;
+            parts.push(item(quote!(For(#time))));
+        }
     }
     Some(())
-}
-
-fn unit(tokens: &mut Tokens) -> Option<TokenStream> {
-    let unit =
-        if tokens.word("ms") { quote!(Ms) } else { tokens.word("ticks").then(|| quote!(Ticks))? };
-    tokens.is_empty().then(|| quote!(__host::Unit::#unit))
 }
 
 fn timer(mut tokens: Tokens, repeats: bool) -> Option<Part> {
     let timer = move |length: TokenStream, unit: TokenStream| quote!(Timer(__host::Timer { length: __host::Length::#length, unit: #unit, repeats: #repeats }));
     // `after once ms` is the constant `once`, as `after once` is a delay of that name.
-    let is_once = tokens.len() == 2
-        && !tokens.is_word(1, "ms")
-        && !tokens.is_word(1, "ticks")
-        && tokens.word("once");
-    let first = tokens.take(1);
-    if tokens.is_empty() {
-        if matches!(first.peek(0)?, TokenTree::Literal(_) | TokenTree::Punct(_)) {
-            return None;
-        }
-        let name = first.text();
-        let item = timer(
-            if is_once { quote!(ReadOnce(#name)) } else { quote!(Read(#name)) },
-            quote!(__host::Unit::Ms),
-        );
-        return Some(Box::new(move |lines, site, is_polled| {
-            lines.function(
-                site,
-                &item,
-                Kind::Number,
-                &first.to_token_stream(),
-                is_polled && !is_once && !repeats,
-            );
-        }));
+    let names_a_delay = tokens.is_word(0, "once") && !(tokens.is_word(1, "ms") || tokens.is_word(1, "ticks"));
+    if !names_a_delay && let Some((numbers, unit)) = Unit::split(&tokens) {
+        return Some(item(timer(time::length(numbers, unit)?, quote!(#unit))));
     }
-    let length = if tokens.symbol("..=") {
-        let last = tokens.next()?;
-        quote!(Drawn(#first, u32::saturating_add(#last, 1)))
-    } else if tokens.symbol("..") {
-        let end = tokens.next()?;
-        quote!(Drawn(#first, #end))
-    } else {
-        quote!(Fixed(#first))
-    };
-    Some(item(timer(length, unit(&mut tokens)?)))
-}
-
-/// `4..=9 ticks`, `100..300 ms`, `..300 ms` or `100.. ms`.
-fn window(mut tokens: Tokens) -> Option<Part> {
-    let first =
-        if tokens.is_symbol(0, "..") { quote!(0) } else { tokens.next()?.to_token_stream() };
-    let includes_end = tokens.symbol("..=");
-    (includes_end || tokens.symbol("..")).then_some(())?;
-    let end = (tokens.len() > 1).then(|| tokens.next()).flatten();
-    let unit = unit(&mut tokens)?;
-    Some(item(match end {
-        Some(end) if !includes_end => {
-            quote!(During(__host::Window::excluding(#first, #end, #unit)))
-        }
-        Some(last) => quote!(During(__host::Window { first: #first, last: #last, unit: #unit })),
-        None => quote!(During(__host::Window { first: #first, last: u32::MAX, unit: #unit })),
+    let is_once = tokens.len() > 1 && tokens.word("once");
+    let is_one_function = tokens.len() == 1 || split_call(&tokens).is_some();
+    if !is_one_function || matches!(tokens.peek(0)?, TokenTree::Literal(_) | TokenTree::Punct(_)) {
+        return None;
+    }
+    let (name, delay) = (tokens.text(), Patterns::default().question(&tokens));
+    let item = timer(if is_once { quote!(ReadOnce(#name)) } else { quote!(Read(#name)) }, quote!(__host::Unit::Ms));
+    Some(Box::new(move |lines, site, is_polled| {
+        lines.function(site, &item, Kind::Number, &delay, is_polled && !is_once && !repeats);
     }))
 }
 
 /// A literal, a constant in upper case or `(an expression)`; or else a function.
-fn weight(tokens: Tokens) -> Option<Part> {
+fn weight(tokens: &Tokens, patterns: &Patterns) -> Option<Part> {
     let (name, first) = (tokens.text(), tokens.peek(0)?);
     let last_word = name.rsplit("::").next().unwrap_or("");
     let is_constant = match first {
@@ -229,25 +206,35 @@ fn weight(tokens: Tokens) -> Option<Part> {
     if is_constant {
         return Some(item(quote!(Weight(__host::Weight::Fixed(#tokens)))));
     }
+    let function = patterns.question(tokens);
     Some(Box::new(move |lines, site, _| {
         let item = quote!(Weight(__host::Weight::Read(#name)));
-        lines.function(site, &item, Kind::Number, &tokens.to_token_stream(), false);
+        lines.function(site, &item, Kind::Number, &function, false);
     }))
 }
 
-/// The target, and for a choice whether it is `random`, and its branches.
-fn target(
-    written: Tokens,
-    has_arrow: bool,
-) -> Result<(TokenStream, Option<(bool, Group)>), Unreadable> {
+/// What a choice has.
+struct Branches {
+    /// It is a `random` or a `best`.
+    has_weights: bool,
+    margin: Option<TokenTree>,
+    body: Group,
+}
+
+fn target(written: Tokens, has_arrow: bool) -> Result<(TokenStream, Option<Branches>), Unreadable> {
     let mut tokens = written.clone();
-    let words: Vec<_> = std::iter::from_fn(|| tokens.ident()).collect();
+    let has_margin = tokens.is_word(0, "best") && tokens.is_word(1, "margin");
+    let words: Vec<_> = std::iter::from_fn(|| tokens.ident()).take(if has_margin { 1 } else { usize::MAX }).collect();
+    let margin = (has_margin && tokens.word("margin")).then(|| tokens.next()).flatten();
     let body = tokens.group(Delimiter::Brace);
+    let branches = |has_weights, body| Some(Branches { has_weights, margin, body });
     Ok(match (&words[..], body) {
         _ if !tokens.is_empty() => return Err(Unreadable::Line),
         ([], None) if !has_arrow => (quote!(Stay), None),
-        ([word], Some(body)) if word == "choose" => (quote!(Choose), Some((false, body))),
-        ([word], Some(body)) if word == "random" => (quote!(Random), Some((true, body))),
+        ([word], Some(body)) if word == "choose" => (quote!(Choose), branches(false, body)),
+        ([word], Some(body)) if word == "random" => (quote!(Random), branches(true, body)),
+        ([word], Some(body)) if word == "best" => (quote!(Best), branches(true, body)),
+        _ if has_margin => return Err(Unreadable::Line),
         ([word], None) if word == "pop" => (quote!(Pop), None),
         ([state], None) => {
             let name = state_name(state);

@@ -4,8 +4,10 @@ use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
 use super::{
-    lines::{Kind, Lines, Site, callbacks, state_name},
+    function::Patterns,
+    lines::{Kind, Lines, Site, state_name},
     rule::{Context, rule},
+    time::duration,
 };
 use crate::tokens::{Attributes, Error, Tokens};
 
@@ -42,9 +44,17 @@ impl Line {
 /// A variant may be called `choose`, and have only `when` rules. Where the table names such a state,
 /// it takes an `else` to make a choice.
 fn is_choice(name: &Ident, body: &Group, choose_is_state: bool) -> bool {
+    let inside = || split_lines(Tokens::inside(body));
+    if name == "best" {
+        // In a state of that name, only a rule would have `=>` or `do`.
+        return inside().first().is_some_and(|line| {
+            let mut tokens = line.tokens.clone();
+            tokens.until(|it, at| it.is_symbol(at, "=>") || it.is_word(at, "do"));
+            !tokens.is_empty() && !is_rule(&line.keyword()) && line.keyword() != "initial"
+        });
+    }
     name == "choose" && {
-        let keywords: Vec<_> =
-            split_lines(Tokens::inside(body)).iter().map(Line::keyword).collect();
+        let keywords: Vec<_> = inside().iter().map(Line::keyword).collect();
         let has = |keyword| keywords.iter().any(|it| it == keyword);
         has("else") || (!choose_is_state && has("when") && keywords.iter().all(|it| it == "when"))
     }
@@ -77,18 +87,20 @@ pub(super) fn split_lines(mut tokens: Tokens) -> Vec<Line> {
         let is_guard = starts_with_block(0, &["when"]) && tokens.is_symbol(2, "=>");
         let is_block =
             tokens.clone().take(1).ident().is_some() && tokens.is_group(1, Delimiter::Brace);
-        let has_options = starts_with_block(0, &["choose"]) && tokens.is_symbol(2, ",");
+        let has_options = starts_with_block(0, &["choose", "best"]) && tokens.is_symbol(2, ",");
         let (line, is_ended) = if is_block && !(is_callback || is_guard || has_options) {
-            let is_choose = tokens.is_word(0, "choose");
+            let is_choose = tokens.is_word(0, "choose") || tokens.is_word(0, "best");
             let line = tokens.take(2);
             _ = is_choose && tokens.symbol(";");
             (line, true)
         } else {
             // A line that ends with a choice's braces needs no semicolon.
             let ends_choice = |it: &Tokens, at: usize| {
-                at >= 3
-                    && (it.is_word(at - 2, "choose") || it.is_word(at - 2, "random"))
-                    && (it.is_symbol(at - 3, ">") || it.is_word(at - 3, "initial"))
+                let has_margin = at >= 4 && it.is_word(at - 4, "best") && it.is_word(at - 3, "margin");
+                let is_target = at >= 3
+                    && ["choose", "random", "best"].iter().any(|word| it.is_word(at - 2, word))
+                    && (it.is_symbol(at - 3, ">") || it.is_word(at - 3, "initial"));
+                (has_margin || is_target)
                     && it.is_group(at - 1, Delimiter::Brace)
                     && !it.is_symbol(at, ",")
             };
@@ -132,7 +144,7 @@ impl Unreadable {
             Self::Branch(first, last) => {
                 (error.first, error.last) = (first, last);
                 let cure = "in `choose`, write `when guard => Target;` or `else => Target;`, and in \
-                            `random`, write `3 => Target;`";
+                            `random` and `best`, write `3 => Target;` or `function => Target;`";
                 ("a branch".into(), cure)
             }
         };
@@ -152,11 +164,11 @@ fn explain(keyword: &str) -> (String, &'static str) {
             "a `when` rule",
             "write `when guard => Target;`, with no enum's name before the target, and with a `;` even \
              after the last line. With an event or a time, the guard comes second: \
-             `after 500 ms when guard => Target;`",
+             `after 500 ms when guard => Target;`. One that must last is `when guard for 2 s => Target;`",
         ),
         "after" | "every" => (
             if keyword == "after" { "an `after` rule" } else { "an `every` rule" },
-            "write `after 500 ms => Target;`, with whole milliseconds, a space before `ms` and no enum's \
+            "write `after 500 ms => Target;`, with a unit such as `ms`, `s` or `ticks`, whole milliseconds and no enum's \
              name before the target, and with a `;` even after the last line. Put a path, an \
              expression or a closure in parentheses",
         ),
@@ -165,12 +177,13 @@ fn explain(keyword: &str) -> (String, &'static str) {
             "after its trigger come `during 100..300 ms`, `when guard`, `do action` and `=> Target`, in \
              that order, and a `;`",
         ),
+        "best" => ("a `best` rule", "write `best { score => Target; ... }` or `best margin 3 { ... }`"),
         "history" => ("a `history` line", "write `history shallow;` or `history deep;`"),
         "initial" => (
             "an `initial` line",
             "write `initial Child;` or `initial choose { ... }`, with no enum's name",
         ),
-        "hold" => ("a `hold` line", "write `hold Event;` or `hold Event for 100 ms;`"),
+        "hold" => ("a `hold` line", "write `hold Event;`, `hold Event for 100 ms;` or `hold latest Event for 6 ticks;`"),
         "was" => ("a `was` line", "write `was \"Name\", \"Other\";`, with quotes"),
         "tag" => ("a `tag` line", "write `tag Name, Other;`"),
         _ => {
@@ -274,7 +287,7 @@ fn list_states(written: &[Line], lines: &mut Lines) {
 }
 
 fn is_rule(keyword: &str) -> bool {
-    matches!(keyword, "on" | "when" | "after" | "every" | "always" | "done" | "during" | "choose")
+    matches!(keyword, "on" | "when" | "after" | "every" | "always" | "done" | "during" | "choose" | "best")
 }
 
 fn any_rules(lines: &mut Lines, body: &Group, around: &Site) {
@@ -351,12 +364,12 @@ fn own_line(lines: &mut Lines, line: &Line, site: &Site) -> Result<(), Unreadabl
     let (keyword, mut rest) = (line.keyword(), line.tokens.clone());
     rest.next();
     if is_rule(&keyword) {
-        return rule(lines, line, site, Context::State);
+        return rule(lines, line, site, Context::State, &Patterns::default());
     }
-    if keyword == "initial" && rest.len() > 1 && rest.is_group(1, Delimiter::Brace) {
+    if keyword == "initial" && (rest.is_group(1, Delimiter::Brace) || rest.is_word(1, "margin")) {
         let choice =
             Line { attributes: line.attributes.clone(), tokens: rest, is_ended: line.is_ended };
-        return rule(lines, &choice, site, Context::Initial);
+        return rule(lines, &choice, site, Context::Initial, &Patterns::default());
     }
     simple_line(lines, &keyword, &mut rest, site)
         .filter(|()| rest.is_empty() && line.is_ended)
@@ -368,7 +381,7 @@ fn simple_line(lines: &mut Lines, keyword: &str, rest: &mut Tokens, site: &Site)
         "enter" | "update" | "exit" => {
             let hook =
                 Ident::new(&(keyword[..1].to_uppercase() + &keyword[1..]), Span::call_site());
-            let (names, function) = callbacks(rest.take(rest.len()), Some(&hook))?;
+            let (names, function) = Patterns::default().callbacks(rest.take(rest.len()), Some(&hook))?;
             let item = quote!(Callback(__host::Hook::#hook, #names));
             lines.function(site, &item, Kind::Callback, &function, true);
             return Some(());
@@ -416,18 +429,21 @@ fn former_names(
     }
 }
 
-/// `Job, Jump for 100 ms`.
+/// `Job, latest Jump for 100 ms`.
 fn holds(lines: &mut Lines, rest: &mut Tokens, site: &Site) -> Option<()> {
     loop {
+        // An event may be called `latest`.
+        let is_latest = rest.len() > 1 && !(rest.is_word(1, "for") || rest.is_symbol(1, ",")) && rest.word("latest");
         let event = rest.ident()?;
         let limit = if rest.word("for") {
-            let ms = rest.next().filter(|_| rest.word("ms"))?;
-            quote!(Some(#ms))
+            let time = duration(&rest.until(|it, at| it.is_symbol(at, ",")))?;
+            quote!(Some((#time)))
         } else {
             quote!(None)
         };
         let name = event.to_string();
-        lines.item(site, &quote!(Hold(#name, ::core::option::Option::#limit)));
+        let hold = quote!(event: #name, limit: ::core::option::Option::#limit, is_latest: #is_latest);
+        lines.item(site, &quote!(Hold(__host::Hold { #hold })));
         lines.events.push(event);
         if !rest.symbol(",") {
             return Some(());

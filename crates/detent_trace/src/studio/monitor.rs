@@ -61,6 +61,8 @@ pub struct Monitor {
     counted_since_ms: u32,
     /// By function, the last length that it gave.
     lengths: BTreeMap<u16, u32>,
+    /// By branch, the score that the reader was last told since the last transition.
+    scores: BTreeMap<u16, [u8; 4]>,
     /// What the reader was last told, unless something has happened since.
     told: Option<Position>,
 }
@@ -93,6 +95,7 @@ impl Monitor {
             refusals,
             counted_since_ms: time_ms,
             lengths,
+            scores: BTreeMap::new(),
             told: None,
         }
     }
@@ -124,7 +127,8 @@ impl Monitor {
         }
     }
 
-    /// Tells of something that it did. A polled rule that says no again is only counted.
+    /// Tells of something that it did. A polled rule that says no again is only counted, and a score is
+    /// told when it changes.
     pub fn see(&mut self, writer: &mut Writer, time_ms: u32, observation: Observation) {
         let (current, what) = match observation {
             Observation::Read(function, length) => {
@@ -153,6 +157,9 @@ impl Monitor {
                 if !writer.is_full {
                     self.refusals.push(Refusal { current, rule, clause, times: 0 });
                 }
+            }
+            What::Scored(branch, score) if !writer.is_full && self.scores.insert(branch, score) == Some(score) => {
+                return;
             }
             What::Stayed(rule, _) if self.refusals.iter().any(|it| it.rule == rule) => {
                 self.forget_refusals(writer, time_ms);
@@ -183,6 +190,7 @@ impl Monitor {
     fn forget_refusals(&mut self, writer: &mut Writer, time_ms: u32) {
         self.send_counts(writer, time_ms);
         self.refusals.clear();
+        self.scores.clear();
     }
 
     fn send_counts(&mut self, writer: &mut Writer, time_ms: u32) {

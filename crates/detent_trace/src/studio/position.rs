@@ -52,6 +52,8 @@ pub enum Wait {
     Every,
     /// `during`, with the last moment in its window.
     During(u32),
+    /// The `for` of a guard that passes.
+    For,
 }
 
 impl Position {
@@ -117,9 +119,11 @@ fn timer(
             };
             (wait, slots.unit, length(view, &slots, read)?)
         }
+        Test::Lasted(it) => (Wait::For, it.unit, it.length),
         _ => return None,
     };
     let elapsed = match test {
+        Test::Lasted(it) => view.memory.word(it.slot).checked_sub(1)?,
         Test::Timer(slots) if slots.repeats => view.memory.word(slots.progress),
         _ => view.elapsed(state, unit),
     };

@@ -1,6 +1,7 @@
 //! The fields of a checkpoint, as postcard would have them. Serde would take several times the flash.
 
 use crate::{
+    engine::HeldEvent,
     limits::MEMORY,
     save::{
         counters::{CounterKind, RuleKey, SavedCounter},
@@ -8,10 +9,14 @@ use crate::{
     },
 };
 
+/// Says that a held event's time is in ticks. 1 is for milliseconds, and 0 for none.
+const TICKS: u8 = 2;
+
 /// A held event.
 pub(super) struct SavedEvent<'a> {
     pub(super) name: &'a str,
     pub(super) left_ms: Option<u32>,
+    pub(super) left_ticks: Option<u32>,
     pub(super) data: &'a [u8],
 }
 
@@ -129,9 +134,11 @@ impl<'a> Reader<'a> {
 
     /// `None` for one of version 1 that carried data, which was never stored.
     pub(super) fn event(&mut self) -> Option<SavedEvent<'a>> {
-        let (name, left_ms) = (self.text(), (self.byte() != 0).then(|| self.number()));
+        let (name, unit) = (self.text(), self.byte());
+        let left = (unit != 0).then(|| self.number());
+        let (left_ms, left_ticks) = if unit == TICKS { (None, left) } else { (left, None) };
         let data = if self.is_old { (self.byte() == 0).then_some(&[][..])? } else { self.slice() };
-        Some(SavedEvent { name, left_ms, data })
+        Some(SavedEvent { name, left_ms, left_ticks, data })
     }
 }
 
@@ -210,11 +217,11 @@ impl Writer<'_> {
     }
 
     /// All of an event but its data.
-    pub(super) fn event(&mut self, name: &str, left_ms: Option<u32>) {
+    pub(super) fn event(&mut self, name: &str, event: &HeldEvent) {
         self.text(name);
-        self.byte(left_ms.is_some().into());
-        if let Some(ms) = left_ms {
-            self.number(ms.into());
+        self.byte(if event.left_ticks.is_some() { TICKS } else { event.left_ms.is_some().into() });
+        if let Some(left) = event.left_ticks.or(event.left_ms) {
+            self.number(left.into());
         }
     }
 }

@@ -75,8 +75,8 @@ fn write_events<E: Events>(
     held: &[Option<E>],
 ) -> Result<(), Error> {
     out.number(view.held().count() as u64);
-    for (at, HeldEvent { kind, left_ms }) in view.held().enumerate() {
-        out.event(view.chart.event_name(kind), left_ms);
+    for (at, event @ HeldEvent { kind, .. }) in view.held().enumerate() {
+        out.event(view.chart.event_name(kind), &event);
         let event = held.get(at).and_then(Option::as_ref).filter(|_| E::has_data(kind));
         write_data(out, event).ok_or(view.chart.events.error(ErrorKind::UnwritableEvent, kind))?;
     }
@@ -102,16 +102,16 @@ fn load_event<E: Events>(
     event: &SavedEvent<'_>,
     held: &mut [Option<E>],
 ) -> Result<(), Error> {
-    let (chart, &SavedEvent { name, left_ms, data }) = (loader.machine.chart, event);
+    let (chart, &SavedEvent { name, left_ms, left_ticks, data }) = (loader.machine.chart, event);
     let Some(kind) = loader.event_kind(name)? else { return Ok(()) };
     if !loader.draft.cursor.is_running() {
         return Err(ErrorKind::Corrupt.into());
     }
-    let at = loader.draft.queue(chart).push(HeldEvent { kind, left_ms });
+    let at = loader.draft.queue(chart).push(HeldEvent { kind, left_ms, left_ticks }.fitted_to(chart));
     let at = at.ok_or(chart.events.error(ErrorKind::QueueFull, kind))?;
     if E::has_data(kind) || !data.is_empty() {
         let event = E::codec().and_then(|codec| (codec.from_bytes)(kind, data));
-        let place = held.get_mut(usize::from(at)).ok_or(ErrorKind::NeedsQueue)?;
+        let place = held.get_mut(at).ok_or(ErrorKind::NeedsQueue)?;
         *place = Some(event.ok_or(chart.events.error(ErrorKind::UnreadableData, kind))?);
     }
     Ok(())

@@ -102,6 +102,7 @@ versions! {
     third {
         fraction: u16,
         pause_left: (u32, u16),
+        pause_ticks: u32,
         leaves: Vec<String>,
         entering: bool,
         unentered: Vec<String>,
@@ -184,6 +185,7 @@ impl AnyVersion {
                 event,
                 held,
                 left_ms,
+                left_ticks: None,
                 data: if has_data { Some(data.next()?) } else { None },
             })
         };

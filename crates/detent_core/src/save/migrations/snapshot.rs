@@ -77,6 +77,7 @@ pub(in crate::save) fn read(bytes: &[u8], length: usize) -> Result<(u32, u32, Dr
         draft.pace = Pace {
             paused: flags & PAUSED != 0,
             pause_left,
+            pause_ticks: 0,
             speed,
             fraction: remainder_us.saturating_mul(Lapse::PER_US),
         };

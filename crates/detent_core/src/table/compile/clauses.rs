@@ -2,27 +2,36 @@
 
 use super::Compiler;
 use crate::{
-    definition::{Condition, Hook, Item, Length, NONE, RuleParts, Timer, Unit, Weight},
-    table::{Clause, Effect, NO_INDEX, NO_SLOT, Rule, Span, Test, TimerSlots, layout::timer_slots},
+    definition::{Condition, Hold, Hook, Item, Length, NONE, RuleParts, Timer, Unit, Weight},
+    table::{Clause, Effect, Lasting, NO_INDEX, NO_SLOT, Rule, Span, Test, TimerSlots, layout::timer_slots},
 };
 
 impl<'a> Compiler<'_, '_, 'a> {
     /// Writes a rule's clauses and its action.
     pub(super) const fn parts(&mut self, mut at: usize, parts: &RuleParts<'a>, rule: &mut Rule) {
         let (items, start) = (self.tree.definition.items, self.clauses);
+        // With `for`, what fails goes to the clause after the guard, and a guard that passes skips that.
+        let after_guard = (start + parts.window.is_some() as usize + parts.guard_parts) as u16;
+        let (fails, skipped) = if parts.lasts.is_some() { (after_guard, 1) } else { (NO_INDEX, 0) };
         while at < parts.parts_end {
             let next = self.clauses as u16 + 1;
             match items[at] {
                 Item::On(_) => at = self.events(at) - 1,
                 Item::Guard(_) => {
-                    self.guard(at, (self.clauses + parts.guard_parts) as u16, NO_INDEX);
+                    self.guard(at, (self.clauses + parts.guard_parts + skipped) as u16, fails);
                     at += parts.guard_parts - 1;
                 }
                 Item::Timer(timer) => {
                     let test = self.timer(at, timer, timer_slots(parts, items));
                     self.clause(test, next, NO_INDEX);
                 }
-                Item::During(window) => self.clause(Test::During(window), next, NO_INDEX),
+                Item::During(window) => self.clause(Test::During(window), next, fails),
+                Item::For(length, unit) => {
+                    let slot = self.take_slot(true);
+                    self.clause(Test::Interrupt(slot), NO_INDEX, NO_INDEX);
+                    self.clause(Test::Lasted(Lasting { length, unit, slot }), next + 1, NO_INDEX);
+                }
+                Item::Margin(margin) => self.clause(Test::Margin(margin), next, next),
                 Item::Weight(Weight::Fixed(weight)) => {
                     self.clause(Test::Weight(Length::Fixed(weight)), next, next);
                 }
@@ -138,11 +147,15 @@ impl<'a> Compiler<'_, '_, 'a> {
         slot
     }
 
-    pub(super) const fn hold(&mut self, state: u8, event: &str, for_ms: Option<u32>) {
+    pub(super) const fn hold(&mut self, state: u8, hold: Hold<&str>) {
         let start = self.clauses as u16;
-        self.clause(Test::Event(self.event(event)), start + 1, NO_INDEX);
-        if let Some(ms) = for_ms {
-            self.clause(Test::HoldFor(ms), start + 2, start + 2);
+        self.clause(Test::Event(self.event(hold.event)), start + 1, NO_INDEX);
+        if let Some((length, unit)) = hold.limit {
+            self.clause(Test::HoldFor(length, unit), start + 2, start + 2);
+        }
+        if hold.is_latest {
+            let next = self.clauses as u16 + 1;
+            self.clause(Test::Latest, next, next);
         }
         let clauses = Span { start, end: self.clauses as u16 };
         self.rules += 1;

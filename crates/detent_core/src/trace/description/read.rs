@@ -9,7 +9,7 @@ use crate::{
     definition::{Length, Unit, Window},
     limits::{CHOICE_DEPTH, RULES},
     table::{
-        Array::Owned, Chart, Clause, Label, NO_INDEX, NO_SLOT, Node, Rule, Span, StateKind, Tag,
+        Array::Owned, Chart, Clause, Label, Lasting, NO_INDEX, NO_SLOT, Node, Rule, Span, StateKind, Tag,
         Test, Texts, TimerSlots,
     },
     trace::wire::{CAUSES, EFFECTS, HISTORIES, KINDS, TRIGGERS},
@@ -135,7 +135,7 @@ fn test([code, first, second, is_ticks]: [u32; 4], repeats: bool) -> Option<Test
         8 => Test::Not,
         9 => Test::And,
         10 => Test::Or,
-        11 => Test::HoldFor(first),
+        11 => Test::HoldFor(first, unit),
         TIMER..WEIGHT => Test::Timer(TimerSlots {
             length: length(TIMER)?,
             unit,
@@ -143,6 +143,10 @@ fn test([code, first, second, is_ticks]: [u32; 4], repeats: bool) -> Option<Test
             value: NO_SLOT,
             progress: NO_SLOT,
         }),
+        20 => Test::Interrupt(NO_SLOT),
+        21 => Test::Lasted(Lasting { length: first, unit, slot: NO_SLOT }),
+        22 => Test::Margin(first),
+        23 => Test::Latest,
         WEIGHT.. => Test::Weight(length(WEIGHT)?),
     })
 }
