@@ -292,6 +292,8 @@ fn crouching(regions: &[&str]) -> (Editor, Entity) {
     game.step(30);
     game.calls(hero);
     game.moves();
+    // The plugin binds `Marked`, which this chart may lack.
+    logs::take();
     (game, hero)
 }
 

@@ -53,6 +53,7 @@ mod registry;
 mod run;
 mod rust;
 mod schema;
+mod script;
 mod structure;
 mod syntax;
 mod times;

@@ -32,7 +32,6 @@ pub use budget::Progress;
 pub use claims::Claims;
 pub use coverage::Coverage;
 pub use findings::{Finding, Findings};
-pub(crate) use replay::Script;
 pub use replay::replay;
 pub use watch::Watch;
 pub(crate) use written::Written;

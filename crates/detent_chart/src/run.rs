@@ -4,7 +4,7 @@ use std::fmt;
 
 use detent_core::host::OneLine;
 
-use crate::proof::Script;
+use crate::script::Script;
 
 /// The calls that take a new machine to a fault. It prints a numbered line for each.
 #[derive(Clone, Debug, PartialEq, Eq)]

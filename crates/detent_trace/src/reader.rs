@@ -180,7 +180,7 @@ impl TraceReader {
                 queue.add(start, time_ms, current, what, times);
             }
             News::Active { time_ms, states, is_news: true } => {
-                queue.waiting.push(Pending::Active { time_ms, states })
+                queue.waiting.push(Pending::Active { time_ms, states });
             }
             News::Table(table) => queue.table = Some(table),
             News::Undescribed => {

@@ -88,7 +88,7 @@ impl Run {
         match message {
             Some((Message::Piece { .. }, _)) => {}
             Some((Message::Active { at, index, clock_ms }, _)) => {
-                self.take_active(at, index, clock_ms, out)
+                self.take_active(at, index, clock_ms, out);
             }
             _ => {
                 let news = message.and_then(|(it, _)| News::of_record(it, self.time_ms));

@@ -142,7 +142,7 @@ fn on_a_line_of_two_ways_the_board_sleeps_until_it_is_asked_and_its_work_goes_on
         pending,
         work(&[Link::Fault], async |_, _| {
             begun.update(|count| count + 1);
-            pending::<()>().await
+            pending::<()>().await;
         }),
     ));
     bench.spawn(line.carry(&frames));

@@ -1,53 +1,10 @@
 //! One way through a call: the forks that it took, and what it did and asked of the clocks.
 
-use detent_core::{
-    Cause,
-    host::{Op, Pending, Position, View, search::TimerSlots},
-};
+use detent_core::host::search::TimerSlots;
 use smallvec::SmallVec;
 
 use super::zone::{Bound, UNBOUNDED, Variable, ZERO, Zone};
-
-/// What is done to a machine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) enum Input {
-    #[default]
-    Start,
-    Event(u8),
-    Update,
-    Request(u8),
-    Push(u8),
-    Pop,
-    /// No call: one period is taken off the time of an `every` that has fired, if that many have passed.
-    Beat,
-    /// No call: a few updates in which no time passes and no guard changes its mind.
-    Stutter,
-    /// No call: an update that counts no tick, to see whether the machine has to move.
-    Glance,
-}
-
-impl Input {
-    /// Whether it is code that moves the machine, and no rule.
-    pub(super) fn is_by_code(self) -> bool {
-        matches!(self, Self::Request(_) | Self::Push(_) | Self::Pop)
-    }
-
-    pub(super) fn event(self) -> Option<u8> {
-        if let Self::Event(kind) = self { Some(kind) } else { None }
-    }
-
-    /// What the engine is to do for it, on a machine that allows it. An update is by `ms`.
-    pub(super) fn op(self, view: &View<'_>, ms: u32) -> Op {
-        Op::Transition(match self {
-            Self::Start => Pending::new(view.chart.initial, Cause::Start),
-            Self::Request(row) => view.request(row),
-            Self::Push(row) => view.push(row).expect("the stack has room"),
-            Self::Pop => view.pop().expect("the stack is not empty"),
-            Self::Event(_) => return Op::Event,
-            Self::Update | Self::Beat | Self::Stutter | Self::Glance => return Op::Update(ms),
-        })
-    }
-}
+pub(super) use crate::script::Input;
 
 /// Something worth knowing that happened on a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

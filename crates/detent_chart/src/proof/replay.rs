@@ -7,17 +7,10 @@ use detent_core::host::{
 };
 
 use super::{path::Input, stepper::STUTTER};
-use crate::run::{Answer, Step};
-
-/// What it takes to repeat a step, besides its answers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Script {
-    pub(super) input: Input,
-    /// The length of an update.
-    pub(super) ms: u32,
-    /// The branch that each `random` drew.
-    pub(super) branches: Vec<u16>,
-}
+use crate::{
+    run::{Answer, Step},
+    script::Script,
+};
 
 /// Does a step to the machine that has this `cursor` and `memory`. No function of the chart is called.
 ///

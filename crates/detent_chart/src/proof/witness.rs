@@ -8,12 +8,12 @@ use super::{
     budget::Budget,
     graph::{Graph, Id},
     path::{Action, Input, Note, Sum, Wait},
-    replay::Script,
     search::{Link, Search},
     stepper::Stepper,
     zone::{Bound, Variable, ZERO, Zone},
 };
 use crate::run::{Answer, Call, Run, Step};
+use crate::script::Script;
 
 /// Where a run is to end.
 pub(super) enum Ending {

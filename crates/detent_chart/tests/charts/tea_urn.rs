@@ -31,7 +31,7 @@ detent_core::table! {
             else => Cold;
         };
         any {
-            on Menu => push pop_;
+            on Menu when !in(pop_) => push pop_;
             on Reset => Cold, reenter;
             hold Pour for 300 ms;
         }

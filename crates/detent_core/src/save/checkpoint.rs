@@ -254,7 +254,7 @@ fn write_machine<E>(
                 live.each(list, &mut |entry| out.entry(list, &entry));
             }
             (Section::Events, Parts { events: Some(events), .. }) => {
-                (events.write)(out, &view, held)?
+                (events.write)(out, &view, held)?;
             }
             _ => out.number(0),
         }

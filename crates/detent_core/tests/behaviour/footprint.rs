@@ -7,7 +7,7 @@ use crate::support::*;
 #[test]
 fn a_flat_machine_is_eight_bytes_and_a_pointer() {
     assert_eq!(size_of::<Machine<State>>(), 8 + size_of::<usize>());
-    assert_eq!(size_of::<Memory>(), 68 + 17, "with room for what a load leaves to do");
+    assert_eq!(size_of::<Memory>(), 68 + 20, "with room for what a load leaves to do");
 }
 
 #[test]

@@ -172,7 +172,9 @@ fn a_thousand_packets_arrive_in_order_under_interrupts_cancels_and_checkpoints()
                 match rng.u32(..40) {
                     0 => _ = news.try_send(Input::Lost),
                     1..4 => {
-                        assert!(shared.read(|it| it.checkpoint(0, &[], &mut page).is_ok()).unwrap())
+                        assert!(
+                            shared.read(|it| it.checkpoint(0, &[], &mut page).is_ok()).unwrap()
+                        );
                     }
                     4..12 => crate::bench::stall(rng.u64(..3000)),
                     12..20 => _ = producer.poll(),

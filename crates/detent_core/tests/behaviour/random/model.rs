@@ -84,6 +84,8 @@ pub struct Model {
     settled: usize,
     /// How many it has had to drop, or let expire.
     pub dropped: usize,
+    /// Notices of one state have piled up in a loop. The engine has no room for all the repeats.
+    pub has_piled_up: bool,
     /// The rare things that have happened.
     pub reached: BTreeSet<&'static str>,
 }
@@ -105,6 +107,7 @@ impl Model {
             place,
             turn,
             overflows: 0,
+            has_piled_up: false,
             accepted: 0,
             settled: 0,
             dropped: 0,

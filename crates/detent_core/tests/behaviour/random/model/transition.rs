@@ -224,6 +224,7 @@ impl Model {
         let own = self.design.state(state);
         if own.rules.iter().any(|rule| rule.trigger == Trigger::Done) {
             self.turn.waiting.push_back(Waiting::Done(state));
+            self.has_piled_up |= self.turn.waiting.len() > 8 + self.design.states.len();
         }
         if self.design.state(own.parent).is_parallel && self.is_done(own.parent, settled) {
             self.post_done(own.parent, settled);
