@@ -1,5 +1,6 @@
 //! Chart files as assets.
 
+mod components;
 mod follow;
 mod includes;
 mod loaders;
@@ -14,6 +15,7 @@ use bevy_reflect::TypePath;
 use detent_chart::{Files, Registry};
 use detent_core::{Fsm, Save, Table};
 
+pub use self::components::RegistryExt;
 use crate::{EcsFsm, FsmPlugin, StateMachine, type_path::impl_type_path};
 
 /// A `.fsm.ron` or `.fsm.json` file, loaded as a table for machine type `M`.
@@ -78,8 +80,9 @@ impl<M: Fsm> StateMachine<M> {
 }
 
 impl<M: EcsFsm> FsmPlugin<M> {
-    /// Loads chart files as [`Chart<M>`] assets. `registry` has the functions that they may name.
+    /// Loads chart files as [`Chart<M>`] assets. `registry` has the functions and components that they may name.
     pub fn with_charts(mut self, registry: Registry<M>) -> Self {
+        self = self.with_chart_components(&registry);
         let registry = Arc::new(registry);
         self.extras.push(Box::new(move |app, _| {
             #[cfg(feature = "studio")]

@@ -105,6 +105,11 @@ pub trait MachineCommands: Sized {
         change::<_, M>(self, move |machine| machine.pause_for(time))
     }
 
+    /// [`StateMachine::pause_for_ticks`].
+    fn pause_for_ticks<M: Fsm>(&mut self, ticks: u32) -> &mut Self {
+        change::<_, M>(self, move |machine| machine.pause_for_ticks(ticks))
+    }
+
     /// [`StateMachine::unpause`].
     fn unpause<M: Fsm>(&mut self) -> &mut Self {
         change(self, StateMachine::<M>::unpause)

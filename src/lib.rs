@@ -58,7 +58,7 @@ mod random_play;
 
 pub use access::{Ecs, EcsAccess, EcsCtx, EcsCtxExt, EcsFsm, EcsMut, EcsTasks, Others, PlainData};
 #[cfg(feature = "bevy_asset")]
-pub use asset::{Chart, ChartFile};
+pub use asset::{Chart, ChartFile, RegistryExt};
 pub use commands::{Broadcast, MachineCommands};
 pub use conditions::{MachineQuery, any_in_state, entity_in_state};
 pub use debug::{LogTransitions, RecordTransitions};
@@ -102,6 +102,8 @@ pub mod prelude {
         Cause, Ctx, Fields, Fsm, Me, NamedState, Plain, Status, Table, events, states, table,
     };
 
+    #[cfg(feature = "bevy_asset")]
+    pub use crate::RegistryExt;
     pub use crate::{
         Broadcast, DespawnOnStateExit, Ecs, EcsCtxExt, EcsMut, EcsTasks, FsmPlugin, FsmSystems,
         LogTransitions, MachineCommands, MachineQuery, Machines, Others, PlainData,

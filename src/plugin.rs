@@ -67,8 +67,8 @@ impl FsmSystems {
 #[must_use]
 pub struct FsmPlugin<M: Fsm> {
     schedule: InternedScheduleLabel,
-    settings: Settings,
-    components: Vec<Binding>,
+    pub(crate) settings: Settings,
+    pub(crate) components: Vec<Binding>,
     /// Each enrols a submachine's type, and gives its binding.
     submachines: Vec<Box<dyn Fn(&mut App) -> Binding + Send + Sync>>,
     /// In the order in which they are read.
@@ -272,6 +272,7 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
         let tables = Tables::new(&self.templates, self.fallbacks.clone(), self.migration);
         let mut runtime =
             Runtime::new(settings, tables, machines::call_in_world::<M>, react::attach::<M>);
+        runtime.births.binds_lists = self.components.iter().any(|it| it.is_listed);
         runtime.unchecked_names.clone_from(&self.names);
         app.insert_resource(runtime)
             .insert_resource(RunsIn::<M>(schedule, PhantomData))

@@ -13,6 +13,7 @@ mod components;
 mod feedback;
 mod in_place;
 mod jumps;
+mod listed;
 mod mask;
 mod messages;
 mod observers;

@@ -83,20 +83,27 @@ impl<M: Fsm> StateMachine<M> {
     /// Stops its clocks and its updates, and those of its submachines. Requests
     /// and events from outside still work.
     pub fn pause(&mut self) {
-        self.set_pace(Pace { paused: true, pause_left: Lapse(0), ..self.pace() });
+        self.set_pace(self.pace().with_paused(true));
     }
 
     /// [`pause`](Self::pause) for a time, as in hit-stop. It sits out every update that begins within
     /// that time, which its own speed does not scale. Of two pauses, the longer holds.
     pub fn pause_for(&mut self, time: Duration) {
         let mut pace = self.pace();
-        pace.pause_for(time.into());
+        pace.pause_for(time.into(), 0);
         self.set_pace(pace);
     }
 
-    /// Ends a pause of either kind.
+    /// [`pause_for`](Self::pause_for) a number of updates.
+    pub fn pause_for_ticks(&mut self, ticks: u32) {
+        let mut pace = self.pace();
+        pace.pause_for(Lapse(0), ticks);
+        self.set_pace(pace);
+    }
+
+    /// Ends a pause of any kind.
     pub fn unpause(&mut self) {
-        self.set_pace(Pace { paused: false, pause_left: Lapse(0), ..self.pace() });
+        self.set_pace(self.pace().with_paused(false));
     }
 
     /// Whether it is paused.

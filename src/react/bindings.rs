@@ -5,20 +5,21 @@
 //! the work. None of this is generic, so that machine types which bind the same thing are judged
 //! together.
 
-use std::{any::TypeId, cmp::Reverse, sync::Arc};
+use std::{any::TypeId, cmp::Reverse, mem, sync::Arc};
 
 use bevy_ecs::{change_detection::Tick, prelude::*};
 use smallvec::SmallVec;
 
 use super::{
     components::{self, Keep},
+    listed::{Difference, Lists},
     mask::Mask,
     registry::{
         Binding, ComponentFns, Directive, MachineType, Registry, Target, TargetKind, TypeIndex,
     },
     scoped, submachines,
 };
-use crate::transitions::{Jump, Phase};
+use crate::{state_ref::Label, transitions::{Jump, Phase}};
 
 #[derive(Resource, Default)]
 #[doc(hidden)]
@@ -38,6 +39,7 @@ struct Masks {
     members: SmallVec<[(TypeIndex, Phase); 2]>,
     wanted: Mask,
     applied: Mask,
+    lists: Lists,
     /// A component that has been written after this was written by the user.
     written_until: Tick,
     /// What that was when a machine began to wait for its table.
@@ -53,6 +55,8 @@ pub(super) struct NetChange {
     pub(super) crossed: Mask,
     /// Those that a new visit renews.
     pub(super) renewed: Mask,
+    /// The components that a file lists for the states that are active afterwards.
+    pub(super) lists: Lists,
 }
 
 /// In the order in which they are done: a submachine's callbacks may need a state component, so
@@ -95,7 +99,11 @@ impl Bindings {
     pub(super) fn agrees(&self, entity: Entity, machine: TypeIndex, jump: &Jump) -> bool {
         let own = self.registry.get(machine);
         let known = |it: &Masks| own.bindings.common(&it.wanted).eq(own.wanted(jump).iter());
-        self.record(entity).is_some_and(known)
+        // Two states may list one component with different arguments.
+        let is_listed = |it: &Masks, state: &Label| {
+            own.listed_by(state).all(|(at, binding)| it.lists.has(binding, &state.chart().components()[at]))
+        };
+        self.record(entity).is_some_and(|it| known(it) && jump.active.iter().all(|state| is_listed(it, state)))
     }
 
     #[inline]
@@ -145,11 +153,13 @@ fn winner(
     registry: &Registry,
     target: &Target,
     wanted: &Mask,
+    lists: &Lists,
 ) -> Option<usize> {
     let age = |index: usize| {
         let bound = &registry.bindings[index];
         let machine = registry.get(bound.owner).machine;
-        let (clock, place) = machine.youngest(world, entity, &bound.binding.state)?;
+        let state = lister(world, entity, registry, index, lists).map_or(&*bound.binding.state, Label::name);
+        let (clock, place) = machine.youngest(world, entity, state)?;
         Some((Reverse(clock), registry.depth(bound.owner), machine.path(), place))
     };
     target.bindings.common(wanted).reduce(|best, other| {
@@ -159,6 +169,26 @@ fn winner(
         };
         if wins { other } else { best }
     })
+}
+
+/// Of the states that a file lists a binding for, the one that was entered last.
+fn lister<'a>(world: &World, entity: Entity, registry: &Registry, binding: usize, lists: &'a Lists) -> Option<&'a Label> {
+    let machine = registry.get(registry.bindings[binding].owner).machine;
+    lists.states(binding).max_by_key(|state| {
+        // The machine may be ahead of the log, and then what it has left since is innermost.
+        let age = machine.youngest(world, entity, state.name());
+        (age.is_none(), age.map(|(clock, place)| (Reverse(clock), place)), state.row())
+    })
+}
+
+/// Puts that state's value in charge, if the `winner` is a binding that files list.
+#[inline]
+fn pick_listed(world: &World, entity: Entity, registry: &Registry, winner: Option<usize>, lists: &mut Lists) -> Difference {
+    let Some(binding) = winner.filter(|&it| registry.bindings[it].binding.is_listed) else {
+        return Difference::None;
+    };
+    let row = lister(world, entity, registry, binding, lists).map(Label::row);
+    row.map_or(Difference::None, |row| lists.hand_over(binding, row))
 }
 
 /// Puts `after` in charge of a target, in place of `before`.
@@ -176,8 +206,10 @@ pub(super) fn follow(
     machine: TypeIndex,
     change: NetChange,
 ) {
-    let Some(record) = world.resource::<Bindings>().record(entity) else { return };
+    let Some(record) = world.resource_mut::<Bindings>().into_inner().record_mut(entity) else { return };
     let (mut wanted, mut applied) = (record.wanted.clone(), record.applied.clone());
+    let mut lists = mem::take(&mut record.lists);
+    lists.replace(&registry.get(machine).bindings, change.lists);
     wanted.remove(&registry.get(machine).bindings);
     wanted.add(&change.wanted);
     let mut touched = wanted.clone();
@@ -187,8 +219,10 @@ pub(super) fn follow(
     let mut actions = Actions::new();
     for target in registry.targets_of(&touched) {
         let before = target.bindings.common(&applied).next();
-        let after = winner(world, entity, registry, target, &wanted);
-        if before == after && !after.is_some_and(|binding| change.renewed.has(binding)) {
+        let after = winner(world, entity, registry, target, &wanted, &lists);
+        let is_renewed = pick_listed(world, entity, registry, after, &mut lists) != Difference::None
+            || after.is_some_and(|binding| change.renewed.has(binding));
+        if before == after && !is_renewed {
             continue;
         }
         hand_over(&mut applied, before, after);
@@ -207,6 +241,7 @@ pub(super) fn follow(
     if let Some(record) = bindings.record_mut(entity) {
         record.wanted = wanted;
         record.applied = applied;
+        record.lists = lists;
     }
     bindings.add_actions(entity, &mut actions);
     act(world, entity, registry);
@@ -248,8 +283,12 @@ fn act(world: &mut World, entity: Entity, registry: &Registry) {
             }
             Action::Remove(fns) => components::remove(world, entity, fns),
             Action::Renew(fns, binding, keep) => {
-                bindings.record_mut(entity).into_iter().for_each(|it| it.written_until = now);
-                components::renew(world, entity, fns, &registry.bindings[binding].binding, keep);
+                let listed = bindings.record_mut(entity).and_then(|record| {
+                    record.written_until = now;
+                    record.lists.value(binding)
+                });
+                let (binding, listed) = (&registry.bindings[binding].binding, listed.as_deref().map(|it| it as _));
+                components::renew(world, entity, fns, binding, listed, keep);
             }
         }
         // Whatever hooks and observers have added meanwhile, they have done too.
@@ -313,6 +352,9 @@ pub(super) fn follow_jumps(
         record.members.push((*index, jump.phase));
         record.wanted.remove(&own.bindings);
         record.wanted.add(&own.wanted(jump));
+        let mut lists = Lists::default();
+        jump.active.iter().for_each(|state| lists.add(own, state, false));
+        record.lists.replace(&own.bindings, lists);
         let last_update = own.machine.last_update(world);
         let later = last_update.filter(|it| it.is_newer_than(record.written_until, now));
         record.written_until = later.unwrap_or(record.written_until);
@@ -352,7 +394,7 @@ fn plan_jump(
             continue;
         }
         let before = target.bindings.common(&record.applied).next();
-        let after = winner(world, entity, registry, target, &record.wanted);
+        let after = winner(world, entity, registry, target, &record.wanted, &record.lists);
         let is_loading = phases().any(|phase| phase == Phase::Loading);
         let has_jumped = registry.owners(target).any(&has_jumped);
         actions.push(match (target.kind, after) {
@@ -361,9 +403,13 @@ fn plan_jump(
             }
             (TargetKind::Component(fns), None) => Action::Remove(fns),
             (TargetKind::Component(fns), Some(binding)) => {
-                let is_anothers = before.is_some_and(|before| before != binding);
-                let keep =
-                    if is_anothers { Keep::IfWrittenAfter(users_after) } else { Keep::Always };
+                let keep = match (before, pick_listed(world, entity, registry, after, &mut record.lists)) {
+                    (_, Difference::New) => Keep::Never,
+                    (Some(before), difference) if before != binding || difference == Difference::OtherState => {
+                        Keep::IfWrittenAfter(users_after)
+                    }
+                    _ => Keep::Always,
+                };
                 Action::Renew(fns, binding, keep)
             }
             (TargetKind::Submachine(inner), Some(_)) => Action::Open(inner, Directive::Resume),

@@ -17,6 +17,8 @@ const CHARTS: usize = 128;
 
 #[derive(Default)]
 pub(crate) struct Births {
+    /// Whether the plugin has the components that chart files list.
+    pub(crate) binds_lists: bool,
     last: u32,
     /// By the entity's index, the number of its machine, or 0.
     seats: Vec<u32>,
@@ -104,6 +106,10 @@ impl Births {
             self.charts.drain(..self.charts.len().saturating_sub(CHARTS));
             self.charts.push_back(table.chart().key());
             names::add_chart::<M>(table.chart(), machine.static_chart());
+            if !(self.binds_lists || table.chart().components().is_empty()) {
+                let what = "its chart lists components, which the plugin does not know: give it the registry by `with_chart_components`";
+                crate::mistakes::warn(format_args!("{} of {entity}", M::TYPE_NAME), None, what);
+            }
             #[cfg(feature = "checker")]
             crate::checker::search(table);
         }

@@ -1,5 +1,7 @@
 //! State components: what a change of its states does to one.
 
+use std::any::Any;
+
 use bevy_ecs::{change_detection::Tick, prelude::*};
 
 use super::registry::{Binding, ComponentFns};
@@ -27,6 +29,7 @@ pub(super) fn renew(
     entity: Entity,
     component: ComponentFns,
     binding: &Binding,
+    listed: Option<&dyn Any>,
     keep: Keep,
 ) {
     let now = world.change_tick();
@@ -40,7 +43,7 @@ pub(super) fn renew(
     };
     match &binding.insert {
         _ if is_kept => {}
-        Some(insert) => insert(&mut entity),
+        Some(insert) => insert(&mut entity, listed),
         None => (component.remove)(&mut entity),
     }
 }

@@ -59,6 +59,8 @@ pub(super) struct Planner<'a> {
     change: NetChange,
     /// The exited states that have tags, if scopes count.
     tagged: SmallVec<[Label; 1]>,
+    /// The rows that have been entered, if the chart lists components.
+    entered: Vec<u8>,
     /// A state of the machine, if it has moved, and its leaves since.
     states: Option<Label>,
     leaves: [u8; LEAVES],
@@ -82,6 +84,7 @@ impl<'a> Planner<'a> {
             bind: None,
             change: NetChange::default(),
             tagged: SmallVec::new(),
+            entered: Vec::new(),
             states: None,
             leaves: [NONE; LEAVES],
             has_commands: false,
@@ -157,6 +160,7 @@ impl<'a> Planner<'a> {
         if let Some(bindings) = self.bindings {
             bindings.add_all(&state, &mut self.change.crossed);
             bindings.add_own(&state, &mut self.change.renewed);
+            self.entered.extend((!state.chart().components().is_empty()).then_some(state.row()));
             // The whole chain's net change comes before any `enter` can build on it.
             self.place_bind();
         }
@@ -198,6 +202,13 @@ impl<'a> Planner<'a> {
             let active = || leaves.iter().flat_map(|&leaf| chart.outwards(leaf));
             if let Some(bindings) = self.bindings {
                 active().for_each(|row| bindings.add_all(&states.at(row), &mut self.change.wanted));
+                // Regions have their ancestors in common.
+                let mut rows: Vec<u8> = active().take_while(|_| !chart.components().is_empty()).collect();
+                rows.sort_unstable();
+                rows.dedup();
+                for row in rows {
+                    self.change.lists.add(bindings, &states.at(row), self.entered.contains(&row));
+                }
                 strays = self.change.crossed.clone();
                 let bind = self.place_bind();
                 self.reactions[bind] = Reaction::Bind(std::mem::take(&mut self.change));

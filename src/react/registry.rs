@@ -1,6 +1,6 @@
 //! What the plugins have declared: the machine types, and what is bound to their states.
 
-use std::{any::TypeId, sync::Arc};
+use std::{any::{Any, TypeId}, sync::Arc};
 
 use bevy_ecs::{change_detection::Tick, prelude::*};
 use bevy_platform::collections::HashMap;
@@ -50,16 +50,18 @@ pub(crate) enum Directive {
     RunFreely,
 }
 
-/// One `with_state_component`, `with_visit_data` or `with_submachine`.
+/// One `with_state_component`, `with_visit_data`, `with_submachine`, or component that files may list.
 #[derive(Clone)]
 pub(crate) struct Binding {
     /// The name of its state or tag, and the id of the variant if it was given as one.
     pub(super) state: Box<str>,
     id: Option<u8>,
+    /// Files say which states have it, and `state` is the name that they list it by.
+    pub(crate) is_listed: bool,
     target: TypeId,
     kind: TargetKind,
-    /// Inserts a visit's component, unless that is for `enter` to do.
-    pub(super) insert: Option<Arc<dyn Fn(&mut EntityWorldMut) + Send + Sync>>,
+    /// Inserts a visit's component, unless that is for `enter` to do. It is given the file's value.
+    pub(super) insert: Option<Arc<dyn Fn(&mut EntityWorldMut, Option<&dyn Any>) + Send + Sync>>,
 }
 
 #[derive(Clone, Copy)]
@@ -80,8 +82,19 @@ impl Binding {
         state: impl AsState<M>,
         value: C,
     ) -> Self {
-        let insert = Arc::new(move |entity: &mut EntityWorldMut| _ = entity.insert(value.clone()));
+        let insert = Arc::new(move |entity: &mut EntityWorldMut, _: Option<&dyn Any>| _ = entity.insert(value.clone()));
         Self { insert: Some(insert), ..Self::visit_data::<M, C>(state) }
+    }
+
+    /// A component that chart files list by `name`.
+    #[cfg(feature = "bevy_asset")]
+    pub(crate) fn listed<M: Fsm, C: Component + Clone>(name: &str) -> Self {
+        let insert = Arc::new(|entity: &mut EntityWorldMut, value: Option<&dyn Any>| {
+            if let Some(value) = value.and_then(<dyn Any>::downcast_ref::<C>) {
+                entity.insert(value.clone());
+            }
+        });
+        Self { insert: Some(insert), is_listed: true, id: None, ..Self::visit_data::<M, C>(name) }
     }
 
     /// A component that the state's own `enter` inserts.
@@ -99,7 +112,7 @@ impl Binding {
 
     fn new<M: Fsm>(state: Key<'_, M>, target: TypeId, kind: TargetKind) -> Self {
         let id = if let Key::Variant(state) = state { Some(state.id()) } else { None };
-        Self { state: state.name().into(), id, target, kind, insert: None }
+        Self { state: state.name().into(), id, is_listed: false, target, kind, insert: None }
     }
 }
 
@@ -132,6 +145,8 @@ pub(super) struct Type {
     pub(super) bindings: Mask,
     by_id: Vec<Mask>,
     by_name: HashMap<Box<str>, Mask>,
+    /// Those that files list, by the name of their component.
+    listed: HashMap<Box<str>, Mask>,
 }
 
 impl Type {
@@ -151,6 +166,14 @@ impl Type {
     pub(super) fn add_all(&self, state: &Label, mask: &mut Mask) {
         self.add_own(state, mask);
         state.tags().filter_map(|tag| self.by_name.get(tag)).for_each(|of_tag| mask.add(of_tag));
+        self.listed_by(state).for_each(|(_, binding)| mask.set(binding, true));
+    }
+
+    /// The place in its chart and the binding of each component that a file lists for `state`.
+    #[inline]
+    pub(super) fn listed_by(&self, state: &Label) -> impl Iterator<Item = (usize, usize)> {
+        let own = state.chart().components().iter().enumerate().filter(|(_, it)| it.row == state.row());
+        own.filter_map(|(at, it)| Some((at, self.listed.get(&it.name)?.iter().last()?)))
     }
 
     /// What a machine calls for after `jump`.
@@ -172,8 +195,8 @@ pub(super) struct Registry {
 impl Registry {
     pub(super) fn enrol(&mut self, machine: &'static dyn MachineType) -> TypeIndex {
         self.index_of(machine.id()).unwrap_or_else(|| {
-            let (bindings, by_id, by_name) = Default::default();
-            self.types.push(Type { machine, bindings, by_id, by_name });
+            let (bindings, by_id, by_name, listed) = Default::default();
+            self.types.push(Type { machine, bindings, by_id, by_name, listed });
             TypeIndex(self.types.len() as u16 - 1)
         })
     }
@@ -185,12 +208,13 @@ impl Registry {
             self.targets.push(Target { id, kind, bindings: Mask::default() });
             self.targets.len() - 1
         });
-        let Type { bindings, by_id, by_name, .. } = &mut self.types[usize::from(owner.0)];
+        let Type { bindings, by_id, by_name, listed, .. } = &mut self.types[usize::from(owner.0)];
         let of_state = match binding.id.map(usize::from) {
             Some(id) => {
                 by_id.resize(by_id.len().max(id + 1), Mask::default());
                 &mut by_id[id]
             }
+            None if binding.is_listed => listed.entry(binding.state.clone()).or_default(),
             None => by_name.entry(binding.state.clone()).or_default(),
         };
         for mask in [of_state, bindings, &mut self.targets[target].bindings] {

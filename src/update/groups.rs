@@ -77,6 +77,7 @@ impl Routes {
         match handover {
             Handover::Asked(_) => answer,
             Handover::Passed(rule) => !u32::from(rule),
+            Handover::Won => !answer,
         }
     }
 

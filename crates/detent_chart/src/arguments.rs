@@ -197,6 +197,16 @@ impl<A: Argument> Arguments for A {
     }
 }
 
+impl Arguments for () {
+    fn parameters() -> Vec<Parameter> {
+        Vec::new()
+    }
+
+    fn from_values(_: &[Value]) -> Option<Self> {
+        Some(())
+    }
+}
+
 macro_rules! tuple {
     ($(($($type:ident)*))*) => {$(
         impl<$($type: Argument),*> Arguments for ($($type,)*) {

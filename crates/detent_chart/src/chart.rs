@@ -4,7 +4,7 @@ use std::{fmt, ops::Range};
 
 use detent_core::{
     History,
-    host::chart::{Hook, Length, RuleKind, Unit, Window},
+    host::chart::{Hold, Hook, Length, RuleKind, Unit, Window},
 };
 
 use crate::{arguments::Value, diagnostics::Span, names::NameSet};
@@ -40,17 +40,19 @@ pub enum FunctionKind {
     Callback,
     /// For `when`.
     Guard,
-    /// A time or a weight.
+    /// A time, a weight or a score.
     Delay,
+    /// For a state's `components`.
+    Component,
 }
 
 impl FunctionKind {
-    pub(crate) const ALL: [Self; 3] = [Self::Callback, Self::Guard, Self::Delay];
+    pub(crate) const ALL: [Self; 4] = [Self::Callback, Self::Guard, Self::Delay, Self::Component];
 }
 
 impl fmt::Display for FunctionKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["callback", "guard", "delay"][*self as usize])
+        f.write_str(["callback", "guard", "delay", "component"][*self as usize])
     }
 }
 
@@ -81,7 +83,7 @@ pub(crate) struct Body {
     pub(crate) initial: Option<Name>,
     /// Its `initial` choice, if it has one, and then its rules.
     pub(crate) rules: Vec<Rule>,
-    pub(crate) holds: Vec<(Name, Option<u32>)>,
+    pub(crate) holds: Vec<Hold<Name>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -101,6 +103,7 @@ pub(crate) struct State {
     /// The names that it had in earlier versions.
     pub(crate) was: Vec<Name>,
     pub(crate) callbacks: [Vec<Name>; Hook::COUNT],
+    pub(crate) components: Vec<Name>,
     /// Whether code asks for it, so that it needs no rule that leads to it.
     pub(crate) requested: Option<Span>,
     pub(crate) body: Body,
@@ -118,6 +121,10 @@ pub(crate) struct Rule {
     pub(crate) during: Option<(Window, Span)>,
     /// Each operator before its operands.
     pub(crate) guard: Vec<Condition>,
+    /// How long the guard must have passed.
+    pub(crate) lasts: Option<((u32, Unit), Span)>,
+    pub(crate) margin: Option<(u32, Span)>,
+    /// Its `weight` or its `score`.
     pub(crate) weight: Option<Weight>,
     pub(crate) actions: Vec<Name>,
     pub(crate) target: Target,
@@ -136,6 +143,7 @@ pub(crate) enum Target {
     Pop,
     Choose,
     Random,
+    Best,
 }
 
 #[derive(Clone, Debug)]
@@ -240,7 +248,7 @@ impl Chart {
     pub(crate) fn each_event(&mut self, mut visit: impl FnMut(&mut Name)) {
         self.each_rule(|rule| rule.on.iter_mut().for_each(&mut visit));
         self.former_events.iter_mut().for_each(|(event, _)| visit(event));
-        self.bodies_mut().flat_map(|body| &mut body.holds).for_each(|(event, _)| visit(event));
+        self.bodies_mut().flat_map(|body| &mut body.holds).for_each(|hold| visit(&mut hold.event));
     }
 
     /// Calls `visit` with every reference to a state, and whether that may mean a tag.
@@ -276,6 +284,8 @@ impl Chart {
     pub(crate) fn each_function(&mut self, mut visit: impl FnMut(FunctionKind, &mut Name)) {
         let lists = self.states.iter_mut().flat_map(|state| &mut state.callbacks);
         lists.flatten().for_each(|name| visit(FunctionKind::Callback, name));
+        let components = self.states.iter_mut().flat_map(|state| &mut state.components);
+        components.for_each(|name| visit(FunctionKind::Component, name));
         self.each_rule(|rule| {
             for timer in &mut rule.timers {
                 if let Length::Read(name) | Length::ReadOnce(name) = &mut timer.length {

@@ -1,6 +1,6 @@
 //! Takes a chart through every check, with or without knowing the program that will run it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use detent_core::{
     Diagram,
@@ -127,7 +127,9 @@ impl Checked {
                         event_has_data: &[],
                         items: &lowered.items,
                     };
-                    owned_chart(definition).expect("the chart has passed the same checks")
+                    let mut compiled = owned_chart(definition).expect("the chart has passed the same checks");
+                    compiled.0.set_components(self.chart.components(|_| Arc::new(())));
+                    compiled
                 },
             )
         };

@@ -30,7 +30,7 @@ pub enum Takes {
     Callbacks,
     Guard,
     Time,
-    Milliseconds,
+    Components,
     Range,
     Weight,
     States,
@@ -66,7 +66,7 @@ pub const CHART: [Key; 13] = [
 ];
 
 #[rustfmt::skip]
-pub const STATE: [Key; 16] = [
+pub const STATE: [Key; 17] = [
     key("name", Takes::State, "Its name, unique in the chart."),
     key("enter", Takes::Callbacks, "What runs as it is entered."),
     key("update", Takes::Callbacks, "What runs on each update while it is active."),
@@ -83,10 +83,11 @@ pub const STATE: [Key; 16] = [
     HOLD,
     key("include", Takes::Path, "The chart file that has its contents, relative to this one."),
     WAS,
+    key("components", Takes::Components, "What its entity has while it is active."),
 ];
 
 #[rustfmt::skip]
-pub const RULE: [Key; 18] = [
+pub const RULE: [Key; 22] = [
     key("on", Takes::Events, "The event that triggers it, or several."),
     key("when", Takes::Guard, "A guard, or guards joined by `!`, `&&`, `||` and `in(State)`."),
     key("after", Takes::Time, "How long its state must have been active."),
@@ -105,6 +106,10 @@ pub const RULE: [Key; 18] = [
     key("random", Takes::Rules, "Branches, of which one is drawn by `weight`."),
     key("weight", Takes::Weight, "How likely this branch of `random` is."),
     DESCRIPTION,
+    key("for", Takes::Duration, "How long `when` must have passed on every update."),
+    key("best", Takes::Rules, "Branches, of which the one with the highest `score` is taken."),
+    key("margin", Takes::Number { least: 0, most: u32::MAX }, "Another branch of `best` must beat the active one by more than this."),
+    key("score", Takes::Weight, "How good this branch of `best` is. With 0 it is never taken."),
 ];
 
 #[rustfmt::skip]
@@ -118,7 +123,8 @@ pub const CLAIM: [Key; 5] = [
 
 pub const EVENT: [Key; 2] = [key("name", Takes::Event, "Its name."), WAS];
 
-pub const HELD: [Key; 2] = [
+pub const HELD: [Key; 3] = [
     key("event", Takes::Event, "The event to keep."),
-    key("for", Takes::Milliseconds, "How long it is kept at most."),
+    key("for", Takes::Duration, "How long it is kept at most."),
+    key("latest", Takes::Flag, "Only the newest of its kind is kept."),
 ];

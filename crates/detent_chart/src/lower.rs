@@ -1,11 +1,11 @@
 //! From a chart as it was written to the items of a definition.
 
-use detent_core::host::chart::{
-    Condition, Hook, Item, Length, NONE, RuleItem, Target, Timer, Weight,
-};
+use std::{any::Any, sync::Arc};
+
+use detent_core::host::{StateComponent, chart::{Condition, Hold, Hook, Item, Length, NONE, RuleItem, Target, Timer, Weight}};
 
 use crate::{
-    chart::{self, Body, Chart, Name, Rule},
+    chart::{self, Body, Chart, Invocation, Name, Rule},
     diagnostics::Span,
 };
 
@@ -43,6 +43,19 @@ impl Chart {
             }
         }
         compile(lowered)
+    }
+
+    /// The components of all its states, with the value that `make` gives for each.
+    pub(crate) fn components(&self, make: impl Fn(&Invocation) -> Arc<dyn Any + Send + Sync>) -> Vec<StateComponent> {
+        let states = (0..NONE).zip(&self.states);
+        let all = states.flat_map(|(row, state)| state.components.iter().map(move |it| (row, it)));
+        all.map(|(row, Name { text, call, .. })| StateComponent {
+            row,
+            name: call.as_ref().map_or(text, |call| &call.function).as_str().into(),
+            text: text.as_str().into(),
+            value: call.as_deref().map_or_else(|| Arc::new(()) as _, &make),
+        })
+        .collect()
     }
 
     /// `id` gives the discriminant of a state's variant.
@@ -87,7 +100,6 @@ impl Chart {
 
 struct Writer<'c> {
     out: Lowered<'c>,
-
     rule: Option<&'c Rule>,
 }
 
@@ -114,9 +126,9 @@ impl<'c> Writer<'c> {
         body.initial.iter().for_each(|name| self.push(Item::Initial(&name.text), &name.span));
         body.rules.iter().for_each(|rule| self.rule(rule));
         self.rule = None;
-        body.holds
-            .iter()
-            .for_each(|(event, ms)| self.push(Item::Hold(&event.text, *ms), &event.span));
+        for &Hold { ref event, limit, is_latest } in &body.holds {
+            self.push(Item::Hold(Hold { event: &event.text, limit, is_latest }), &event.span);
+        }
     }
 
     fn rule(&mut self, rule: &'c Rule) {
@@ -128,6 +140,7 @@ impl<'c> Writer<'c> {
             chart::Target::Pop => Target::Pop,
             chart::Target::Choose => Target::Choose,
             chart::Target::Random => Target::Random,
+            chart::Target::Best => Target::Best,
         };
         self.rule = Some(rule);
         self.push(
@@ -165,6 +178,8 @@ impl<'c> Writer<'c> {
                 }
             }
         }
+        rule.lasts.iter().for_each(|&((length, unit), ref span)| self.push(Item::For(length, unit), span));
+        rule.margin.iter().for_each(|(margin, span)| self.push(Item::Margin(*margin), span));
         match &rule.weight {
             Some(chart::Weight::Fixed(weight)) => {
                 self.push(Item::Weight(Weight::Fixed(*weight)), span);

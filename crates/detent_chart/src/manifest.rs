@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The version of the manifest's own format.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 /// What a game has registered: its states, its events, and its functions with the types of their
 /// arguments.
@@ -35,6 +35,9 @@ pub(crate) struct Contents {
     pub(crate) callbacks: Signatures,
     pub(crate) guards: Signatures,
     pub(crate) delays: Signatures,
+    /// Version 1 has none.
+    #[serde(default)]
+    pub(crate) components: Signatures,
 }
 
 type Signatures = BTreeMap<String, Vec<Parameter>>;
@@ -72,7 +75,7 @@ impl Manifest {
         let malformed = |error| ManifestError::Malformed(format!("{error}"));
         match serde_json::from_str(text).map_err(malformed)? {
             Versioned { version } if version > VERSION => Err(ManifestError::NewerVersion(version)),
-            _ => serde_json::from_str(text).map(Self).map_err(malformed),
+            _ => Ok(Self(Contents { version: VERSION, ..serde_json::from_str(text).map_err(malformed)? })),
         }
     }
 
@@ -81,6 +84,7 @@ impl Manifest {
             FunctionKind::Callback => &self.0.callbacks,
             FunctionKind::Guard => &self.0.guards,
             FunctionKind::Delay => &self.0.delays,
+            FunctionKind::Component => &self.0.components,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use detent_core::{
     History,
-    host::chart::RuleKind,
+    host::chart::{Hold, RuleKind},
     limits::{CHOICE_DEPTH, DEPTH, RULES, STATES},
 };
 
@@ -14,7 +14,6 @@ use crate::{
     limits::VERSION,
     names::NameSet,
     syntax::{Kind, Source, Value},
-    times::{DURATION, duration},
 };
 
 /// As much of the chart as can be read. It stops at the first state or rule past a limit, and
@@ -116,7 +115,7 @@ impl<'s> Reader<'s, '_> {
         #[rustfmt::skip]
         let [
             name, enter, update, exit, initial, history, requested, rules, children,
-            description, is_final, is_parallel, tags, hold, include, was,
+            description, is_final, is_parallel, tags, hold, include, was, components,
         ] = self.fields.record(value, "a state", ("name", "\"Idle\""), &keys::STATE)?;
 
         if name.is_none() {
@@ -146,6 +145,7 @@ impl<'s> Reader<'s, '_> {
             tags: self.fields.names(tags),
             was: self.fields.names(was),
             callbacks: [enter, update, exit].map(|field| self.fields.names(field)),
+            components: self.fields.names(components),
             requested: self.fields.flag(requested),
             body: self.body(description, initial, rules, hold),
         };
@@ -167,11 +167,11 @@ impl<'s> Reader<'s, '_> {
         match initial {
             Some(Field { value, .. }) if matches!(&value.kind, Kind::Record(keys) if !keys.is_empty()) =>
             {
-                body.rules.extend(self.rule(value, RuleKind::Initial));
+                body.rules.extend(self.rule(value, RuleKind::Initial, None));
             }
             initial => body.initial = self.fields.name(initial),
         }
-        body.rules.extend(self.rules(rules, RuleKind::Ordinary));
+        body.rules.extend(self.rules(rules, RuleKind::Ordinary, None));
         let mut holds = self.fields.one_or_many(hold).into_iter();
         while let Some(field) = holds.next().filter(|_| self.rules <= RULES) {
             self.rules += 1;
@@ -202,19 +202,21 @@ impl<'s> Reader<'s, '_> {
         (events, former)
     }
 
-    /// `"Job"` or `(event: "Jump", for: 100)`.
-    fn hold(&mut self, field: Field<'s>) -> Option<(Name, Option<u32>)> {
+    /// `"Job"` or `(event: "Jump", for: 100, latest: true)`.
+    fn hold(&mut self, field: Field<'s>) -> Option<Hold<Name>> {
+        let fields = &mut self.fields;
         if !matches!(field.value.kind, Kind::Record(_)) {
-            return Some((self.fields.name(Some(field))?, None));
+            return Some(Hold { event: fields.name(Some(field))?, limit: None, is_latest: false });
         }
         let span = field.value.span.clone();
-        let [event, limit] =
-            self.fields.record(field.value, "a held event", ("event", "\"Jump\""), &keys::HELD)?;
+        let [event, limit, latest] =
+            fields.record(field.value, "a held event", ("event", "\"Jump\""), &keys::HELD)?;
         if event.is_none() {
-            self.fields.report.error(&span, "a held event has no `event`: name one");
+            fields.report.error(&span, "a held event has no `event`: name one");
         }
-        let limit = limit.and_then(|limit| self.fields.milliseconds(&limit));
-        Some((self.fields.name(event)?, limit))
+        let limit = limit.and_then(|limit| fields.duration(&limit));
+        let is_latest = fields.flag(latest).is_some();
+        Some(Hold { event: fields.name(event)?, limit, is_latest })
     }
 
     fn claims(&mut self, claims: Option<Field<'s>>, assume: Option<Field<'s>>) -> Vec<Claim> {
@@ -239,9 +241,7 @@ impl<'s> Reader<'s, '_> {
                 Claim::new(ClaimKind::Never, fields.guard_text(never)?)
             }
             (None, state @ Some(_), Some(within), None) => {
-                fields.warn_of_thousands(&within, " ms");
-                let time = duration(&within.value.kind);
-                let (length, unit) = time.or_else(|| fields.refuse(&within, DURATION))?;
+                let (length, unit) = fields.duration(&within)?;
                 Claim::new(ClaimKind::Leaves(length, unit), fields.name(state)?)
             }
             (None, None, None, state @ Some(_)) => {
@@ -257,21 +257,23 @@ impl<'s> Reader<'s, '_> {
         Some(Claim { span, ..claim })
     }
 
-    fn rules(&mut self, list: Option<Field<'s>>, kind: RuleKind) -> Vec<Rule> {
+    /// They are the branches of `choice`, if there is one.
+    fn rules(&mut self, list: Option<Field<'s>>, kind: RuleKind, choice: Option<&Target>) -> Vec<Rule> {
         let (mut items, mut rules) = (self.fields.list(list).into_iter(), Vec::new());
         while let Some(value) = self.item(&mut items) {
-            rules.extend(self.rule(value, kind));
+            rules.extend(self.rule(value, kind, choice));
         }
         rules
     }
 
-    fn rule(&mut self, value: Value<'s>, mut kind: RuleKind) -> Option<Rule> {
+    fn rule(&mut self, value: Value<'s>, mut kind: RuleKind, choice: Option<&Target>) -> Option<Rule> {
         let fields = &mut self.fields;
         let (span, errors) = (value.span.clone(), fields.report.errors());
         #[rustfmt::skip]
         let [
             on, when, after, to, push, pop, reenter, carry,
             actions, always, done, every, once, during, choose, random, weight, description,
+            lasts, best, margin, score,
         ] = fields.record(value, "a rule", ("after", "500, ..."), &keys::RULE)?;
         self.rules += 1;
 
@@ -284,11 +286,21 @@ impl<'s> Reader<'s, '_> {
                 .report
                 .error(span, "only a whole rule can be `always` or `done`, and not both"),
         }
-        let has_choice = choose.is_some() || random.is_some();
+        let has_choice = choose.is_some() || random.is_some() || best.is_some();
         if kind == RuleKind::Initial && !(has_choice && when.is_none() && during.is_none()) {
             fields
                 .report
-                .error(&span, "`initial` takes a child's name, or just `choose` or `random`");
+                .error(&span, "`initial` takes a child's name, or just `choose`, `random` or `best`");
+        }
+        let (weight, misplaced) = match choice {
+            Some(Target::Best) => (score, weight),
+            _ => (weight, score),
+        };
+        if let Some(Field { key, value }) = misplaced {
+            let message = format_args!(
+                "`{key}` does not go here: a branch of `best` has a `score`, and one of `random` a `weight`"
+            );
+            fields.report.error(&value.span, message);
         }
         let mut rule = Rule {
             kind,
@@ -297,6 +309,8 @@ impl<'s> Reader<'s, '_> {
             timers: fields.timers(after, every, once),
             during: during.and_then(|during| Some((fields.window(&during)?, during.value.span))),
             guard: fields.guard_text(when).map(Condition::Function).into_iter().collect(),
+            lasts: lasts.and_then(|it| Some((fields.duration(&it)?, it.value.span))),
+            margin: margin.and_then(|it| Some((fields.number(&it, "a whole number")?, it.value.span))),
             weight: weight.and_then(|weight| read_weight(fields, weight)),
             actions: fields.names(actions),
             target: Target::Stay,
@@ -312,19 +326,20 @@ impl<'s> Reader<'s, '_> {
             fields.flag(pop).map(|_| Target::Pop),
             choose.as_ref().map(|_| Target::Choose),
             random.as_ref().map(|_| Target::Random),
+            best.as_ref().map(|_| Target::Best),
         ];
         let mut targets = targets.into_iter().flatten();
         rule.target = targets.next().unwrap_or(Target::Stay);
         let level = if let RuleKind::Branch(level) = kind { level } else { 0 };
-        if matches!(rule.target, Target::Choose | Target::Random)
+        if matches!(rule.target, Target::Choose | Target::Random | Target::Best)
             && usize::from(level) <= CHOICE_DEPTH
         {
-            rule.branches = self.rules(choose.or(random), RuleKind::Branch(level + 1));
+            rule.branches = self.rules(choose.or(random).or(best), RuleKind::Branch(level + 1), Some(&rule.target));
         }
         if targets.next().is_some() {
             self.fields.report.error(
                 &rule.span,
-                "a rule takes only one of `to`, `push`, `pop`, `choose` and `random`",
+                "a rule takes only one of `to`, `push`, `pop`, `choose`, `random` and `best`",
             );
         }
         rule.has_errors = self.fields.report.errors() > errors;

@@ -1,6 +1,6 @@
 //! Binds a chart to a machine type and its functions.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{any::Any, collections::BTreeMap, fmt, sync::Arc};
 
 use detent_core::{
     Ctx, Events, Fallible, Fsm, Me, Table,
@@ -30,14 +30,26 @@ use crate::{
 #[derive(Clone)]
 #[must_use]
 pub struct Registry<M: Fsm> {
-    /// By [`FunctionKind`].
-    functions: [BTreeMap<String, Registered<M>>; FunctionKind::ALL.len()],
+    /// Callbacks, guards and delays, by [`FunctionKind`].
+    functions: [BTreeMap<String, Registered<M>>; 3],
+    components: BTreeMap<String, Component>,
+}
+
+/// What only the plugin knows the type of.
+type Opaque = Arc<dyn Any + Send + Sync>;
+
+#[derive(Clone)]
+struct Component {
+    parameters: Vec<Parameter>,
+    /// Makes a value, from arguments that fit the parameters.
+    make: Arc<dyn Fn(&[Value]) -> Option<Opaque> + Send + Sync>,
+    /// How the plugin puts such a value on an entity.
+    binding: Opaque,
 }
 
 #[derive(Clone)]
 struct Registered<M: Fsm> {
     parameters: Vec<Parameter>,
-
     /// Makes the function of a table, from arguments that fit the parameters.
     bind: Arc<dyn Fn(&[Value]) -> Option<OwnedFunction<M>> + Send + Sync>,
 }
@@ -45,7 +57,7 @@ struct Registered<M: Fsm> {
 impl<M: Fsm> Registry<M> {
     /// A registry with no functions.
     pub const fn new() -> Self {
-        Self { functions: [const { BTreeMap::new() }; _] }
+        Self { functions: [const { BTreeMap::new() }; _], components: BTreeMap::new() }
     }
 
     /// Adds a function for `enter`, `update`, `exit` and `do`, in place of any with that name.
@@ -70,7 +82,7 @@ impl<M: Fsm> Registry<M> {
         self.add(FunctionKind::Guard, name, guard)
     }
 
-    /// Adds a function for `after`, `every` and `weight`, in place of any with that name.
+    /// Adds a function for `after`, `every`, `weight` and `score`, in place of any with that name.
     pub fn delay(
         self,
         name: &str,
@@ -135,6 +147,24 @@ impl<M: Fsm> Registry<M> {
         self.add(FunctionKind::Delay, name, delay)
     }
 
+    /// For the plugin, which has it as `component` and `component_with`.
+    #[doc(hidden)]
+    pub fn add_component<A: Arguments>(
+        mut self,
+        name: &str,
+        binding: Opaque,
+        make: impl Fn(&A) -> Opaque + Send + Sync + 'static,
+    ) -> Self {
+        let make = Arc::new(move |values: &[Value]| Some(make(&A::from_values(values)?)));
+        self.components.insert(name.into(), Component { parameters: A::parameters(), make, binding });
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn component_bindings(&self) -> impl Iterator<Item = &Opaque> {
+        self.components.values().map(|it| &it.binding)
+    }
+
     fn add(mut self, kind: FunctionKind, name: &str, function: Registered<M>) -> Self {
         self.functions[kind as usize].insert(name.into(), function);
         self
@@ -147,8 +177,9 @@ impl<M: Fsm> Registry<M> {
         let [callbacks, guards, delays] = self.functions.each_ref().map(|functions| {
             functions.iter().map(|(name, it)| (name.clone(), it.parameters.clone())).collect()
         });
+        let components = self.components.iter().map(|(name, it)| (name.clone(), it.parameters.clone())).collect();
         let machine = M::TYPE_NAME.into();
-        Manifest(Contents { version: VERSION, machine, states, events, callbacks, guards, delays })
+        Manifest(Contents { version: VERSION, machine, states, events, callbacks, guards, delays, components })
     }
 
     /// Reads the content of a chart file that includes no other. `path` ends in `.fsm.ron` or
@@ -190,6 +221,10 @@ impl<M: Fsm> Registry<M> {
                     items: &lowered.items,
                 };
                 let mut table = Table::compile(definition, functions.collect()).expect(CHECKED);
+                table.set_components(checked.chart.components(|call| {
+                    let registered = self.components.get(&call.function);
+                    registered.and_then(|it| (it.make)(&call.values)).expect(CHECKED)
+                }));
                 table.attachment = Some(Box::new(Written::of(&checked.chart)));
                 table
             },
@@ -229,6 +264,7 @@ impl<M: Fsm> fmt::Debug for Registry<M> {
             .field("callbacks", &callbacks.keys())
             .field("guards", &guards.keys())
             .field("delays", &delays.keys())
+            .field("components", &self.components.keys())
             .finish()
     }
 }

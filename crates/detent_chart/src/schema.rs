@@ -29,6 +29,7 @@ pub fn schema(manifest: Option<&Manifest>) -> String {
     schema["definitions"] = json!({
         "callback": function(FunctionKind::Callback),
         "claim": record(&keys::CLAIM, &[]),
+        "component": function(FunctionKind::Component),
         "declared": record(&keys::EVENT, &["name"]),
         "delay": function(FunctionKind::Delay),
         "event": names(manifest.map(|manifest| &manifest.0.events)),
@@ -84,7 +85,7 @@ fn value(takes: Takes) -> Value {
             let time = text(format!(r"^{NUMBER}(\.\.=?{NUMBER})?({TIME}|ticks?)?$"));
             any_of(&[whole, time, defined("delay")])
         }
-        Takes::Milliseconds => any_of(&[whole, text(format!("^{NUMBER}({TIME})?$"))]),
+        Takes::Components => one_or_many(defined("component")),
         Takes::Duration => any_of(&[whole, text(format!("^{NUMBER}({TIME}|ticks?)?$"))]),
         Takes::Range => text(format!(r"^({NUMBER})?\.\.=?({NUMBER})?\s*({TIME}|ticks?)?$")),
         Takes::Weight => any_of(&[whole, defined("delay")]),

@@ -1,5 +1,7 @@
 //! Puts a chart through the checks that every table passes, and gives their faults positions.
 
+use std::collections::BTreeSet;
+
 use detent_core::{
     TableErrorKind::*,
     host::chart::{Definition, Fault, Faults, NONE, check as check_definition},
@@ -41,6 +43,7 @@ pub(crate) fn check(chart: &mut Chart, name: &str, events: &[&str], report: &mut
         explain(chart, fault, fault.item.map(|at| lowered.origins[at]), events, report);
     }
     warn_of_bare_none(chart, events, report);
+    chart.states.iter().for_each(|state| refuse_repeated_components(state, report));
     let tags = chart.states.iter().flat_map(|state| &state.tags).map(|tag| tag.text.as_str());
     let known = NameSet::new(chart.names().chain(tags));
     chart.claims.iter().for_each(|claim| claim.check(&known, report));
@@ -48,6 +51,17 @@ pub(crate) fn check(chart: &mut Chart, name: &str, events: &[&str], report: &mut
         let message =
             format_args!("a chart has {CLAIMS} claims and assumptions at most: join some");
         report.error(&claim.span, message);
+    }
+}
+
+/// An entity has one component of a type.
+fn refuse_repeated_components(state: &State, report: &mut Report) {
+    let mut seen = BTreeSet::new();
+    for Name { text, span, .. } in &state.components {
+        let name = text.split('(').next().unwrap_or(text).trim_end();
+        if !seen.insert(name) {
+            report.error(span, format_args!("a state has the component `{name}` twice: remove one"));
+        }
     }
 }
 
@@ -103,7 +117,7 @@ fn explain(
     let rule = origin.and_then(|origin| origin.rule);
     let follows_from_an_error = matches!(
         fault.kind,
-        NoTrigger | NoEffect | CarryWithoutTime | BadBranch | InitialCanBeEmpty
+        NoTrigger | NoEffect | CarryWithoutTime | BadBranch | InitialCanBeEmpty | MisplacedFor
     );
     if report.is_full() || (follows_from_an_error && rule.is_some_and(|rule| rule.has_errors)) {
         return;

@@ -121,11 +121,8 @@ impl<'s> Fields<'s, '_> {
         })
     }
 
-    pub(crate) fn milliseconds(&mut self, field: &Field<'s>) -> Option<u32> {
-        let Some((ms, Unit::Ms)) = duration(&field.value.kind) else {
-            return self.refuse(field, "whole milliseconds, or a time such as \"0.1 s\"");
-        };
+    pub(crate) fn duration(&mut self, field: &Field<'s>) -> Option<(u32, Unit)> {
         self.warn_of_thousands(field, " ms");
-        Some(ms)
+        duration(&field.value.kind).or_else(|| self.refuse(field, DURATION))
     }
 }

@@ -41,8 +41,9 @@ pub fn table<M: Fsm<Event = ()>>(
     name: &str,
     mut checked: Checked,
 ) -> Table<M> {
-    checked.chart.each_function(|_, name| {
-        name.call = Some(Invocation { function: name.text.clone(), values: Vec::new() }.into());
+    checked.chart.each_function(|kind, name| {
+        let call = Invocation { function: name.text.clone(), values: Vec::new() };
+        name.call = (kind != FunctionKind::Component).then(|| call.into());
     });
     registry.build(name, &checked)
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use detent_core::host::{
     Chart, NONE, View,
     chart::{Length, Unit},
-    search::{Effect, NO_SLOT, Program, Rule, Test, TimerSlots, Trigger},
+    search::{Effect, Lasting, NO_SLOT, Program, Rule, Test, TimerSlots, Trigger},
 };
 
 use super::formula::{Formula, Question, Questions, asked_by};
@@ -26,6 +26,8 @@ pub(super) enum Slot {
     Ticks { at: u8, ceiling: u32 },
     /// The ticks since the last period of an `every`.
     TickBeat(TimerSlots),
+    /// How long a guard has passed for.
+    Lasting(Lasting),
 }
 
 #[derive(Default)]
@@ -85,7 +87,8 @@ pub(super) fn lengths(timer: &TimerSlots) -> (u32, u32) {
 fn turning_points(test: Test) -> ([u32; 2], Unit) {
     let finite = |value| if value < LONGEST { value } else { 0 };
     match test {
-        Test::After(ms) | Test::HoldFor(ms) => ([ms; 2], Unit::Ms),
+        Test::After(ms) => ([ms; 2], Unit::Ms),
+        Test::HoldFor(length, unit) | Test::Lasted(Lasting { length, unit, .. }) => ([length; 2], unit),
         Test::During(window) => ([window.first, window.last.wrapping_add(1)], window.unit),
         Test::Timer(timer) => ([lengths(&timer).0, finite(lengths(&timer).1)], timer.unit),
         _ => ([0; 2], Unit::Ms),
@@ -117,8 +120,8 @@ impl<'c> Model<'c> {
         let times: Vec<i64> = points.flat_map(|it| it.0).chain([0]).map(i64::from).collect();
         let mut hold_times = HashMap::new();
         for rule in chart.rules.iter() {
-            if let [event, time] = chart.clauses_of(rule)
-                && let (Test::Event(kind), Test::HoldFor(ms)) = (event.test, time.test)
+            if let [event, time, ..] = chart.clauses_of(rule)
+                && let (Test::Event(kind), Test::HoldFor(ms, Unit::Ms)) = (event.test, time.test)
             {
                 let (least, most) = hold_times.entry(kind).or_insert((ms, ms));
                 *least = ms.min(*least);
@@ -201,6 +204,7 @@ impl<'c> Model<'c> {
         for (index, test) in self.tests_of(row) {
             match test {
                 Test::Event(kind) => state.events.push(kind),
+                Test::Lasted(lasting) => state.slots.push(Slot::Lasting(lasting)),
                 Test::Timer(timer) if timer.repeats => state.slots.push(match timer.unit {
                     Unit::Ms => Slot::Beat(timer),
                     Unit::Ticks => Slot::TickBeat(timer),

@@ -4,8 +4,8 @@
 use detent_core::{
     Cause, ErrorKind,
     host::{
-        Move, Position, Trace,
-        chart::Length,
+        Chart, Move, Position, Trace,
+        chart::{Length, Unit},
         search::{
             Decision, Effect, HeldOp, Host, Instance, NO_INDEX, Slots, StateKind, Test, Trigger,
         },
@@ -39,6 +39,8 @@ pub(super) struct StandIn<'a> {
     pub(super) held_before: u8,
     /// The rules that have moved the machine in this call.
     pub(super) moved: Vec<u16>,
+    /// Whether a function of the `best` being decided has given the winning score.
+    has_winner: bool,
 }
 
 impl<'a> StandIn<'a> {
@@ -55,6 +57,7 @@ impl<'a> StandIn<'a> {
             patterns: Vec::new(),
             held_before: 0,
             moved: Vec::new(),
+            has_winner: false,
         }
     }
 
@@ -105,14 +108,7 @@ impl<'a> StandIn<'a> {
 
     fn draw(&mut self, instance: &Instance<'_>, choice: u16) -> u16 {
         let chart = self.model.chart;
-        let weights = || {
-            chart.branches(choice).filter_map(|(index, branch)| {
-                let Test::Weight(weight) = chart.clauses_of(branch).last()?.test else {
-                    return None;
-                };
-                (weight != Length::Fixed(0)).then_some((index, weight))
-            })
-        };
+        let weights = || weights(chart, choice).filter(|&(_, weight)| weight != Length::Fixed(0));
         let can_be_empty = weights().all(|(_, weight)| matches!(weight, Length::Read(_)));
         let ways = weights().count() as u32 + u32::from(can_be_empty);
         let drawn = weights().nth(self.path.fork(ways) as usize).map_or(NO_INDEX, |it| it.0);
@@ -127,6 +123,25 @@ impl<'a> StandIn<'a> {
         }
         self.passed(instance, drawn);
         drawn
+    }
+
+    /// What a branch's function gives as its score. One at most beats all else, and the rest give 0:
+    /// that leads to every outcome that any scores could.
+    fn score(&mut self, branch: u16) -> Option<u32> {
+        let chart = self.model.chart;
+        let choice = chart.rule(branch)?.choice;
+        self.has_winner &= weights(chart, choice).next()?.0 != branch;
+        let (_, Length::Read(function)) = weights(chart, choice).find(|it| it.0 == branch)? else {
+            return None;
+        };
+        let fixed = weights(chart, choice).map(|(_, it)| if let Length::Fixed(it) = it { it } else { 0 });
+        let to_beat = fixed.max()?.saturating_add(chart.margin(chart.rule(choice)?));
+        let wins = !self.has_winner && self.path.either();
+        let score = if wins { to_beat.saturating_add(1) } else { 0 };
+        self.has_winner |= wins;
+        self.path.note(Note::Gave(function, score.into()));
+        self.chain.drew();
+        Some(score)
     }
 
     /// Whether the time of a held event has run out. Those before it are still held.
@@ -204,6 +219,14 @@ impl<'a> StandIn<'a> {
     }
 }
 
+/// The branches of a `random` or a `best`, with their weights or scores.
+fn weights(chart: &Chart, choice: u16) -> impl Iterator<Item = (u16, Length<u16>)> {
+    chart.branches(choice).filter_map(|(index, branch)| match chart.clauses_of(branch).last()?.test {
+        Test::Weight(weight) => Some((index, weight)),
+        _ => None,
+    })
+}
+
 impl Host for StandIn<'_> {
     fn call(&mut self, _: &mut Instance<'_>, function: u16) -> u32 {
         self.budget.spend(1);
@@ -254,6 +277,12 @@ impl Host for StandIn<'_> {
                 Some(self.ask(instance, function).into())
             }
             Decision::Clause(rule, test) => {
+                // An update that comes on time begins the count of a guard that passes.
+                if matches!(test, Test::Lasted(it) if it.unit == Unit::Ms && instance.memory.word(it.slot) == 0)
+                    && self.path.action.input == Input::Glance
+                {
+                    self.moved.push(rule);
+                }
                 let mut timers = Timers { path: &mut self.path, instance, is_strict };
                 timers.test(test, model.carries[usize::from(rule)]).map(u32::from)
             }
@@ -261,6 +290,7 @@ impl Host for StandIn<'_> {
                 Timers { path: &mut self.path, instance, is_strict }.begin_visit(timer)
             }
             Decision::Draw(choice) => Some(self.draw(instance, choice).into()),
+            Decision::Score(branch) => self.score(branch),
             Decision::Expiry(at) => Some(self.has_expired(instance, at as u8).into()),
             Decision::Step => {
                 self.chain.is_cut(instance, &self.answers, self.clocks, &mut self.path).then_some(1)

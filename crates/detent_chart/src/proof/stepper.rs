@@ -7,7 +7,7 @@
 use detent_core::host::{
     Cursor, NONE, Op, Position, View,
     chart::Unit,
-    search::{Slots, TimerSlots},
+    search::{Lasting, Slots, TimerSlots},
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -303,6 +303,7 @@ impl<'a> Stepper<'a> {
         for &slot in rows.iter().flat_map(|&row| &model.states[usize::from(row)].slots) {
             let (Slot::Clock { at, .. }
             | Slot::Ticks { at, .. }
+            | Slot::Lasting(Lasting { slot: at, .. })
             | Slot::Beat(TimerSlots { progress: at, .. })
             | Slot::TickBeat(TimerSlots { progress: at, .. })) = slot;
             let word = machine.word(at);
@@ -312,6 +313,8 @@ impl<'a> Stepper<'a> {
                     number(path, word, i64::from(longest_period(&timer)) + model.longest)
                 }
                 Slot::Ticks { ceiling, .. } => word.min(ceiling),
+                Slot::Lasting(Lasting { length, unit: Unit::Ms, .. }) if word != 0 => number(path, word, length.into()),
+                Slot::Lasting(Lasting { length, .. }) => word.min(length.saturating_add(1)),
                 Slot::TickBeat(timer) => {
                     match period(&timer, machine).filter(|&it| it != LONGEST) {
                         Some(period) if word >= period => period + word % period,

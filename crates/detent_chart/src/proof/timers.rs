@@ -7,7 +7,7 @@
 use detent_core::host::{
     Position,
     chart::{Length, Unit},
-    search::{Instance, NO_SLOT, Slots, Test, TimerSlots},
+    search::{Instance, Lasting, NO_SLOT, Slots, Test, TimerSlots},
 };
 
 use super::{
@@ -18,6 +18,9 @@ use super::{
 
 /// In the word of an `every`, says that the periods which have passed are yet to be taken off.
 pub(super) const HAS_FIRED: u32 = 1 << 16;
+
+/// In the word of a guard's `for`, says that it has a clock, which may be [`ZERO`].
+const IS_COUNTING: u32 = HAS_FIRED;
 
 /// What a timer keeps for its length if that is not decided, and once it has run out in ticks.
 const OPEN: u32 = u32::MAX;
@@ -71,6 +74,7 @@ impl Timers<'_, '_> {
         let unit = match test {
             Test::Timer(timer) => timer.unit,
             Test::During(window) => window.unit,
+            Test::Lasted(lasting) => lasting.unit,
             _ => Unit::Ms,
         };
         Some(match *test {
@@ -82,6 +86,7 @@ impl Timers<'_, '_> {
                 self.path.has_reached(clock, window.first)
                     && (window.last == u32::MAX || !self.path.has_reached(clock, window.last + 1))
             }
+            Test::Lasted(lasting) if unit == Unit::Ms => self.has_lasted(lasting),
             Test::Timer(timer) if timer.repeats => self.every(&timer),
             Test::Timer(timer) if self.instance.memory.word(timer.progress) == 0 => {
                 match (timer.length, unit) {
@@ -106,6 +111,15 @@ impl Timers<'_, '_> {
             self.instance.timer_value = self.path.offset(clock, -ms, -ms).into();
         }
         has_reached
+    }
+
+    fn has_lasted(&mut self, Lasting { length, slot, .. }: Lasting) -> bool {
+        let word = self.instance.memory.word(slot);
+        let has_lasted = word != 0 && self.path.has_reached(word as Variable, length);
+        if has_lasted || word == 0 {
+            self.instance.memory.set_word(slot, IS_COUNTING | u32::from(ZERO));
+        }
+        has_lasted
     }
 
     fn after_read(&mut self, function: u16, carries: bool) -> bool {

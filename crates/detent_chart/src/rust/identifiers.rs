@@ -13,14 +13,15 @@ use crate::{
     names::unquote,
 };
 
-/// Rust's keywords, and the words that end a name in `table!` or that its closures use.
+/// Rust's keywords, and the words that end a name in `table!`.
 const RESERVED: &str = "_ Self abstract as async await become box break const continue crate do dyn \
     else enum extern false final fn for gen if impl in let loop macro match mod move mut override \
     priv pub ref return self static struct super trait true try type typeof unsafe unsized use \
-    virtual where while yield after ctx during every me ms once ticks when";
+    virtual where while yield after during every h hour hours latest min minute minutes \
+    ms once s sec second seconds tick ticks when";
 
 /// What `table!` would not read as a state.
-const NO_STATES: [&str; 5] = ["any", "choose", "pop", "push", "random"];
+const NO_STATES: [&str; 6] = ["any", "best", "choose", "pop", "push", "random"];
 
 /// `name` with `_` for each character that an identifier cannot have, and after a reserved word.
 pub(super) fn identifier(name: &str) -> String {
@@ -80,7 +81,7 @@ impl<'r> Identifiers<'r> {
         self.take(Kind::Event, &name.text, &name.span)
     }
 
-    /// A function's identifier, or if it has arguments, a closure that passes them after `ctx`.
+    /// A function's identifier, with its arguments if it has any.
     pub(super) fn function(&mut self, name: &Name) -> String {
         let (function, arguments) = match (&name.call, name.text.find('(')) {
             (Some(call), _) => (call.function.as_str(), call.values.iter().map(typed).collect()),
@@ -88,12 +89,13 @@ impl<'r> Identifiers<'r> {
             (None, None) => (name.text.as_str(), Vec::new()),
         };
         let function = self.take(Kind::Function, function, &name.span);
-        // As a weight, a name with no lower-case letter would be read as a constant.
-        if arguments.is_empty() && function.contains(char::is_lowercase) {
-            return function;
-        }
-        let arguments: String = arguments.iter().map(|it| format!(", {it}")).collect();
-        format!("(|me, ctx| {function}(me, ctx{arguments}))")
+        if arguments.is_empty() { function } else { format!("{function}({})", arguments.join(", ")) }
+    }
+
+    /// The same for a weight or a score, where a name with no lower-case letter would be a constant.
+    pub(super) fn weight(&mut self, name: &Name) -> String {
+        let text = self.function(name);
+        if text.contains(char::is_lowercase) || text.ends_with(')') { text } else { text + "()" }
     }
 
     /// The arguments that follow the `(` at `open`, when no manifest gives their types.

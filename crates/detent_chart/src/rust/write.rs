@@ -3,7 +3,7 @@
 use detent_core::{
     History,
     host::{
-        chart::{Hook, Length, RuleKind, Window},
+        chart::{Hold, Hook, Length, RuleKind, Unit, Window},
         normalize_path,
     },
 };
@@ -50,13 +50,23 @@ pub(super) fn source(
     out.line("");
     out.block("detent_core::table!", "", |out| {
         out.description(&chart.body.description);
-        out.line("#[allow(missing_docs, unused_parens, clippy::redundant_closure, reason = \"it is generated\")]");
+        out.line("#[allow(missing_docs, reason = \"it is generated\")]");
         out.block(&format!("pub static {table}: Table<{machine}>"), "", |out| {
             out.line(&format!("name {path:?};"));
             out.table();
         });
     });
+    out.components(&machine);
     out.text
+}
+
+/// A time in the largest unit that it is a round number of.
+fn time(length: u32, unit: Unit) -> String {
+    match (length, unit) {
+        (60_000.., Unit::Ms) if length.is_multiple_of(60_000) => format!("{} min", length / 60_000),
+        (1000.., Unit::Ms) if length.is_multiple_of(100) => format!("{} s", f64::from(length) / 1000.0),
+        _ => format!("{length} {}", unit.as_str()),
+    }
 }
 
 struct Writer<'a> {
@@ -87,6 +97,26 @@ impl Writer<'_> {
     /// As a string, so that nothing in it can end a comment.
     fn description(&mut self, description: &Option<String>) {
         description.iter().for_each(|text| self.line(&format!("#[doc = {text:?}]")));
+    }
+
+    /// A `table!` has no components: they are the plugin's.
+    fn components(&mut self, machine: &str) {
+        let states = &self.chart.states;
+        if states.iter().all(|state| state.components.is_empty()) {
+            return;
+        }
+        let plugin = format!("bevy_detent::FsmPlugin<{machine}>");
+        self.line("");
+        self.line("/// Gives the states the components that the chart names.");
+        self.block(&format!("pub fn with_components(plugin: {plugin}) -> {plugin}"), "", |out| {
+            out.line("plugin");
+            for state in states {
+                for component in &state.components {
+                    let (state, value) = (out.names.state(&state.name), out.names.function(component));
+                    out.line(&format!("    .with_state_component({machine}::{state}, {value})"));
+                }
+            }
+        });
     }
 
     fn table(&mut self) {
@@ -152,9 +182,10 @@ impl Writer<'_> {
 
     fn rules(&mut self, body: &Body) {
         body.rules.iter().filter(|it| it.kind != RuleKind::Initial).for_each(|it| self.rule(it));
-        for (event, ms) in &body.holds {
-            let (event, time) = (self.names.event(event), ms.map(|ms| format!(" for {ms} ms")));
-            self.line(&format!("hold {event}{};", time.unwrap_or_default()));
+        for Hold { event, limit, is_latest } in &body.holds {
+            let (latest, event) = (if *is_latest { "latest " } else { "" }, self.names.event(event));
+            let limit = limit.map(|(length, unit)| format!(" for {}", time(length, unit)));
+            self.line(&format!("hold {latest}{event}{};", limit.unwrap_or_default()));
         }
     }
 
@@ -168,6 +199,7 @@ impl Writer<'_> {
             Target::Pop => Some("pop".into()),
             Target::Choose => Some("choose".into()),
             Target::Random => Some("random".into()),
+            Target::Best => Some(rule.margin.as_ref().map_or("best".into(), |(it, _)| format!("best margin {it}"))),
         };
         match target {
             Some(target) if rule.kind == RuleKind::Initial => {
@@ -194,7 +226,7 @@ impl Writer<'_> {
         let mut parts = Vec::new();
         parts.extend(match (rule.kind, &rule.weight) {
             (_, Some(Weight::Fixed(weight))) => Some(format!("{weight}")),
-            (_, Some(Weight::Read(name))) => Some(self.names.function(name)),
+            (_, Some(Weight::Read(name))) => Some(self.names.weight(name)),
             (RuleKind::Always, _) => Some("always".into()),
             (RuleKind::Done, _) => Some("done".into()),
             (RuleKind::Branch(_), _) if rule.guard.is_empty() => Some("else".into()),
@@ -208,7 +240,7 @@ impl Writer<'_> {
             let unit = timer.unit.as_str();
             parts.push(if timer.repeats { "every" } else { "after" }.into());
             parts.push(match &timer.length {
-                Length::Fixed(length) => format!("{length} {unit}"),
+                Length::Fixed(length) => time(*length, timer.unit),
                 Length::Drawn(start, end) => format!("{start}..{end} {unit}"),
                 Length::Read(name) => self.names.function(name),
                 Length::ReadOnce(name) => format!("once {}", self.names.function(name)),
@@ -221,6 +253,7 @@ impl Writer<'_> {
         if !rule.guard.is_empty() {
             parts.push(format!("when {}", self.guard(&mut rule.guard.iter(), 0)));
         }
+        parts.extend(rule.lasts.as_ref().map(|&((length, unit), _)| format!("for {}", time(length, unit))));
         parts.extend(self.functions(&rule.actions).map(|actions| format!("do {actions}")));
         parts
     }

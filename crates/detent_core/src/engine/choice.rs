@@ -6,7 +6,7 @@ use super::{Decision, Full, Instance, Position, Trace, random};
 use crate::{
     Cause,
     definition::{Length, NONE},
-    table::{Effect, Rule, Test, Trigger},
+    table::{Chart, Effect, Rule, Test, Trigger},
 };
 
 pub(super) struct Choices {
@@ -133,13 +133,18 @@ pub(super) fn best<'a>(instance: &mut Instance<'a>, host: &mut Full<'_>, choice:
             *leader = Some((score, (index, branch)));
         }
     }
-    let margin = chart.find_test(chart.rule(choice)?, |test| match *test {
-        Test::Margin(margin) => Some(margin),
-        _ => None,
-    });
-    let to_beat = holder.map_or(0, |(score, _)| score.saturating_add(margin.unwrap_or(0)));
+    let margin = chart.margin(chart.rule(choice)?);
+    let to_beat = holder.map_or(0, |(score, _)| score.saturating_add(margin));
     let winner = rival.filter(|&(score, _)| score > to_beat).or(holder);
     winner.filter(|&(score, _)| score > 0).map(|(_, branch)| branch)
+}
+
+impl Chart {
+    /// The `margin` of a `best`.
+    pub fn margin(&self, rule: &Rule) -> u32 {
+        let margin = self.find_test(rule, |test| if let Test::Margin(it) = *test { Some(it) } else { None });
+        margin.unwrap_or(0)
+    }
 }
 
 fn weight(instance: &mut Instance<'_>, host: &mut Full<'_>, branch: &Rule) -> u32 {
