@@ -463,7 +463,7 @@ impl<M: Fsm> Tracer for LogTracer<'_, M> {
         #[cfg(feature = "studio")]
         if self.has_studio {
             let add = |observation| {
-                writer.push(Item::Traced(detent_trace::studio::table_key(view), observation))
+                writer.push(Item::Traced(detent_trace::studio::table_key(view), observation));
             };
             detent_trace::studio::Observation::each(view, trace, add);
         }

@@ -203,7 +203,7 @@ impl Seen {
             Item::Moved(states, step) if !step.is_late_entry() => {
                 let view = states.view();
                 Observation::each(&view, Trace::Moved(step), |observation| {
-                    add(table_key(&view), observation)
+                    add(table_key(&view), observation);
                 });
             }
             Item::Traced(table, observation) => add(*table, *observation),
