@@ -24,7 +24,11 @@ pub(crate) struct Mistakes {
 pub(crate) fn is_mistake(kind: ErrorKind) -> bool {
     !matches!(
         kind,
-        ErrorKind::NoRule | ErrorKind::NotRunning | ErrorKind::Panicked | ErrorKind::CallbackFailed | ErrorKind::Discarded
+        ErrorKind::NoRule
+            | ErrorKind::NotRunning
+            | ErrorKind::Panicked
+            | ErrorKind::CallbackFailed
+            | ErrorKind::Discarded
     )
 }
 

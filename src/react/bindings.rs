@@ -19,7 +19,10 @@ use super::{
     },
     scoped, submachines,
 };
-use crate::{state_ref::Label, transitions::{Jump, Phase}};
+use crate::{
+    state_ref::Label,
+    transitions::{Jump, Phase},
+};
 
 #[derive(Resource, Default)]
 #[doc(hidden)]
@@ -101,9 +104,11 @@ impl Bindings {
         let known = |it: &Masks| own.bindings.common(&it.wanted).eq(own.wanted(jump).iter());
         // Two states may list one component with different arguments.
         let is_listed = |it: &Masks, state: &Label| {
-            own.listed_by(state).all(|(at, binding)| it.lists.has(binding, &state.chart().components()[at]))
+            own.listed_by(state)
+                .all(|(at, binding)| it.lists.has(binding, &state.chart().components()[at]))
         };
-        self.record(entity).is_some_and(|it| known(it) && jump.active.iter().all(|state| is_listed(it, state)))
+        self.record(entity)
+            .is_some_and(|it| known(it) && jump.active.iter().all(|state| is_listed(it, state)))
     }
 
     #[inline]
@@ -158,7 +163,8 @@ fn winner(
     let age = |index: usize| {
         let bound = &registry.bindings[index];
         let machine = registry.get(bound.owner).machine;
-        let state = lister(world, entity, registry, index, lists).map_or(&*bound.binding.state, Label::name);
+        let state = lister(world, entity, registry, index, lists)
+            .map_or(&*bound.binding.state, Label::name);
         let (clock, place) = machine.youngest(world, entity, state)?;
         Some((Reverse(clock), registry.depth(bound.owner), machine.path(), place))
     };
@@ -172,7 +178,13 @@ fn winner(
 }
 
 /// Of the states that a file lists a binding for, the one that was entered last.
-fn lister<'a>(world: &World, entity: Entity, registry: &Registry, binding: usize, lists: &'a Lists) -> Option<&'a Label> {
+fn lister<'a>(
+    world: &World,
+    entity: Entity,
+    registry: &Registry,
+    binding: usize,
+    lists: &'a Lists,
+) -> Option<&'a Label> {
     let machine = registry.get(registry.bindings[binding].owner).machine;
     lists.states(binding).max_by_key(|state| {
         // The machine may be ahead of the log, and then what it has left since is innermost.
@@ -183,7 +195,13 @@ fn lister<'a>(world: &World, entity: Entity, registry: &Registry, binding: usize
 
 /// Puts that state's value in charge, if the `winner` is a binding that files list.
 #[inline]
-fn pick_listed(world: &World, entity: Entity, registry: &Registry, winner: Option<usize>, lists: &mut Lists) -> Difference {
+fn pick_listed(
+    world: &World,
+    entity: Entity,
+    registry: &Registry,
+    winner: Option<usize>,
+    lists: &mut Lists,
+) -> Difference {
     let Some(binding) = winner.filter(|&it| registry.bindings[it].binding.is_listed) else {
         return Difference::None;
     };
@@ -206,7 +224,9 @@ pub(super) fn follow(
     machine: TypeIndex,
     change: NetChange,
 ) {
-    let Some(record) = world.resource_mut::<Bindings>().into_inner().record_mut(entity) else { return };
+    let Some(record) = world.resource_mut::<Bindings>().into_inner().record_mut(entity) else {
+        return;
+    };
     let (mut wanted, mut applied) = (record.wanted.clone(), record.applied.clone());
     let mut lists = mem::take(&mut record.lists);
     lists.replace(&registry.get(machine).bindings, change.lists);
@@ -220,7 +240,8 @@ pub(super) fn follow(
     for target in registry.targets_of(&touched) {
         let before = target.bindings.common(&applied).next();
         let after = winner(world, entity, registry, target, &wanted, &lists);
-        let is_renewed = pick_listed(world, entity, registry, after, &mut lists) != Difference::None
+        let is_renewed = pick_listed(world, entity, registry, after, &mut lists)
+            != Difference::None
             || after.is_some_and(|binding| change.renewed.has(binding));
         if before == after && !is_renewed {
             continue;
@@ -287,7 +308,8 @@ fn act(world: &mut World, entity: Entity, registry: &Registry) {
                     record.written_until = now;
                     record.lists.value(binding)
                 });
-                let (binding, listed) = (&registry.bindings[binding].binding, listed.as_deref().map(|it| it as _));
+                let (binding, listed) =
+                    (&registry.bindings[binding].binding, listed.as_deref().map(|it| it as _));
                 components::renew(world, entity, fns, binding, listed, keep);
             }
         }
@@ -403,9 +425,14 @@ fn plan_jump(
             }
             (TargetKind::Component(fns), None) => Action::Remove(fns),
             (TargetKind::Component(fns), Some(binding)) => {
-                let keep = match (before, pick_listed(world, entity, registry, after, &mut record.lists)) {
+                let keep = match (
+                    before,
+                    pick_listed(world, entity, registry, after, &mut record.lists),
+                ) {
                     (_, Difference::New) => Keep::Never,
-                    (Some(before), difference) if before != binding || difference == Difference::OtherState => {
+                    (Some(before), difference)
+                        if before != binding || difference == Difference::OtherState =>
+                    {
                         Keep::IfWrittenAfter(users_after)
                     }
                     _ => Keep::Always,

@@ -41,7 +41,8 @@ pub(super) enum Difference {
 impl Lists {
     /// Adds what an active state lists.
     pub(super) fn add(&mut self, own: &Type, state: &Label, is_new: bool) {
-        let listed = |(at, binding)| Listed { binding, state: state.clone(), at, is_new, is_applied: false };
+        let listed =
+            |(at, binding)| Listed { binding, state: state.clone(), at, is_new, is_applied: false };
         self.0.extend(own.listed_by(state).map(listed));
     }
 
@@ -52,7 +53,8 @@ impl Lists {
             return;
         }
         for old in self.0.extract_if(.., |it| bindings.has(it.binding)) {
-            let is_same = |it: &&mut Listed| it.binding == old.binding && it.state.name() == old.state.name();
+            let is_same =
+                |it: &&mut Listed| it.binding == old.binding && it.state.name() == old.state.name();
             if let Some(same) = new.0.iter_mut().find(is_same) {
                 same.is_applied = old.is_applied;
                 same.is_new |= same.component().text != old.component().text;
@@ -62,7 +64,9 @@ impl Lists {
     }
 
     pub(super) fn has(&self, binding: usize, component: &StateComponent) -> bool {
-        self.0.iter().any(|it| it.binding == binding && Arc::ptr_eq(&it.component().value, &component.value))
+        self.0
+            .iter()
+            .any(|it| it.binding == binding && Arc::ptr_eq(&it.component().value, &component.value))
     }
 
     /// The states that list a binding.
@@ -74,7 +78,8 @@ impl Lists {
     pub(super) fn hand_over(&mut self, binding: usize, row: u8) -> Difference {
         let mut difference = Difference::None;
         for listed in self.0.iter_mut().filter(|it| it.binding == binding) {
-            let (is_in_charge, is_new) = (listed.state.row() == row, std::mem::take(&mut listed.is_new));
+            let (is_in_charge, is_new) =
+                (listed.state.row() == row, std::mem::take(&mut listed.is_new));
             if is_in_charge && (is_new || !listed.is_applied) {
                 difference = if is_new { Difference::New } else { Difference::OtherState };
             }

@@ -203,7 +203,8 @@ impl<'a> Planner<'a> {
             if let Some(bindings) = self.bindings {
                 active().for_each(|row| bindings.add_all(&states.at(row), &mut self.change.wanted));
                 // Regions have their ancestors in common.
-                let mut rows: Vec<u8> = active().take_while(|_| !chart.components().is_empty()).collect();
+                let mut rows: Vec<u8> =
+                    active().take_while(|_| !chart.components().is_empty()).collect();
                 rows.sort_unstable();
                 rows.dedup();
                 for row in rows {

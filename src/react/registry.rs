@@ -1,6 +1,9 @@
 //! What the plugins have declared: the machine types, and what is bound to their states.
 
-use std::{any::{Any, TypeId}, sync::Arc};
+use std::{
+    any::{Any, TypeId},
+    sync::Arc,
+};
 
 use bevy_ecs::{change_detection::Tick, prelude::*};
 use bevy_platform::collections::HashMap;
@@ -82,7 +85,9 @@ impl Binding {
         state: impl AsState<M>,
         value: C,
     ) -> Self {
-        let insert = Arc::new(move |entity: &mut EntityWorldMut, _: Option<&dyn Any>| _ = entity.insert(value.clone()));
+        let insert = Arc::new(move |entity: &mut EntityWorldMut, _: Option<&dyn Any>| {
+            _ = entity.insert(value.clone())
+        });
         Self { insert: Some(insert), ..Self::visit_data::<M, C>(state) }
     }
 
@@ -172,7 +177,8 @@ impl Type {
     /// The place in its chart and the binding of each component that a file lists for `state`.
     #[inline]
     pub(super) fn listed_by(&self, state: &Label) -> impl Iterator<Item = (usize, usize)> {
-        let own = state.chart().components().iter().enumerate().filter(|(_, it)| it.row == state.row());
+        let own =
+            state.chart().components().iter().enumerate().filter(|(_, it)| it.row == state.row());
         own.filter_map(|(at, it)| Some((at, self.listed.get(&it.name)?.iter().last()?)))
     }
 

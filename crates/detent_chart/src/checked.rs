@@ -127,7 +127,8 @@ impl Checked {
                         event_has_data: &[],
                         items: &lowered.items,
                     };
-                    let mut compiled = owned_chart(definition).expect("the chart has passed the same checks");
+                    let mut compiled =
+                        owned_chart(definition).expect("the chart has passed the same checks");
                     compiled.0.set_components(self.chart.components(|_| Arc::new(())));
                     compiled
                 },

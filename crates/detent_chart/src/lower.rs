@@ -2,7 +2,10 @@
 
 use std::{any::Any, sync::Arc};
 
-use detent_core::host::{StateComponent, chart::{Condition, Hold, Hook, Item, Length, NONE, RuleItem, Target, Timer, Weight}};
+use detent_core::host::{
+    StateComponent,
+    chart::{Condition, Hold, Hook, Item, Length, NONE, RuleItem, Target, Timer, Weight},
+};
 
 use crate::{
     chart::{self, Body, Chart, Invocation, Name, Rule},
@@ -46,7 +49,10 @@ impl Chart {
     }
 
     /// The components of all its states, with the value that `make` gives for each.
-    pub(crate) fn components(&self, make: impl Fn(&Invocation) -> Arc<dyn Any + Send + Sync>) -> Vec<StateComponent> {
+    pub(crate) fn components(
+        &self,
+        make: impl Fn(&Invocation) -> Arc<dyn Any + Send + Sync>,
+    ) -> Vec<StateComponent> {
         let states = (0..NONE).zip(&self.states);
         let all = states.flat_map(|(row, state)| state.components.iter().map(move |it| (row, it)));
         all.map(|(row, Name { text, call, .. })| StateComponent {
@@ -178,7 +184,9 @@ impl<'c> Writer<'c> {
                 }
             }
         }
-        rule.lasts.iter().for_each(|&((length, unit), ref span)| self.push(Item::For(length, unit), span));
+        rule.lasts
+            .iter()
+            .for_each(|&((length, unit), ref span)| self.push(Item::For(length, unit), span));
         rule.margin.iter().for_each(|(margin, span)| self.push(Item::Margin(*margin), span));
         match &rule.weight {
             Some(chart::Weight::Fixed(weight)) => {

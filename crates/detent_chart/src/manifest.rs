@@ -75,7 +75,10 @@ impl Manifest {
         let malformed = |error| ManifestError::Malformed(format!("{error}"));
         match serde_json::from_str(text).map_err(malformed)? {
             Versioned { version } if version > VERSION => Err(ManifestError::NewerVersion(version)),
-            _ => Ok(Self(Contents { version: VERSION, ..serde_json::from_str(text).map_err(malformed)? })),
+            _ => Ok(Self(Contents {
+                version: VERSION,
+                ..serde_json::from_str(text).map_err(malformed)?
+            })),
         }
     }
 

@@ -258,7 +258,12 @@ impl<'s> Reader<'s, '_> {
     }
 
     /// They are the branches of `choice`, if there is one.
-    fn rules(&mut self, list: Option<Field<'s>>, kind: RuleKind, choice: Option<&Target>) -> Vec<Rule> {
+    fn rules(
+        &mut self,
+        list: Option<Field<'s>>,
+        kind: RuleKind,
+        choice: Option<&Target>,
+    ) -> Vec<Rule> {
         let (mut items, mut rules) = (self.fields.list(list).into_iter(), Vec::new());
         while let Some(value) = self.item(&mut items) {
             rules.extend(self.rule(value, kind, choice));
@@ -266,7 +271,12 @@ impl<'s> Reader<'s, '_> {
         rules
     }
 
-    fn rule(&mut self, value: Value<'s>, mut kind: RuleKind, choice: Option<&Target>) -> Option<Rule> {
+    fn rule(
+        &mut self,
+        value: Value<'s>,
+        mut kind: RuleKind,
+        choice: Option<&Target>,
+    ) -> Option<Rule> {
         let fields = &mut self.fields;
         let (span, errors) = (value.span.clone(), fields.report.errors());
         #[rustfmt::skip]
@@ -288,9 +298,10 @@ impl<'s> Reader<'s, '_> {
         }
         let has_choice = choose.is_some() || random.is_some() || best.is_some();
         if kind == RuleKind::Initial && !(has_choice && when.is_none() && during.is_none()) {
-            fields
-                .report
-                .error(&span, "`initial` takes a child's name, or just `choose`, `random` or `best`");
+            fields.report.error(
+                &span,
+                "`initial` takes a child's name, or just `choose`, `random` or `best`",
+            );
         }
         let (weight, misplaced) = match choice {
             Some(Target::Best) => (score, weight),
@@ -310,7 +321,8 @@ impl<'s> Reader<'s, '_> {
             during: during.and_then(|during| Some((fields.window(&during)?, during.value.span))),
             guard: fields.guard_text(when).map(Condition::Function).into_iter().collect(),
             lasts: lasts.and_then(|it| Some((fields.duration(&it)?, it.value.span))),
-            margin: margin.and_then(|it| Some((fields.number(&it, "a whole number")?, it.value.span))),
+            margin: margin
+                .and_then(|it| Some((fields.number(&it, "a whole number")?, it.value.span))),
             weight: weight.and_then(|weight| read_weight(fields, weight)),
             actions: fields.names(actions),
             target: Target::Stay,
@@ -334,7 +346,11 @@ impl<'s> Reader<'s, '_> {
         if matches!(rule.target, Target::Choose | Target::Random | Target::Best)
             && usize::from(level) <= CHOICE_DEPTH
         {
-            rule.branches = self.rules(choose.or(random).or(best), RuleKind::Branch(level + 1), Some(&rule.target));
+            rule.branches = self.rules(
+                choose.or(random).or(best),
+                RuleKind::Branch(level + 1),
+                Some(&rule.target),
+            );
         }
         if targets.next().is_some() {
             self.fields.report.error(

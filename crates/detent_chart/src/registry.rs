@@ -156,7 +156,8 @@ impl<M: Fsm> Registry<M> {
         make: impl Fn(&A) -> Opaque + Send + Sync + 'static,
     ) -> Self {
         let make = Arc::new(move |values: &[Value]| Some(make(&A::from_values(values)?)));
-        self.components.insert(name.into(), Component { parameters: A::parameters(), make, binding });
+        self.components
+            .insert(name.into(), Component { parameters: A::parameters(), make, binding });
         self
     }
 
@@ -177,9 +178,22 @@ impl<M: Fsm> Registry<M> {
         let [callbacks, guards, delays] = self.functions.each_ref().map(|functions| {
             functions.iter().map(|(name, it)| (name.clone(), it.parameters.clone())).collect()
         });
-        let components = self.components.iter().map(|(name, it)| (name.clone(), it.parameters.clone())).collect();
+        let components = self
+            .components
+            .iter()
+            .map(|(name, it)| (name.clone(), it.parameters.clone()))
+            .collect();
         let machine = M::TYPE_NAME.into();
-        Manifest(Contents { version: VERSION, machine, states, events, callbacks, guards, delays, components })
+        Manifest(Contents {
+            version: VERSION,
+            machine,
+            states,
+            events,
+            callbacks,
+            guards,
+            delays,
+            components,
+        })
     }
 
     /// Reads the content of a chart file that includes no other. `path` ends in `.fsm.ron` or

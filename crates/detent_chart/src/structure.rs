@@ -60,7 +60,8 @@ fn refuse_repeated_components(state: &State, report: &mut Report) {
     for Name { text, span, .. } in &state.components {
         let name = text.split('(').next().unwrap_or(text).trim_end();
         if !seen.insert(name) {
-            report.error(span, format_args!("a state has the component `{name}` twice: remove one"));
+            report
+                .error(span, format_args!("a state has the component `{name}` twice: remove one"));
         }
     }
 }

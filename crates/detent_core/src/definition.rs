@@ -11,8 +11,8 @@ mod tree;
 
 pub use fault::{Fault, Faults, TableErrorKind, fail};
 pub use item::{
-    Condition, Definition, History, Hold, Hook, Item, Length, RuleItem, RuleKind, Target, Timer, Unit,
-    Weight, Window,
+    Condition, Definition, History, Hold, Hook, Item, Length, RuleItem, RuleKind, Target, Timer,
+    Unit, Weight, Window,
 };
 pub(crate) use rule::RuleParts;
 pub use tree::NONE;

@@ -170,7 +170,9 @@ impl ErrorKind {
                 "name one of the chart's `events`, or a variant that carries no data",
             ),
             Self::NotActive => ("cannot re-enter", "name an active state, or use `request`"),
-            Self::Discarded => ("discarded held event", "`hold latest` or a callback asked for that"),
+            Self::Discarded => {
+                ("discarded held event", "`hold latest` or a callback asked for that")
+            }
             Self::Panicked => ("a callback panicked", "mend the callback that the panic names"),
             Self::NoSeed => ("no random numbers", "add `seed;` to the table"),
             Self::NotSeeded => (

@@ -78,7 +78,8 @@ pub use typed::{
 };
 #[cfg(feature = "alloc")]
 pub use typed::{
-    GuardDef, HoldDef, NamedState, RuleDef, StateDef, StaticState, TableBuilder, TableError, TimeDef,
+    GuardDef, HoldDef, NamedState, RuleDef, StateDef, StaticState, TableBuilder, TableError,
+    TimeDef,
 };
 pub use visits::{Visit, Visits};
 
@@ -101,8 +102,8 @@ pub mod host {
         pub use crate::{
             codec::{Codec, Probe, WithSerde, WithoutSerde},
             definition::{
-                Condition, Hold, Hook, Item, Length, RuleItem, RuleKind, Target, Timer, Unit, Weight,
-                Window, fail,
+                Condition, Hold, Hook, Item, Length, RuleItem, RuleKind, Target, Timer, Unit,
+                Weight, Window, fail,
             },
             table::{Compiled, Sizes},
             typed::{Arrays, Function, Line, Lines, ask_bound, call, call_bound},
@@ -114,8 +115,8 @@ pub mod host {
     pub mod chart {
         pub use crate::{
             definition::{
-                Condition, Definition, Fault, Faults, Hold, Hook, Item, Length, NONE, RuleItem, RuleKind,
-                Target, Timer, Unit, Weight, Window,
+                Condition, Definition, Fault, Faults, Hold, Hook, Item, Length, NONE, RuleItem,
+                RuleKind, Target, Timer, Unit, Weight, Window,
             },
             nearest::{edits, is_near, nearest},
             paths::{SEPARATORS, split_source},
@@ -128,7 +129,9 @@ pub mod host {
     pub mod search {
         pub use crate::{
             engine::{Decision, HeldOp, Host, Instance, Program, Slots},
-            table::{Effect, Lasting, NO_INDEX, NO_SLOT, Rule, StateKind, Test, TimerSlots, Trigger},
+            table::{
+                Effect, Lasting, NO_INDEX, NO_SLOT, Rule, StateKind, Test, TimerSlots, Trigger,
+            },
             trace::What,
         };
     }

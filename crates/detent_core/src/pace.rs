@@ -52,8 +52,13 @@ impl Pace {
     /// Normal speed.
     pub const UNIT: u32 = 1000;
     /// Running at normal speed.
-    pub const NORMAL: Self =
-        Self { paused: false, pause_left: Lapse(0), pause_ticks: 0, speed: Self::UNIT, fraction: 0 };
+    pub const NORMAL: Self = Self {
+        paused: false,
+        pause_left: Lapse(0),
+        pause_ticks: 0,
+        speed: Self::UNIT,
+        fraction: 0,
+    };
 
     /// Whether it is in a pause that ends by itself.
     pub fn pause_ends(&self) -> bool {

@@ -18,6 +18,8 @@ pub use compile::Compiled;
 #[cfg(feature = "alloc")]
 pub use compile::owned_chart;
 pub(crate) use compile::{Buffers, compile};
+#[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+pub use components::StateComponent;
 pub use layout::MemoryLayout;
 #[cfg(feature = "alloc")]
 pub use names::Names;
@@ -25,5 +27,3 @@ pub use names::Names;
 pub(crate) use names::Shared;
 pub use rule::{Clause, Effect, Lasting, NO_INDEX, Rule, Span, Test, TimerSlots, Trigger};
 pub use sizes::{Sizes, check};
-#[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
-pub use components::StateComponent;

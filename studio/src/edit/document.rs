@@ -265,7 +265,7 @@ impl Document {
         let items = self.items(&list).ok()?;
         (0..items.len()).all(|index| gone.contains(&join(&list, index))).then_some(())?;
         let emptied = match key.as_str() {
-            "choose" | "random" => record.to_vec(),
+            "choose" | "random" | "best" => record.to_vec(),
             _ if items.has_comments() => return None,
             _ => list,
         };

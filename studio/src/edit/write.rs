@@ -10,12 +10,13 @@ use super::{
 
 /// The order in which keys read best. A new key goes after the last that comes before it here.
 #[rustfmt::skip]
-const ORDER: [&str; 46] = [
+const ORDER: [&str; 51] = [
     "$schema", "version", "name", "was", "events", "stack", "queue", "seed", "parallel", "final", "tags",
-    "requested", "include", "initial", "history", "enter", "update", "exit", "event", "for", "hold",
+    "requested", "include", "initial", "history", "components", "enter", "update", "exit", "event", "hold",
     "never", "leaves", "within", "can_reach",
-    "weight", "on", "after", "every", "always", "done", "once", "during", "when", "do", "to", "push",
-    "pop", "reenter", "carry", "description", "choose", "random", "any", "rules", "states",
+    "weight", "score", "on", "after", "every", "always", "done", "once", "during", "when", "for", "latest",
+    "do", "to", "push", "pop", "reenter", "carry", "margin", "description", "choose", "random", "best",
+    "any", "rules", "states",
 ];
 
 pub fn rank(key: &str) -> usize {

@@ -52,7 +52,7 @@ pub struct Rule {
     is_initial: bool,
     #[cfg_attr(
         test,
-        ts(type = r#""to" | "push" | "pop" | "choose" | "random" | "stay" | "hold""#)
+        ts(type = r#""to" | "push" | "pop" | "choose" | "random" | "best" | "stay" | "hold""#)
     )]
     pub effect: &'static str,
     pub label: String,
@@ -96,7 +96,7 @@ impl Picture {
                 is_final: state.is_final,
                 is_parallel: state.is_parallel,
                 tags: state.tags.clone(),
-                callbacks: ["enter", "update", "exit"].into_iter().filter_map(callback).collect(),
+                callbacks: ["components", "enter", "update", "exit"].into_iter().filter_map(callback).collect(),
                 origin,
             }
         });
@@ -152,7 +152,7 @@ impl<'a> Drawer<'a> {
     fn add_rules(&mut self, rules: &[OutlineRule], state: Option<usize>, choice: Option<usize>) {
         for &OutlineRule { at, is_initial, target, ref branches } in rules {
             let (origin, node) = self.record_at(at);
-            let effects = ["to", "push", "pop", "choose", "random"];
+            let effects = ["to", "push", "pop", "choose", "random", "best"];
             let effect = effects.into_iter().find(|key| is_on(node, key)).unwrap_or("stay");
             let is_else = choice.is_some_and(|choice| self.rules[choice].effect == "choose");
             let mut label = label(node, is_else);
@@ -172,13 +172,14 @@ impl<'a> Drawer<'a> {
         for held in one_or_many(holds) {
             let limit = get(held, "for").map(|limit| format!(" for {}", time(limit)));
             let event = words(get(held, "event").unwrap_or(held), "");
+            let latest = if is_on(held, "latest") { "latest " } else { "" };
             self.rules.push(Rule {
                 state,
                 choice: None,
                 target: None,
                 is_initial: false,
                 effect: "hold",
-                label: format!("hold {event}{}", limit.unwrap_or_default()),
+                label: format!("hold {latest}{event}{}", limit.unwrap_or_default()),
                 origin: self.origin(file, path.to_vec(), held),
             });
         }
@@ -212,7 +213,7 @@ fn label(rule: &Node, may_be_else: bool) -> String {
     let once = if is_on(rule, "once") { " once" } else { "" };
     let timer = |key| Some(format!("{key}{once} {}", time(get(rule, key)?)));
     let parts = [
-        get(rule, "weight").map(|weight| words(weight, "")),
+        get(rule, "weight").or(get(rule, "score")).map(|weight| words(weight, "")),
         keyed("on", " | "),
         timer("after"),
         timer("every"),
@@ -220,6 +221,8 @@ fn label(rule: &Node, may_be_else: bool) -> String {
         flag("done"),
         keyed("during", ""),
         keyed("when", "").or_else(|| may_be_else.then(|| "else".into())),
+        get(rule, "for").map(|it| format!("for {}", time(it))),
+        keyed("margin", ""),
         keyed("do", ", "),
     ];
     let head = parts.into_iter().flatten().collect::<Vec<_>>().join(" ");

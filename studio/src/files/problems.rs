@@ -180,15 +180,16 @@ pub struct Names {
     callbacks: Vec<String>,
     guards: Vec<String>,
     delays: Vec<String>,
+    components: Vec<String>,
 }
 
 impl Names {
     pub fn new(manifest: &Manifest) -> Self {
         let (machine, states, events) = tools::variants(manifest);
-        let kinds = [FunctionKind::Callback, FunctionKind::Guard, FunctionKind::Delay];
-        let [callbacks, guards, delays] = kinds.map(|kind| tools::examples(manifest, kind));
+        let kinds = [FunctionKind::Callback, FunctionKind::Guard, FunctionKind::Delay, FunctionKind::Component];
+        let [callbacks, guards, delays, components] = kinds.map(|kind| tools::examples(manifest, kind));
         let (states, events) = (states.to_vec(), events.to_vec());
-        Self { machine: machine.into(), states, events, callbacks, guards, delays }
+        Self { machine: machine.into(), states, events, callbacks, guards, delays, components }
     }
 
     /// How many of its events and functions stand as words in a chart. The chart is taken to be for
@@ -198,7 +199,7 @@ impl Names {
         let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
         let words: std::collections::HashSet<_> = words.collect();
         let names =
-            [&self.events, &self.callbacks, &self.guards, &self.delays].into_iter().flatten();
+            [&self.events, &self.callbacks, &self.guards, &self.delays, &self.components].into_iter().flatten();
         names.filter(|name| name.split('(').next().is_some_and(|name| words.contains(name))).count()
     }
 }

@@ -101,6 +101,7 @@ enum EffectName {
     Pop,
     Choose,
     Random,
+    Best,
     Hold,
 }
 
@@ -214,8 +215,7 @@ impl Chart {
         let goal = match (rule.target, rule.effect) {
             (Some(row), _) => self.name_of(row),
             (_, Effect::Pop) => "pop",
-            (_, Effect::Choose) => "choose",
-            (_, Effect::Random) => "random",
+            (_, effect) if let Some(choice) = effect.choice() => choice,
             _ => return rule.label.clone(),
         };
         format!("{} → {goal}", rule.label).trim_start().into()
@@ -247,7 +247,7 @@ impl Rule {
     }
 
     pub fn is_choice(&self) -> bool {
-        matches!(self.effect, Effect::Choose | Effect::Random)
+        self.effect.choice().is_some()
     }
 
     /// Whether it is tried on every update.

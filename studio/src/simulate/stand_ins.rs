@@ -9,7 +9,7 @@ use detent_chart::{
 use detent_core::prelude::*;
 use serde::Serialize;
 
-/// What a delay or a weight gives until it is set.
+/// What a delay, a weight or a score gives until it is set.
 const NUMBER: u32 = 1000;
 
 states! {

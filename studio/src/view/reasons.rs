@@ -3,7 +3,7 @@
 //! No guard is asked again. A reason is what the machine itself last told of the rule, or else what
 //! follows from its clocks and from the order in which rules are tried.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::{BTreeMap, BTreeSet}, sync::Arc};
 
 use detent_core::ErrorKind;
 use detent_trace::studio::{Effect, Phrase, Timer, Trigger, Wait, What};
@@ -91,7 +91,7 @@ impl<'a> Moment<'a> {
     fn reason(&self, index: u16, rule: &Rule, (verdict, text): Answer) -> Reason {
         let chart = self.chart();
         let timers = self.config().timers_of(index, self.time_ms);
-        let timer = timers.iter().find(|timer| matches!(timer.wait, Wait::After | Wait::Every));
+        let timer = timers.iter().find(|timer| matches!(timer.wait, Wait::After | Wait::Every | Wait::For));
         Reason {
             rule: index,
             owner: rule.state.map_or("any state", |row| chart.name_of(row)).into(),
@@ -148,6 +148,13 @@ impl<'a> Moment<'a> {
                 _ => None,
             })
             .collect();
+        for (index, score) in before.scores(chart.root(winner)) {
+            let answer = match chart.choices(winner).any(|it| it == index) {
+                true => (Verdict::Fired, format!("Won with a score of {score}")),
+                false => (Verdict::Lost, format!("Lost with a score of {score}")),
+            };
+            branches.extend(chart.rule(index).map(|rule| before.reason(index, rule, answer)));
+        }
         branches.sort_by_key(|reason| reason.rule);
         branches.dedup_by_key(|reason| reason.rule);
         branches.into_iter().chain(rivals).collect()
@@ -179,7 +186,7 @@ impl<'a> Moment<'a> {
         // The event of the entry after this one, if that was at the same time.
         let mut later = None;
         self.past().filter_map(move |entry| {
-            let what = entry.what()?;
+            let what = entry.what().filter(|it| !matches!(it, What::Scored(..)))?;
             let next = std::mem::replace(&mut later, event_of(what).map(|it| (it, entry.time_ms)));
             let leaves =
                 || entry.config.leaves().map(|it| chart.name_of(it)).collect::<Vec<_>>().join(", ");
@@ -238,7 +245,7 @@ impl<'a> Moment<'a> {
                 Verdict::Skipped,
                 format!("Passed over, because {} is already active", chart.name_of(row)),
             ),
-            _ => on_time.or_else(|| self.last_try(index, rule)).unwrap_or_else(|| {
+            _ => on_time.or_else(|| self.standings(index)).or_else(|| self.last_try(index, rule)).unwrap_or_else(|| {
                 let is_timed = rule.label.starts_with("after ") || rule.label.starts_with("every ");
                 match config.timers_of(index, self.time_ms).is_empty() {
                     true if is_timed => {
@@ -248,6 +255,41 @@ impl<'a> Moment<'a> {
                 }
             }),
         }
+    }
+
+    /// The last score of each branch of a rule, since the last transition. One is told only when it
+    /// changes, so it may lie far back.
+    fn scores(&self, root: u16) -> BTreeMap<u16, u32> {
+        let chart = self.chart();
+        let is_scored = |(index, rule): &(u16, &Rule)| {
+            chart.root(*index) == root && rule.choice.and_then(|it| chart.rule(it)).is_some_and(|it| it.effect == Effect::Best)
+        };
+        let (count, mut scores) = (chart.indexed_rules().filter(is_scored).count(), BTreeMap::new());
+        for entry in self.history.entries.range(..=self.place).rev() {
+            match entry.what() {
+                _ if scores.len() == count || entry.is_transition() => break,
+                _ if !Arc::ptr_eq(&entry.config.chart, &self.config().chart) => break,
+                Some(What::Scored(branch, score)) if chart.root(branch) == root => {
+                    scores.entry(branch).or_insert(u32::from_le_bytes(score));
+                }
+                Some(What::SaidNo(rule, ..)) if rule == root && scores.is_empty() => break,
+                _ => {}
+            }
+        }
+        scores
+    }
+
+    /// Those, in words.
+    fn standings(&self, root: u16) -> Option<Answer> {
+        let chart = self.chart();
+        let standing = |(branch, score): (u16, u32)| {
+            let target = chart.rule(branch).and_then(|it| it.target);
+            let name = target.map_or_else(|| chart.line(branch), |row| chart.name_of(row).into());
+            let is_active = target.is_some_and(|row| self.config().visit(row).is_some());
+            format!("{name} {score}{}", if is_active { " (active)" } else { "" })
+        };
+        let all: Vec<_> = self.scores(root).into_iter().map(standing).collect();
+        (!all.is_empty()).then(|| (Verdict::Waits, format!("Scores: {}", all.join(", "))))
     }
 
     /// The entries since the rule's state was entered, newest first.
@@ -265,7 +307,8 @@ impl<'a> Moment<'a> {
         let earlier =
             self.in_visit(rule).skip_while(|it| it.serial >= last.serial).take_while(|it| {
                 let is_refusal = matches!(it.what(), Some(What::SaidNo(..) | What::Conflict(..)));
-                is_refusal && it.time_ms == last.time_ms && event(it) == event(last)
+                it.time_ms == last.time_ms
+                    && (matches!(it.what(), Some(What::Scored(..))) || (is_refusal && event(it) == event(last)))
             });
         let (verdict, text) =
             match (self.own_word(index, [last].into_iter().chain(earlier)), last.what()?) {
@@ -337,7 +380,7 @@ pub fn event_of(what: What) -> Option<u8> {
         What::Transition(.., event) | What::Stayed(_, event) => event,
         What::SaidNo(_, event, _) | What::Conflict(_, event, _) => event,
         What::Held(event) => Some(event),
-        What::Expired(_) | What::Refused(..) => None,
+        What::Expired(_) | What::Refused(..) | What::Scored(..) => None,
     }
 }
 
@@ -352,6 +395,7 @@ fn answer_of_timer(Timer { wait, counts_ticks, elapsed, length, .. }: Timer) -> 
         }
         _ if elapsed >= length => return None,
         Wait::During(_) => (Verdict::Counts, format!("Its window opens in {left}")),
+        Wait::For => (Verdict::Counts, format!("Its guard has passed for {} of {}", time(elapsed), time(length))),
         Wait::After | Wait::Every => (Verdict::Counts, format!("{left} left of {}", time(length))),
     })
 }

@@ -29,7 +29,9 @@ pub(super) fn describe_rule(chart: &Chart, index: u16) -> String {
     let view = View::stopped(chart);
     let rule = RuleInfo::new(view, index).expect("it is one of the chart's");
     let text = match rule.branches().next() {
-        Some(_) if rule.label().to_string().is_empty() => chart.rules[usize::from(index)].effect.choice().unwrap_or_default().into(),
+        Some(_) if rule.label().to_string().is_empty() => {
+            chart.rules[usize::from(index)].effect.choice().unwrap_or_default().into()
+        }
         Some(_) => rule.label().to_string(),
         None => rule.to_string(),
     };

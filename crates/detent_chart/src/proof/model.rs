@@ -88,7 +88,9 @@ fn turning_points(test: Test) -> ([u32; 2], Unit) {
     let finite = |value| if value < LONGEST { value } else { 0 };
     match test {
         Test::After(ms) => ([ms; 2], Unit::Ms),
-        Test::HoldFor(length, unit) | Test::Lasted(Lasting { length, unit, .. }) => ([length; 2], unit),
+        Test::HoldFor(length, unit) | Test::Lasted(Lasting { length, unit, .. }) => {
+            ([length; 2], unit)
+        }
         Test::During(window) => ([window.first, window.last.wrapping_add(1)], window.unit),
         Test::Timer(timer) => ([lengths(&timer).0, finite(lengths(&timer).1)], timer.unit),
         _ => ([0; 2], Unit::Ms),

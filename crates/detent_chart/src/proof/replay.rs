@@ -119,7 +119,10 @@ impl Host for Prompter<'_> {
 /// Whether a clause takes its answer from this function.
 fn calls(test: Test, function: u16) -> bool {
     match test {
-        Test::Guard(it) | Test::Pattern(it) | Test::AfterRead(it) | Test::Weight(Length::Read(it)) => it == function,
+        Test::Guard(it)
+        | Test::Pattern(it)
+        | Test::AfterRead(it)
+        | Test::Weight(Length::Read(it)) => it == function,
         Test::Timer(timer) => {
             matches!(timer.length, Length::Read(it) | Length::ReadOnce(it) if it == function)
         }

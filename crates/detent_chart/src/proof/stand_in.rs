@@ -134,7 +134,8 @@ impl<'a> StandIn<'a> {
         let (_, Length::Read(function)) = weights(chart, choice).find(|it| it.0 == branch)? else {
             return None;
         };
-        let fixed = weights(chart, choice).map(|(_, it)| if let Length::Fixed(it) = it { it } else { 0 });
+        let fixed =
+            weights(chart, choice).map(|(_, it)| if let Length::Fixed(it) = it { it } else { 0 });
         let to_beat = fixed.max()?.saturating_add(chart.margin(chart.rule(choice)?));
         let wins = !self.has_winner && self.path.either();
         let score = if wins { to_beat.saturating_add(1) } else { 0 };
@@ -221,9 +222,11 @@ impl<'a> StandIn<'a> {
 
 /// The branches of a `random` or a `best`, with their weights or scores.
 fn weights(chart: &Chart, choice: u16) -> impl Iterator<Item = (u16, Length<u16>)> {
-    chart.branches(choice).filter_map(|(index, branch)| match chart.clauses_of(branch).last()?.test {
-        Test::Weight(weight) => Some((index, weight)),
-        _ => None,
+    chart.branches(choice).filter_map(|(index, branch)| {
+        match chart.clauses_of(branch).last()?.test {
+            Test::Weight(weight) => Some((index, weight)),
+            _ => None,
+        }
     })
 }
 

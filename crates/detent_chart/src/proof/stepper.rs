@@ -313,7 +313,9 @@ impl<'a> Stepper<'a> {
                     number(path, word, i64::from(longest_period(&timer)) + model.longest)
                 }
                 Slot::Ticks { ceiling, .. } => word.min(ceiling),
-                Slot::Lasting(Lasting { length, unit: Unit::Ms, .. }) if word != 0 => number(path, word, length.into()),
+                Slot::Lasting(Lasting { length, unit: Unit::Ms, .. }) if word != 0 => {
+                    number(path, word, length.into())
+                }
                 Slot::Lasting(Lasting { length, .. }) => word.min(length.saturating_add(1)),
                 Slot::TickBeat(timer) => {
                     match period(&timer, machine).filter(|&it| it != LONGEST) {

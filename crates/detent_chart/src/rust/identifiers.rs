@@ -89,7 +89,11 @@ impl<'r> Identifiers<'r> {
             (None, None) => (name.text.as_str(), Vec::new()),
         };
         let function = self.take(Kind::Function, function, &name.span);
-        if arguments.is_empty() { function } else { format!("{function}({})", arguments.join(", ")) }
+        if arguments.is_empty() {
+            function
+        } else {
+            format!("{function}({})", arguments.join(", "))
+        }
     }
 
     /// The same for a weight or a score, where a name with no lower-case letter would be a constant.

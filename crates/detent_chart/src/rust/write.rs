@@ -64,7 +64,9 @@ pub(super) fn source(
 fn time(length: u32, unit: Unit) -> String {
     match (length, unit) {
         (60_000.., Unit::Ms) if length.is_multiple_of(60_000) => format!("{} min", length / 60_000),
-        (1000.., Unit::Ms) if length.is_multiple_of(100) => format!("{} s", f64::from(length) / 1000.0),
+        (1000.., Unit::Ms) if length.is_multiple_of(100) => {
+            format!("{} s", f64::from(length) / 1000.0)
+        }
         _ => format!("{length} {}", unit.as_str()),
     }
 }
@@ -112,7 +114,8 @@ impl Writer<'_> {
             out.line("plugin");
             for state in states {
                 for component in &state.components {
-                    let (state, value) = (out.names.state(&state.name), out.names.function(component));
+                    let (state, value) =
+                        (out.names.state(&state.name), out.names.function(component));
                     out.line(&format!("    .with_state_component({machine}::{state}, {value})"));
                 }
             }
@@ -183,7 +186,8 @@ impl Writer<'_> {
     fn rules(&mut self, body: &Body) {
         body.rules.iter().filter(|it| it.kind != RuleKind::Initial).for_each(|it| self.rule(it));
         for Hold { event, limit, is_latest } in &body.holds {
-            let (latest, event) = (if *is_latest { "latest " } else { "" }, self.names.event(event));
+            let (latest, event) =
+                (if *is_latest { "latest " } else { "" }, self.names.event(event));
             let limit = limit.map(|(length, unit)| format!(" for {}", time(length, unit)));
             self.line(&format!("hold {latest}{event}{};", limit.unwrap_or_default()));
         }
@@ -199,7 +203,9 @@ impl Writer<'_> {
             Target::Pop => Some("pop".into()),
             Target::Choose => Some("choose".into()),
             Target::Random => Some("random".into()),
-            Target::Best => Some(rule.margin.as_ref().map_or("best".into(), |(it, _)| format!("best margin {it}"))),
+            Target::Best => Some(
+                rule.margin.as_ref().map_or("best".into(), |(it, _)| format!("best margin {it}")),
+            ),
         };
         match target {
             Some(target) if rule.kind == RuleKind::Initial => {
@@ -253,7 +259,9 @@ impl Writer<'_> {
         if !rule.guard.is_empty() {
             parts.push(format!("when {}", self.guard(&mut rule.guard.iter(), 0)));
         }
-        parts.extend(rule.lasts.as_ref().map(|&((length, unit), _)| format!("for {}", time(length, unit))));
+        parts.extend(
+            rule.lasts.as_ref().map(|&((length, unit), _)| format!("for {}", time(length, unit))),
+        );
         parts.extend(self.functions(&rule.actions).map(|actions| format!("do {actions}")));
         parts
     }

@@ -52,6 +52,7 @@ fn key(machine: &Real) -> Vec<u32> {
             for clause in chart.clauses_of(rule) {
                 match clause.test {
                     Test::After(ms) => key.push(clock(ms)),
+                    Test::Lasted(it) => key.push(memory.word(it.slot).min(it.length + 1)),
                     Test::AfterRead(_) => key.push(clock(0)),
                     Test::During(window) if window.unit == Unit::Ms => {
                         key.push(clock(window.last + 1));
@@ -85,6 +86,17 @@ fn key(machine: &Real) -> Vec<u32> {
 /// The active states, and what their clocks are after `ms` more.
 fn clocks(machine: &Real, ms: u32) -> Vec<(u8, u32)> {
     machine.view().active_rows().map(|row| (row, machine.view().clock(row) + ms)).collect()
+}
+
+/// Whether a guard's `for` has begun to count milliseconds.
+fn has_begun_a_count(before: &Real, after: &Real) -> bool {
+    let chart = before.view().chart;
+    let mut counts = chart.rules.iter().filter_map(|rule| chart.lasting(rule));
+    counts.any(|it| {
+        it.unit == Unit::Ms
+            && before.view().memory.word(it.slot) == 0
+            && after.view().memory.word(it.slot) != 0
+    })
 }
 
 impl Space {
@@ -133,8 +145,9 @@ impl Space {
                             design.has_chance && random::state(machine.view().memory) != unused;
                         let stay = if machine.is_in(watched.as_str()) { stay } else { 0 };
                         if let &Call::Update(ms) = call {
-                            is_on_time |=
-                                clocks(&machine, 0) == clocks(&space.points[at].machine, ms);
+                            is_on_time |= clocks(&machine, 0)
+                                == clocks(&space.points[at].machine, ms)
+                                && !has_begun_a_count(&space.points[at].machine, &machine);
                         }
                         space.add(at, machine, stay);
                         made += 1;

@@ -134,6 +134,8 @@ impl Generator {
                     ", hold: X",
                     ", hold: (event: X, for: 2)",
                     ", hold: (event: Y, for: 3)",
+                    ", hold: (event: X, for: 3, latest: true)",
+                    ", hold: (event: Y, for: \"2 ticks\")",
                 ]);
             }
             let count =
@@ -192,7 +194,13 @@ impl Generator {
         let (mut keys, mut can_carry, mut can_stay) = (Vec::new(), false, true);
         match self.rng.u32(..12) {
             0..=3 => keys.push(format!("on: {}", self.pick(&["X", "Y"]))),
-            4 | 5 => keys.push(self.guard()),
+            4 | 5 => {
+                keys.push(self.guard());
+                if self.timers > 0 && self.one_in(3) {
+                    self.timers -= 1;
+                    keys.push(format!("for: \"{} {}\"", self.rng.u32(1..=LONGEST), self.unit()));
+                }
+            }
             6 if is_parent => keys.push("done: true".into()),
             6 => {
                 keys.extend(["always: true".into(), self.guard()]);
@@ -226,6 +234,12 @@ impl Generator {
             4..=6 if self.has_stack => format!("push: {first}"),
             7..=9 if self.has_stack => return format!("({}, pop: true),", keys.join(", ")),
             10 => format!("to: {first}, reenter: true"),
+            12 if can_stay => format!(
+                "margin: {}, best: [(score: {}, to: {first}), (score: {}, to: {second})]",
+                self.rng.u32(..2),
+                self.pick(&["1", "2", "hunger"]),
+                self.pick(&["1", "fear"])
+            ),
             11 => format!("to: {first}, do: act"),
             _ => format!("to: {first}"),
         });

@@ -83,6 +83,8 @@ pub fn registry() -> Registry<Any> {
         .guard("a", |oracle, _| oracle.borrow_mut().guard(0))
         .guard("b", |oracle, _| oracle.borrow_mut().guard(1))
         .delay("weight", |oracle, _| oracle.borrow_mut().answer("weight", &[0, 1]))
+        .delay("hunger", |oracle, _| oracle.borrow_mut().answer("hunger", &[0, 1, 2, 4]))
+        .delay("fear", |oracle, _| oracle.borrow_mut().answer("fear", &[0, 1, 2, 4]))
         .delay("wait", |oracle, _| oracle.borrow_mut().answer("wait", &[0, 1, 2, 3, 4, 6, 9, 1000]))
         .delay("wait_once", |oracle, _| {
             oracle.borrow_mut().answer("wait_once", &Vec::from_iter(0..=LONGEST_READ))

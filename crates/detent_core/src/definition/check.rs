@@ -127,7 +127,9 @@ impl<'a> Checker<'_, '_, 'a> {
             Item::EventWas(_, name) if tree.event(name).is_some() || self.repeats_former_name() => {
                 self.fault(FormerNameInUse, name);
             }
-            Item::Hold(Hold { limit: Some((0, _)), .. }) | Item::For(0, _) => self.fault(EmptyTime, "for"),
+            Item::Hold(Hold { limit: Some((0, _)), .. }) | Item::For(0, _) => {
+                self.fault(EmptyTime, "for")
+            }
             Item::Guard(Condition::In(name))
                 if tree.row_or_none(name) == NONE && tree.tag(name).is_none() =>
             {
@@ -321,7 +323,9 @@ impl<'a> Checker<'_, '_, 'a> {
         let has_trigger = branch.has_event || branch.timer.is_some() || branch.window.is_some();
         let words = match (choice.head.target, branch.weight.is_some(), branch.guard_parts > 0) {
             _ if has_trigger => "with an event or a time in a branch: move that to the rule",
-            (Target::Random, false, _) => "with a branch of `random` that has no weight: give it one",
+            (Target::Random, false, _) => {
+                "with a branch of `random` that has no weight: give it one"
+            }
             (Target::Random, _, true) => {
                 "with a guard in a branch of `random`: make its weight a function that can return 0"
             }
@@ -329,7 +333,9 @@ impl<'a> Checker<'_, '_, 'a> {
             (Target::Best, _, true) => {
                 "with a guard in a branch of `best`: make its score a function that can return 0"
             }
-            (Target::Choose, true, _) => "with a weight in a branch of `choose`: use `random`, or a guard",
+            (Target::Choose, true, _) => {
+                "with a weight in a branch of `choose`: use `random`, or a guard"
+            }
             _ => return,
         };
         self.fault(BadBranch, words);

@@ -182,7 +182,9 @@ impl TableErrorKind {
                  `on`, `after`, `every`, `always` or `done`",
                 "",
             ),
-            Self::MarginWithoutBest => ("has a `margin` on a rule that is no `best`: remove it", ""),
+            Self::MarginWithoutBest => {
+                ("has a `margin` on a rule that is no `best`: remove it", "")
+            }
             Self::EmptyQueue => ("holds events, and its `queue` is 0: make room for one", ""),
             Self::TooMuchMemory => (
                 "needs more than 228 bytes for each machine: use fewer regions, timers or levels \

@@ -36,25 +36,37 @@ pub(super) struct Prospects {
     can_be_empty: bool,
 }
 
-fn decide<const SCORES: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Option<u16> {
+fn decide<const SCORES: bool>(
+    instance: &mut Instance<'_>,
+    host: &mut Full<'_>,
+    index: u16,
+) -> Option<u16> {
     let chart = instance.chart();
     match chart.rule(index)?.effect {
         Effect::Choose => chart.branches(index).find_map(|(index, branch)| {
             instance.passes(host, index, branch).then(|| decide::<SCORES>(instance, host, index))?
         }),
         Effect::Random => {
-            let drawn = draw(instance, host, index).or_else(|| none_counts(instance, host, index))?;
+            let drawn =
+                draw(instance, host, index).or_else(|| none_counts(instance, host, index))?;
             decide::<SCORES>(instance, host, drawn)
         }
         Effect::Best if SCORES => {
-            let (winner, branch) = best(instance, host, index).or_else(|| none_counts(instance, host, index))?;
-            instance.passes(host, winner, branch).then(|| decide::<SCORES>(instance, host, winner))?
+            let (winner, branch) =
+                best(instance, host, index).or_else(|| none_counts(instance, host, index))?;
+            instance
+                .passes(host, winner, branch)
+                .then(|| decide::<SCORES>(instance, host, winner))?
         }
         _ => Some(index),
     }
 }
 
-fn prospects<const SCORES: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>, index: u16) -> Prospects {
+fn prospects<const SCORES: bool>(
+    instance: &mut Instance<'_>,
+    host: &mut Full<'_>,
+    index: u16,
+) -> Prospects {
     let chart = instance.chart();
     let Some(rule) = chart.rule(index) else { return Prospects::default() };
     if SCORES && rule.effect == Effect::Best {
@@ -112,7 +124,11 @@ fn none_counts<T>(instance: &mut Instance<'_>, host: &mut Full<'_>, choice: u16)
 }
 
 /// The branch of `best` that wins. Each score is asked once, and none is kept.
-pub(super) fn best<'a>(instance: &mut Instance<'a>, host: &mut Full<'_>, choice: u16) -> Option<(u16, &'a Rule)> {
+pub(super) fn best<'a>(
+    instance: &mut Instance<'a>,
+    host: &mut Full<'_>,
+    choice: u16,
+) -> Option<(u16, &'a Rule)> {
     let chart = instance.chart();
     #[cfg(feature = "alloc")]
     if let Some(known) = instance.known {
@@ -142,7 +158,8 @@ pub(super) fn best<'a>(instance: &mut Instance<'a>, host: &mut Full<'_>, choice:
 impl Chart {
     /// The `margin` of a `best`.
     pub fn margin(&self, rule: &Rule) -> u32 {
-        let margin = self.find_test(rule, |test| if let Test::Margin(it) = *test { Some(it) } else { None });
+        let margin =
+            self.find_test(rule, |test| if let Test::Margin(it) = *test { Some(it) } else { None });
         margin.unwrap_or(0)
     }
 }

@@ -58,10 +58,28 @@ impl Program {
         let uses = chart.uses;
         let extensions = Extensions {
             is_in: if uses.is_in { Some(is_in) } else { None },
-            choices: if uses.scores { Some(&CHOICES_WITH_SCORES) } else if uses.choices { Some(&CHOICES) } else { None },
+            choices: if uses.scores {
+                Some(&CHOICES_WITH_SCORES)
+            } else if uses.choices {
+                Some(&CHOICES)
+            } else {
+                None
+            },
             finals: if uses.finals { Some(&FINALS) } else { None },
-            holds: if uses.buffers { Some(&HOLDS_WITH_BUFFERS) } else if uses.holds { Some(&HOLDS) } else { None },
-            timers: if uses.lasting_guards { Some(&TIMERS_WITH_LASTING) } else if uses.timers { Some(&TIMERS) } else { None },
+            holds: if uses.buffers {
+                Some(&HOLDS_WITH_BUFFERS)
+            } else if uses.holds {
+                Some(&HOLDS)
+            } else {
+                None
+            },
+            timers: if uses.lasting_guards {
+                Some(&TIMERS_WITH_LASTING)
+            } else if uses.timers {
+                Some(&TIMERS)
+            } else {
+                None
+            },
             regions: if uses.regions { Some(regions::take_for(chart.root.lanes)) } else { None },
         };
         let is_basic = !(uses.actions || uses.always)

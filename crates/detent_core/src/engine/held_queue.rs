@@ -29,13 +29,16 @@ impl HeldEvent {
     #[cfg(any(feature = "alloc", feature = "checkpoint"))]
     pub(crate) fn fitted_to(self, chart: &Chart) -> Self {
         let lacks = |left: Option<u32>, slot| left.is_some() && slot == NO_SLOT;
-        if !(lacks(self.left_ms, chart.memory.held_ms) || lacks(self.left_ticks, chart.memory.held_ticks)) {
+        if !(lacks(self.left_ms, chart.memory.held_ms)
+            || lacks(self.left_ticks, chart.memory.held_ticks))
+        {
             return self;
         }
-        let is_its_own = |rule: &&Rule| {
-            matches!(chart.clauses_of(rule), [first, ..] if matches!(first.test, Test::Event(kind) if kind == self.kind))
-        };
-        Self::new(self.kind, chart.rules.iter().filter(is_its_own).find_map(|it| chart.hold_limit(it)))
+        let is_its_own = |rule: &&Rule| matches!(chart.clauses_of(rule), [first, ..] if matches!(first.test, Test::Event(kind) if kind == self.kind));
+        Self::new(
+            self.kind,
+            chart.rules.iter().filter(is_its_own).find_map(|it| chart.hold_limit(it)),
+        )
     }
 }
 
@@ -59,8 +62,11 @@ impl<'a> View<'a> {
         let layout = &self.chart.memory;
         let kind = self.memory.row(layout.held, at);
         let left = |first| Some(self.memory.word(time_slot(first, at))).filter(|&left| left > 0);
-        (at < layout.queue && kind != NONE)
-            .then(|| HeldEvent { kind, left_ms: left(layout.held_ms), left_ticks: left(layout.held_ticks) })
+        (at < layout.queue && kind != NONE).then(|| HeldEvent {
+            kind,
+            left_ms: left(layout.held_ms),
+            left_ticks: left(layout.held_ticks),
+        })
     }
 }
 
@@ -105,7 +111,10 @@ impl<'a> HeldQueue<'a> {
 
     /// The first place from `start` on that has an event of this kind.
     pub(super) fn find(&self, kind: u8, start: usize) -> Option<usize> {
-        (start..usize::MAX).map_while(|at| self.get(at)).position(|it| it.kind == kind).map(|it| start + it)
+        (start..usize::MAX)
+            .map_while(|at| self.get(at))
+            .position(|it| it.kind == kind)
+            .map(|it| start + it)
     }
 
     /// Replaces the event at a place.

@@ -56,7 +56,9 @@ fn remove(instance: &mut Instance<'_>, host: &mut Full<'_>, at: usize) {
 }
 
 fn keeps_latest(chart: &Chart, rule: u16) -> bool {
-    chart.rule(rule).is_some_and(|it| chart.clauses_of(it).iter().any(|it| matches!(it.test, Test::Latest)))
+    chart
+        .rule(rule)
+        .is_some_and(|it| chart.clauses_of(it).iter().any(|it| matches!(it.test, Test::Latest)))
 }
 
 fn drop_all(instance: &mut Instance<'_>, host: &mut Full<'_>) {
@@ -123,7 +125,8 @@ fn update<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>)
     while let Some(mut event) = queue(instance, host).get(at) {
         event.left_ms = event.left_ms.map(|ms| ms.saturating_sub(instance.dt_ms));
         if BUFFERS {
-            event.left_ticks = event.left_ticks.map(|it| it.saturating_sub(instance.passed(Unit::Ticks)));
+            event.left_ticks =
+                event.left_ticks.map(|it| it.saturating_sub(instance.passed(Unit::Ticks)));
         }
         if event.left_ms == Some(0)
             || (BUFFERS && event.left_ticks == Some(0))
@@ -152,7 +155,9 @@ fn due_in_ms<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'
     while let Some(event) = queue(instance, host).get(at) {
         host.held(HeldOp::Open(at, event.kind));
         // Only updates use up ticks.
-        if (BUFFERS && event.left_ticks.is_some()) || holding_rule(instance, host, event.kind).is_none() {
+        if (BUFFERS && event.left_ticks.is_some())
+            || holding_rule(instance, host, event.kind).is_none()
+        {
             return Some(0);
         }
         first_expiry_ms = first_expiry_ms.min(event.left_ms.unwrap_or(u32::MAX));

@@ -55,7 +55,8 @@ fn test(instance: &mut Instance<'_>, host: &mut Full<'_>, test: &Test) -> bool {
 
 fn wait(instance: &mut Instance<'_>, host: &mut Full<'_>, rule: &Rule, wait_ms: u32) -> Wait {
     let wait = (TIMERS.wait)(instance, host, rule, wait_ms);
-    let Some(Lasting { length, unit, slot }) = instance.chart().lasting(rule).filter(|_| wait.must_pass)
+    let Some(Lasting { length, unit, slot }) =
+        instance.chart().lasting(rule).filter(|_| wait.must_pass)
     else {
         return wait;
     };

@@ -6,8 +6,8 @@
 use alloc::vec::Vec;
 
 use super::{
-    Cursor, DynHost, Host, Instance, Pending, Resume, ResumeAt, Slots, View, choice::best, extensions::is_in,
-    select::Search,
+    Cursor, DynHost, Host, Instance, Pending, Resume, ResumeAt, Slots, View, choice::best,
+    extensions::is_in, select::Search,
 };
 use crate::{
     Cause,
@@ -300,7 +300,8 @@ impl Planner<'_> {
                 self.bind(next_branch);
             }
             self.jump(fails);
-        } else if rule.effect == Effect::Best && rule.cause != Cause::Timeout && fails == next_rule {
+        } else if rule.effect == Effect::Best && rule.cause != Cause::Timeout && fails == next_rule
+        {
             // With no timer, the answer that is kept is free for the winner.
             self.push(rule.state, Question::Best(index), Next::Engine(Handover::Won), fails, true);
         } else if rule.is_at_target(self.view) {
@@ -327,7 +328,9 @@ impl Planner<'_> {
                 self.bind(next);
                 Question::Clause(*test)
             }
-            Test::Timer(_) | Test::During(_) | Test::Interrupt(_) | Test::Lasted(_) => Question::Clause(*test),
+            Test::Timer(_) | Test::During(_) | Test::Interrupt(_) | Test::Lasted(_) => {
+                Question::Clause(*test)
+            }
             Test::In(_) | Test::HasTag(_) if !is_in(self.view, test) => return self.jump(if_false),
             _ => return self.jump(if_true),
         };

@@ -292,7 +292,13 @@ impl<'a> Instance<'a> {
                     .timers
                     .is_some_and(|timers| (timers.test)(self, &mut host.full(), test));
             }
-            Test::Not | Test::And | Test::Or | Test::Weight(_) | Test::Margin(_) | Test::HoldFor(..) | Test::Latest => return true,
+            Test::Not
+            | Test::And
+            | Test::Or
+            | Test::Weight(_)
+            | Test::Margin(_)
+            | Test::HoldFor(..)
+            | Test::Latest => return true,
         };
         self.has_reached(self.clock(self.state), delay_ms)
     }

@@ -64,7 +64,11 @@ impl Chart {
 impl View<'_> {
     /// The ticks of an active state's visit, if a rule has them counted.
     pub(crate) fn ticks(&self, row: u8) -> Option<u32> {
-        let counter = if self.chart.node(row).ticks == NO_SLOT && row == self.cursor.current { NONE } else { row };
+        let counter = if self.chart.node(row).ticks == NO_SLOT && row == self.cursor.current {
+            NONE
+        } else {
+            row
+        };
         (self.chart.node(counter).ticks != NO_SLOT).then(|| self.elapsed(counter, Unit::Ticks))
     }
 

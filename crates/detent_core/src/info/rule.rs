@@ -101,7 +101,9 @@ impl<'a> RuleInfo<'a> {
         };
         part("", shown(&keyword))?;
         let verb = match self.rule.effect {
-            Effect::Hold if clauses.tests().any(|test| matches!(test, Test::Latest)) => "hold latest ",
+            Effect::Hold if clauses.tests().any(|test| matches!(test, Test::Latest)) => {
+                "hold latest "
+            }
             Effect::Hold => "hold ",
             _ => "on ",
         };
@@ -233,7 +235,9 @@ impl<'a> Clauses<'a> {
     /// What follows the `for` of a guard or a `hold`.
     pub(crate) fn duration(self) -> Option<impl Display> {
         let (length, unit) = self.tests().find_map(|test| match test {
-            Test::HoldFor(length, unit) | Test::Lasted(Lasting { length, unit, .. }) => Some((length, unit)),
+            Test::HoldFor(length, unit) | Test::Lasted(Lasting { length, unit, .. }) => {
+                Some((length, unit))
+            }
             _ => None,
         })?;
         Some(fmt::from_fn(move |f| write!(f, "{length} {}", unit.as_str())))

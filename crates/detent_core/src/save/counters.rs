@@ -26,8 +26,16 @@ pub(super) enum CounterKind {
 
 #[cfg(feature = "checkpoint")]
 impl CounterKind {
-    pub(super) const ALL: [Self; 8] =
-        [Self::Ticks, Self::Drawn, Self::Read, Self::Fired, Self::EveryMs, Self::EveryTicks, Self::LastedMs, Self::LastedTicks];
+    pub(super) const ALL: [Self; 8] = [
+        Self::Ticks,
+        Self::Drawn,
+        Self::Read,
+        Self::Fired,
+        Self::EveryMs,
+        Self::EveryTicks,
+        Self::LastedMs,
+        Self::LastedTicks,
+    ];
 }
 
 /// What a rule is, wherever it stands among its state's rules. `S` names a state.
@@ -76,12 +84,14 @@ pub(super) fn counters(chart: &Chart, row: u8) -> impl Iterator<Item = Counter> 
     });
     let of_rules = rules.filter_map(move |(index, rule)| {
         if let Some(Lasting { length, unit, slot }) = chart.lasting(rule) {
-            let kind = if unit == Unit::Ms { CounterKind::LastedMs } else { CounterKind::LastedTicks };
+            let kind =
+                if unit == Unit::Ms { CounterKind::LastedMs } else { CounterKind::LastedTicks };
             let guards = chart.clauses_of(rule).iter().filter_map(|clause| match clause.test {
                 Test::Guard(function) => Some(hash(chart, function)),
                 _ => None,
             });
-            let key = key(chart, index, rule, guards.fold(0, u32::wrapping_add), Length::Fixed(length));
+            let key =
+                key(chart, index, rule, guards.fold(0, u32::wrapping_add), Length::Fixed(length));
             return Some([(kind, slot, Some(key)), (kind, NO_SLOT, None)]);
         }
         let Test::Timer(timer) = chart.clauses_of(rule).first()?.test else { return None };
@@ -117,7 +127,10 @@ fn hash(chart: &Chart, function: u16) -> u32 {
 fn key(chart: &Chart, index: u16, rule: &Rule, trigger: u32, length: Length<u16>) -> RuleKey<u8> {
     let actions = (index..rule.end).filter_map(|at| chart.rule(at)).map(|rule| rule.action);
     RuleKey {
-        does: actions.filter(|&it| it != NO_INDEX).map(|it| hash(chart, it)).fold(trigger, u32::wrapping_add),
+        does: actions
+            .filter(|&it| it != NO_INDEX)
+            .map(|it| hash(chart, it))
+            .fold(trigger, u32::wrapping_add),
         to: Some(rule.target).filter(|&row| row != NONE),
         time: match length {
             Length::Fixed(time) | Length::Drawn(time, _) => time,

@@ -48,18 +48,17 @@ impl Save {
             let Some((kind, data)) = loader.event::<E>(&saved.event, saved.data.as_ref())? else {
                 continue;
             };
-            let event = HeldEvent { kind, left_ms: saved.left_ms, left_ticks: saved.left_ticks }.fitted_to(chart);
+            let event = HeldEvent { kind, left_ms: saved.left_ms, left_ticks: saved.left_ticks }
+                .fitted_to(chart);
             // One that can no longer be held is offered once more.
             let can_be_held = saved.held
                 && loader.draft.cursor.is_running()
                 && chart.uses.holds
                 && (data.is_none() || !held.is_empty());
             match can_be_held.then(|| loader.draft.queue(chart).push(event)) {
-                Some(Some(at)) => held
-                    .iter_mut()
-                    .skip(at)
-                    .take(1)
-                    .for_each(|place| place.clone_from(&data)),
+                Some(Some(at)) => {
+                    held.iter_mut().skip(at).take(1).for_each(|place| place.clone_from(&data))
+                }
                 Some(None) if chart.memory.queue_grows => spilled.push((event, data)),
                 _ => posted.push((kind, data)),
             }

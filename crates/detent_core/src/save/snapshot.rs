@@ -168,7 +168,9 @@ impl<Q> Snapshot<Q> {
         if has_time {
             put(&[pace.paused.into()]);
             put(&pace.fraction.to_le_bytes());
-            [pace.speed, birth.0, pace.pause_ticks].iter().for_each(|word| put(&word.to_le_bytes()));
+            [pace.speed, birth.0, pace.pause_ticks]
+                .iter()
+                .for_each(|word| put(&word.to_le_bytes()));
             [pace.pause_left.0, *random].iter().for_each(|word| put(&word.to_le_bytes()));
         }
         if has_backlog {

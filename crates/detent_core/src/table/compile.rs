@@ -3,8 +3,8 @@
 mod clauses;
 
 use super::{
-    Array, Chart, Clause, Details, Effect, FormerName, Label, MemoryLayout, NO_INDEX, NO_SLOT, Node, Rule,
-    Span, Tag, Test, Texts, Trigger,
+    Array, Chart, Clause, Details, Effect, FormerName, Label, MemoryLayout, NO_INDEX, NO_SLOT,
+    Node, Rule, Span, Tag, Test, Texts, Trigger,
     layout::{Layout, first_timer_slot},
 };
 use crate::{

@@ -6,8 +6,8 @@
 use super::{NO_SLOT, Node, StateKind, Uses};
 use crate::{
     definition::{
-        Condition, Fault, Hold, Item, Length, NONE, RuleKind, RuleParts, TableErrorKind, Target, Timer,
-        Tree, Unit, Window,
+        Condition, Fault, Hold, Item, Length, NONE, RuleKind, RuleParts, TableErrorKind, Target,
+        Timer, Tree, Unit, Window,
     },
     limits::{EVENTS_HELD, LEAVES, MEMORY, STACK, STATES},
 };
@@ -252,7 +252,8 @@ impl Layout {
                 continue;
             };
             let (has_value, has_progress) = timer_slots(&rule, items);
-            bytes += WORD * (has_value as usize + has_progress as usize + rule.lasts.is_some() as usize);
+            bytes +=
+                WORD * (has_value as usize + has_progress as usize + rule.lasts.is_some() as usize);
             counts_ticks |=
                 matches!(rule.timer, Some(Timer { unit: Unit::Ticks, repeats: false, .. }))
                     || matches!(rule.window, Some(Window { unit: Unit::Ticks, .. }));

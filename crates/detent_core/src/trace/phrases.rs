@@ -91,7 +91,10 @@ fn rule<'a>(
         matches!(test, Guard(_) | In(_) | HasTag(_) | Pattern(_) | During(_) | Lasted(_))
     });
     // A choice in which no weight or score counts blames that of its first branch.
-    let first_branch = chart.branches(index).next().filter(|_| matches!(rule.effect, Effect::Random | Effect::Best));
+    let first_branch = chart
+        .branches(index)
+        .next()
+        .filter(|_| matches!(rule.effect, Effect::Random | Effect::Best));
     let refusals = (can_refuse.map(|(clause, _)| clause))
         .chain(first_branch.map(|(_, branch)| branch.clauses.end.wrapping_sub(1)))
         .map(move |clause| Phrase::Refusal(index, clause));

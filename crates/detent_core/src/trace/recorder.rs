@@ -66,7 +66,8 @@ pub enum What {
 impl What {
     /// Whether `later` is counted with it, and takes its place. A branch's score may differ.
     pub fn is_repeated_by(self, later: Self) -> bool {
-        matches!((self, later), (Self::Scored(own, _), Self::Scored(other, _)) if own == other) || self == later
+        matches!((self, later), (Self::Scored(own, _), Self::Scored(other, _)) if own == other)
+            || self == later
     }
 }
 
@@ -210,15 +211,17 @@ impl Entry {
         // What a rule does is told of the leaf in its own region.
         let current = match what {
             What::Transition(change, ..) => change.from,
-            What::Stayed(rule, _) | What::SaidNo(rule, ..) | What::Conflict(rule, ..) | What::Scored(rule, _) => {
-                view.leaf_in(view.chart.rule(rule)?.state)
-            }
+            What::Stayed(rule, _)
+            | What::SaidNo(rule, ..)
+            | What::Conflict(rule, ..)
+            | What::Scored(rule, _) => view.leaf_in(view.chart.rule(rule)?.state),
             _ => view.cursor.current,
         };
         Some(Self { time_ms, age: 0, what, current, times: 1 })
     }
 
     fn is_repeated_by(&self, other: &Self) -> bool {
-        self.what.is_repeated_by(other.what) && (self.current, self.age) == (other.current, other.age)
+        self.what.is_repeated_by(other.what)
+            && (self.current, self.age) == (other.current, other.age)
     }
 }

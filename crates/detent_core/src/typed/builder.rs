@@ -6,7 +6,9 @@ use core::fmt;
 use super::{Callback, Fsm, OwnedFunction, RuleDef, Table};
 use crate::{
     AsState, Events, States,
-    definition::{Definition, Fault, History, Hold, Hook, Item, NONE, RuleKind, TableErrorKind, Unit},
+    definition::{
+        Definition, Fault, History, Hold, Hook, Item, NONE, RuleKind, TableErrorKind, Unit,
+    },
     states::Key,
 };
 

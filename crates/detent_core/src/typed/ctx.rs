@@ -425,7 +425,8 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     pub fn drop_held(&mut self, event: &str) -> Answer {
         let view = self.view();
         let kind = view.chart.events.iter().position(|known| known == event);
-        let kind = kind.ok_or_else(|| Error::naming(ErrorKind::UnknownEvent, event, view.chart.events.iter()));
+        let kind = kind
+            .ok_or_else(|| Error::naming(ErrorKind::UnknownEvent, event, view.chart.events.iter()));
         let dropped = kind.map(|kind| self.discard(Some(kind as u8)));
         self.answer(dropped)
     }
@@ -436,7 +437,10 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
     }
 
     fn discard(&mut self, kind: Option<u8>) {
-        let Link::Engine(Scope { cursor, chart, memory, outbox, .. }) = &mut self.machine.link else { return };
+        let Link::Engine(Scope { cursor, chart, memory, outbox, .. }) = &mut self.machine.link
+        else {
+            return;
+        };
         let mut at = 0;
         while let Some(event) = outbox.held_queue(chart, memory).get(at) {
             if kind.is_some_and(|kind| kind != event.kind) || outbox.mailbox.is_opened(at) {
@@ -445,7 +449,11 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
             }
             outbox.held_queue(chart, memory).remove(at);
             outbox.mailbox.move_held(outbox.held, chart.memory.queue, HeldOp::Remove(at));
-            outbox.trace(**cursor, chart, Trace::Dropped(ErrorKind::Discarded, Subject::Event(event.kind)));
+            outbox.trace(
+                **cursor,
+                chart,
+                Trace::Dropped(ErrorKind::Discarded, Subject::Event(event.kind)),
+            );
         }
     }
 

@@ -345,7 +345,11 @@ impl<'r, E> Outbox<'r, E> {
     }
 
     /// The held events of the machine that has this `memory`.
-    pub(super) fn held_queue<'q>(&'q mut self, chart: &'q Chart, memory: &'q mut [u8]) -> HeldQueue<'q> {
+    pub(super) fn held_queue<'q>(
+        &'q mut self,
+        chart: &'q Chart,
+        memory: &'q mut [u8],
+    ) -> HeldQueue<'q> {
         HeldQueue {
             chart,
             memory,

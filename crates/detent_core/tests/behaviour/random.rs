@@ -96,7 +96,8 @@ fn every_kind_of_machine_agrees_with_a_plain_model_of_the_rules() {
     assert_eq!(
         Vec::from_iter(reached).join(", "),
         "always, chain, conflict, deepest stack, deferred, done, eight levels, event, finished, \
-         guard, held event dropped, held event expired, held event taken, join, loop, no longer done, \
+         guard, guard that lasted, held event discarded, held event dropped, held event expired, \
+         held event taken, join, kept by a margin, loop, no longer done, \
          overflow, pop, push, push from several leaves, queue full, request, restart, \
          rule aimed at another region, several periods, start, stop, timeout, \
          timeouts in several regions"
@@ -109,10 +110,11 @@ struct Dropped<'a>(&'a Cell<usize>);
 
 impl Tracer for Dropped<'_> {
     fn trace(&mut self, _: &View<'_>, trace: Trace<'_>) {
-        use ErrorKind::{EventDropped, NotRunning, QueueFull};
+        use ErrorKind::{Discarded, EventDropped, NotRunning, QueueFull};
         let is_drop = matches!(
             trace,
-            Trace::Expired(_) | Trace::Dropped(EventDropped | NotRunning | QueueFull, _)
+            Trace::Expired(_)
+                | Trace::Dropped(Discarded | EventDropped | NotRunning | QueueFull, _)
         );
         self.0.set(self.0.get() + usize::from(is_drop));
     }
@@ -233,7 +235,7 @@ fn the_recorder_names_every_event_and_says_no_rule_only_if_there_is_none() {
                 let states = active(&machine).into_iter().chain([TABLE]).map(|it| design.state(it));
                 let is_known = states.into_iter().any(|state| {
                     state.rules.iter().any(|rule| rule.is_on(event.kind))
-                        || state.holds.is_some_and(|(kind, _)| kind == event.kind)
+                        || state.holds.is_some_and(|it| it.kind == event.kind)
                 });
                 let has_no_rule = machine.is_running() && !machine.is_finished() && !is_known;
                 assert_eq!(first.contains("no rule for event"), has_no_rule, "{seed}:\n{text}");

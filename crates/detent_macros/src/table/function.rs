@@ -15,7 +15,8 @@ pub(super) struct Patterns(pub(super) Vec<(Ident, Option<Group>)>);
 /// The names in `tokens` that may be variables: no field, method, function or part of a path.
 fn variables(tokens: &Tokens, found: &mut BTreeMap<String, Ident>) {
     for at in 0..tokens.len() {
-        let follows = |symbol: &str| at >= symbol.len() && tokens.is_symbol(at - symbol.len(), symbol);
+        let follows =
+            |symbol: &str| at >= symbol.len() && tokens.is_symbol(at - symbol.len(), symbol);
         match tokens.peek(at) {
             Some(TokenTree::Group(group)) => variables(&Tokens::inside(group), found),
             Some(TokenTree::Ident(name)) => {
@@ -23,7 +24,8 @@ fn variables(tokens: &Tokens, found: &mut BTreeMap<String, Ident>) {
                 let is_variable = text.starts_with(char::is_lowercase)
                     && !["ref", "mut", "true", "false"].contains(&text.as_str())
                     && !(follows("::") || (follows(".") && !follows("..")))
-                    && !(tokens.is_symbol(at + 1, ":") || tokens.is_group(at + 1, Delimiter::Parenthesis));
+                    && !(tokens.is_symbol(at + 1, ":")
+                        || tokens.is_group(at + 1, Delimiter::Parenthesis));
                 found.extend(is_variable.then(|| (text, name.clone())));
             }
             _ => {}
@@ -43,9 +45,9 @@ impl Patterns {
         }
         let names: Vec<_> = names.into_values().filter(|_| !self.0.is_empty()).collect();
         let clones = quote!((#(::core::clone::Clone::clone(#names),)*));
-        let arms = self.0.iter().map(|(event, data)| {
-            quote!(::core::option::Option::Some(__Event::#event #data) => #clones,)
-        });
+        let arms = self.0.iter().map(
+            |(event, data)| quote!(::core::option::Option::Some(__Event::#event #data) => #clones,),
+        );
         (!names.is_empty()).then(|| {
             quote! {
                 type __Event = <__M as __core::Fsm>::Event;
@@ -59,12 +61,19 @@ impl Patterns {
     }
 
     /// A block that runs `function` through `runner`, unless it is a plain function pointer.
-    fn run(&self, function: &Tokens, runner: &TokenStream, [me, ctx]: &[Ident; 2]) -> Option<TokenStream> {
+    fn run(
+        &self,
+        function: &Tokens,
+        runner: &TokenStream,
+        [me, ctx]: &[Ident; 2],
+    ) -> Option<TokenStream> {
         let (closure, bind) = match split_call(function) {
             Some((path, arguments)) => {
                 (quote!(|#me, #ctx| #path(#me, #ctx, #arguments)), self.bind(&arguments, ctx))
             }
-            None if is_closure(function) => (function.to_token_stream(), Some(self.bind(function, ctx)?)),
+            None if is_closure(function) => {
+                (function.to_token_stream(), Some(self.bind(function, ctx)?))
+            }
             None => return None,
         };
         Some(quote!({ #bind __host::#runner::<__M, _>(#closure, #me, #ctx) }))
@@ -79,7 +88,11 @@ impl Patterns {
 
     /// A list of the callbacks of a hook, or of actions, as its text and as one function. `None` if it
     /// is no list.
-    pub(super) fn callbacks(&self, mut tokens: Tokens, hook: Option<&Ident>) -> Option<(String, TokenStream)> {
+    pub(super) fn callbacks(
+        &self,
+        mut tokens: Tokens,
+        hook: Option<&Ident>,
+    ) -> Option<(String, TokenStream)> {
         let mut list = vec![tokens.list_item()];
         while tokens.symbol(",") {
             list.push(tokens.list_item());

@@ -3,7 +3,10 @@
 use proc_macro2::{Delimiter, Ident};
 use quote::quote;
 
-use super::{function::Patterns, lines::{Kind, Lines, Site, state_name}};
+use super::{
+    function::Patterns,
+    lines::{Kind, Lines, Site, state_name},
+};
 use crate::tokens::Tokens;
 
 pub(super) enum Guard {
@@ -63,7 +66,13 @@ impl Guard {
     }
 
     /// Adds its items, each operator before its operands.
-    pub(super) fn write(&self, lines: &mut Lines, site: &Site, patterns: &Patterns, is_polled: bool) {
+    pub(super) fn write(
+        &self,
+        lines: &mut Lines,
+        site: &Site,
+        patterns: &Patterns,
+        is_polled: bool,
+    ) {
         let (operator, operands) = match self {
             Self::Function(function) => {
                 let name = function.text();

@@ -74,7 +74,8 @@ pub(super) fn rule(
     let margin_at = parts.len();
     parts.extend(weight_part);
     if tokens.word("do") {
-        let (names, actions) = patterns.callbacks(tokens.until(ends_guard), None).ok_or(Unreadable::Line)?;
+        let (names, actions) =
+            patterns.callbacks(tokens.until(ends_guard), None).ok_or(Unreadable::Line)?;
         parts.push(Box::new(move |lines, site, _| {
             lines.function(site, &quote!(Action(#names)), Kind::Callback, &actions, false);
         }));
@@ -106,7 +107,8 @@ pub(super) fn rule(
             if let Context::Branch { level, .. } = context { level.saturating_add(1) } else { 1 };
         for branch in split_lines(Tokens::inside(&body)) {
             let site = branch.site(lines, &site.cfgs);
-            let context = Context::Branch { has_weights, level, is_polled: is_polled && !has_weights };
+            let context =
+                Context::Branch { has_weights, level, is_polled: is_polled && !has_weights };
             rule(lines, &branch, &site, context, &patterns)
                 .map_err(|unreadable| unreadable.in_branch(&branch))?;
         }
@@ -163,7 +165,9 @@ fn conditions(tokens: &mut Tokens, parts: &mut Vec<Part>, patterns: &Patterns) -
         // A closure's own `for` is followed by more than a time.
         let guard = written.until(|it, at| at > 0 && it.is_word(at, "for") && it.len() - at <= 3);
         let (guard, patterns) = (Guard::read(guard)?, patterns.clone());
-        parts.push(Box::new(move |lines, site, is_polled| guard.write(lines, site, &patterns, is_polled)));
+        parts.push(Box::new(move |lines, site, is_polled| {
+            guard.write(lines, site, &patterns, is_polled)
+        }));
         if written.word("for") {
             let time = time::duration(&written)?;
             parts.push(item(quote!(For(#time))));
@@ -175,7 +179,8 @@ fn conditions(tokens: &mut Tokens, parts: &mut Vec<Part>, patterns: &Patterns) -
 fn timer(mut tokens: Tokens, repeats: bool) -> Option<Part> {
     let timer = move |length: TokenStream, unit: TokenStream| quote!(Timer(__host::Timer { length: __host::Length::#length, unit: #unit, repeats: #repeats }));
     // `after once ms` is the constant `once`, as `after once` is a delay of that name.
-    let names_a_delay = tokens.is_word(0, "once") && !(tokens.is_word(1, "ms") || tokens.is_word(1, "ticks"));
+    let names_a_delay =
+        tokens.is_word(0, "once") && !(tokens.is_word(1, "ms") || tokens.is_word(1, "ticks"));
     if !names_a_delay && let Some((numbers, unit)) = Unit::split(&tokens) {
         return Some(item(timer(time::length(numbers, unit)?, quote!(#unit))));
     }
@@ -185,7 +190,10 @@ fn timer(mut tokens: Tokens, repeats: bool) -> Option<Part> {
         return None;
     }
     let (name, delay) = (tokens.text(), Patterns::default().question(&tokens));
-    let item = timer(if is_once { quote!(ReadOnce(#name)) } else { quote!(Read(#name)) }, quote!(__host::Unit::Ms));
+    let item = timer(
+        if is_once { quote!(ReadOnce(#name)) } else { quote!(Read(#name)) },
+        quote!(__host::Unit::Ms),
+    );
     Some(Box::new(move |lines, site, is_polled| {
         lines.function(site, &item, Kind::Number, &delay, is_polled && !is_once && !repeats);
     }))
@@ -224,7 +232,9 @@ struct Branches {
 fn target(written: Tokens, has_arrow: bool) -> Result<(TokenStream, Option<Branches>), Unreadable> {
     let mut tokens = written.clone();
     let has_margin = tokens.is_word(0, "best") && tokens.is_word(1, "margin");
-    let words: Vec<_> = std::iter::from_fn(|| tokens.ident()).take(if has_margin { 1 } else { usize::MAX }).collect();
+    let words: Vec<_> = std::iter::from_fn(|| tokens.ident())
+        .take(if has_margin { 1 } else { usize::MAX })
+        .collect();
     let margin = (has_margin && tokens.word("margin")).then(|| tokens.next()).flatten();
     let body = tokens.group(Delimiter::Brace);
     let branches = |has_weights, body| Some(Branches { has_weights, margin, body });

@@ -96,7 +96,8 @@ pub(super) fn split_lines(mut tokens: Tokens) -> Vec<Line> {
         } else {
             // A line that ends with a choice's braces needs no semicolon.
             let ends_choice = |it: &Tokens, at: usize| {
-                let has_margin = at >= 4 && it.is_word(at - 4, "best") && it.is_word(at - 3, "margin");
+                let has_margin =
+                    at >= 4 && it.is_word(at - 4, "best") && it.is_word(at - 3, "margin");
                 let is_target = at >= 3
                     && ["choose", "random", "best"].iter().any(|word| it.is_word(at - 2, word))
                     && (it.is_symbol(at - 3, ">") || it.is_word(at - 3, "initial"));
@@ -177,13 +178,18 @@ fn explain(keyword: &str) -> (String, &'static str) {
             "after its trigger come `during 100..300 ms`, `when guard`, `do action` and `=> Target`, in \
              that order, and a `;`",
         ),
-        "best" => ("a `best` rule", "write `best { score => Target; ... }` or `best margin 3 { ... }`"),
+        "best" => {
+            ("a `best` rule", "write `best { score => Target; ... }` or `best margin 3 { ... }`")
+        }
         "history" => ("a `history` line", "write `history shallow;` or `history deep;`"),
         "initial" => (
             "an `initial` line",
             "write `initial Child;` or `initial choose { ... }`, with no enum's name",
         ),
-        "hold" => ("a `hold` line", "write `hold Event;`, `hold Event for 100 ms;` or `hold latest Event for 6 ticks;`"),
+        "hold" => (
+            "a `hold` line",
+            "write `hold Event;`, `hold Event for 100 ms;` or `hold latest Event for 6 ticks;`",
+        ),
         "was" => ("a `was` line", "write `was \"Name\", \"Other\";`, with quotes"),
         "tag" => ("a `tag` line", "write `tag Name, Other;`"),
         _ => {
@@ -287,7 +293,10 @@ fn list_states(written: &[Line], lines: &mut Lines) {
 }
 
 fn is_rule(keyword: &str) -> bool {
-    matches!(keyword, "on" | "when" | "after" | "every" | "always" | "done" | "during" | "choose" | "best")
+    matches!(
+        keyword,
+        "on" | "when" | "after" | "every" | "always" | "done" | "during" | "choose" | "best"
+    )
 }
 
 fn any_rules(lines: &mut Lines, body: &Group, around: &Site) {
@@ -381,7 +390,8 @@ fn simple_line(lines: &mut Lines, keyword: &str, rest: &mut Tokens, site: &Site)
         "enter" | "update" | "exit" => {
             let hook =
                 Ident::new(&(keyword[..1].to_uppercase() + &keyword[1..]), Span::call_site());
-            let (names, function) = Patterns::default().callbacks(rest.take(rest.len()), Some(&hook))?;
+            let (names, function) =
+                Patterns::default().callbacks(rest.take(rest.len()), Some(&hook))?;
             let item = quote!(Callback(__host::Hook::#hook, #names));
             lines.function(site, &item, Kind::Callback, &function, true);
             return Some(());
@@ -433,7 +443,9 @@ fn former_names(
 fn holds(lines: &mut Lines, rest: &mut Tokens, site: &Site) -> Option<()> {
     loop {
         // An event may be called `latest`.
-        let is_latest = rest.len() > 1 && !(rest.is_word(1, "for") || rest.is_symbol(1, ",")) && rest.word("latest");
+        let is_latest = rest.len() > 1
+            && !(rest.is_word(1, "for") || rest.is_symbol(1, ","))
+            && rest.word("latest");
         let event = rest.ident()?;
         let limit = if rest.word("for") {
             let time = duration(&rest.until(|it, at| it.is_symbol(at, ",")))?;
@@ -442,7 +454,8 @@ fn holds(lines: &mut Lines, rest: &mut Tokens, site: &Site) -> Option<()> {
             quote!(None)
         };
         let name = event.to_string();
-        let hold = quote!(event: #name, limit: ::core::option::Option::#limit, is_latest: #is_latest);
+        let hold =
+            quote!(event: #name, limit: ::core::option::Option::#limit, is_latest: #is_latest);
         lines.item(site, &quote!(Hold(__host::Hold { #hold })));
         lines.events.push(event);
         if !rest.symbol(",") {

@@ -44,7 +44,8 @@ impl Unit {
     /// fraction does not come to a whole number of those.
     pub(super) fn length(self, number: &TokenTree) -> Option<TokenStream> {
         let (scale, text) = (self.scale, number.to_string().replace('_', ""));
-        let (TokenTree::Literal(_), Some((whole, fraction))) = (number, text.split_once('.')) else {
+        let (TokenTree::Literal(_), Some((whole, fraction))) = (number, text.split_once('.'))
+        else {
             return Some(if scale == 1 { quote!(#number) } else { quote!(#scale * #number) });
         };
         let total = format!("{whole}{fraction}").parse::<u64>().ok()?.checked_mul(scale.into())?;
@@ -56,7 +57,8 @@ impl Unit {
 
 impl ToTokens for Unit {
     fn to_tokens(&self, out: &mut TokenStream) {
-        let unit = Ident::new(if self.is_ticks { "Ticks" } else { "Ms" }, proc_macro2::Span::call_site());
+        let unit =
+            Ident::new(if self.is_ticks { "Ticks" } else { "Ms" }, proc_macro2::Span::call_site());
         out.extend(quote!(__host::Unit::#unit));
     }
 }

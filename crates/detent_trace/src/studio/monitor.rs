@@ -158,7 +158,9 @@ impl Monitor {
                     self.refusals.push(Refusal { current, rule, clause, times: 0 });
                 }
             }
-            What::Scored(branch, score) if !writer.is_full && self.scores.insert(branch, score) == Some(score) => {
+            What::Scored(branch, score)
+                if !writer.is_full && self.scores.insert(branch, score) == Some(score) =>
+            {
                 return;
             }
             What::Stayed(rule, _) if self.refusals.iter().any(|it| it.rule == rule) => {

@@ -165,7 +165,7 @@ function stateNodes(chart: Chart, folded: ReadonlySet<number>, parent: number | 
   });
 }
 
-const isChoice = (rule: Rule): boolean => rule.effect === "choose" || rule.effect === "random";
+const isChoice = (rule: Rule): boolean => ["choose", "random", "best"].includes(rule.effect);
 
 /** With `callbacks`, by row, it lists those too, and shortens nothing. */
 export function graphOf(chart: Chart, folded: ReadonlySet<number>, callbacks?: string[][]): Graph {

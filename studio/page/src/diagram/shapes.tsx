@@ -83,7 +83,7 @@ function NodeShape({ node, box, marks, name, about }: NodeProps): JSX.Element {
             d={`M${width / 2} -2L${width + 2} ${middle}L${width / 2} ${height + 2}L-2 ${middle}z`}
           />
           <text class="sign" x={width / 2} y={middle}>
-            {node.title === "random" ? "%" : "?"}
+            {{ random: "%", best: ">" }[node.title] ?? "?"}
           </text>
         </>
       ) : (

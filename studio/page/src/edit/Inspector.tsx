@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Edit, FileView, Json, Key, PictureRule } from "../protocol";
 import { Button } from "../ui/controls";
-import {
+import { CHOICES, DECIDED_BY,
   addRule,
   addState,
   canShift,
@@ -131,7 +131,7 @@ function Shift({ path, what }: { path: Path; what: string }): JSX.Element {
 function line(rule: PictureRule | undefined): string {
   const goal =
     view.value?.picture?.states[rule?.target ?? -1]?.name ??
-    ["pop", "choose", "random"].find((it) => it === rule?.effect);
+    ["pop", ...CHOICES].find((it) => it === rule?.effect);
   return [rule?.label, goal].filter(Boolean).join(" → ") || "(empty)";
 }
 
@@ -306,7 +306,7 @@ function StateForm({ path, shown }: { path: Path; shown: FileView }): JSX.Elemen
       {((isParent && !has(state, "parallel")) || has(state, "initial")) && <Initial path={path} />}
       <Fields
         path={path}
-        names={[...(isParent || has(state, "history") ? ["history"] : []), "enter", "update", "exit"]}
+        names={[...(isParent || has(state, "history") ? ["history"] : []), "enter", "update", "exit", "components"]}
       />
       <Rules path={path} title="Rules" />
       <Fields
@@ -320,13 +320,16 @@ function StateForm({ path, shown }: { path: Path; shown: FileView }): JSX.Elemen
 /** Gives a rule one of `group`, with a value to begin with, and takes the others away. */
 function switchTo(path: Path, group: string[], key: string): Promise<boolean> {
   const rule = recordAt(path);
-  const choice = ["choose", "random"].find((it) => has(rule, it));
+  const choice = CHOICES.find((it) => has(rule, it));
   const branches = listOf(rule[choice ?? ""]).filter(isKeys);
-  if (choice && (key === "choose" || key === "random")) {
+  if (choice && CHOICES.includes(key)) {
     // The branches stay as they are written, with their comments.
-    const keys: Keys = key === "choose" ? { weight: null } : { weight: 1, when: null };
-    const edits = branches.flatMap((_, index) => setEdits([...path, key, index], keys));
-    return edit([{ do: "renameKey", path, key: choice, to: key }, ...edits]);
+    const edits = branches.flatMap((branch, index) => {
+      const keys: Keys = { when: null, weight: null, score: null };
+      if (key !== "choose") keys[DECIDED_BY[key] ?? ""] = branch.weight ?? branch.score ?? 1;
+      return setEdits([...path, key, index], keys);
+    });
+    return edit([{ do: "renameKey", path, key: choice, to: key }, ...edits, ...setEdits(path, { margin: null })]);
   }
   const to = rule.to ?? rule.push ?? branches[0]?.to ?? view.value?.picture?.states[0]?.name;
   const time = rule.after ?? rule.every ?? 1000;
@@ -338,14 +341,17 @@ function switchTo(path: Path, group: string[], key: string): Promise<boolean> {
     push: to,
     choose: [{ to }],
     random: [{ weight: 1, to }],
+    best: [{ score: 1, to }],
   };
   // The first edit is what was asked for, and the user is told what the others remove.
   const changes: Keys = key ? { [key]: values[key] ?? true } : { [group[0] ?? ""]: null };
   for (const other of group) changes[other] ??= null;
   if (group === TRIGGERS && key !== "after")
     Object.assign(changes, { carry: null }, key === "every" || { once: null });
+  if (group === TARGETS) changes.margin = null;
+  else if (key) changes.for = null;
   const next = key in values ? key : group === TRIGGERS ? "when" : "do";
-  const focus = next === "choose" || next === "random" ? undefined : next;
+  const focus = CHOICES.includes(next) ? undefined : next;
   return edit(setEdits(path, changes), {
     focus,
     by: selection.value?.by === "pointer" ? "pointer" : "elsewhere",
@@ -355,21 +361,19 @@ function switchTo(path: Path, group: string[], key: string): Promise<boolean> {
 function RuleForm({ path }: { path: Path }): JSX.Element {
   const rule = recordAt(path);
   const list = String(typeof path.at(-1) === "number" ? path.at(-2) : path.at(-1));
-  const [isBranch, isInitial] = [list === "choose" || list === "random", list === "initial"];
+  const [isBranch, isInitial] = [CHOICES.includes(list), list === "initial"];
   const present = (keys: string[]): string[] => keys.filter((key) => has(rule, key));
   const [triggers, targets] = [present(TRIGGERS), present(TARGETS)];
   const withValue = (keys: string[]): string[] =>
-    keys.filter((key) => !["always", "done", "pop", "choose", "random"].includes(key));
-  const isChoice = has(rule, "choose") || has(rule, "random");
+    keys.filter((key) => !["always", "done", "pop", ...CHOICES].includes(key));
+  const isChoice = present(CHOICES).length > 0;
   const owner = path.slice(0, isInitial ? -1 : -2);
   const ownerName = kindOf(owner) === "rule" ? "its choice" : textOf(recordAt(owner).name ?? "the chart");
   const conditions = isInitial
     ? []
-    : list === "random"
-      ? ["weight"]
-      : isBranch
-        ? ["when"]
-        : ["when", "during"];
+    : isBranch
+      ? [DECIDED_BY[list] ?? "when"]
+      : ["when", ...(triggers.length === 0 ? ["for"] : []), "during"];
   const flags = isInitial
     ? []
     : [
@@ -409,7 +413,7 @@ function RuleForm({ path }: { path: Path }): JSX.Element {
       )}
       <Fields
         path={path}
-        names={unique([...withValue(triggers), ...conditions], ["weight", "when", "during"])}
+        names={unique([...withValue(triggers), ...conditions], ["weight", "score", "when", "for", "during"])}
       />
       <Choose
         label="target"
@@ -421,12 +425,13 @@ function RuleForm({ path }: { path: Path }): JSX.Element {
           ["", "stay, and only act"],
           ["choose", "choose by guards"],
           ["random", "draw by chance"],
-        ].filter(([key]) => !isInitial || key === "choose" || key === "random")}
+          ["best", "take the best score"],
+        ].filter(([key]) => !isInitial || CHOICES.includes(key ?? ""))}
         choose={(key) =>
           flip(path, `target ${targets[0] ?? ""}`, `target ${key}`, () => switchTo(path, TARGETS, key))
         }
       />
-      <Fields path={path} names={[...withValue(targets), "do"]} />
+      <Fields path={path} names={unique([...withValue(targets), ...(has(rule, "best") ? ["margin"] : []), "do"], ["margin"])} />
       {isChoice && <Rules path={path} title="Branches" />}
       <Fields path={path} names={unique(["description", ...flags], ["reenter", "carry", "once"])} />
     </>

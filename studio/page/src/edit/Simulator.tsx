@@ -83,7 +83,7 @@ export function Simulator({ simulation }: { simulation: Simulation }): JSX.Eleme
             </p>
           </Section>
           {numbers.length > 0 && (
-            <Section title="Delays and weights">
+            <Section title="Delays, weights and scores">
               {numbers.map(([name, value]) => (
                 <div key={name} class="number">
                   <code>{name}</code>

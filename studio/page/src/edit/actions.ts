@@ -20,7 +20,10 @@ import { isKeys, isSamePath, type Keys, kindOf, listOf, type Path, valueAt } fro
 
 /** The keys of which a rule has one at most. */
 export const TRIGGERS = ["on", "after", "every", "always", "done"];
-export const TARGETS = ["to", "push", "pop", "choose", "random"];
+export const CHOICES = ["choose", "random", "best"];
+export const TARGETS = ["to", "push", "pop", ...CHOICES];
+/** The key that decides between the branches of each choice. */
+export const DECIDED_BY: Record<string, string> = { choose: "when", random: "weight", best: "score" };
 
 export function recordAt(path: Path): Keys {
   const value = valueAt(view.value?.chart, path);
@@ -33,7 +36,7 @@ export function has(record: Keys, key: string): boolean {
 
 /** The key that has the rules or the branches of the record at `path`. */
 export function rulesKey(path: Path): string {
-  if (kindOf(path) === "rule") return has(recordAt(path), "random") ? "random" : "choose";
+  if (kindOf(path) === "rule") return CHOICES.find((key) => has(recordAt(path), key)) ?? "choose";
   return kindOf(path) === "chart" ? "any" : "rules";
 }
 
@@ -99,7 +102,7 @@ export async function addState(parent: Path, box?: Box): Promise<boolean> {
 export function addRule(path: Path, to: Json, by: Selection["by"] = "elsewhere"): Promise<boolean> {
   const key = rulesKey(path);
   const first: Keys =
-    { any: { on: "Event" }, rules: { after: 1000 }, random: { weight: 1 }, choose: { when: "guard" } }[key] ??
+    { any: { on: "Event" }, rules: { after: 1000 }, random: { weight: 1 }, best: { score: 1 }, choose: { when: "guard" } }[key] ??
     {};
   const edits: Edit[] = [{ do: "append", path, key, value: { ...first, to } }];
   // Nothing after an `else` would be tried.

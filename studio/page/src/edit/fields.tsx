@@ -21,14 +21,16 @@ function parsed(text: string, takesNumber: boolean): Json {
   return text === "" ? null : takesNumber && /^\d{1,15}$/.test(text) ? Number(text) : text;
 }
 
-/** An item of `hold` as text: `Jump for 100`. */
+/** An item of `hold` as text: `latest Jump for 100`. */
 function heldText(held: Json): string {
-  return isKeys(held) ? [held.event, held.for].map(textOf).filter(Boolean).join(" for ") : textOf(held);
+  if (!isKeys(held)) return textOf(held);
+  return (held.latest ? "latest " : "") + [held.event, held.for].map(textOf).filter(Boolean).join(" for ");
 }
 
 function held(text: string): Json {
-  const [, event, limit] = /^(.+?)\s+for\s+(\d.*)$/.exec(text) ?? [];
-  return event && limit ? { event, for: parsed(limit, true) } : text;
+  const [, latest, event, limit] = /^(latest\s+)?(.+?)(?:\s+for\s+(\d.*))?$/.exec(text) ?? [];
+  if (!(event && (latest || limit))) return text;
+  return { event, ...(limit ? { for: parsed(limit, true) } : {}), ...(latest ? { latest: true } : {}) };
 }
 
 /** An item of `events` as text: `Jump was Hop, Leap`. */
@@ -52,7 +54,8 @@ const PLACEHOLDERS: Record<string, string> = {
   Time: "500, 1.5 s, 1..3 s, 12 ticks",
   Range: "100..300 ms, 4..=9 ticks",
   Guard: "sees_player && !tired",
-  Holds: "Jump for 100",
+  Holds: "Job, or latest Jump for 6 ticks",
+  Duration: "2 s, 12 ticks",
   Declarations: "Paid, or Paid was Bought",
   Path: "patrol.fsm.ron",
   Weight: "3",
@@ -148,7 +151,7 @@ export function Field(props: FieldProps): JSX.Element {
   const id = useId();
   const text = textOf(value);
   let input: JSX.Element;
-  if (["Names", "Events", "Holds", "Declarations", "Guards", "Callbacks"].includes(field.takes)) {
+  if (["Names", "Events", "Holds", "Declarations", "Guards", "Callbacks", "Components"].includes(field.takes)) {
     input = <List {...props} id={id} />;
   } else if (field.takes === "History") {
     input = (

@@ -19,6 +19,8 @@ const KINDS: Record<string, NameKind> = {
   after: "delays",
   every: "delays",
   weight: "delays",
+  score: "delays",
+  components: "components",
 };
 
 const offered = computed((): Record<NameKind, Set<string>> => {
@@ -32,6 +34,7 @@ const offered = computed((): Record<NameKind, Set<string>> => {
     callbacks: registered("callbacks"),
     guards: registered("guards"),
     delays: registered("delays"),
+    components: registered("components"),
   };
   const gather = (record: Json): void => {
     for (const [key, value] of Object.entries(isKeys(record) ? record : {})) {

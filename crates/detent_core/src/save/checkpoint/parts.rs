@@ -107,7 +107,8 @@ fn load_event<E: Events>(
     if !loader.draft.cursor.is_running() {
         return Err(ErrorKind::Corrupt.into());
     }
-    let at = loader.draft.queue(chart).push(HeldEvent { kind, left_ms, left_ticks }.fitted_to(chart));
+    let at =
+        loader.draft.queue(chart).push(HeldEvent { kind, left_ms, left_ticks }.fitted_to(chart));
     let at = at.ok_or(chart.events.error(ErrorKind::QueueFull, kind))?;
     if E::has_data(kind) || !data.is_empty() {
         let event = E::codec().and_then(|codec| (codec.from_bytes)(kind, data));

@@ -3,7 +3,10 @@
 use super::Compiler;
 use crate::{
     definition::{Condition, Hold, Hook, Item, Length, NONE, RuleParts, Timer, Unit, Weight},
-    table::{Clause, Effect, Lasting, NO_INDEX, NO_SLOT, Rule, Span, Test, TimerSlots, layout::timer_slots},
+    table::{
+        Clause, Effect, Lasting, NO_INDEX, NO_SLOT, Rule, Span, Test, TimerSlots,
+        layout::timer_slots,
+    },
 };
 
 impl<'a> Compiler<'_, '_, 'a> {

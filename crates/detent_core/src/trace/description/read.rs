@@ -9,8 +9,8 @@ use crate::{
     definition::{Length, Unit, Window},
     limits::{CHOICE_DEPTH, RULES},
     table::{
-        Array::Owned, Chart, Clause, Label, Lasting, NO_INDEX, NO_SLOT, Node, Rule, Span, StateKind, Tag,
-        Test, Texts, TimerSlots,
+        Array::Owned, Chart, Clause, Label, Lasting, NO_INDEX, NO_SLOT, Node, Rule, Span,
+        StateKind, Tag, Test, Texts, TimerSlots,
     },
     trace::wire::{CAUSES, EFFECTS, HISTORIES, KINDS, TRIGGERS},
 };

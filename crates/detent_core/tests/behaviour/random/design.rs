@@ -49,8 +49,14 @@ pub struct State {
     /// By [`Hook`]: what the callback asks for, each once the state's clock has reached a time.
     pub callbacks: [Option<Vec<(u32, Ask)>>; 3],
     pub rules: Vec<Rule>,
-    /// A kind of event, and for how long.
-    pub holds: Option<(usize, Option<u32>)>,
+    pub holds: Option<Hold>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hold {
+    pub kind: usize,
+    pub limit: Option<(Unit, u32)>,
+    pub is_latest: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,7 +67,7 @@ pub enum Hook {
     Action,
 }
 
-/// What a callback can ask for. All but the last three can be asked from outside too.
+/// What a callback can ask for. All but the last four can be asked from outside too.
 #[derive(Clone, Copy, Debug)]
 pub enum Ask {
     Request(usize),
@@ -75,6 +81,8 @@ pub enum Ask {
     Flip(usize),
     /// Draws a number below 1,000.
     Draw,
+    /// Drops the held events of a kind, or all.
+    DropHeld(Option<usize>),
     /// Fails with [`FAILURE`].
     Fail,
 }
@@ -90,6 +98,8 @@ pub struct Event {
 pub struct Rule {
     pub trigger: Trigger,
     pub during: Option<(Unit, u32, u32)>,
+    /// The `for` of its guard.
+    pub lasts: Option<(Unit, u32)>,
     pub branch: Branch,
     pub reenter: bool,
     pub carry: bool,
@@ -151,6 +161,8 @@ pub enum Target {
     Choose(Vec<Branch>),
     /// With no weight, a function gives 2 while the first guard says yes, and otherwise 0.
     Random(Vec<(Option<u32>, Branch)>),
+    /// A margin, and scores that are as those weights.
+    Best(u32, Vec<(Option<u32>, Branch)>),
 }
 
 /// A call from outside, and what guards and delays say as it begins.
@@ -286,6 +298,7 @@ impl Design {
                 state.rules.push(Rule {
                     trigger,
                     during: None,
+                    lasts: None,
                     branch: Branch { guard, action, target },
                     reenter: rng.bool(),
                     carry: false,
@@ -319,7 +332,9 @@ impl Rule {
             Trigger::After(time) | Trigger::Every(time) => time.unit(),
             _ => Unit::Ms,
         };
-        unit == Unit::Ticks || matches!(self.during, Some((Unit::Ticks, ..)))
+        unit == Unit::Ticks
+            || matches!(self.during, Some((Unit::Ticks, ..)))
+            || matches!(self.lasts, Some((Unit::Ticks, _)))
     }
 
     pub fn is_on(&self, kind: usize) -> bool {

@@ -24,7 +24,7 @@ const DONE: usize = ACTIONS - 2;
 
 fn staying(trigger: Trigger, action: usize) -> Rule {
     let branch = Branch { guard: None, action: Some(action), target: Target::Stay };
-    Rule { trigger, during: None, branch, reenter: false, carry: false }
+    Rule { trigger, during: None, lasts: None, branch, reenter: false, carry: false }
 }
 
 fn after(ms: u32, action: usize) -> Rule {
@@ -34,7 +34,9 @@ fn after(ms: u32, action: usize) -> Rule {
 fn free_watched_actions(target: &mut Target) {
     let branches = match target {
         Target::Choose(branches) => branches.iter_mut().collect(),
-        Target::Random(branches) => branches.iter_mut().map(|(_, branch)| branch).collect(),
+        Target::Random(branches) | Target::Best(_, branches) => {
+            branches.iter_mut().map(|(_, branch)| branch).collect()
+        }
         _ => Vec::new(),
     };
     for branch in branches {

@@ -4,8 +4,8 @@ use detent_core::History;
 use fastrand::Rng;
 
 use super::design::{
-    ACTIONS, Ask, Branch, Design, Event, Guard, Input, Level, Rule, State, Step, TABLE, Target,
-    Time, Trigger, Unit,
+    ACTIONS, Ask, Branch, Design, Event, Guard, Hold, Input, Level, Rule, State, Step, TABLE,
+    Target, Time, Trigger, Unit,
 };
 
 fn chance(rng: &mut Rng, percent: u8) -> bool {
@@ -100,8 +100,19 @@ impl Design {
         if self.level > Level::Flat && !state.is_final {
             let most = if is_rich && !self.is_leaf(number) || number == TABLE { 2 } else { 3 };
             state.rules = (0..rng.usize(..=most)).map(|_| self.rule(rng, number)).collect();
-            state.holds = (is_rich && chance(rng, 15))
-                .then(|| (rng.usize(..3), rng.bool().then(|| rng.u32(1..90))));
+            state.holds = (is_rich && chance(rng, 20)).then(|| {
+                let limits = [
+                    None,
+                    None,
+                    Some((Unit::Ms, rng.u32(1..90))),
+                    Some((Unit::Ticks, rng.u32(1..5))),
+                ];
+                Hold {
+                    kind: rng.usize(..3),
+                    limit: rng.choice(limits).unwrap(),
+                    is_latest: chance(rng, 35),
+                }
+            });
         }
         state
     }
@@ -118,6 +129,9 @@ impl Design {
             1 if self.level >= Level::Rich => {
                 Target::Random([None, Some(1)].map(|weight| (weight, branch(rng, None))).into())
             }
+            2 if self.level >= Level::Rich => {
+                Target::Best(0, [None, Some(1)].map(|score| (score, branch(rng, None))).into())
+            }
             _ => go(rng),
         }
     }
@@ -128,9 +142,9 @@ impl Design {
         let time =
             rng.choice([Time::Fixed(unit, least), Time::Drawn(unit, least, most), Time::Once]);
         let time = time.unwrap();
-        let trigger = match rng.u8(..if is_rich { 20 } else { 10 }) {
+        let trigger = match rng.u8(..if is_rich { 22 } else { 10 }) {
             0..5 => Trigger::Event(kind, kind),
-            5 => Trigger::Poll,
+            5 | 20 | 21 => Trigger::Poll,
             6 => Trigger::After(Time::Read),
             7..10 => Trigger::After(Time::Fixed(Unit::Ms, ms(rng))),
             10 | 11 => Trigger::After(time),
@@ -144,6 +158,8 @@ impl Design {
         Rule {
             trigger,
             during: (is_rich && chance(rng, 15)).then(|| range(rng)),
+            lasts: (is_rich && trigger == Trigger::Poll && chance(rng, 60))
+                .then_some((unit, least)),
             branch: self.branch(rng, state, has_guard, trigger != Trigger::Always, 0),
             reenter: chance(rng, if trigger == Trigger::Always { 5 } else { 25 }),
             carry: matches!(trigger, Trigger::After(time) if time.unit() == Unit::Ms) && rng.bool(),
@@ -175,6 +191,10 @@ impl Design {
             7 if is_rich && depth < 2 => {
                 let weights = [None, Some(rng.u32(..3)), Some(rng.u32(..2))];
                 Target::Random(weights.map(|weight| (weight, inner(rng, false))).into())
+            }
+            8 if is_rich && depth < 2 => {
+                let scores = [Some(rng.u32(..3)), None, Some(rng.u32(..4))];
+                Target::Best(rng.u32(..3), scores.map(|score| (score, inner(rng, false))).into())
             }
             _ => Target::Go(to),
         };
@@ -221,6 +241,7 @@ impl Ask {
         match rng.u8(..8) {
             0 => Self::Flip(rng.usize(..2)),
             1 if design.level >= Level::Rich => Self::Draw,
+            2 if design.level >= Level::Rich => Self::DropHeld(rng.bool().then(|| rng.usize(..3))),
             _ => Self::random(rng, design),
         }
     }

@@ -30,6 +30,8 @@ struct Timer {
     since: u32,
     has_fired: bool,
     has_begun: bool,
+    /// For how long a guard with `for` has passed.
+    lasted: Option<u32>,
 }
 
 /// What lasts between calls.
@@ -43,7 +45,7 @@ struct Place {
     history: HashMap<usize, BTreeSet<usize>>,
     stack: Vec<usize>,
     /// With the time that each has left.
-    held: Vec<(Event, Option<u32>)>,
+    held: Vec<(Event, Option<(Unit, u32)>)>,
 }
 
 enum Waiting {
@@ -62,6 +64,9 @@ struct Turn {
     slot: Option<Pick>,
     always_is_due: bool,
     next_held: Option<usize>,
+    /// The place of the held event that is being offered.
+    offered: Option<usize>,
+    is_choosing_initial: bool,
     waiting: VecDeque<Waiting>,
     chain: u32,
     steps: u32,
@@ -280,6 +285,10 @@ impl Model {
                 self.turn.guards[guard] ^= true;
                 return 1;
             }
+            Ask::DropHeld(kind) => {
+                self.discard(kind);
+                return 1;
+            }
             Ask::Draw => return self.draw(1000),
             Ask::Fail => {
                 if self.turn.failure.is_some() {
@@ -293,6 +302,20 @@ impl Model {
             self.turn.slot = Some(pick);
             1
         })
+    }
+
+    /// Drops the held events of a kind, or all, but for one that is being offered.
+    fn discard(&mut self, kind: Option<usize>) {
+        for at in (0..self.place.held.len()).rev() {
+            if self.turn.offered != Some(at)
+                && kind.is_none_or(|it| it == self.place.held[at].0.kind)
+            {
+                self.place.held.remove(at);
+                self.turn.offered.iter_mut().for_each(|it| *it -= usize::from(*it > at));
+                self.reached.insert("held event discarded");
+                self.dropped += 1;
+            }
+        }
     }
 
     fn callback(&mut self, hook: Hook, state: usize, change: Option<Change>) {
@@ -362,21 +385,29 @@ impl Model {
     }
 
     fn let_time_pass(&mut self, dt_ms: u32) {
+        let (active, passed) = (self.active(), |unit| if unit == Unit::Ms { dt_ms } else { 1 });
         for (&state, visit) in &mut self.place.visits {
             visit.clock = visit.clock.saturating_add(dt_ms);
             visit.ticks += 1;
             for (at, rule) in self.design.state(state).rules.iter().enumerate() {
                 if let Trigger::Every(time) = rule.trigger {
                     let since = &mut visit.timers.entry(at).or_default().since;
-                    *since = since.saturating_add(if time.unit() == Unit::Ms { dt_ms } else { 1 });
+                    *since = since.saturating_add(passed(time.unit()));
+                }
+                if let Some((unit, _)) = rule.lasts {
+                    let is_there = matches!(rule.branch.target, Target::Go(to) | Target::Push(to) if active.contains(&to) && !rule.reenter);
+                    let lasted = &mut visit.timers.entry(at).or_default().lasted;
+                    *lasted =
+                        lasted.filter(|_| !is_there).map(|it| it.saturating_add(passed(unit)));
                 }
             }
         }
-        self.place.held.retain_mut(|(_, left_ms)| {
-            *left_ms = left_ms.map(|ms| ms.saturating_sub(dt_ms));
-            self.reached.extend((*left_ms == Some(0)).then_some("held event expired"));
-            self.dropped += usize::from(*left_ms == Some(0));
-            *left_ms != Some(0)
+        self.place.held.retain_mut(|(_, left)| {
+            *left = left.map(|(unit, left)| (unit, left.saturating_sub(passed(unit))));
+            let has_expired = matches!(left, Some((_, 0)));
+            self.reached.extend(has_expired.then_some("held event expired"));
+            self.dropped += usize::from(has_expired);
+            !has_expired
         });
     }
 
@@ -428,18 +459,30 @@ impl Model {
     fn handle(&mut self, event: Event) -> bool {
         let outcome = self.offer(event);
         self.turn.always_is_due = true;
-        let Some(Outcome::Holds(for_ms)) = outcome else { return outcome.is_some() };
+        let Some(Outcome::Holds(hold)) = outcome else { return outcome.is_some() };
+        if hold.is_latest {
+            self.discard(Some(event.kind));
+        }
         let fits = self.place.held.len() < self.design.queue;
-        self.place.held.extend(fits.then_some((event, for_ms)));
+        self.place.held.extend(fits.then_some((event, hold.limit)));
         self.reached.extend((!fits).then_some("queue full"));
         self.dropped += usize::from(!fits);
         fits
     }
 
     fn offer_again(&mut self, at: usize) {
-        let outcome = self.offer(self.place.held[at].0);
-        if let Some(Outcome::Holds(_)) = outcome {
-            self.turn.next_held = Some(at + 1);
+        let event = self.place.held[at].0;
+        self.turn.offered = Some(at);
+        let outcome = self.offer(event);
+        let at = self.turn.offered.take().unwrap();
+        if let Some(Outcome::Holds(hold)) = outcome {
+            let is_outdated = hold.is_latest
+                && self.place.held[at + 1..].iter().any(|it| it.0.kind == event.kind);
+            if is_outdated {
+                self.place.held.remove(at);
+                self.dropped += 1;
+            }
+            self.turn.next_held = Some(at + usize::from(!is_outdated));
             return;
         }
         self.reached.insert(if outcome.is_some() {

@@ -1,15 +1,15 @@
 //! A [`Design`] on the real engine.
 
 use detent_core::{
-    Callback, GuardDef, MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue, RuleDef, StateDef,
-    States, TableBuilder, TableError, TimeDef, host::Key, limits::MEMORY, prelude::*,
+    Callback, GuardDef, HoldDef, MaybeMemory, MaybeQueue, MaybeRecorder, Memory, Queue, RuleDef,
+    StateDef, States, TableBuilder, TableError, TimeDef, host::Key, limits::MEMORY, prelude::*,
 };
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::design::{
-    ACTIONS, Ask, Branch, Call, Design, Event, FAILURE, Guard, Hook, Input, Level, Rule, SEED,
-    Seen, Step, TABLE, Target, Time, Trigger, Unit,
+    ACTIONS, Ask, Branch, Call, Design, Event, FAILURE, Guard, Hold, Hook, Input, Level, Rule,
+    SEED, Seen, Step, TABLE, Target, Time, Trigger, Unit,
 };
 
 // The states of a design that are past these exist by name only.
@@ -83,11 +83,7 @@ pub fn table(design: &Design, rng: &mut Rng) -> Result<&'static Table<Id>, Table
         Target::Go(state) => table.initial(NAMES[*state]),
         choice => table.initial_choice(target(choice)),
     };
-    let table = match design.table.holds {
-        Some((kind, Some(ms))) => table.hold_for(EVENTS[kind], ms),
-        Some((kind, None)) => table.hold(EVENTS[kind]),
-        None => table,
-    };
+    let table = design.table.holds.map(hold).into_iter().fold(table, TableBuilder::hold);
     let table = design.table.rules.iter().map(rule).fold(table, TableBuilder::any);
     rows.into_iter().map(|row| state(design, row)).fold(table, TableBuilder::state).build()
 }
@@ -103,11 +99,7 @@ fn state(design: &Design, number: usize) -> StateDef<Id> {
         Some(choice) => def.initial_choice(target(choice)),
         None => def,
     };
-    def = match state.holds {
-        Some((kind, Some(ms))) => def.hold_for(EVENTS[kind], ms),
-        Some((kind, None)) => def.hold(EVENTS[kind]),
-        None => def,
-    };
+    def = state.holds.map(hold).into_iter().fold(def, StateDef::hold);
     def = state.history.into_iter().fold(def, StateDef::history);
     def = state.tag.map(|tag| TAGS[tag]).into_iter().fold(def, StateDef::tag);
     let [enter, update, exit] = &state.callbacks;
@@ -115,6 +107,15 @@ fn state(design: &Design, number: usize) -> StateDef<Id> {
     def = update.iter().fold(def, |def, _| def.update(|me, ctx| callback(Hook::Update, me, ctx)));
     def = exit.iter().fold(def, |def, _| def.exit(|me, ctx| callback(Hook::Exit, me, ctx)));
     state.rules.iter().map(rule).fold(def, StateDef::rule)
+}
+
+fn hold(Hold { kind, limit, is_latest }: Hold) -> HoldDef {
+    let def = match (HoldDef::new(EVENTS[kind]), limit) {
+        (def, Some((Unit::Ms, ms))) => def.for_ms(ms),
+        (def, Some((Unit::Ticks, ticks))) => def.for_ticks(ticks),
+        (def, None) => def,
+    };
+    if is_latest { def.latest() } else { def }
 }
 
 fn rule(rule: &Rule) -> RuleDef<Id> {
@@ -131,6 +132,11 @@ fn rule(rule: &Rule) -> RuleDef<Id> {
     let def = match rule.during {
         Some((Unit::Ms, first, last)) => def.during_ms(first..last + 1),
         Some((Unit::Ticks, first, last)) => def.during_ticks(first..=last),
+        None => def,
+    };
+    let def = match rule.lasts {
+        Some((Unit::Ms, ms)) => def.for_ms(ms),
+        Some((Unit::Ticks, ticks)) => def.for_ticks(ticks),
         None => def,
     };
     let def = if rule.reenter { def.reenter() } else { def };
@@ -151,14 +157,16 @@ fn target(target: &Target) -> RuleDef<Id> {
         Target::Push(state) => RuleDef::push(NAMES[*state]),
         Target::Pop => RuleDef::pop(),
         Target::Choose(branches) => RuleDef::choose(branches.iter().map(branch)),
-        Target::Random(branches) => RuleDef::random(branches.iter().map(|(weight, it)| {
-            let read = |world: &World, _: &Ctx<Id>| 2 * u32::from(world.step.guards[0]);
-            weight.map_or_else(
-                || branch(it).weight_from("read", read),
-                |it_is| branch(it).weight(it_is),
-            )
-        })),
+        Target::Random(branches) => RuleDef::random(branches.iter().map(weighed)),
+        Target::Best(margin, branches) => {
+            RuleDef::best(branches.iter().map(weighed)).margin(*margin)
+        }
     }
+}
+
+fn weighed((weight, it): &(Option<u32>, Branch)) -> RuleDef<Id> {
+    let read = |world: &World, _: &Ctx<Id>| 2 * u32::from(world.step.guards[0]);
+    weight.map_or_else(|| branch(it).weight_from("read", read), |fixed| branch(it).weight(fixed))
 }
 
 fn guard(it: &Guard) -> GuardDef<Id> {
@@ -212,6 +220,11 @@ fn call(
             Ask::Restart => ctx.restart(),
             Ask::Reenter(state) => ctx.reenter(key(state)),
             Ask::Send(event) => ctx.send(signal(event)),
+            Ask::DropHeld(Some(kind)) => ctx.drop_held(EVENTS[kind]),
+            Ask::DropHeld(None) => {
+                ctx.drop_all_held();
+                return 1;
+            }
             Ask::Draw => return ctx.random(0..1000),
             Ask::Fail => {
                 ctx.report(Err(Signal::E3));
@@ -261,7 +274,7 @@ impl<S: MaybeMemory, R: MaybeRecorder, Q: MaybeQueue<Signal>> Real for Machine<I
             Input::Ask(Ask::Reenter(to)) => accepted = self.reenter(world, key(to)).is_ok(),
             Input::Ask(Ask::Send(event)) => accepted = self.send(world, signal(event)),
             Input::Ask(Ask::Restart) => self.restart(world),
-            Input::Ask(Ask::Flip(_) | Ask::Draw | Ask::Fail) => {
+            Input::Ask(Ask::Flip(_) | Ask::Draw | Ask::DropHeld(_) | Ask::Fail) => {
                 panic!("only a callback can do {step:?}")
             }
             Input::Update(dt_ms) => self.update(world, dt_ms),

@@ -1,7 +1,7 @@
 //! A machine that sleeps for as long as it says misses nothing.
 
 use super::{
-    design::{Design, Input, Level, Rule, Step},
+    design::{Design, Hold, Input, Level, Rule, Step, Unit},
     for_each_seed, leak,
     real::{Real, Roomy, World, roomy},
 };
@@ -18,7 +18,7 @@ impl Resting<'_> {
     fn acts(&self, updates_ms: &[u32]) -> bool {
         let (mut machine, held) = (self.machine.clone(), self.machine.held_events().count());
         let mut states = self.design.states.iter().chain([&self.design.table]);
-        let can_expire = states.any(|state| matches!(state.holds, Some((_, Some(_)))));
+        let can_expire = states.any(|state| state.holds.is_some_and(|it| it.limit.is_some()));
         updates_ms.iter().any(|&dt_ms| {
             let step = Step { input: Input::Update(dt_ms), ..self.step };
             let seen = machine.play(&mut World::new(self.design), &step);
@@ -76,7 +76,10 @@ fn nothing_happens_before_a_machine_is_due() {
 #[test]
 fn a_machine_is_due_only_for_a_reason() {
     for_each_resting_place(|resting @ Resting { design, machine, step }, seed| {
-        let mut rules = design.states.iter().chain([&design.table]).flat_map(|state| &state.rules);
+        let counts_ticks = design.states.iter().chain([&design.table]).any(|state| {
+            state.rules.iter().any(Rule::counts_ticks)
+                || matches!(state.holds, Some(Hold { limit: Some((Unit::Ticks, _)), .. }))
+        });
         match resting.due_in_ms() {
             Some(0) if design.level < Level::Rich => assert!(resting.acts(&[0]), "{seed}"),
             Some(ms) if design.level < Level::Rich => {
@@ -85,7 +88,7 @@ fn a_machine_is_due_only_for_a_reason() {
                 assert!(resting.with_guards([true; 2], step.delay_ms).acts(&[ms]), "{seed}");
             }
             // An update may only use up a period, or draw a branch that is active. That must end.
-            Some(0) if !rules.any(Rule::counts_ticks) && !resting.acts(&[0; 200]) => {
+            Some(0) if !counts_ticks && !resting.acts(&[0; 200]) => {
                 let mut machine = Roomy::clone(machine);
                 machine.update(World::new(design).before(step), 0);
                 assert_ne!(

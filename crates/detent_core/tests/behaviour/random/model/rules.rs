@@ -3,13 +3,13 @@
 use detent_core::Cause;
 
 use super::{Model, Timer};
-use crate::random::design::{Branch, Guard, Rule, TABLE, Target, Time, Trigger, Unit};
+use crate::random::design::{Branch, Guard, Hold, Rule, TABLE, Target, Time, Trigger, Unit};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
     Moves,
     Stays,
-    Holds(Option<u32>),
+    Holds(Hold),
     /// The stack does not allow it.
     Refused,
 }
@@ -72,11 +72,9 @@ impl Model {
         }
         let is_tried =
             |rule: &Rule| kind.map_or(rule.trigger == Trigger::Always, |kind| rule.is_on(kind));
-        let holds = self.design.state(state).holds.filter(|&(held, _)| Some(held) == kind);
-        let hold = holds.map(|(_, for_ms)| Pick {
-            outcome: Outcome::Holds(for_ms),
-            ..Pick::asked(state, Cause::Event)
-        });
+        let holds = self.design.state(state).holds.filter(|it| Some(it.kind) == kind);
+        let hold = holds
+            .map(|hold| Pick { outcome: Outcome::Holds(hold), ..Pick::asked(state, Cause::Event) });
         Vec::from_iter(self.own_pick(state, is_tried).or(hold))
     }
 
@@ -140,7 +138,20 @@ impl Model {
             }
         }
         let is_open = |(unit, first, last)| (first..=last).contains(&self.elapsed(state, unit));
-        rule.during.is_none_or(is_open).then_some(())?;
+        let is_open = rule.during.is_none_or(is_open);
+        if let Some((_, length)) = rule.lasts {
+            if matches!(rule.branch.target, Target::Go(to) | Target::Push(to) if self.is_active(to) && !rule.reenter)
+            {
+                return None;
+            }
+            let passes = is_open && self.passes(rule.branch.guard.as_ref().unwrap());
+            let lasted = &mut self.timer(state, at).lasted;
+            let has_lasted = passes && lasted.is_some_and(|it| it >= length);
+            *lasted = passes.then_some(if has_lasted { 0 } else { lasted.unwrap_or(0) });
+            has_lasted.then_some(())?;
+            self.reached.insert("guard that lasted");
+        }
+        is_open.then_some(())?;
         let target = self.follow(&rule.branch, &mut pick.actions)?;
 
         let recurs = is_polled(rule) || rule.trigger == Trigger::Always;
@@ -187,7 +198,41 @@ impl Model {
                 }
                 self.follow(drawn?, actions)
             }
+            Target::Best(margin, branches) => {
+                let score = |it: &&(Option<u32>, Branch)| {
+                    it.0.unwrap_or(2 * u32::from(self.turn.guards[0]))
+                };
+                let highest = |is_active: bool| {
+                    let some = branches
+                        .iter()
+                        .filter(|it| self.leads_to_an_active_state(&it.1.target) == is_active);
+                    some.rev().max_by_key(score)
+                };
+                let (holder, rival) = (highest(true), highest(false));
+                let beats =
+                    |rival: &_| holder.is_none_or(|holder| score(rival) > score(&holder) + margin);
+                let is_kept = holder.zip(rival).is_some_and(|(holder, rival)| {
+                    score(&rival) > score(&holder) && !beats(&rival)
+                });
+                let winner = rival.filter(beats).or(holder).filter(|it| score(it) > 0);
+                self.reached.extend(is_kept.then_some("kept by a margin"));
+                self.follow(&winner?.1, actions)
+            }
             _ => Some(target),
+        }
+    }
+
+    fn leads_to_an_active_state(&self, target: &Target) -> bool {
+        let does = |branch: &Branch| self.leads_to_an_active_state(&branch.target);
+        match target {
+            Target::Go(to) | Target::Push(to) => {
+                self.is_active(*to) && !self.turn.is_choosing_initial
+            }
+            Target::Choose(branches) => branches.iter().any(does),
+            Target::Random(branches) | Target::Best(_, branches) => {
+                branches.iter().any(|it| does(&it.1))
+            }
+            Target::Stay | Target::Pop => false,
         }
     }
 
@@ -241,7 +286,8 @@ impl Model {
                     _ => self.turn.delay_ms.min(u32::MAX - 1),
                 };
                 let since = if keeps_its_beat { 0 } else { self.elapsed(state, time.unit()) };
-                *self.timer(state, at) = Timer { length, since, has_fired: false, has_begun: true };
+                *self.timer(state, at) =
+                    Timer { length, since, has_begun: true, ..Timer::default() };
             }
         }
     }

@@ -142,7 +142,10 @@ impl Model {
 
     fn initial(&mut self, state: usize, it: &mut Move) -> usize {
         let initial = self.design.state(state).initial.as_ref().unwrap();
-        match self.decide(initial, &mut it.initial_actions) {
+        self.turn.is_choosing_initial = true;
+        let target = self.decide(initial, &mut it.initial_actions);
+        self.turn.is_choosing_initial = false;
+        match target {
             Some(&Target::Go(child)) => child,
             other => panic!("an `initial` came to {other:?}"),
         }
@@ -192,9 +195,9 @@ impl Model {
             self.place.previous = first_leaf;
             let visit = self.place.visits.entry(TABLE).or_default();
             visit.ticks = 0;
-            visit
-                .timers
-                .retain(|&at, _| matches!(design.table.rules[at].trigger, Trigger::Every(_)));
+            visit.timers.retain(|&at, _| {
+                matches!(design.table.rules[at].trigger, Trigger::Every(_) | Trigger::Poll)
+            });
         }
         let mut left_out = Vec::new();
         for &(state, it) in &entered {
