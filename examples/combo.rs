@@ -2,8 +2,6 @@
 
 mod common;
 
-use std::time::Duration;
-
 use bevy_app::Update;
 use bevy_detent::prelude::*;
 use bevy_ecs::prelude::*;
@@ -23,39 +21,38 @@ table! {
     static FIGHTER: Table<Fighter> {
         any {
             on Landed do hit_stop;
-            on Struck do lose_health => Stagger;
+            on Struck(damage) do lose_health(damage) => Stagger;
         }
 
         Ready { on Punch => Jab; }
-        // A press in the window goes on with the combo. One that is a little early is kept for it.
+        // A press in the window goes on with the combo. One that is a little early is kept for it,
+        // and two early ones count as one.
         Jab {
             on Punch during 6..12 ticks => Cross;
-            hold Punch for 100 ms;
+            hold latest Punch for 5 ticks;
             after 12 ticks => Ready;
         }
         Cross {
             on Punch during 8..14 ticks => Smash;
-            hold Punch for 100 ms;
+            hold latest Punch for 5 ticks;
             after 14 ticks => Ready;
         }
         // Armour: this rule comes before the one in `any`, and does not leave the state.
         Smash {
-            on Struck do lose_health;
+            on Struck(damage) do lose_health(damage);
             after 20 ticks => Ready;
         }
         Stagger { after 15 ticks => Ready; }
     }
 }
 
-fn lose_health(health: &mut Me<Fighter>, ctx: &mut Ctx<Fighter>) {
-    if let Some(&Happening::Struck(damage)) = ctx.event() {
-        health.0 = health.0.saturating_sub(damage);
-        println!("        health is {}", health.0);
-    }
+fn lose_health(health: &mut Me<Fighter>, _: &mut Ctx<Fighter>, damage: u32) {
+    health.0 = health.0.saturating_sub(damage);
+    println!("        health is {}", health.0);
 }
 
 fn hit_stop(_: &mut Me<Fighter>, ctx: &mut Ctx<Fighter>) {
-    ctx.entity_commands().pause_for::<Fighter>(Duration::from_millis(80));
+    ctx.entity_commands().pause_for_ticks::<Fighter>(4);
 }
 
 fn main() {
@@ -68,7 +65,8 @@ fn main() {
 
     for (what, happening, then_frames) in [
         ("The fighter jabs,", Happening::Punch, 3),
-        ("presses again three ticks early,", Happening::Punch, 11),
+        ("presses again three ticks early,", Happening::Punch, 1),
+        ("and once more,", Happening::Punch, 10),
         ("lands the cross, which stops it for four frames,", Happening::Landed, 2),
         ("presses during that stop,", Happening::Punch, 8),
         ("is struck in mid-smash,", Happening::Struck(10), 20),

@@ -17,6 +17,9 @@ use crate::{game::Game, hero::*, logs};
 
 const FILE: &str = "hero.fsm.ron";
 
+#[derive(Component, Clone)]
+struct Clip(String, u32);
+
 /// A game with one hero, who runs a chart file.
 struct Editor {
     game: Game,
@@ -44,7 +47,9 @@ impl Editor {
             .callback("note", note)
             .callback("roll", roll)
             .guard("is_hurt", is_hurt)
-            .delay("stamina", stamina);
+            .delay("stamina", stamina)
+            .component_with("Clip", |(name, fade): &(String, u32)| Clip(name.clone(), *fade))
+            .component("Marked", Mark(5));
         let plugin = plugin().with_state_component("Marked", Mark(0)).with_charts(registry);
         let mut game = Game::new((TaskPoolPlugin::default(), assets, plugin));
         let hero = game.hero(machine);
@@ -365,4 +370,101 @@ fn of_regions_that_can_no_longer_be_active_together_the_earlier_stays() {
     game.text = game.text.replace(GUN, "");
     game.edit("(name: Idle)", &format!("{GUN} (name: Idle)"));
     assert_eq!((&*game.leaves(hero), game.mark(hero)), ("Ready", Some(0)));
+}
+
+const CLIPS: &str = r#"(states: [
+    (name: Alive, initial: Idle, components: "Clip(breathe, 0)", rules: [(on: Kill, to: Dead)], states: [
+        (name: Idle, rules: [(on: Light, to: Jab), (on: Duck, to: Crouch)]),
+        (name: Crouch, rules: [(on: Duck, to: Idle)]),
+        (name: Jab, components: ["Clip('jab', 50)", Marked], rules: [
+            (on: Light, to: Cross), (on: Hit, to: Jab, reenter: true), (after: 100, to: Idle),
+        ]),
+        (name: Cross, components: "Clip(cross, 20)", rules: [(after: 100, to: Idle)]),
+    ]),
+    (name: Dead),
+])"#;
+
+fn clip(game: &Game, hero: Entity) -> String {
+    game.get::<Clip>(hero).map_or("-".into(), |Clip(name, fade)| format!("{name} {fade}"))
+}
+
+#[test]
+fn the_innermost_state_gives_its_listed_component_anew_for_each_visit() {
+    let (mut game, hero) = Editor::new(CLIPS);
+    game.frame();
+    let mut after = |event| {
+        game.entity(hero).get_mut::<Clip>().unwrap().1 = 99;
+        game.send(hero, [event]);
+        (clip(&game, hero), game.mark(hero))
+    };
+    assert_eq!(after(Duck), ("breathe 99".into(), None));
+    assert_eq!(after(Duck), ("breathe 99".into(), None));
+    assert_eq!(after(Light), ("jab 50".into(), Some(5)));
+    assert_eq!(after(Hit), ("jab 50".into(), Some(5)));
+    assert_eq!(after(Light), ("cross 20".into(), None));
+    game.step(100);
+    assert_eq!(clip(&game, hero), "breathe 0");
+    game.send(hero, [Kill]);
+    assert_eq!(clip(&game, hero), "-");
+}
+
+#[test]
+fn a_listed_component_is_right_after_a_rollback_a_load_and_a_reload() {
+    let (mut game, hero) = Editor::new(CLIPS);
+    game.send(hero, [Light]);
+    let jabbing = game.machine::<Hero>(hero).clone();
+    game.send(hero, [Light]);
+    game.machine_mut::<Hero>(hero).restore(&jabbing.snapshot()).unwrap();
+    game.step(1);
+    assert_eq!(clip(&game, hero), "jab 50");
+
+    let loaded = game.hero(StateMachine::from_save(jabbing.save()));
+    game.steps(2, 1);
+    assert_eq!(clip(&game, loaded), "jab 50");
+
+    // An edit elsewhere keeps what the game has written, and one of the arguments does not.
+    game.entity(hero).get_mut::<Clip>().unwrap().1 = 99;
+    game.edit("cross, 20", "cross, 30");
+    assert_eq!(clip(&game, hero), "jab 99");
+    game.entity(hero).get_mut::<Clip>().unwrap().1 = 98;
+    game.edit("'jab', 50", "'hook', 10");
+    assert_eq!([clip(&game, hero), clip(&game, loaded)], ["hook 10"; 2]);
+    game.edit(r#""Clip('hook', 10)", Marked"#, "");
+    assert_eq!((&*clip(&game, hero), game.mark(hero)), ("breathe 0", None));
+}
+
+#[test]
+fn of_two_regions_that_list_a_component_the_one_entered_last_gives_it() {
+    let (mut game, hero) = Editor::new(
+        r#"(states: [(name: Alive, parallel: true, states: [
+            (name: Legs, initial: Stand, states: [
+                (name: Stand, rules: [(on: Duck, to: Crouch)]), (name: Crouch, components: "Clip(duck, 1)"),
+            ]),
+            (name: Gun, initial: Ready, states: [
+                (name: Ready, rules: [(on: Fire, to: Reload)]),
+                (name: Reload, components: "Clip(reload, 2)", rules: [(on: Fire, to: Ready)]),
+            ]),
+        ])])"#,
+    );
+    let clips = [Fire, Duck, Fire, Fire, Fire].map(|event| {
+        game.step(10);
+        game.send(hero, [event]);
+        clip(&game, hero)
+    });
+    assert_eq!(clips, ["reload 2", "duck 1", "duck 1", "reload 2", "duck 1"]);
+}
+
+#[test]
+fn a_plugin_that_lacks_the_components_of_a_chart_says_so() {
+    let registry = Registry::<Hero>::new().component("Marked", Mark(5));
+    let text = b"(states: [(name: Idle, components: Marked)])";
+    let table = registry.load(FILE, text).unwrap().table();
+    for (plugin, mark) in [(plugin().with_chart_components(&registry), Some(5)), (plugin(), None)] {
+        logs::assert_none();
+        let mut game = Game::new(plugin);
+        let hero = game.hero(StateMachine::new(table.clone()));
+        game.frame();
+        assert_eq!(game.mark(hero), mark);
+    }
+    logs::assert_one(&["lists components", "`with_chart_components`"]);
 }

@@ -46,10 +46,14 @@ fn tune(me: &Senses, _: &Ctx<Knight>) -> u32 {
     me.wounds * 20
 }
 
+fn whim(me: &Senses, _: &Ctx<Knight>) -> u32 {
+    150 * u32::from(me.flags[2])
+}
+
 table! {
     static KNIGHT: Table<Knight> {
         queue 4;
-        any { hold Jump for 100 ms; }
+        any { hold Jump for 100 ms; when flag::<2> for 90 ms do note; }
 
         Alive {
             initial Calm;
@@ -61,6 +65,8 @@ table! {
             Calm {
                 initial random { 1 => Rest; 1 do note => Whistle; }
 
+                best margin 30 { tune => Stroll; 100 => Rest; whim => Whistle; }
+
                 Rest { on Job do note; after 50..300 ms => random { 3 => Stroll; tune => Whistle; }; }
                 Stroll { update note; on Jump do note => Rest; when !flag::<0> => Rest; }
                 Whistle { tag Busy; after once tune => Rest; }
@@ -68,6 +74,7 @@ table! {
             Fight {
                 initial Jab;
                 hold Job;
+                hold latest Light for 2 ticks;
                 done => Calm;
 
                 Jab { tag Busy; on Light during 2..=4 ticks do note => Cross; after 6 ticks => Spent; }

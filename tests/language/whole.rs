@@ -104,6 +104,7 @@ impl Run {
             Input::Reset => entity.reset::<Id>(),
             Input::Update(_) => match rng.u8(..24) {
                 0 => entity.pause_for::<Id>(Duration::from_micros(rng.u64(..40_000))),
+                2 => entity.pause_for_ticks::<Id>(rng.u32(..4)),
                 1 => entity.set_speed::<Id>(rng.choice([0.333, 1.0, 1.0, 2.5]).unwrap()),
                 _ => &mut entity,
             },

@@ -133,3 +133,18 @@ fn only_what_the_compiler_takes_is_left_in_an_identifier() {
         assert!(source.lines().any(|line| line.trim() == variant), "no {variant} in {source}");
     }
 }
+
+#[test]
+fn scores_lasting_guards_buffers_and_components_read_as_in_their_file() {
+    let files = Files::open("../../tests/golden/chart-v3-scores.fsm.ron", "../..").unwrap();
+    let source = source(&files).unwrap();
+    for line in [
+        "hold latest Jump for 6 ticks;",
+        "best margin 3 {",
+        "hunger => Eat;",
+        "when is_lost for 2 s => Eat;",
+        r#".with_state_component(ChartV3Scores::Eat, Clip("eat", 50))"#,
+    ] {
+        assert!(source.lines().any(|it| it.trim() == line), "no {line} in {source}");
+    }
+}

@@ -35,7 +35,6 @@ mod transition;
 mod update;
 mod view;
 
-#[cfg(any(feature = "alloc", feature = "checkpoint"))]
 pub use self::held_queue::HeldEvent;
 pub use self::{
     catch_up::Backlog,

@@ -53,7 +53,7 @@ impl Switches {
         match answer {
             Answer::Guard(name, is_on) => _ = self.guards.entry(name).and_modify(|it| *it = is_on),
             Answer::Number(name, value) => {
-                _ = self.numbers.entry(name).and_modify(|it| *it = value)
+                _ = self.numbers.entry(name).and_modify(|it| *it = value);
             }
             Answer::Drawn(..) => {}
         }

@@ -20,7 +20,7 @@ detent_core::states! {
 
 detent_core::table! {
     #[doc = "An urn. */ \"Quotes\"\nand a second line."]
-    #[allow(missing_docs, unused_parens, clippy::redundant_closure, reason = "it is generated")]
+    #[allow(missing_docs, reason = "it is generated")]
     pub static TEA_URN: Table<TeaUrn> {
         name "tests/charts/tea-urn.fsm.ron";
         stack 2;
@@ -34,20 +34,21 @@ detent_core::table! {
             on Menu when !in(pop_) => push pop_;
             on Reset => Cold, reenter;
             hold Pour for 300 ms;
+            hold latest Menu for 4 ticks;
         }
         #[doc = "Nothing heats."]
         Cold {
             tag Safe;
-            enter count, (|me, ctx| say(me, ctx, "a \"b\""));
-            on Power | Pour during 20..=899 ms when !(is_odd && (|me, ctx| above(me, ctx, 3))) || in(Safe) && (|me, ctx| above(me, ctx, 7)) => _2_Hot;
+            enter count, say("a \"b\"");
+            on Power | Pour during 20..=899 ms when !(is_odd && above(3)) || in(Safe) && above(7) => _2_Hot;
             every 3 ticks do count;
             choose {
-                when (|me, ctx| above(me, ctx, 60)) => Worn_out;
-                when (|me, ctx| above(me, ctx, 55)) => pop_;
+                when above(60) => Worn_out;
+                when above(55) => pop_;
             }, reenter;
             after 100..400 ms => random {
                 2 => _2_Hot;
-                (|me, ctx| LUCK(me, ctx)) do count => pop_;
+                LUCK() do count => pop_;
             };
         }
         _2_Hot {
@@ -55,6 +56,11 @@ detent_core::table! {
             update count;
             done => Cold;
             on Pour during 2.. ticks do count;
+            when is_odd for 100 ms => best margin 20 {
+                LUCK() => Cold;
+                scaled(0.7) do count;
+                60 => _2_Hot;
+            };
             hold Power;
             Left {
                 initial Left_Heat;
@@ -90,8 +96,8 @@ detent_core::table! {
         }
         pop_ {
             exit count;
-            after (|me, ctx| LUCK(me, ctx)) => pop;
-            after once (|me, ctx| scaled(me, ctx, 0.5)) => Cold, carry;
+            after LUCK => pop;
+            after once scaled(0.5) => Cold, carry;
         }
         Worn_out {
             final;

@@ -28,6 +28,7 @@ mod random;
 mod recorder;
 #[cfg(feature = "serde")]
 mod saves;
+mod scores;
 mod shortcut;
 mod sleeping;
 mod snapshots;

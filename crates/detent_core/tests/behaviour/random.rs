@@ -64,6 +64,9 @@ fn active(machine: &impl Status<Id>) -> BTreeSet<usize> {
 fn every_kind_of_machine_agrees_with_a_plain_model_of_the_rules() {
     let mut reached = BTreeSet::new();
     for_each_seed(|rng, design, steps, seed| {
+        if seed == "seed 457" {
+            println!("DESIGN {:?} {:?}", design.actions, design.stack);
+        }
         let mut model = Model::new(design);
         let expected: Vec<_> = steps.iter().map(|step| model.play(step)).collect();
         let machine = roomy(design, rng);
