@@ -177,8 +177,8 @@ fn a_line_that_cannot_be_read_is_explained() {
         ("A { when ready => A }", "a `;` even after the last line"),
         ("A { after 1 ms => A }", "a `;` even after the last line"),
         ("A { when ready => S::A; }", "in state `A`, cannot read a `when` rule"),
-        ("A { after 500ms => A; }", "in state `A`, cannot read an `after` rule"),
-        ("A { after 2 s => A; }", "whole milliseconds"),
+        ("A { after 500us => A; }", "in state `A`, cannot read an `after` rule"),
+        ("A { after 0.0005 s => A; }", "whole milliseconds"),
         ("A { after u32::MAX ms => A; }", "in parentheses"),
         ("A { on Go => A, again; }", "in state `A`, cannot read the option `again`"),
         ("A { on Go => A reenter; }", "in state `A`, cannot read `=> A reenter`"),
@@ -214,7 +214,7 @@ fn an_error_underlines_the_line_at_fault() {
         ("A {} B { initial A; C {} }", "initial A"),
         ("A {} B { C {} }", "B"),
         ("A { enter call; exit call; exit ready; }", "ready"),
-        ("A { on Go => A; after 2 s => A; }", "after 2 s => A"),
+        ("A { on Go => A; after 2 days => A; }", "after 2 days => A"),
         ("A { on Go => A, again; }", "again"),
         ("A { on Go => Closd; }", "Closd"),
         ("A { choose { when ready => A; else => B; } }", "else => B"),
@@ -262,8 +262,9 @@ fn a_rule_that_cannot_run_is_underlined_with_its_cure() {
         ("tag Busy, B", "rename the tag"),
         ("parallel", "it needs children to be its regions: add some"),
         ("on Go => choose {}", "with no branches: add some"),
-        ("hold Go for 1 s", "write `hold Event;` or `hold Event for 100 ms;`"),
-        ("every 5 do call", "a space before `ms`"),
+        ("hold Go for 1..2 s", "write `hold Event;`, `hold Event for 100 ms;` or"),
+        ("on Go when ready for 1 s => B", "a `for` that no update can count"),
+        ("every 5 do call", "with a unit"),
         ("when ready && => B", "write `when guard => Target;`"),
     ]);
 }
@@ -300,7 +301,7 @@ fn a_choice_that_cannot_run_is_underlined_with_its_cure() {
     let nested = "else => choose { else => A; }";
     tables_fail_at(&[
         (&format!("A {{ {choose} B {{}} }}"), choose, "end `choose` with an `else` branch"),
-        (&format!("{random} B {{}}"), random, "a constant weight above 0"),
+        (&format!("{random} B {{}}"), random, "a constant weight or score above 0"),
         ("A { initial choose { else => C; } B {} } C {}", "else => C", "name a child"),
         ("A { initial choose { else do call; } B {} }", "else do call", "must name a child"),
         ("A { always => choose { else do call; } }", "else do call", "give it one"),

@@ -11,7 +11,8 @@ use super::{
 use crate::edit::{Document, Edit, Texts, comment_len, entries, get, join};
 
 /// The keys whose values are not written again as a rule gets another trigger or target.
-const LOST_KEYS: [&str; 10] = ["when", "for", "weight", "score", "margin", "choose", "random", "best", "carry", "once"];
+const LOST_KEYS: [&str; 10] =
+    ["when", "for", "weight", "score", "margin", "choose", "random", "best", "carry", "once"];
 
 /// What is about to be lost, if `edit` leaves a key out.
 pub fn cleared(texts: &Texts, file: &str, edit: &Edit) -> Option<String> {

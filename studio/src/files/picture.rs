@@ -96,7 +96,10 @@ impl Picture {
                 is_final: state.is_final,
                 is_parallel: state.is_parallel,
                 tags: state.tags.clone(),
-                callbacks: ["components", "enter", "update", "exit"].into_iter().filter_map(callback).collect(),
+                callbacks: ["components", "enter", "update", "exit"]
+                    .into_iter()
+                    .filter_map(callback)
+                    .collect(),
                 origin,
             }
         });

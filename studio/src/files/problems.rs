@@ -186,8 +186,14 @@ pub struct Names {
 impl Names {
     pub fn new(manifest: &Manifest) -> Self {
         let (machine, states, events) = tools::variants(manifest);
-        let kinds = [FunctionKind::Callback, FunctionKind::Guard, FunctionKind::Delay, FunctionKind::Component];
-        let [callbacks, guards, delays, components] = kinds.map(|kind| tools::examples(manifest, kind));
+        let kinds = [
+            FunctionKind::Callback,
+            FunctionKind::Guard,
+            FunctionKind::Delay,
+            FunctionKind::Component,
+        ];
+        let [callbacks, guards, delays, components] =
+            kinds.map(|kind| tools::examples(manifest, kind));
         let (states, events) = (states.to_vec(), events.to_vec());
         Self { machine: machine.into(), states, events, callbacks, guards, delays, components }
     }
@@ -198,8 +204,9 @@ impl Names {
         let text: String = files.iter().map(|(_, bytes)| String::from_utf8_lossy(bytes)).collect();
         let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
         let words: std::collections::HashSet<_> = words.collect();
-        let names =
-            [&self.events, &self.callbacks, &self.guards, &self.delays, &self.components].into_iter().flatten();
+        let names = [&self.events, &self.callbacks, &self.guards, &self.delays, &self.components]
+            .into_iter()
+            .flatten();
         names.filter(|name| name.split('(').next().is_some_and(|name| words.contains(name))).count()
     }
 }

@@ -99,7 +99,10 @@ impl Entry {
 
     /// Whether it only changes what is known.
     pub fn is_unlisted(&self) -> bool {
-        matches!(self.happening, Happening::Seen | Happening::FellSilent | Happening::Record(_, What::Scored(..)))
+        matches!(
+            self.happening,
+            Happening::Seen | Happening::FellSilent | Happening::Record(_, What::Scored(..))
+        )
     }
 
     /// Whether it is a polled rule's no, of which there is one for nearly every visit.

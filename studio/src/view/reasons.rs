@@ -3,7 +3,10 @@
 //! No guard is asked again. A reason is what the machine itself last told of the rule, or else what
 //! follows from its clocks and from the order in which rules are tried.
 
-use std::{collections::{BTreeMap, BTreeSet}, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use detent_core::ErrorKind;
 use detent_trace::studio::{Effect, Phrase, Timer, Trigger, Wait, What};
@@ -91,7 +94,8 @@ impl<'a> Moment<'a> {
     fn reason(&self, index: u16, rule: &Rule, (verdict, text): Answer) -> Reason {
         let chart = self.chart();
         let timers = self.config().timers_of(index, self.time_ms);
-        let timer = timers.iter().find(|timer| matches!(timer.wait, Wait::After | Wait::Every | Wait::For));
+        let timer =
+            timers.iter().find(|timer| matches!(timer.wait, Wait::After | Wait::Every | Wait::For));
         Reason {
             rule: index,
             owner: rule.state.map_or("any state", |row| chart.name_of(row)).into(),
@@ -245,15 +249,19 @@ impl<'a> Moment<'a> {
                 Verdict::Skipped,
                 format!("Passed over, because {} is already active", chart.name_of(row)),
             ),
-            _ => on_time.or_else(|| self.standings(index)).or_else(|| self.last_try(index, rule)).unwrap_or_else(|| {
-                let is_timed = rule.label.starts_with("after ") || rule.label.starts_with("every ");
-                match config.timers_of(index, self.time_ms).is_empty() {
-                    true if is_timed => {
-                        (Verdict::Counts, "Waits for a time that it has not told".into())
+            _ => on_time
+                .or_else(|| self.standings(index))
+                .or_else(|| self.last_try(index, rule))
+                .unwrap_or_else(|| {
+                    let is_timed =
+                        rule.label.starts_with("after ") || rule.label.starts_with("every ");
+                    match config.timers_of(index, self.time_ms).is_empty() {
+                        true if is_timed => {
+                            (Verdict::Counts, "Waits for a time that it has not told".into())
+                        }
+                        _ => (Verdict::Waits, "Will be tried in the next update".into()),
                     }
-                    _ => (Verdict::Waits, "Will be tried in the next update".into()),
-                }
-            }),
+                }),
         }
     }
 
@@ -262,9 +270,14 @@ impl<'a> Moment<'a> {
     fn scores(&self, root: u16) -> BTreeMap<u16, u32> {
         let chart = self.chart();
         let is_scored = |(index, rule): &(u16, &Rule)| {
-            chart.root(*index) == root && rule.choice.and_then(|it| chart.rule(it)).is_some_and(|it| it.effect == Effect::Best)
+            chart.root(*index) == root
+                && rule
+                    .choice
+                    .and_then(|it| chart.rule(it))
+                    .is_some_and(|it| it.effect == Effect::Best)
         };
-        let (count, mut scores) = (chart.indexed_rules().filter(is_scored).count(), BTreeMap::new());
+        let (count, mut scores) =
+            (chart.indexed_rules().filter(is_scored).count(), BTreeMap::new());
         for entry in self.history.entries.range(..=self.place).rev() {
             match entry.what() {
                 _ if scores.len() == count || entry.is_transition() => break,
@@ -308,7 +321,8 @@ impl<'a> Moment<'a> {
             self.in_visit(rule).skip_while(|it| it.serial >= last.serial).take_while(|it| {
                 let is_refusal = matches!(it.what(), Some(What::SaidNo(..) | What::Conflict(..)));
                 it.time_ms == last.time_ms
-                    && (matches!(it.what(), Some(What::Scored(..))) || (is_refusal && event(it) == event(last)))
+                    && (matches!(it.what(), Some(What::Scored(..)))
+                        || (is_refusal && event(it) == event(last)))
             });
         let (verdict, text) =
             match (self.own_word(index, [last].into_iter().chain(earlier)), last.what()?) {
@@ -395,7 +409,10 @@ fn answer_of_timer(Timer { wait, counts_ticks, elapsed, length, .. }: Timer) -> 
         }
         _ if elapsed >= length => return None,
         Wait::During(_) => (Verdict::Counts, format!("Its window opens in {left}")),
-        Wait::For => (Verdict::Counts, format!("Its guard has passed for {} of {}", time(elapsed), time(length))),
+        Wait::For => (
+            Verdict::Counts,
+            format!("Its guard has passed for {} of {}", time(elapsed), time(length)),
+        ),
         Wait::After | Wait::Every => (Verdict::Counts, format!("{left} left of {}", time(length))),
     })
 }

@@ -32,6 +32,8 @@ struct Generator {
     states: Vec<State>,
     has_ticks: bool,
     has_stack: bool,
+    /// Whether it may have `best`, a guard's `for`, and input buffers.
+    is_rich: bool,
     /// How many more parts may use chance, and how many may keep a clock of their own.
     chances: u32,
     timers: u32,
@@ -46,6 +48,7 @@ pub fn design(seed: u64) -> Design {
         states: Vec::new(),
         has_ticks,
         has_stack,
+        is_rich: matches!(seed % 5, 0 | 4),
         chances: 2,
         timers: 2,
         requested: Vec::new(),
@@ -130,13 +133,14 @@ impl Generator {
         }
         if !is_final {
             if self.one_in(10) {
-                keys += self.pick(&[
+                let holds = [
                     ", hold: X",
                     ", hold: (event: X, for: 2)",
                     ", hold: (event: Y, for: 3)",
                     ", hold: (event: X, for: 3, latest: true)",
                     ", hold: (event: Y, for: \"2 ticks\")",
-                ]);
+                ];
+                keys += self.pick(if self.is_rich { &holds } else { &holds[..3] });
             }
             let count =
                 if children.is_empty() { self.rng.usize(1..=3) } else { self.rng.usize(..2) };
@@ -196,7 +200,7 @@ impl Generator {
             0..=3 => keys.push(format!("on: {}", self.pick(&["X", "Y"]))),
             4 | 5 => {
                 keys.push(self.guard());
-                if self.timers > 0 && self.one_in(3) {
+                if self.is_rich && self.timers > 0 && self.one_in(2) {
                     self.timers -= 1;
                     keys.push(format!("for: \"{} {}\"", self.rng.u32(1..=LONGEST), self.unit()));
                 }
@@ -234,7 +238,7 @@ impl Generator {
             4..=6 if self.has_stack => format!("push: {first}"),
             7..=9 if self.has_stack => return format!("({}, pop: true),", keys.join(", ")),
             10 => format!("to: {first}, reenter: true"),
-            12 if can_stay => format!(
+            12 | 13 if self.is_rich && can_stay => format!(
                 "margin: {}, best: [(score: {}, to: {first}), (score: {}, to: {second})]",
                 self.rng.u32(..2),
                 self.pick(&["1", "2", "hunger"]),

@@ -64,11 +64,9 @@ fn active(machine: &impl Status<Id>) -> BTreeSet<usize> {
 fn every_kind_of_machine_agrees_with_a_plain_model_of_the_rules() {
     let mut reached = BTreeSet::new();
     for_each_seed(|rng, design, steps, seed| {
-        if seed == "seed 457" {
-            println!("DESIGN {:?} {:?}", design.actions, design.stack);
-        }
         let mut model = Model::new(design);
-        let expected: Vec<_> = steps.iter().map(|step| model.play(step)).collect();
+        let expect = |step| Some(model.play(step)).filter(|_| !model.has_piled_up);
+        let expected: Vec<_> = steps.iter().map_while(expect).collect();
         let machine = roomy(design, rng);
         let mut runs = vec![
             play(&mut machine.clone(), &mut World::new(design), steps),

@@ -4,10 +4,12 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Edit, FileView, Json, Key, PictureRule } from "../protocol";
 import { Button } from "../ui/controls";
-import { CHOICES, DECIDED_BY,
+import {
   addRule,
   addState,
+  CHOICES,
   canShift,
+  DECIDED_BY,
   flip,
   has,
   recordAt,
@@ -306,7 +308,13 @@ function StateForm({ path, shown }: { path: Path; shown: FileView }): JSX.Elemen
       {((isParent && !has(state, "parallel")) || has(state, "initial")) && <Initial path={path} />}
       <Fields
         path={path}
-        names={[...(isParent || has(state, "history") ? ["history"] : []), "enter", "update", "exit", "components"]}
+        names={[
+          ...(isParent || has(state, "history") ? ["history"] : []),
+          "enter",
+          "update",
+          "exit",
+          "components",
+        ]}
       />
       <Rules path={path} title="Rules" />
       <Fields
@@ -329,7 +337,11 @@ function switchTo(path: Path, group: string[], key: string): Promise<boolean> {
       if (key !== "choose") keys[DECIDED_BY[key] ?? ""] = branch.weight ?? branch.score ?? 1;
       return setEdits([...path, key, index], keys);
     });
-    return edit([{ do: "renameKey", path, key: choice, to: key }, ...edits, ...setEdits(path, { margin: null })]);
+    return edit([
+      { do: "renameKey", path, key: choice, to: key },
+      ...edits,
+      ...setEdits(path, { margin: null }),
+    ]);
   }
   const to = rule.to ?? rule.push ?? branches[0]?.to ?? view.value?.picture?.states[0]?.name;
   const time = rule.after ?? rule.every ?? 1000;
@@ -431,7 +443,10 @@ function RuleForm({ path }: { path: Path }): JSX.Element {
           flip(path, `target ${targets[0] ?? ""}`, `target ${key}`, () => switchTo(path, TARGETS, key))
         }
       />
-      <Fields path={path} names={unique([...withValue(targets), ...(has(rule, "best") ? ["margin"] : []), "do"], ["margin"])} />
+      <Fields
+        path={path}
+        names={unique([...withValue(targets), ...(has(rule, "best") ? ["margin"] : []), "do"], ["margin"])}
+      />
       {isChoice && <Rules path={path} title="Branches" />}
       <Fields path={path} names={unique(["description", ...flags], ["reenter", "carry", "once"])} />
     </>

@@ -102,8 +102,13 @@ export async function addState(parent: Path, box?: Box): Promise<boolean> {
 export function addRule(path: Path, to: Json, by: Selection["by"] = "elsewhere"): Promise<boolean> {
   const key = rulesKey(path);
   const first: Keys =
-    { any: { on: "Event" }, rules: { after: 1000 }, random: { weight: 1 }, best: { score: 1 }, choose: { when: "guard" } }[key] ??
-    {};
+    {
+      any: { on: "Event" },
+      rules: { after: 1000 },
+      random: { weight: 1 },
+      best: { score: 1 },
+      choose: { when: "guard" },
+    }[key] ?? {};
   const edits: Edit[] = [{ do: "append", path, key, value: { ...first, to } }];
   // Nothing after an `else` would be tried.
   const branches = listOf(recordAt(path)[key]);

@@ -151,7 +151,9 @@ export function Field(props: FieldProps): JSX.Element {
   const id = useId();
   const text = textOf(value);
   let input: JSX.Element;
-  if (["Names", "Events", "Holds", "Declarations", "Guards", "Callbacks", "Components"].includes(field.takes)) {
+  if (
+    ["Names", "Events", "Holds", "Declarations", "Guards", "Callbacks", "Components"].includes(field.takes)
+  ) {
     input = <List {...props} id={id} />;
   } else if (field.takes === "History") {
     input = (

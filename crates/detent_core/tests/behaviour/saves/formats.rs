@@ -71,7 +71,6 @@ fn version_3_is_written_in_every_format() {
         ("snapshot-v3.bin", snapshot.write_bytes(&mut [0; _]).unwrap().to_vec()),
     ];
     for (name, bytes) in files {
-        std::fs::write(format!("../../tests/golden/{name}"), &bytes).unwrap();
         assert_eq!(bytes, golden(name), "{name}");
     }
 }
