@@ -86,7 +86,7 @@ impl Binding {
         value: C,
     ) -> Self {
         let insert = Arc::new(move |entity: &mut EntityWorldMut, _: Option<&dyn Any>| {
-            _ = entity.insert(value.clone())
+            _ = entity.insert(value.clone());
         });
         Self { insert: Some(insert), ..Self::visit_data::<M, C>(state) }
     }

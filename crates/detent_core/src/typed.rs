@@ -1,5 +1,5 @@
 //! Where a machine type's own functions and data meet the engine: its [`Table`], the [`Ctx`] that
-//! its functions get, and the one way in which every owner makes a ask_bound, call, call_bound.
+//! its functions get, and the one way in which every owner makes a call.
 
 mod borrowed;
 #[cfg(feature = "alloc")]

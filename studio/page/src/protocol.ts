@@ -115,7 +115,7 @@ notes: Array<string>,
  */
 workspace: Workspace | null, simulation: Simulation | null, };
 
-export type EffectName = "stay" | "go" | "push" | "pop" | "choose" | "random" | "hold";
+export type EffectName = "stay" | "go" | "push" | "pop" | "choose" | "random" | "best" | "hold";
 
 /**
  * It is written as Bevy does: `12v0`.
@@ -281,7 +281,7 @@ export type Move = { serial: number, from: number | null, to: number | null, rul
 /**
  * What a machine type lets a file name. Functions come with examples of their arguments.
  */
-export type Names = { machine: string, states: Array<string>, events: Array<string>, callbacks: Array<string>, guards: Array<string>, delays: Array<string>, };
+export type Names = { machine: string, states: Array<string>, events: Array<string>, callbacks: Array<string>, guards: Array<string>, delays: Array<string>, components: Array<string>, };
 
 export type Odd = { stuck: Few, flapping: Few, stuckMs: number, flaps: number, };
 
@@ -299,7 +299,7 @@ state: number | null,
 /**
  * The choice that it is a branch of.
  */
-choice: number | null, target: number | null, isInitial: boolean, effect: "to" | "push" | "pop" | "choose" | "random" | "stay" | "hold", label: string, file: string, path: Array<Step>,
+choice: number | null, target: number | null, isInitial: boolean, effect: "to" | "push" | "pop" | "choose" | "random" | "best" | "stay" | "hold", label: string, file: string, path: Array<Step>,
 /**
  * On the page, if it is in the chart's own file.
  */

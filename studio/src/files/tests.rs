@@ -271,8 +271,8 @@ fn a_broken_text_keeps_its_picture_and_mistakes_are_placed_on_both() {
     let view = fixture.act(typing(DOOR, &slip));
     let (problem, at) = (&view["problems"][0], slip.find("\"Shot").unwrap());
     assert_eq!(
-        json!([problem["state"], problem["rule"], problem["span"]]),
-        json!([2, 1, [at, at + 6]])
+        json!([problem["states"], problem["rule"], problem["span"]]),
+        json!([[2], 1, [at, at + 6]])
     );
     assert_eq!(view["picture"]["rules"][1]["label"], "after 500 ms => Shot");
 

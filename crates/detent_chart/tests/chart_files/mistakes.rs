@@ -186,7 +186,7 @@ fn each_mistake_in_a_key_of_version_2_names_its_cure() {
         (in_parent("final: true"), "2:8", "cannot have children"),
         (in_parent("parallel: true, initial: B"), "2:26", "remove `initial`"),
         (in_parent("parallel: true, history: deep"), "2:26", "give `history` to its regions"),
-        (in_parent("initial: (to: B)"), "2:10", "just `choose` or `random`"),
+        (in_parent("initial: (to: B)"), "2:10", "just `choose`, `random` or `best`"),
         (in_parent("initial: (choose: [(when: in_reach, to: B)])"), "2:10", "with no `when`"),
         (in_parent("initial: (random: [(weight: rest_ms, to: B)])"), "2:10", "constant weight"),
         (in_parent("initial: (choose: [(do: fall)])"), "2:20", "must name a child"),

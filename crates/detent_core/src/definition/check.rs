@@ -128,7 +128,7 @@ impl<'a> Checker<'_, '_, 'a> {
                 self.fault(FormerNameInUse, name);
             }
             Item::Hold(Hold { limit: Some((0, _)), .. }) | Item::For(0, _) => {
-                self.fault(EmptyTime, "for")
+                self.fault(EmptyTime, "for");
             }
             Item::Guard(Condition::In(name))
                 if tree.row_or_none(name) == NONE && tree.tag(name).is_none() =>

@@ -57,7 +57,7 @@ impl Save {
                 && (data.is_none() || !held.is_empty());
             match can_be_held.then(|| loader.draft.queue(chart).push(event)) {
                 Some(Some(at)) => {
-                    held.iter_mut().skip(at).take(1).for_each(|place| place.clone_from(&data))
+                    held.iter_mut().skip(at).take(1).for_each(|place| place.clone_from(&data));
                 }
                 Some(None) if chart.memory.queue_grows => spilled.push((event, data)),
                 _ => posted.push((kind, data)),

@@ -166,7 +166,7 @@ fn conditions(tokens: &mut Tokens, parts: &mut Vec<Part>, patterns: &Patterns) -
         let guard = written.until(|it, at| at > 0 && it.is_word(at, "for") && it.len() - at <= 3);
         let (guard, patterns) = (Guard::read(guard)?, patterns.clone());
         parts.push(Box::new(move |lines, site, is_polled| {
-            guard.write(lines, site, &patterns, is_polled)
+            guard.write(lines, site, &patterns, is_polled);
         }));
         if written.word("for") {
             let time = time::duration(&written)?;
