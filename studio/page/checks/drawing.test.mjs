@@ -337,8 +337,7 @@ test("former names of states and events are written in the form, and its events 
   assert.match(text, /name: "Wait", was: \["Idle"\]/);
 
   await rule(page, "on Paid").click();
-  await field(page, "on 2").fill("L");
-  await shows(page.getByRole("option", { name: "Left" }), /^Left$/);
+  await form(page).locator('datalist option[value="Left"]').first().waitFor({ state: "attached" });
   await fill(page, "on 2", "Left");
   await button(page, "Simulate").click();
   await button(page, "Left").click();

@@ -183,6 +183,18 @@ test("the forms have every key of the format, and reorder rules", async (t) => {
     await shows(form(page).locator("h2"), heading);
     await look();
   }
+  // These show once a rule has no trigger, and its choice is by score.
+  await rule(page, "after once").click();
+  await field(page, "trigger").selectOption("");
+  await field(page, "for").waitFor();
+  await field(page, "target").selectOption("best");
+  await field(page, "margin").waitFor();
+  await look();
+  await form(page).locator(".edit-row").first().click();
+  await field(page, "score").waitFor();
+  await look();
+  await button(page, "Undo").click();
+  await button(page, "Undo").click();
   /** @type {Workspace} */
   const workspace = await page.evaluate(async () => {
     const socket = new WebSocket(new URL("socket", location.href.replace("http", "ws")));

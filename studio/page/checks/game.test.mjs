@@ -85,6 +85,7 @@ test("the page waits for a game, and then draws its chart live", async (t) => {
   await button(page, "Step").click();
   await until(async () => assert.ok((await fill()) > before));
 
+  await button(page, "Go on").click();
   await pick(page, "Moth 1");
   await until(async () => assert.equal(await page.locator(".edge.asked").count(), 2));
   await shot(page, "asked");

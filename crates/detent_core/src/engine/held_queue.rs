@@ -6,39 +6,39 @@ use alloc::collections::VecDeque;
 use super::{Cursor, Slots, View};
 use crate::{
     definition::{NONE, Unit},
-    table::{Chart, NO_SLOT, Rule, Test},
+    table::{Chart, Rule, Test},
 };
 
 /// An event in the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct HeldEvent {
     pub kind: u8,
-    /// How long it may still wait, if it is held for a time. It has one of the two at most.
-    pub(crate) left_ms: Option<u32>,
-    pub(crate) left_ticks: Option<u32>,
+    /// How long it may still wait, if it is held for a time.
+    pub(crate) left: Option<(u32, Unit)>,
 }
 
 impl HeldEvent {
-    pub(super) fn new(kind: u8, limit: Option<(u32, Unit)>) -> Self {
-        let left = |unit| limit.filter(|it| it.1 == unit).map(|(length, _)| length);
-        Self { kind, left_ms: left(Unit::Ms), left_ticks: left(Unit::Ticks) }
+    pub(crate) fn left_in(self, unit: Unit) -> Option<u32> {
+        self.left.filter(|it| it.1 == unit).map(|(left, _)| left)
     }
 
     /// It in a chart that may have changed since it was stored. If that has no place for its unit, its
     /// time begins again.
     #[cfg(any(feature = "alloc", feature = "checkpoint"))]
     pub(crate) fn fitted_to(self, chart: &Chart) -> Self {
-        let lacks = |left: Option<u32>, slot| left.is_some() && slot == NO_SLOT;
-        if !(lacks(self.left_ms, chart.memory.held_ms)
-            || lacks(self.left_ticks, chart.memory.held_ticks))
-        {
+        let slot =
+            |unit| if unit == Unit::Ms { chart.memory.held_ms } else { chart.memory.held_ticks };
+        if self.left.is_none_or(|(_, unit)| slot(unit) != crate::table::NO_SLOT) {
             return self;
         }
-        let is_its_own = |rule: &&Rule| matches!(chart.clauses_of(rule), [first, ..] if matches!(first.test, Test::Event(kind) if kind == self.kind));
-        Self::new(
-            self.kind,
-            chart.rules.iter().filter(is_its_own).find_map(|it| chart.hold_limit(it)),
-        )
+        let is_its_own = |rule: &&Rule| {
+            let first = chart.clauses_of(rule).first();
+            first.is_some_and(|it| matches!(it.test, Test::Event(kind) if kind == self.kind))
+        };
+        Self {
+            left: chart.rules.iter().filter(is_its_own).find_map(|it| chart.hold_limit(it)),
+            ..self
+        }
     }
 }
 
@@ -55,28 +55,29 @@ impl Chart {
 impl<'a> View<'a> {
     /// The held events that are in its memory, oldest first.
     pub fn held(self) -> impl Iterator<Item = HeldEvent> + use<'a> {
-        (0..self.chart.memory.queue).map_while(move |at| self.held_at(at))
+        (0..self.chart.memory.queue).map_while(move |at| self.held_at::<true>(at))
     }
 
-    fn held_at(&self, at: u8) -> Option<HeldEvent> {
+    fn held_at<const TICKS: bool>(&self, at: u8) -> Option<HeldEvent> {
         let layout = &self.chart.memory;
         let kind = self.memory.row(layout.held, at);
-        let left = |first| Some(self.memory.word(time_slot(first, at))).filter(|&left| left > 0);
-        (at < layout.queue && kind != NONE).then(|| HeldEvent {
-            kind,
-            left_ms: left(layout.held_ms),
-            left_ticks: left(layout.held_ticks),
-        })
+        let left = |first, unit| {
+            Some((self.memory.word(time_slot(first, at)), unit)).filter(|it| it.0 > 0)
+        };
+        let ticks = || if TICKS { left(layout.held_ticks, Unit::Ticks) } else { None };
+        (at < layout.queue && kind != NONE)
+            .then(|| HeldEvent { kind, left: left(layout.held_ms, Unit::Ms).or_else(ticks) })
     }
 }
 
-/// It is [`NO_SLOT`] if `first` is.
+/// There is none if there is no `first`.
 fn time_slot(first: u8, at: u8) -> u8 {
     first.saturating_add(at.saturating_mul(4))
 }
 
-/// The queue, to change. The data of its events is the host's to move.
-pub(crate) struct HeldQueue<'a> {
+/// The queue, to change. The data of its events is the host's to move. Without `TICKS`, none is held for
+/// ticks, and no code for those is linked.
+pub(crate) struct HeldQueue<'a, const TICKS: bool = true> {
     pub(crate) chart: &'a Chart,
     pub(crate) memory: &'a mut [u8],
     /// Those that the memory has no room for, if there can be any.
@@ -94,14 +95,16 @@ impl<'a> HeldQueue<'a> {
             spilled: None,
         }
     }
+}
 
+impl<const TICKS: bool> HeldQueue<'_, TICKS> {
     fn places(&self) -> usize {
         self.chart.memory.queue.into()
     }
 
     pub(crate) fn get(&self, at: usize) -> Option<HeldEvent> {
         match at.checked_sub(self.places()) {
-            None => View::new(Cursor::STOPPED, self.chart, self.memory).held_at(at as u8),
+            None => View::new(Cursor::STOPPED, self.chart, self.memory).held_at::<TICKS>(at as u8),
             #[cfg(feature = "alloc")]
             Some(beyond) => self.spilled.as_ref()?.get(beyond).copied(),
             #[cfg(not(feature = "alloc"))]
@@ -125,8 +128,13 @@ impl<'a> HeldQueue<'a> {
         }
         let (layout, at) = (&self.chart.memory, at as u8);
         self.memory.set_row(layout.held, at, event.kind);
-        self.memory.set_word(time_slot(layout.held_ms, at), event.left_ms.unwrap_or(0));
-        self.memory.set_word(time_slot(layout.held_ticks, at), event.left_ticks.unwrap_or(0));
+        self.memory.set_word(time_slot(layout.held_ms, at), event.left_in(Unit::Ms).unwrap_or(0));
+        if TICKS {
+            self.memory.set_word(
+                time_slot(layout.held_ticks, at),
+                event.left_in(Unit::Ticks).unwrap_or(0),
+            );
+        }
     }
 
     /// Adds an event at the back, and returns its place. `None` if the queue is full.
@@ -150,7 +158,7 @@ impl<'a> HeldQueue<'a> {
     pub(crate) fn remove(&mut self, at: usize) {
         let places = self.places();
         for at in at..places {
-            self.set(at, self.get(at + 1).unwrap_or(HeldEvent::new(NONE, None)));
+            self.set(at, self.get(at + 1).unwrap_or(HeldEvent { kind: NONE, left: None }));
         }
         #[cfg(feature = "alloc")]
         if let Some(spilled) = &mut self.spilled {

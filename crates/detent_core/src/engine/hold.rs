@@ -32,16 +32,19 @@ pub(super) static HOLDS_WITH_BUFFERS: Holds = holds::<true>();
 const fn holds<const BUFFERS: bool>() -> Holds {
     Holds {
         keep: keep::<BUFFERS>,
-        offer_next,
+        offer_next: offer_next::<BUFFERS>,
         update: update::<BUFFERS>,
-        drop_all,
+        drop_all: drop_all::<BUFFERS>,
         due_in_ms: due_in_ms::<BUFFERS>,
         would_refuse: would_refuse::<BUFFERS>,
     }
 }
 
 #[inline(always)]
-fn queue<'a>(instance: &'a mut Instance<'_>, _host: &'a mut Full<'_>) -> HeldQueue<'a> {
+fn queue<'a, const BUFFERS: bool>(
+    instance: &'a mut Instance<'_>,
+    _host: &'a mut Full<'_>,
+) -> HeldQueue<'a, BUFFERS> {
     HeldQueue {
         chart: instance.chart(),
         memory: instance.memory,
@@ -50,8 +53,8 @@ fn queue<'a>(instance: &'a mut Instance<'_>, _host: &'a mut Full<'_>) -> HeldQue
     }
 }
 
-fn remove(instance: &mut Instance<'_>, host: &mut Full<'_>, at: usize) {
-    queue(instance, host).remove(at);
+fn remove<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>, at: usize) {
+    queue::<BUFFERS>(instance, host).remove(at);
     host.held(HeldOp::Remove(at));
 }
 
@@ -61,9 +64,9 @@ fn keeps_latest(chart: &Chart, rule: u16) -> bool {
         .is_some_and(|it| chart.clauses_of(it).iter().any(|it| matches!(it.test, Test::Latest)))
 }
 
-fn drop_all(instance: &mut Instance<'_>, host: &mut Full<'_>) {
-    while let Some(event) = queue(instance, host).get(0) {
-        remove(instance, host, 0);
+fn drop_all<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>) {
+    while let Some(event) = queue::<BUFFERS>(instance, host).get(0) {
+        remove::<BUFFERS>(instance, host, 0);
         host.trace(instance, Trace::Dropped(ErrorKind::NotRunning, Subject::Event(event.kind)));
     }
 }
@@ -71,24 +74,26 @@ fn drop_all(instance: &mut Instance<'_>, host: &mut Full<'_>) {
 fn keep<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>, rule: u16) -> bool {
     let (chart, Some(kind)) = (instance.chart(), instance.event) else { return false };
     if BUFFERS && keeps_latest(chart, rule) {
-        while let Some(oldest) = queue(instance, host).find(kind, 0) {
+        while let Some(oldest) = queue::<BUFFERS>(instance, host).find(kind, 0) {
             // One that is offered again is the oldest of its kind, and is let go if it is not the only one.
-            if instance.is_releasing && queue(instance, host).find(kind, oldest + 1).is_none() {
+            if instance.is_releasing
+                && queue::<BUFFERS>(instance, host).find(kind, oldest + 1).is_none()
+            {
                 break;
             }
             host.trace(instance, Trace::Dropped(ErrorKind::Discarded, Subject::Event(kind)));
             if instance.is_releasing {
                 return false;
             }
-            remove(instance, host, oldest);
+            remove::<BUFFERS>(instance, host, oldest);
         }
     }
     if core::mem::take(&mut instance.is_releasing) {
         // It has its place, and the time that it was first given.
         return true;
     }
-    let event = HeldEvent::new(kind, chart.rule(rule).and_then(|rule| chart.hold_limit(rule)));
-    let Some(at) = queue(instance, host).push(event) else {
+    let event = HeldEvent { kind, left: chart.rule(rule).and_then(|rule| chart.hold_limit(rule)) };
+    let Some(at) = queue::<BUFFERS>(instance, host).push(event) else {
         host.trace(instance, Trace::Dropped(ErrorKind::QueueFull, Subject::Event(kind)));
         return false;
     };
@@ -97,13 +102,15 @@ fn keep<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>, r
     true
 }
 
-fn offer_next(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
+fn offer_next<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
     // With no step left in this call, they wait for the next and are not lost.
     let next = instance
         .next_held
         .take()
         .filter(|_| usize::from(instance.counts.steps) < crate::limits::STEPS);
-    let Some((at, event)) = next.and_then(|at| Some((at, queue(instance, host).get(at)?))) else {
+    let Some((at, event)) =
+        next.and_then(|at| Some((at, queue::<BUFFERS>(instance, host).get(at)?)))
+    else {
         return false;
     };
     host.held(HeldOp::Open(at, event.kind));
@@ -112,7 +119,7 @@ fn offer_next(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
     let at = host.opened_place(at);
     let is_released = core::mem::take(&mut instance.is_releasing);
     if is_released {
-        remove(instance, host, at);
+        remove::<BUFFERS>(instance, host, at);
         instance.always_is_due |= taken && instance.chart().uses.always;
     }
     // After a transition they are offered from the oldest again.
@@ -122,20 +129,16 @@ fn offer_next(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
 
 fn update<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
     let mut at = 0;
-    while let Some(mut event) = queue(instance, host).get(at) {
-        event.left_ms = event.left_ms.map(|ms| ms.saturating_sub(instance.dt_ms));
-        if BUFFERS {
-            event.left_ticks =
-                event.left_ticks.map(|it| it.saturating_sub(instance.passed(Unit::Ticks)));
-        }
-        if event.left_ms == Some(0)
-            || (BUFFERS && event.left_ticks == Some(0))
+    while let Some(mut event) = queue::<BUFFERS>(instance, host).get(at) {
+        let passed = |unit| if BUFFERS { instance.passed(unit) } else { instance.dt_ms };
+        event.left = event.left.map(|(left, unit)| (left.saturating_sub(passed(unit)), unit));
+        if matches!(event.left, Some((0, _)))
             || instance.decided(host, Decision::Expiry(at)) == Some(1)
         {
-            remove(instance, host, at);
+            remove::<BUFFERS>(instance, host, at);
             instance.trace(host, Trace::Expired(event.kind));
         } else {
-            queue(instance, host).set(at, event);
+            queue::<BUFFERS>(instance, host).set(at, event);
             at += 1;
         }
     }
@@ -152,15 +155,15 @@ fn update<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>)
 
 fn due_in_ms<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>) -> Option<u32> {
     let (mut at, mut first_expiry_ms) = (0, u32::MAX);
-    while let Some(event) = queue(instance, host).get(at) {
+    while let Some(event) = queue::<BUFFERS>(instance, host).get(at) {
         host.held(HeldOp::Open(at, event.kind));
         // Only updates use up ticks.
-        if (BUFFERS && event.left_ticks.is_some())
+        if (BUFFERS && event.left_in(Unit::Ticks).is_some())
             || holding_rule(instance, host, event.kind).is_none()
         {
             return Some(0);
         }
-        first_expiry_ms = first_expiry_ms.min(event.left_ms.unwrap_or(u32::MAX));
+        first_expiry_ms = first_expiry_ms.min(event.left.map_or(u32::MAX, |(ms, _)| ms));
         at += 1;
     }
     let is_full = at == usize::from(instance.chart().memory.queue);
@@ -169,12 +172,12 @@ fn due_in_ms<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'
 
 fn would_refuse<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>) -> bool {
     let last = instance.chart().memory.queue.wrapping_sub(1);
-    if queue(instance, host).get(last.into()).is_some()
+    if queue::<BUFFERS>(instance, host).get(last.into()).is_some()
         && let Some(kind) = host.open_event()
         && let Some(rule) = holding_rule(instance, host, kind)
     {
         let replaces = BUFFERS && keeps_latest(instance.chart(), rule);
-        return !(replaces && queue(instance, host).find(kind, 0).is_some());
+        return !(replaces && queue::<BUFFERS>(instance, host).find(kind, 0).is_some());
     }
     false
 }

@@ -62,6 +62,9 @@ impl<'a> RuleInfo<'a> {
         let this = *self;
         fmt::from_fn(move |f| {
             this.write_trigger(f)?;
+            if let margin @ 1.. = this.view.chart.margin(this.rule) {
+                write!(f, "{}margin {margin}", if this.clauses().is_empty() { "" } else { " " })?;
+            }
             f.write_str(if this.rule.effect == Effect::Push { ", push" } else { "" })?;
             this.write_options(f)
         })

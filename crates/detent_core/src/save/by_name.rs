@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     Events,
+    definition::Unit,
     engine::{HeldEvent, View},
     pace::{Lapse, Pace},
 };
@@ -286,7 +287,7 @@ impl Save {
     pub fn add_held<E: Events>(&mut self, machine: &View<'_>, held: HeldEvent, data: Option<&E>) {
         let (event, data) =
             (machine.chart.event_name(held.kind).into(), data.and_then(SavedData::of));
-        let HeldEvent { left_ms, left_ticks, .. } = held;
+        let (left_ms, left_ticks) = (held.left_in(Unit::Ms), held.left_in(Unit::Ticks));
         self.events.push(SavedEvent { event, held: true, left_ms, left_ticks, data });
     }
 

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Error, ErrorKind, Events,
-    definition::NONE,
+    definition::{NONE, Unit},
     engine::{HeldEvent, View},
     table::Chart,
 };
@@ -48,8 +48,9 @@ impl Save {
             let Some((kind, data)) = loader.event::<E>(&saved.event, saved.data.as_ref())? else {
                 continue;
             };
-            let event = HeldEvent { kind, left_ms: saved.left_ms, left_ticks: saved.left_ticks }
-                .fitted_to(chart);
+            let left =
+                saved.left_ticks.zip(Some(Unit::Ticks)).or(saved.left_ms.zip(Some(Unit::Ms)));
+            let event = HeldEvent { kind, left }.fitted_to(chart);
             // One that can no longer be held is offered once more.
             let can_be_held = saved.held
                 && loader.draft.cursor.is_running()

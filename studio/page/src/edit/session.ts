@@ -205,10 +205,18 @@ export function edit(
     }
     lastTyped = 0;
     const action: Action = { do: "edit", version: view.value.version, edits: now };
+    const selected = selection.value?.path;
     const response = await exchange(action);
     if (response?.failure?.isStale && tries > 1) return work(tries - 1);
     const first = now[0] && "path" in now[0] ? now[0].path : null;
-    const path = response?.placed ?? (then?.focus ? first : null);
+    // A record that has lost all its old keys would not be found again.
+    const isOfSelected =
+      first !== null &&
+      selected !== undefined &&
+      isSamePath(first, selected) &&
+      now[0]?.do === "set" &&
+      !selection.value;
+    const path = response?.placed ?? (then?.focus || isOfSelected ? first : null);
     if (response?.failure === null && path && then) select(path, then);
     return report(action, response);
   };

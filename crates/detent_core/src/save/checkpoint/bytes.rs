@@ -1,6 +1,7 @@
 //! The fields of a checkpoint, as postcard would have them. Serde would take several times the flash.
 
 use crate::{
+    definition::Unit,
     engine::HeldEvent,
     limits::MEMORY,
     save::{
@@ -15,8 +16,7 @@ const TICKS: u8 = 2;
 /// A held event.
 pub(super) struct SavedEvent<'a> {
     pub(super) name: &'a str,
-    pub(super) left_ms: Option<u32>,
-    pub(super) left_ticks: Option<u32>,
+    pub(super) left: Option<(u32, Unit)>,
     pub(super) data: &'a [u8],
 }
 
@@ -135,10 +135,10 @@ impl<'a> Reader<'a> {
     /// `None` for one of version 1 that carried data, which was never stored.
     pub(super) fn event(&mut self) -> Option<SavedEvent<'a>> {
         let (name, unit) = (self.text(), self.byte());
-        let left = (unit != 0).then(|| self.number());
-        let (left_ms, left_ticks) = if unit == TICKS { (None, left) } else { (left, None) };
+        let left = (unit != 0)
+            .then(|| (self.number(), if unit == TICKS { Unit::Ticks } else { Unit::Ms }));
         let data = if self.is_old { (self.byte() == 0).then_some(&[][..])? } else { self.slice() };
-        Some(SavedEvent { name, left_ms, left_ticks, data })
+        Some(SavedEvent { name, left, data })
     }
 }
 
@@ -219,8 +219,8 @@ impl Writer<'_> {
     /// All of an event but its data.
     pub(super) fn event(&mut self, name: &str, event: &HeldEvent) {
         self.text(name);
-        self.byte(if event.left_ticks.is_some() { TICKS } else { event.left_ms.is_some().into() });
-        if let Some(left) = event.left_ticks.or(event.left_ms) {
+        self.byte(event.left.map_or(0, |(_, unit)| if unit == Unit::Ticks { TICKS } else { 1 }));
+        if let Some((left, _)) = event.left {
             self.number(left.into());
         }
     }

@@ -102,13 +102,12 @@ fn load_event<E: Events>(
     event: &SavedEvent<'_>,
     held: &mut [Option<E>],
 ) -> Result<(), Error> {
-    let (chart, &SavedEvent { name, left_ms, left_ticks, data }) = (loader.machine.chart, event);
+    let (chart, &SavedEvent { name, left, data }) = (loader.machine.chart, event);
     let Some(kind) = loader.event_kind(name)? else { return Ok(()) };
     if !loader.draft.cursor.is_running() {
         return Err(ErrorKind::Corrupt.into());
     }
-    let at =
-        loader.draft.queue(chart).push(HeldEvent { kind, left_ms, left_ticks }.fitted_to(chart));
+    let at = loader.draft.queue(chart).push(HeldEvent { kind, left }.fitted_to(chart));
     let at = at.ok_or(chart.events.error(ErrorKind::QueueFull, kind))?;
     if E::has_data(kind) || !data.is_empty() {
         let event = E::codec().and_then(|codec| (codec.from_bytes)(kind, data));
