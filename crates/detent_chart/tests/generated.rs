@@ -148,3 +148,19 @@ fn scores_lasting_guards_buffers_and_components_read_as_in_their_file() {
         assert!(source.lines().any(|it| it.trim() == line), "no {line} in {source}");
     }
 }
+
+#[test]
+fn every_shipped_chart_can_be_written_in_rust() {
+    let mut count = 0;
+    for folder in ["assets", "assets/enemies", "assets/version_2"] {
+        for entry in std::fs::read_dir(format!("../../{folder}")).unwrap() {
+            let path = entry.unwrap().path();
+            if path.is_file() {
+                let source = source(&Files::open(&path, "../../assets").unwrap()).unwrap();
+                assert!(!source.contains("|me, ctx|"), "{source}");
+                count += 1;
+            }
+        }
+    }
+    assert!(count >= 9);
+}
