@@ -51,15 +51,19 @@ fn inserted<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookCo
             .commands()
             .queue(move |world: &mut World| warn_no_plugin::<M>(world, Some(entity)));
     };
-    // Most are new, and like the last, and need only their number.
-    let is_ready =
-        !runtime.attaches_all && plain_chart.is_some_and(|key| runtime.births.has_seen(key));
+    // Most are new, and need only their number.
+    let is_ready = !runtime.attaches_all && plain_chart.is_some();
+    let has_new_chart = plain_chart.is_some_and(|key| !runtime.births.has_seen(key));
     runtime.births.note_time(time);
     let birth = is_new.then(|| runtime.births.next::<M>(entity));
     let Some(mut machine) = world.get_mut::<StateMachine<M>>(entity) else { return };
     let machine = machine.bypass_change_detection();
     machine.set_synced(is_ready);
     birth.into_iter().for_each(|birth| machine.set_birth(birth));
+    if has_new_chart {
+        let machine = machine.clone();
+        world.resource_mut::<Runtime<M>>().births.note_chart(entity, &machine);
+    }
     if !is_ready {
         soon::<M>(world, entity, react::attach::<M>);
     }

@@ -98,8 +98,8 @@ impl Births {
         self.charts.iter().rev().any(|&seen| seen == key)
     }
 
-    /// Takes note of a machine that has come onto `entity`, in whatever way.
-    pub(crate) fn admit<M: Fsm>(&mut self, entity: Entity, machine: &mut StateMachine<M>) {
+    /// Takes note of a machine's chart, unless that has been done lately.
+    pub(crate) fn note_chart<M: Fsm>(&mut self, entity: Entity, machine: &StateMachine<M>) {
         if let Some(table) = machine.table()
             && !self.has_seen(table.chart().key())
         {
@@ -113,6 +113,11 @@ impl Births {
             #[cfg(feature = "checker")]
             crate::checker::search(table);
         }
+    }
+
+    /// Takes note of a machine that has come onto `entity`, in whatever way.
+    pub(crate) fn admit<M: Fsm>(&mut self, entity: Entity, machine: &mut StateMachine<M>) {
+        self.note_chart(entity, machine);
         let own = machine.birth();
         if own != 0 && own != self.of(entity) {
             if self.counts.is_empty() {
