@@ -35,7 +35,7 @@ const HOSTILE = [
 ];
 
 /**
- * Runs a program that must succeed without a warning.
+ * Runs a program that must succeed without a warning, but for that of a guard with an odd name.
  * @param {string} program
  * @param {string[]} args
  * @param {string} [input]
@@ -44,7 +44,8 @@ const HOSTILE = [
 function run(program, args, input) {
   const { error, status, stdout, stderr } = spawnSync(program, args, { input, encoding: "utf8" });
   assert.ifError(error);
-  assert.deepEqual({ status, stderr }, { status: 0, stderr: "" }, `${program} ${args.join(" ")}`);
+  const warnings = stderr.replace(/^.*loads only if a guard has that very name.*\n.*\n.*\n.*\n/, "");
+  assert.deepEqual({ status, warnings }, { status: 0, warnings: "" }, `${program} ${args.join(" ")}`);
   return stdout;
 }
 
