@@ -10,7 +10,7 @@ use crate::{
     table::NO_INDEX,
 };
 
-/// Room for the last `N` transitions and refusals of a [`Machine`](crate::Machine), 24 bytes each
+/// Room for the last `N` transitions and refusals of a [`Machine`](crate::Machine), 28 bytes each
 /// on a 32-bit chip. See [`Machine::with_recorder`](crate::Machine::with_recorder).
 #[derive(Clone, Copy)]
 pub struct Recorder<const N: usize>(pub(crate) Ring<[Slot; N]>);
