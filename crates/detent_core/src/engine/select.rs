@@ -193,7 +193,11 @@ impl<'a> Instance<'a> {
         self.state = rule.state;
         self.change = None;
         if (recurs && rule.is_passed_over(&self.position::<FULL>()))
-            || !self.passes(host, index, rule)
+            || !if FULL {
+                self.passes(host, index, rule)
+            } else {
+                self.run_clauses(host, index, rule)
+            }
         {
             return None;
         }
@@ -226,6 +230,17 @@ impl<'a> Instance<'a> {
 
     /// Runs a rule's clauses.
     pub(super) fn passes<const FULL: bool>(
+        &mut self,
+        host: &mut DynHost<'_, FULL>,
+        index: u16,
+        rule: &Rule,
+    ) -> bool {
+        self.run_clauses(host, index, rule)
+    }
+
+    /// The basic engine has this inlined, which saves it a stack frame.
+    #[inline(always)]
+    fn run_clauses<const FULL: bool>(
         &mut self,
         host: &mut DynHost<'_, FULL>,
         index: u16,
