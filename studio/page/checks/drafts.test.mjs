@@ -45,7 +45,9 @@ test("edits, their undo and a half-typed field outlast a reload, Ctrl-C and a cr
   for (const signal of /** @type {const} */ (["SIGINT", "SIGKILL"])) {
     await rule(page, "on Knock").click();
     await field(page, "when").fill(signal);
-    const stored = () => readdirSync(drafts[1]).map((it) => readFileSync(join(drafts[1], it), "utf8"));
+    // A temporary file that is still being written does not count.
+    const files = () => readdirSync(drafts[1]).filter((it) => it.endsWith(".json"));
+    const stored = () => files().map((it) => readFileSync(join(drafts[1], it), "utf8"));
     await until(() => assert.ok(stored().join().includes(signal)));
     await studio.stop(signal);
     await shows(page.locator(".banner"), /Start it again, and your unsaved edits are still there/);
