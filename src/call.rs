@@ -170,6 +170,10 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
             None => Outcome::default(),
         };
 
+        if outcome.moves > 0 {
+            let enters_top = tracer.enters_top;
+            self.machine().count_move(enters_top);
+        }
         if outcome.moves > 0 || (resets && was_running) {
             self.machine.set_changed();
             writer.arrived(&self.machine.view());
@@ -384,7 +388,7 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
     /// `speed` is 0 for a start, in which no time passes.
     #[inline(always)]
     pub(crate) fn follow(&mut self, route: &Route, resume: Resume, speed: u32) {
-        self.machine.set_changed();
+        self.machine.count_move(route.step.enters_top());
         self.data.writer.push(Item::Moved(self.machine.label(0), route.step));
         self.follow_from(route, (0, None), resume, speed);
     }
@@ -424,6 +428,8 @@ struct LogTracer<'a, M> {
     writer: Writer<'a>,
     recorder: Option<&'a mut Ring<Vec<Slot>>>,
     logs: bool,
+    /// Whether a state at the top level has been entered.
+    enters_top: bool,
     static_chart: Option<&'static Chart>,
     #[cfg(feature = "studio")]
     has_studio: bool,
@@ -437,6 +443,7 @@ impl<'a, M: Fsm> LogTracer<'a, M> {
             writer,
             recorder: None,
             logs: false,
+            enters_top: false,
             static_chart: None,
             #[cfg(feature = "studio")]
             has_studio: _context.settings.has_studio,
@@ -451,6 +458,7 @@ impl<M: Fsm> Tracer for LogTracer<'_, M> {
         let entity = writer.entity;
         self.recorder.iter_mut().for_each(|ring| ring.note(view, trace));
         if let Trace::Moved(step) = trace {
+            self.enters_top |= step.enters_top();
             if self.logs
                 && let Some(line) = Record::describe_now(*view, trace)
             {

@@ -2,7 +2,8 @@
 
 use bevy_ecs::{
     component::{ComponentCloneBehavior, Mutable, StorageType},
-    entity::{ComponentCloneCtx, SourceComponent},
+    entity::{ComponentCloneCtx, MapEntities, SourceComponent},
+    entity_disabling::Disabled,
     lifecycle::{ComponentHook, HookContext},
     prelude::*,
     world::DeferredWorld,
@@ -13,6 +14,7 @@ use crate::{
     machine::StateMachine,
     mistakes::warn_no_plugin,
     react::{self, Runtime, ScopedEntities},
+    replica::Replica,
 };
 
 // The derive adds `where Self: Send + Sync`. Proving that needs `M`'s `Data`, which may mention
@@ -35,6 +37,10 @@ impl<M: Fsm> Component for StateMachine<M> {
 
     fn clone_behavior() -> ComponentCloneBehavior {
         ComponentCloneBehavior::Custom(clone::<M>)
+    }
+
+    fn map_entities<E: EntityMapper>(machine: &mut Self, mapper: &mut E) {
+        MapEntities::map_entities(machine, mapper);
     }
 }
 
@@ -70,10 +76,10 @@ fn inserted<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookCo
 }
 
 fn removed<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    world
-        .get_resource_mut::<Runtime<M>>()
-        .into_iter()
-        .for_each(|mut runtime| runtime.births.set(entity, 0));
+    if let Some(mut runtime) = world.get_resource_mut::<Runtime<M>>() {
+        runtime.births.set(entity, 0);
+        runtime.replicas.forget(entity);
+    }
 }
 
 fn discarded<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
@@ -95,6 +101,27 @@ pub(crate) fn watchers_changed<M: Fsm>(mut world: DeferredWorld, entity: Entity)
     world.resource_mut::<Runtime<M>>().attaches_all = true;
     if world.get::<StateMachine<M>>(entity).is_some() {
         soon::<M>(world, entity, react::watch::<M>);
+    }
+}
+
+/// Takes note of what has been announced already of a machine that becomes a replica.
+pub(crate) fn replica_added<M: Fsm>(
+    it: On<Add<Replica>>,
+    machines: Query<&StateMachine<M>, Allow<Disabled>>,
+    mut runtime: ResMut<Runtime<M>>,
+) {
+    if let Ok(machine) = machines.get(it.entity)
+        && machine.is_synced()
+        && machine.birth() == runtime.births.of(it.entity)
+    {
+        runtime.replicas.note(it.entity, machine);
+    }
+}
+
+/// Lets a machine that was a replica go on from where it is.
+pub(crate) fn replica_removed<M: Fsm>(it: On<Remove<Replica>>, world: DeferredWorld) {
+    if world.get::<StateMachine<M>>(it.entity).is_some() {
+        soon::<M>(world, it.entity, react::take_over::<M>);
     }
 }
 

@@ -10,6 +10,7 @@ mod checker;
 mod debug;
 mod mistakes;
 mod names;
+mod replica;
 mod state_ref;
 #[cfg(any(feature = "bevy_asset", feature = "bevy_reflect"))]
 mod type_path;
@@ -70,8 +71,7 @@ pub use detent_chart::{Claims, Coverage};
 pub use detent_core::{
     Answer, AsState, Cause, Ctx, Diagram, Error, ErrorKind, Events, Fields, Fsm, Me, NamedState,
     Part, Plain, Record, Recording, RuleDef, RuleInfo, Save, SavedData, SavedEvent, Snapshot,
-    StateDef, StateInfo, States, Status, Table, TableBuilder, TableError, events, limits, states,
-    table,
+    StateDef, StateInfo, States, Status, Table, TableBuilder, TableError, limits, states, table,
 };
 // What firmware and generic code need is documented in `detent_core`.
 #[doc(hidden)]
@@ -83,6 +83,8 @@ pub use diagnostics::{machine_count_path, transition_count_path};
 pub use events::{MachineFinished, StateEntered, StateExited, Transitioned};
 #[cfg(feature = "bevy_reflect")]
 pub use inspector::{ActiveState, InspectedMachine, InspectedMachines};
+#[doc(hidden)]
+pub use machine::entities as entity_mapping;
 pub use machine::{StateMachine, TableHandle};
 pub use machines::Machines;
 pub use plugin::{FsmPlugin, FsmSystems};
@@ -91,6 +93,7 @@ pub use random_play::RandomPlay;
 pub use react::{DespawnOnStateExit, ScopedEntities, for_state};
 #[cfg(feature = "bevy_reflect")]
 pub use reflect::RequestState;
+pub use replica::Replica;
 pub use state_ref::StateRef;
 #[cfg(feature = "studio")]
 pub use studio::StudioPlugin;
@@ -99,7 +102,7 @@ pub use testing::TestRig;
 /// What a game that writes and runs machines needs. No name clashes with Bevy's prelude.
 pub mod prelude {
     pub use detent_core::{
-        Cause, Ctx, Fields, Fsm, Me, NamedState, Plain, Status, Table, events, states, table,
+        Cause, Ctx, Fields, Fsm, Me, NamedState, Plain, Status, Table, states, table,
     };
 
     #[cfg(feature = "bevy_asset")]
@@ -107,7 +110,7 @@ pub mod prelude {
     pub use crate::{
         Broadcast, DespawnOnStateExit, Ecs, EcsCtxExt, EcsMut, EcsTasks, FsmPlugin, FsmSystems,
         LogTransitions, MachineCommands, MachineQuery, Machines, Others, PlainData,
-        RecordTransitions, StateEntered, StateExited, StateMachine, Transitioned, any_in_state,
-        entity_in_state, for_state,
+        RecordTransitions, Replica, StateEntered, StateExited, StateMachine, Transitioned,
+        any_in_state, entity_in_state, events, for_state,
     };
 }

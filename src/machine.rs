@@ -1,8 +1,12 @@
 //! The component: how it is stored, and what can be done to it without its entity.
 
 mod component;
+pub mod entities;
+mod equality;
 mod extras;
 mod named;
+#[cfg(feature = "serialize")]
+mod packet;
 mod saves;
 mod seed;
 mod storage;
@@ -11,6 +15,6 @@ mod table_handle;
 
 pub(crate) use self::{
     extras::{QueuedCommand, Task},
-    storage::FrameTime,
+    storage::{FrameTime, Stamp},
 };
 pub use self::{storage::StateMachine, table_handle::TableHandle};

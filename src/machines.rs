@@ -23,6 +23,7 @@ use crate::{
     call::{Call, Context},
     machine::StateMachine,
     react::{self, Bindings, CallKind, Drain, Runtime, Scopes, UserOrder, sort_by_birth},
+    replica::Replica,
     state_ref::OwnedKey,
     transitions::Place,
 };
@@ -38,7 +39,8 @@ use crate::{
 /// components. Use a `ParamSet` then, or [`MachineCommands`](crate::MachineCommands).
 #[derive(SystemParam)]
 pub struct Machines<'w, 's, M: EcsFsm> {
-    query: Query<'w, 's, (Entity, &'static mut StateMachine<M>, QueryOf<M>)>,
+    query: Query<'w, 's, (Entity, &'static mut StateMachine<M>, QueryOf<M>), Without<Replica>>,
+    replicas: Query<'w, 's, (Entity, &'static StateMachine<M>), With<Replica>>,
     param: Result<StaticSystemParam<'w, 's, ParamOf<M>>, SystemParamValidationError>,
     runtime: Option<ResMut<'w, Runtime<M>>>,
     bindings: Option<Res<'w, Bindings>>,
@@ -52,12 +54,13 @@ pub struct Machines<'w, 's, M: EcsFsm> {
 impl<'w, 's, M: EcsFsm> Machines<'w, 's, M> {
     /// The machine of `entity`, if it has one and all the data that its callbacks need.
     pub fn get(&self, entity: Entity) -> Option<&StateMachine<M>> {
-        self.query.get(entity).ok().map(|(_, machine, _)| machine)
+        let own = self.query.get(entity).ok().map(|(_, machine, _)| machine);
+        own.or_else(|| Some(self.replicas.get(entity).ok()?.1))
     }
 
     /// Every machine whose entity has the data that its callbacks need.
     pub fn iter(&self) -> impl Iterator<Item = (Entity, &StateMachine<M>)> {
-        self.query.iter().map(|(entity, machine, _)| (entity, machine))
+        self.query.iter().map(|(entity, machine, _)| (entity, machine)).chain(self.replicas.iter())
     }
 
     /// Goes to `state`. In a table an active state stays as it is, unlike with Bevy's
@@ -89,7 +92,9 @@ impl<'w, 's, M: EcsFsm> Machines<'w, 's, M> {
         event: M::Event,
     ) -> usize {
         let is_taken = |&entity: &Entity| {
-            self.get(entity).is_some_and(|machine| machine.listens() && !machine.is_waiting())
+            self.query
+                .get(entity)
+                .is_ok_and(|(_, machine, _)| machine.listens() && !machine.is_waiting())
                 && self.send(entity, event.clone()) == Ok(true)
         };
         entities.into_iter().filter(is_taken).count()
@@ -147,6 +152,12 @@ impl<'w, 's, M: EcsFsm> Machines<'w, 's, M> {
         command: Command<Key<'_, M>, M::Event>,
     ) -> Result<bool, Error> {
         let runtime = self.runtime.as_mut().ok_or(ErrorKind::NoPlugin)?;
+        if self.replicas.contains(entity) {
+            runtime.push(entity, |world, entity| {
+                react::report::<M>(world, entity, None, &ErrorKind::Replica.into());
+            });
+            return Err(ErrorKind::Replica.into());
+        }
         let is_allowed = runtime.feedback.allows_call_to(entity);
         let mut calls = self.calls(Duration::ZERO)?;
         let mut call = calls.get_synced(entity)?;
@@ -162,7 +173,7 @@ impl<'w, 's, M: EcsFsm> Machines<'w, 's, M> {
     }
 
     pub(crate) fn births(&self) -> impl Iterator<Item = (Entity, u32)> {
-        self.iter().map(|(entity, machine)| (entity, machine.birth()))
+        self.query.iter().map(|(entity, machine, _)| (entity, machine.birth()))
     }
 
     /// The means to make calls in which `delta` passes.
@@ -187,7 +198,7 @@ impl<'w, 's, M: EcsFsm> Machines<'w, 's, M> {
 
 /// [`Machines`], once all that its calls share has been found.
 pub(crate) struct Calls<'a, 'w, 's, M: EcsFsm> {
-    query: Query<'a, 'a, (Entity, &'static mut StateMachine<M>, QueryOf<M>)>,
+    query: Query<'a, 'a, (Entity, &'static mut StateMachine<M>, QueryOf<M>), Without<Replica>>,
     param: Option<&'a mut SystemParamItem<'w, 's, ParamOf<M>>>,
     runtime: &'a mut Runtime<M>,
     bindings: &'a Bindings,
@@ -197,7 +208,7 @@ pub(crate) struct Calls<'a, 'w, 's, M: EcsFsm> {
 impl<'w, 's, M: EcsFsm> Calls<'_, 'w, 's, M> {
     #[inline(always)]
     pub(crate) fn get(&mut self, entity: Entity) -> Result<Call<'_, 'w, 's, M>, ErrorKind> {
-        let query: Query<'_, '_, _> = self.query.reborrow();
+        let query: Query<'_, '_, _, _> = self.query.reborrow();
         let (_, mut machine, item) = query.get_inner(entity).map_err(|_| ErrorKind::NoMachine)?;
         let param = self.param.as_deref_mut().ok_or(ErrorKind::MissingResource)?;
         let Runtime { births, feedback, queue, buffers, .. } = &mut *self.runtime;

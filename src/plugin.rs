@@ -35,6 +35,9 @@ pub enum FsmSystems {
     /// Starts and updates the machines. Systems ordered after it see its commands, events and
     /// state components.
     Update,
+    /// The part of [`Update`](Self::Update) that advances the clocks of each [`Replica`](crate::Replica).
+    /// A rollback library leaves it out of the frames that it plays again.
+    AdvanceReplicas,
     /// The part of [`Update`](Self::Update) for one machine type. See [`update_of`](Self::update_of).
     #[doc(hidden)]
     UpdateOf(TypeId),
@@ -104,6 +107,11 @@ impl<M: EcsFsm> FsmPlugin<M> {
     pub fn in_schedule(mut self, schedule: impl ScheduleLabel) -> Self {
         self.schedule = schedule.intern();
         self
+    }
+
+    /// The schedule that it updates the machines in.
+    pub fn schedule(&self) -> InternedScheduleLabel {
+        self.schedule
     }
 
     /// Updates on one thread, for lockstep games.
@@ -284,7 +292,8 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
         };
         let tasks = inputs::collect_results::<M>.into_configs();
         let assigned = react::find_assigned::<M>.ambiguous_with_all();
-        let inputs = self.inputs.iter().map(|input| input(app)).chain([tasks, assigned]);
+        let replicas = react::advance_replicas::<M>.in_set(FsmSystems::AdvanceReplicas);
+        let inputs = self.inputs.iter().map(|input| input(app)).chain([tasks, assigned, replicas]);
         let update = inputs.rev().fold(update, |later, input| (input, later).chain());
         let update =
             update.in_set(FsmSystems::Update).in_set(FsmSystems::update_of::<M>()).after(LastLook);
@@ -295,6 +304,7 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
             react::open::<M>,
             react::number_copies::<M>,
             react::find_watched::<M>,
+            react::find_overwritten::<M>,
             react::find_changed::<M, With<ScopedEntities>>,
         );
         type Watchers = (RecordTransitions, LogTransitions);
@@ -304,6 +314,8 @@ impl<M: EcsFsm> Plugin for FsmPlugin<M> {
                 schedule,
                 (prepare.ambiguous_with_all().in_set(FsmSystems::Prepare), update),
             )
+            .add_observer(hooks::replica_added::<M>)
+            .add_observer(hooks::replica_removed::<M>)
             .add_observer(|it: On<Insert<Watchers>>, world: DeferredWorld| {
                 hooks::watchers_changed::<M>(world, it.entity);
             })

@@ -3,13 +3,14 @@
 //! `apply` goes through the log of transitions. `messages` reads it in one batch. For the other
 //! readers, `reactions` turns each call's entries into its exits and enters: `observers`, `scoped`, and
 //! the `bindings`, which are state `components` and `submachines`. `jumps` follows a machine that has
-//! changed by anything but a transition.
+//! changed by anything but a transition, and `replicas` turns such a change into transitions.
 
 mod apply;
 mod bindings;
 mod births;
 mod calls;
 mod components;
+mod difference;
 mod feedback;
 mod in_place;
 mod jumps;
@@ -21,6 +22,7 @@ mod order;
 mod queue;
 mod reactions;
 mod registry;
+mod replicas;
 mod runtime;
 mod scoped;
 mod submachines;
@@ -39,6 +41,7 @@ pub(crate) use self::{
     order::sort_by_birth,
     queue::UserOrder,
     registry::{Binding, TypeIndex},
+    replicas::{advance_replicas, find_overwritten, take_over},
     runtime::{Buffers, CallKind, Clock, Runtime, Settings},
     scoped::{Scopes, scope_added, scope_discarded},
     tables::{Fallbacks, Tables},

@@ -10,12 +10,12 @@ use bevy_ecs::{
     prelude::*,
     reflect::{ReflectComponentFns, ReflectEvent},
 };
-use bevy_reflect::{Reflect, ReflectDeserialize, ReflectSerialize};
+use bevy_reflect::{FromReflect, Reflect, ReflectDeserialize, ReflectSerialize};
 use detent_core::Fsm;
 
 use crate::{
-    DespawnOnStateExit, LogTransitions, MachineCommands, RecordTransitions, ScopedEntities,
-    StateMachine, type_path::impl_type_path,
+    DespawnOnStateExit, LogTransitions, MachineCommands, RecordTransitions, Replica,
+    ScopedEntities, StateMachine, type_path::impl_type_path,
 };
 
 /// An event with which a tool sends an entity's machine to a state, by a real transition.
@@ -50,7 +50,7 @@ pub(crate) fn register<M: Fsm>(app: &mut App) {
         .register_type_data::<StateMachine<M>, ReflectDeserialize>()
         .register_type::<RequestState<M>>()
         .register_type_data::<RequestState<M>, ReflectEvent>()
-        .register_type::<(DespawnOnStateExit, ScopedEntities, RecordTransitions, LogTransitions)>()
+        .register_type::<(DespawnOnStateExit, ScopedEntities, RecordTransitions, LogTransitions, Replica)>()
         .add_observer(|request: On<RequestState<M>>, mut commands: Commands| {
             if let Ok(mut entity) = commands.get_entity(request.entity) {
                 entity.request::<M>(&request.state);
@@ -60,8 +60,11 @@ pub(crate) fn register<M: Fsm>(app: &mut App) {
     // A world that is loaded over a running one would change machines in place. Inserting them
     // lets the hook find their tables at once.
     let component = ReflectComponent::new(ReflectComponentFns {
-        apply_or_insert_mapped: |entity, value, registry, _, _| {
-            (ReflectComponentFns::new::<StateMachine<M>>().insert)(entity, value, registry);
+        apply_or_insert_mapped: |entity, value, _, mut mapper, _| {
+            let mut machine =
+                StateMachine::<M>::from_reflect(value).expect("an opaque value has its own type");
+            Component::map_entities(&mut machine, &mut mapper);
+            entity.insert(machine);
         },
         ..ReflectComponentFns::new::<StateMachine<M>>()
     });

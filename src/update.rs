@@ -20,6 +20,7 @@ use crate::{
     machine::StateMachine,
     mistakes,
     react::{Bindings, Clock, Drain, Runtime, Scopes},
+    replica::Replica,
 };
 
 /// The fewest machines that a thread is given. Waking a thread costs about as much as updating
@@ -37,7 +38,11 @@ pub(crate) fn update<M: EcsFsm>(
     mut runtime: ResMut<Runtime<M>>,
     mut workers: Local<Vec<Worker<M>>>,
     (entities, allocator): (&Entities, &EntityAllocator),
-    (all, bindings, scopes): (Query<Entity, With<StateMachine<M>>>, Res<Bindings>, Res<Scopes>),
+    (all, bindings, scopes): (
+        Query<Entity, (With<StateMachine<M>>, Without<Replica>)>,
+        Res<Bindings>,
+        Res<Scopes>,
+    ),
     (time, tick): (Option<Res<Time>>, SystemChangeTick),
     (mut commands, _): (Commands, Deferred<Drain<M>>),
 ) {

@@ -7,7 +7,7 @@
 //!
 //! # Why it is sound
 //!
-//! 1. **Access.** [`Rows`] registers the access of a `Query<Q>`, by calling that parameter's own
+//! 1. **Access.** [`Rows`] registers the access of a `Query<Q, Own>`, by calling that parameter's own
 //!    methods. It fetches with a second `Q::State`, since Bevy's is private. That is made from the
 //!    same world, and is asserted to need no more access than the first, nested queries included.
 //! 2. **Only matched rows.** A [`Span`] is made from the archetypes that the query's state has just
@@ -46,7 +46,10 @@ use nonmax::NonMaxU32;
 
 const UNSTEADY: &str = "the query data must ask for the same each time that its state is made";
 
-/// A system parameter with the access of `Query<Q>`.
+/// The entities whose machines run here. It is decided by archetype, so rows need no test.
+type Own = Without<crate::replica::Replica>;
+
+/// A system parameter with the access of `Query<Q, Own>`.
 pub(crate) struct Rows<'w, 's, Q: IterQueryData + 'static> {
     world: UnsafeWorldCell<'w>,
     state: &'s mut State<Q>,
@@ -55,7 +58,7 @@ pub(crate) struct Rows<'w, 's, Q: IterQueryData + 'static> {
 }
 
 pub(crate) struct State<Q: IterQueryData + 'static> {
-    query: QueryState<Q>,
+    query: QueryState<Q, Own>,
     fetch: Q::State,
     spans: Vec<Span>,
     /// Scratch: the matched archetypes that have entities, by table.
@@ -76,7 +79,7 @@ unsafe impl<Q: IterQueryData + 'static> SystemParam for Rows<'_, '_, Q> {
     type Item<'w, 's> = Rows<'w, 's, Q>;
 
     fn init_state(world: &mut World) -> State<Q> {
-        let (query, fetch) = (Query::<Q>::init_state(world), Q::init_state(world));
+        let (query, fetch) = (Query::<Q, Own>::init_state(world), Q::init_state(world));
         let mut needed = FilteredAccess::default();
         Q::update_component_access(&fetch, &mut needed);
         assert!(needed.access().is_subset(query.component_access().access()), "{UNSTEADY}");
@@ -89,7 +92,7 @@ unsafe impl<Q: IterQueryData + 'static> SystemParam for Rows<'_, '_, Q> {
         access: &mut SystemAccess,
         world: &mut World,
     ) {
-        Query::<Q>::init_access(&state.query, meta, access, world);
+        Query::<Q, Own>::init_access(&state.query, meta, access, world);
 
         let (mut first, mut second) = (FilteredAccessSet::new(), FilteredAccessSet::new());
         let world = world.as_unsafe_world_cell_readonly();
@@ -114,7 +117,7 @@ unsafe impl<Q: IterQueryData + 'static> SystemParam for Rows<'_, '_, Q> {
 
 impl<Q: IterQueryData + 'static> Rows<'_, '_, Q> {
     /// The same rows as an ordinary query.
-    pub(crate) fn query(&mut self) -> Query<'_, '_, Q> {
+    pub(crate) fn query(&mut self) -> Query<'_, '_, Q, Own> {
         // SAFETY: the system has the query's access (1), and the query borrows `self` mutably (4).
         unsafe {
             self.state.query.query_unchecked_manual_with_ticks(

@@ -71,7 +71,8 @@ pub(crate) struct Waiting<M: Fsm> {
 }
 
 /// What the bindings have decided for a machine that runs in another machine's state.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Submachine {
     /// That state is not active.
     pub(super) is_closed: bool,
@@ -101,14 +102,9 @@ impl<M: Fsm> Extras<M> {
         }
     }
 
-    /// Whether it has something that decides the future, and that a snapshot has no plain form for.
-    pub(super) fn has_rest(&self) -> bool {
-        self.held.iter().any(Option::is_some)
-            || !self.spilled.events.is_empty()
-            || !self.tasks.is_empty()
-            || !self.posted.is_empty()
-            || !self.commands.is_empty()
-            || self.waiting.is_some()
+    /// Whether it has posted events, or the data of held ones.
+    pub(super) fn has_events(&self) -> bool {
+        self.held.iter().any(Option::is_some) || !self.posted.is_empty()
     }
 
     /// Whether an update has more to see to than a group's plan does.

@@ -6,13 +6,13 @@ use bevy_ecs::entity::Entity;
 use detent_core::{
     Error, ErrorKind, Events, Fsm, Save, SavedData, Snapshot, Status,
     host::{
-        Backlog, Birth, Command, Cure, Draft, Key, OnLoss, Posted, Rest, SavedCall, SavedCommand,
+        Backlog, Command, Cure, Draft, Key, Objects, OnLoss, Posted, Rest, SavedCall, SavedCommand,
         Spilled,
     },
 };
 
 use super::{
-    extras::{QueuedCommand, Task, Waiting, Watchers},
+    extras::{Extras, QueuedCommand, Task, Waiting, Watchers},
     storage::StateMachine,
 };
 use crate::state_ref::OwnedKey;
@@ -25,9 +25,11 @@ impl<M: Fsm> StateMachine<M> {
     /// An exact copy of the machine, for rollback.
     pub fn snapshot(&self) -> Snapshot {
         let snapshot = Snapshot::new(self.draft(), &self.view(), (), &[]);
-        let has_rest = self.extras().is_some_and(super::extras::Extras::has_rest)
-            || self.objects().is_some_and(detent_core::host::Objects::have_fields);
-        if has_rest { snapshot.with_rest(self.clone()) } else { snapshot }
+        if self.needs_save() || self.extras().is_some_and(Extras::has_events) {
+            snapshot.with_rest(self.clone())
+        } else {
+            snapshot
+        }
     }
 
     /// Goes back to a snapshot of a machine with the same table. On an error, nothing changes.
@@ -72,6 +74,15 @@ impl<M: Fsm> StateMachine<M> {
         save
     }
 
+    /// Whether it has something that decides the future, and that has no form but that in a save.
+    pub(super) fn needs_save(&self) -> bool {
+        let has_more = |it: &Extras<M>| {
+            it.waiting.is_some()
+                || !(it.spilled.events.is_empty() && it.tasks.is_empty() && it.commands.is_empty())
+        };
+        self.extras().is_some_and(has_more) || self.objects().is_some_and(Objects::have_fields)
+    }
+
     fn save_but_tasks(&self) -> Save {
         let Some(extras) = self.extras() else { return self.save_states(&[]) };
         let mut save = extras
@@ -80,7 +91,7 @@ impl<M: Fsm> StateMachine<M> {
             .map_or_else(|| self.save_states(&extras.held), |it| it.save.clone());
         if let Some(waiting) = &extras.waiting {
             save.set_pace(self.pace());
-            save.birth = Birth(self.birth());
+            save.birth = self.stamp().into();
             save.deferred =
                 waiting.deferred.as_ref().map(|state| state.key().name().into()).or(save.deferred);
         } else if let Some(state) = self.start_of_each_visit() {
@@ -119,7 +130,7 @@ impl<M: Fsm> StateMachine<M> {
         let mut machine = Self::with_no_states(save.table_name());
         machine.inner().reset();
         machine.set_pace(save.pace());
-        machine.set_birth(save.birth.0 & Self::LAST_BIRTH);
+        machine.set_stamp(save.birth.into());
         machine.extras_mut().waiting = Some(Box::new(Waiting {
             save,
             #[cfg(feature = "bevy_asset")]
@@ -155,16 +166,19 @@ impl<M: Fsm> StateMachine<M> {
             .collect()
     }
 
-    fn draft(&self) -> Draft {
+    pub(super) fn draft(&self) -> Draft {
         let mut draft = Draft::of(&self.view());
         draft.pace = self.pace();
-        draft.birth = Birth(self.birth());
+        draft.birth = self.stamp().into();
         draft.backlog = self.backlog().unwrap_or_default();
         draft.random = if self.view().chart.uses.random { 0 } else { self.stored_random() };
         draft
     }
 
-    fn resume(&mut self, put: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+    pub(super) fn resume(
+        &mut self,
+        put: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         if self.is_waiting() {
             return Err(ErrorKind::Waiting.into());
         }
@@ -174,7 +188,7 @@ impl<M: Fsm> StateMachine<M> {
         Ok(())
     }
 
-    fn put(&mut self, draft: &Draft, held: &[Option<M::Event>]) -> Result<(), Error> {
+    pub(super) fn put(&mut self, draft: &Draft, held: &[Option<M::Event>]) -> Result<(), Error> {
         self.inner().put(draft, held)?;
         self.forget_input();
         self.existing_extras().into_iter().for_each(|extras| extras.commands.clear());
@@ -183,7 +197,7 @@ impl<M: Fsm> StateMachine<M> {
         }
         // What has no birth number was stored on the core or by an old release, and brings no default seed.
         if draft.birth.0 != 0 {
-            self.set_birth(draft.birth.0 & Self::LAST_BIRTH);
+            self.set_stamp(draft.birth.into());
         }
         if draft.birth.0 != 0 || draft.random != 0 {
             self.set_spare_random(draft.random);

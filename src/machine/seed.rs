@@ -42,6 +42,11 @@ impl<M: Fsm> StateMachine<M> {
             .unwrap_or(0)
     }
 
+    /// The same, or 0 while it is any machine's default seed.
+    pub(super) fn own_random(&self) -> u64 {
+        Some(self.spare_random()).filter(|state| state >> 32 != Self::SEEDS >> 32).unwrap_or(0)
+    }
+
     /// A default seed takes no allocation if there is room, so that clones stay as quick as their original.
     pub(crate) fn set_spare_random(&mut self, state: u64) {
         let is_own = state == 0 || state == Self::SEEDS | u64::from(self.birth());

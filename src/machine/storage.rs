@@ -1,10 +1,13 @@
 //! The component's layout: 40 bytes that do for most machines, and boxes for the rest.
 
-use std::{sync::Arc, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
 use detent_core::{
     Fsm, Status, Table,
-    host::{Chart, Cursor, Functions, Lapse, MachineMut, Objects, Pace, Plan, SharedState, View},
+    host::{
+        Birth, Chart, Cursor, Functions, Lapse, MachineMut, Mailbox, Objects, Outbox, Pace, Plan,
+        SharedState, View,
+    },
     limits::STACK,
 };
 
@@ -57,14 +60,44 @@ struct Inline {
     memory: [u8; 17],
     /// See [`Pace::fraction`].
     fraction: u16,
-    /// The birth number, [`SYNCED`] and [`KEEPS_SEED`].
+    /// The birth number, [`KEEPS_SEED`], [`SYNCED`], and in the bits above those the counts of a [`Stamp`].
     birth: u32,
 }
 
 /// The plugin has seen this value on its entity, and only transitions have moved it since.
-const SYNCED: u32 = 1 << 31;
+const SYNCED: u32 = 1 << 27;
 /// The last four bytes of the inline memory have the number that its default seed comes from.
-const KEEPS_SEED: u32 = 1 << 30;
+const KEEPS_SEED: u32 = 1 << 26;
+const FIRST_COUNT_BIT: u32 = 28;
+
+/// What tells a machine from others, and one visit of a state from the next. A replica needs that to
+/// see a re-entry, which may leave all else as it was.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Stamp {
+    pub(crate) birth: u32,
+    /// Two counts of two bits, which wrap. The lower is of the calls that entered a state at the top
+    /// level, and the higher of the others that moved it.
+    pub(crate) counts: u8,
+}
+
+impl Stamp {
+    /// Whether a state at the top level has been entered since `earlier`.
+    pub(crate) fn has_new_top(self, earlier: Self) -> bool {
+        self.birth != earlier.birth || (self.counts ^ earlier.counts) & 3 != 0
+    }
+}
+
+impl From<Birth> for Stamp {
+    fn from(Birth(bits): Birth) -> Self {
+        Self { birth: bits % KEEPS_SEED, counts: (bits / KEEPS_SEED) as u8 & 15 }
+    }
+}
+
+impl From<Stamp> for Birth {
+    fn from(Stamp { birth, counts }: Stamp) -> Self {
+        Self(birth % KEEPS_SEED + u32::from(counts & 15) * KEEPS_SEED)
+    }
+}
 
 #[derive(Clone)]
 struct Boxed<M: Fsm> {
@@ -334,6 +367,22 @@ impl<M: Fsm> StateMachine<M> {
         self.inline_mut().birth = self.inline().birth & !Self::LAST_BIRTH | birth;
     }
 
+    pub(crate) fn stamp(&self) -> Stamp {
+        Stamp { birth: self.birth(), counts: (self.inline().birth >> FIRST_COUNT_BIT) as u8 }
+    }
+
+    pub(super) fn set_stamp(&mut self, Stamp { birth, counts }: Stamp) {
+        let flags = self.inline().birth & (SYNCED | KEEPS_SEED);
+        self.inline_mut().birth = flags | birth | u32::from(counts) << FIRST_COUNT_BIT;
+    }
+
+    /// Counts a call that has moved it, for its [`Stamp`].
+    #[inline(always)]
+    pub(crate) fn count_move(&mut self, enters_top: bool) {
+        let step = if enters_top { 1 } else { 4 } << FIRST_COUNT_BIT;
+        self.inline_mut().birth = self.inline().birth.wrapping_add(step);
+    }
+
     /// The number that its default seed comes from: its birth number, or one that it had before.
     #[inline(always)]
     pub(super) fn seed_number(&self) -> u32 {
@@ -410,6 +459,30 @@ impl<M: Fsm> StateMachine<M> {
         self.inline_mut().fraction = pace.fraction;
         if pace != self.pace() {
             self.extras_mut().pace = pace;
+        }
+    }
+
+    /// Lets `delta` pass as on a [`Replica`](crate::Replica): its clocks advance, pauses and held events
+    /// run out, and no rule or callback runs. That is all that an update does to a machine which only
+    /// waits, so a sender can tell by it whether a peer is still right.
+    pub fn advance_clocks(&mut self, delta: Duration) {
+        let (mut pace, lapse) = (self.pace(), Lapse::from(delta));
+        if self.is_waiting() || self.is_closed() {
+            return;
+        } else if self.stands_still() {
+            pace.sit_out(lapse);
+            return self.set_pace(pace);
+        }
+        let (dt_ms, is_tick) = (pace.scale(lapse), lapse.0 > 0 && pace.speed > 0);
+        self.set_pace(pace);
+        let mut mailbox = Mailbox::default();
+        if let Some(extras) = self.existing_extras().filter(|it| !it.spilled.events.is_empty()) {
+            mailbox = Mailbox::growing(|_| ());
+            mailbox.growth.iter_mut().for_each(|it| it.held = mem::take(&mut extras.spilled));
+        }
+        self.inner().pass_time(dt_ms, is_tick, Outbox::new(&mut mailbox, None));
+        if let Some(growth) = mailbox.growth {
+            self.extras_mut().spilled = growth.held;
         }
     }
 

@@ -7,7 +7,7 @@ use super::{extras::Submachine, storage::StateMachine};
 
 impl<M: Fsm> StateMachine<M> {
     #[inline]
-    fn submachine(&self) -> Option<&Submachine> {
+    pub(super) fn submachine(&self) -> Option<&Submachine> {
         self.extras()?.submachine.as_ref()
     }
 

@@ -111,6 +111,16 @@ impl Bindings {
             .is_some_and(|it| known(it) && jump.active.iter().all(|state| is_listed(it, state)))
     }
 
+    /// Notes that the entity has a machine of this type, whose transitions are to be followed.
+    pub(super) fn admit(&mut self, entity: Entity, machine: TypeIndex) {
+        if self.record(entity).and_then(|it| it.phase(machine)) != Some(Phase::Known) {
+            let mut record = self.record(entity).cloned().unwrap_or_default();
+            record.members.retain(|(member, _)| *member != machine);
+            record.members.push((machine, Phase::Known));
+            self.store(entity, record);
+        }
+    }
+
     #[inline]
     fn record(&self, entity: Entity) -> Option<&Masks> {
         self.records.get(entity.index_u32() as usize).filter(|it| it.entity == Some(entity))

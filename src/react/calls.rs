@@ -15,6 +15,7 @@ use super::{
 use crate::{
     machine::{QueuedCommand, StateMachine},
     mistakes::warn_no_plugin,
+    replica::Replica,
 };
 
 /// The commands that came before `Startup` ended, to machines of any type, in order.
@@ -67,9 +68,18 @@ pub(crate) fn call_now<M: Fsm>(world: &mut World, entity: Entity, kind: CallKind
     }
 }
 
+/// Whether the entity's machine is a replica, which is then reported.
+fn refuses<M: Fsm>(world: &mut World, entity: Entity) -> bool {
+    let is_replica = world.get::<Replica>(entity).is_some();
+    if is_replica {
+        report::<M>(world, entity, None, &ErrorKind::Replica.into());
+    }
+    is_replica
+}
+
 /// Makes a call from a command.
 pub(crate) fn submit<M: Fsm>(world: &mut World, entity: Entity, command: QueuedCommand<M>) {
-    if flush::<M>(world, entity).is_none() {
+    if flush::<M>(world, entity).is_none() || refuses::<M>(world, entity) {
         return;
     }
     let &mut Runtime::<M> { is_open, call, .. } = runtime(world);
@@ -95,7 +105,10 @@ pub(crate) fn offer<M: Fsm>(world: &mut World, entity: Entity, event: M::Event) 
     let Ok(owner) = world.get_entity(entity) else { return };
     let is_hidden =
         world.resource::<DefaultQueryFilters>().disabling_ids().any(|id| owner.contains_id(id));
-    if !is_hidden && owner.get().is_some_and(StateMachine::<M>::listens) {
+    if !is_hidden
+        && !owner.contains::<Replica>()
+        && owner.get().is_some_and(StateMachine::<M>::listens)
+    {
         submit::<M>(world, entity, Command::Send(Posted::Variant(event)));
     }
 }
@@ -107,6 +120,9 @@ pub(crate) fn change<M: Fsm>(
     change: impl FnOnce(&mut StateMachine<M>),
 ) {
     let Some(settings) = flush::<M>(world, entity) else { return };
+    if refuses::<M>(world, entity) {
+        return;
+    }
     if let Some(mut machine) = world.get_mut(entity) {
         change(&mut machine);
         if settings.bound.is_some() {

@@ -15,6 +15,7 @@ use super::{
     births,
     calls::{call, call_now},
     registry::{Directive, MachineType},
+    replicas::{self, is_replica},
     runtime::{CallKind, Runtime, runtime},
     scoped,
     tables::fallback,
@@ -29,6 +30,9 @@ use crate::{
 
 /// Has all that is bound or scoped to a machine agree with it.
 pub(crate) fn look<M: Fsm>(world: &mut World, entity: Entity) {
+    if is_replica::<M>(world, entity) {
+        return replicas::follow::<M>(world, entity);
+    }
     apply_waiting::<M>(world, entity);
     let own = runtime::<M>(world);
     if own.queue.get().has_more_of(entity) {
@@ -68,10 +72,14 @@ fn sync_alone<M: Fsm>(world: &mut World, entity: Entity) -> Jump {
 
 /// Takes note of the entity's machine, and gives it a birth number if it needs one.
 pub(crate) fn admit<M: Fsm>(world: &mut World, entity: Entity) {
-    let time = births::time(world);
+    let (time, is_replica) = (births::time(world), is_replica::<M>(world, entity));
     let mut births = mem::take(&mut runtime::<M>(world).births);
     births.note_time(time);
-    quietly::<M, _>(world, entity, |machine| births.admit(entity, machine));
+    quietly::<M, _>(world, entity, |machine| match is_replica {
+        // Its number is the other peer's.
+        true => births.note_chart(entity, machine),
+        false => births.admit(entity, machine),
+    });
     runtime::<M>(world).births = births;
 }
 
@@ -264,6 +272,10 @@ impl<M: Fsm> MachineType for Of<M> {
         if world.get(entity).is_some_and(StateMachine::<M>::is_synced) {
             return None;
         }
+        if world.contains_resource::<Runtime<M>>() && is_replica::<M>(world, entity) {
+            replicas::follow::<M>(world, entity);
+            return None;
+        }
         let own = world.get_resource_mut::<Runtime<M>>()?.into_inner();
         if own.queue.get().has_more_of(entity) {
             // That came first, and is under way or too deep among other calls to apply now.
@@ -289,12 +301,17 @@ impl<M: Fsm> MachineType for Of<M> {
     }
 
     fn inherit_pause(&self, world: &mut World, entity: Entity, is_paused: bool) -> bool {
-        quietly::<M, _>(world, entity, |machine| machine.inherit_pause(is_paused)) == Some(true)
+        !is_replica::<M>(world, entity)
+            && quietly::<M, _>(world, entity, |machine| machine.inherit_pause(is_paused))
+                == Some(true)
     }
 
     fn direct(&self, world: &mut World, entity: Entity, directive: Directive) {
         use Directive::{Hold, Reset, Resume, RunFreely, Start, Stop};
 
+        if is_replica::<M>(world, entity) {
+            return;
+        }
         let Some(mut submachine) = world.get_mut::<StateMachine<M>>(entity) else { return };
         let machine = submachine.bypass_change_detection();
         match directive {

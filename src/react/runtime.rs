@@ -11,6 +11,7 @@ use detent_core::{
 
 use super::{
     births::Births,
+    difference::Replicas,
     feedback::Feedback,
     queue::{Queue, UserOrder},
     registry::TypeIndex,
@@ -81,6 +82,7 @@ impl<M: Fsm> Default for Buffers<M> {
 pub struct Runtime<M: Fsm> {
     pub(crate) settings: Settings,
     pub(crate) births: Births,
+    pub(crate) replicas: Replicas,
     /// The names that the plugin was given, until there are tables to check them against.
     pub(crate) unchecked_names: Vec<String>,
     /// Whether a machine that is inserted may need more than its birth number.
@@ -127,6 +129,7 @@ impl<M: Fsm> Runtime<M> {
         Self {
             settings,
             births: Births::default(),
+            replicas: Replicas::default(),
             unchecked_names: Vec::new(),
             attaches_all: false,
             tables,

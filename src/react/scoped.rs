@@ -2,7 +2,11 @@
 
 use std::borrow::Cow;
 
-use bevy_ecs::{entity::EntityHashMap, prelude::*, relationship::RelationshipTarget};
+use bevy_ecs::{
+    entity::{EntityHashMap, MapEntities},
+    prelude::*,
+    relationship::RelationshipTarget,
+};
 #[cfg(feature = "bevy_reflect")]
 use bevy_reflect::Reflect;
 use detent_core::{AsState, Fsm, Status, host::Key};
@@ -25,6 +29,12 @@ pub struct DespawnOnStateExit {
     owner: Entity,
     machine: Cow<'static, str>,
     state: Cow<'static, str>,
+}
+
+impl MapEntities for DespawnOnStateExit {
+    fn map_entities<E: EntityMapper>(&mut self, mapper: &mut E) {
+        Component::map_entities(self, mapper);
+    }
 }
 
 impl DespawnOnStateExit {

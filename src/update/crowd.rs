@@ -305,10 +305,11 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
         let (mut block, mut log) = (self.block.reborrow(), self.log.borrow_mut());
         // Each named machine has its own states.
         let (is_shared, mut last) = (table.is_some(), None);
+        let enters_top = route.step.enters_top();
         for &row in &*rows {
             let entity = block.entity(row);
             let Some((mut machine, _)) = block.get(row) else { continue };
-            machine.set_changed();
+            machine.count_move(enters_top);
             let item = match last {
                 Some(item) if is_shared => item,
                 _ => *last.insert(log.add(Item::Moved(machine.label(0), route.step))),

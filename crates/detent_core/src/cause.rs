@@ -34,6 +34,9 @@ pub enum Cause {
     Always,
     /// A `done` rule.
     Done,
+    /// The machine is a replica, and has been overwritten with one that is elsewhere.
+    #[cfg(feature = "alloc")]
+    Replicated,
 }
 
 impl Cause {
@@ -54,6 +57,8 @@ impl Cause {
             Self::Reload => "reload",
             Self::Always => "always",
             Self::Done => "done",
+            #[cfg(feature = "alloc")]
+            Self::Replicated => "replicated",
         }
     }
 }

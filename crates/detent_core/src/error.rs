@@ -98,6 +98,12 @@ pub enum ErrorKind {
     InboxBlocked,
     /// A held event was dropped on purpose: for a later one of its kind, or by a callback.
     Discarded,
+    /// The machine is on an entity that has Bevy's `Replica`.
+    #[cfg(feature = "alloc")]
+    Replica,
+    /// A packet is damaged, or was written for another chart.
+    #[cfg(feature = "alloc")]
+    BadPacket,
 }
 
 impl ErrorKind {
@@ -203,6 +209,16 @@ impl ErrorKind {
             Self::NeedsSave => (
                 "the snapshot has events' data, commands or named states, which its bytes cannot hold",
                 "store a `save` or a `checkpoint`",
+            ),
+            #[cfg(feature = "alloc")]
+            Self::Replica => (
+                "the machine is a replica",
+                "make the call on the peer that runs it, or remove the entity's `Replica`",
+            ),
+            #[cfg(feature = "alloc")]
+            Self::BadPacket => (
+                "the packet is damaged, or its sender has another chart than this",
+                "give both peers the same chart, and the same version of the game",
             ),
             Self::UnknownName => (
                 "no table that has been loaded has the state or tag",

@@ -25,6 +25,10 @@ pub trait Events: Clone + core::fmt::Debug + Send + Sync + 'static {
         None
     }
 
+    /// Replaces the ids that its data has, which in Bevy are entities.
+    #[doc(hidden)]
+    fn map_ids(&mut self, _map: &mut dyn FnMut(u64) -> u64) {}
+
     /// Whether the variant at this position carries data.
     #[doc(hidden)]
     fn has_data(kind: u8) -> bool {

@@ -1,6 +1,6 @@
 //! `states!` and `events!`: an enum as it was written, and its trait.
 
-use proc_macro2::{Delimiter, Group, Ident, TokenStream};
+use proc_macro2::{Delimiter, Group, Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 
 use crate::tokens::{Attributes, Error, Tokens};
@@ -139,7 +139,51 @@ pub(crate) fn states(core: &TokenStream, input: Tokens) -> TokenStream {
     )
 }
 
-pub(crate) fn events(core: &TokenStream, input: Tokens) -> TokenStream {
+/// The fields of a variant, each with its `cfg`s and its name or index.
+fn fields(data: &Group) -> Vec<(TokenStream, TokenTree)> {
+    let (mut rest, mut fields) = (Tokens::inside(data), Vec::new());
+    while !rest.is_empty() {
+        let cfgs = rest.attributes().cfgs;
+        let name = (data.delimiter() == Delimiter::Brace).then(|| rest.next()).flatten();
+        fields.push((cfgs, name.unwrap_or_else(|| Literal::usize_unsuffixed(fields.len()).into())));
+        let mut depth = 0_usize;
+        while !rest.is_empty() && !(depth == 0 && rest.symbol(",")) {
+            if rest.symbol("<") {
+                depth += 1;
+            } else if rest.symbol(">") {
+                depth = depth.saturating_sub(1);
+            } else if !rest.symbol("->") {
+                rest.next();
+            }
+        }
+    }
+    fields
+}
+
+/// `Events::map_ids`, by the `Probe` of the module `ids`: for the enum if that can map it, and else
+/// for each field.
+fn map_ids(events: &Enum, ids: &TokenStream) -> TokenStream {
+    let by_field = events.each(|event, variant| {
+        let (cfgs, names): (Vec<_>, Vec<_>) = variant.data.iter().flat_map(fields).unzip();
+        quote!({#(
+            #cfgs
+            if let Self::#event { #names: field, .. } = self {
+                (&mut #ids::Probe(field)).map_ids(map);
+            }
+        )*})
+    });
+    quote! {
+        #[allow(irrefutable_let_patterns, unused_imports, reason = "it depends on the enum")]
+        fn map_ids(&mut self, map: &mut dyn FnMut(u64) -> u64) {
+            use #ids::{WithIds as _, WithoutIds as _};
+            if !(&mut #ids::Probe(&mut *self)).map_ids(map) { #by_field }
+        }
+    }
+}
+
+/// The input may begin with a module in brackets, for [`map_ids`].
+pub(crate) fn events(core: &TokenStream, mut input: Tokens) -> TokenStream {
+    let ids = input.group(Delimiter::Bracket).map(|module| module.stream());
     let expected = "expected `enum Name { Event, Event(Data), ... }`, with no generics or discriminants. \
                     For no events, write `type Event = ();`";
     expand_all(input, expected, |events| {
@@ -167,6 +211,7 @@ pub(crate) fn events(core: &TokenStream, input: Tokens) -> TokenStream {
             quote!(kind if kind == __Kind::#event as u8 => ::core::option::Option::#made,)
         });
         let fields = events.each(|event, _| quote!(pub #event: (),));
+        let map_ids = ids.as_ref().map(|ids| map_ids(events, ids));
         let too_many = format!("`{name}` has more than 255 events").to_token_stream();
         Ok(quote! {
             #declaration
@@ -204,6 +249,8 @@ pub(crate) fn events(core: &TokenStream, input: Tokens) -> TokenStream {
                         use #core::host::macros::{WithSerde as _, WithoutSerde as _};
                         (&#core::host::macros::Probe::<Self>::NEW).codec()
                     }
+
+                    #map_ids
 
                     #[inline]
                     fn from_kind(kind: u8) -> ::core::option::Option<Self> {

@@ -27,6 +27,20 @@ impl Cursor {
         Self { time_ms: 0, current: NONE, deferred: 0, previous_or_start: row, overflows: 0 }
     }
 
+    /// One with the [`rows`](Self::rows) of another.
+    pub const fn from_rows(
+        [current, previous, deferred, overflows]: [u8; 4],
+        time_ms: u32,
+    ) -> Self {
+        let deferred = deferred.wrapping_add(1);
+        Self { time_ms, current, deferred, previous_or_start: previous, overflows }
+    }
+
+    /// The current state, the previous one or that to start in, the deferred one, and the overflow count.
+    pub const fn rows(&self) -> [u8; 4] {
+        [self.current, self.previous_or_start, self.deferred(), self.overflows]
+    }
+
     /// Whether there is a current state.
     #[inline]
     pub const fn is_running(&self) -> bool {

@@ -54,6 +54,12 @@ impl Move {
             && self.exit.to != NONE
     }
 
+    /// Whether it enters a state at the top level.
+    #[inline]
+    pub fn enters_top(&self) -> bool {
+        self.kept_ahead == NONE && self.enter.to != NONE && !self.is_late_entry()
+    }
+
     /// The states that it exits, innermost first.
     #[inline(always)]
     pub fn exits<'c>(&self, chart: &'c Chart) -> impl Iterator<Item = u8> + use<'c> {

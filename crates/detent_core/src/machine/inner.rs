@@ -11,7 +11,7 @@ use crate::{
 #[cfg(feature = "alloc")]
 use crate::{
     engine::{Change, Host, Pending, Question, Resume, ResumeAt, Route, Stage, Step, Trace},
-    typed::{Command, MachineCtx, Posted},
+    typed::{Command, Ctx, MachineCtx, Me, Posted, Reply},
 };
 
 /// A machine, wherever its parts are stored.
@@ -112,6 +112,22 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
     }
 }
 
+/// Runs no function.
+#[cfg(feature = "alloc")]
+struct NoData;
+
+#[cfg(feature = "alloc")]
+impl<M: Fsm> Data<M> for NoData {
+    fn lend(
+        &mut self,
+        _: MachineCtx<'_, '_, M>,
+        _: Stage,
+        _: impl FnOnce(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
+    ) -> Reply {
+        Reply::NONE
+    }
+}
+
 #[cfg(feature = "alloc")]
 impl<'a, M: Fsm> MachineMut<'a, M> {
     /// What is left to [`run`](Self::run) of a call from outside. The tracer hears of a refusal.
@@ -143,6 +159,13 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
             tracer.trace(&self.view(), Trace::Refused(error));
         }
         op
+    }
+
+    /// Lets an update's time pass for its clocks and its held events, with no rule and no function.
+    pub fn pass_time(self, dt_ms: u32, is_tick: bool, outbox: Outbox<'a, M::Event>) {
+        let op = Op::Resume(Resume { dt_ms, is_tick, at: ResumeAt::Clocks(Default::default()) });
+        let engine = self.functions.program().telling_engine();
+        self.run_with(engine, op, NoData, outbox, true);
     }
 
     /// Its answer to one step of its plan.

@@ -5,7 +5,7 @@ use core::{any::Any, fmt, hash, marker::PhantomData};
 
 #[cfg(feature = "serde")]
 use crate::codec::{Probe, WithSerde};
-use crate::{Error, ErrorKind, Events, table::Shared};
+use crate::{Error, ErrorKind, Events, Save, table::Shared};
 
 /// The data of an event, or the fields of a named state, in a [`Save`](crate::Save).
 #[derive(Clone)]
@@ -51,6 +51,41 @@ impl SavedData {
         });
         _ = name;
         kept.filter(|event| event.kind() == kind)
+    }
+}
+
+impl Save {
+    /// Says why it cannot be written, if it has data that cannot.
+    #[doc(hidden)]
+    pub fn check_writable(&self) -> Result<(), Error> {
+        let events =
+            self.events.iter().map(|it| &it.data).chain(self.commands.iter().map(|it| &it.data));
+        let mut all = events.flatten().chain(self.fields.iter().map(|(_, data)| data));
+        all.try_for_each(|data| data.text().map(drop))
+    }
+
+    /// Has `change` edit each of its events that has data.
+    #[doc(hidden)]
+    pub fn edit_events<E: Events>(&mut self, mut change: impl FnMut(&mut E)) {
+        let events = self.events.iter_mut().map(|it| (&it.event, &mut it.data));
+        for (name, data) in
+            events.chain(self.commands.iter_mut().map(|it| (&it.name, &mut it.data)))
+        {
+            let Some(data) = data else { continue };
+            // Only its chart knows what a former name has become, so then the data must tell.
+            let kinds =
+                (0..).zip(E::NAMES).filter(|(_, it)| *it == name || !E::NAMES.contains(&&**name));
+            let Some(mut event) =
+                kinds.into_iter().find_map(|(kind, _)| data.event::<E>(kind, name))
+            else {
+                continue;
+            };
+            change(&mut event);
+            if let Some(mut edited) = SavedData::of(&event) {
+                edited.text = edited.text.map(|text| text.replacen(event.name(), name, 1));
+                *data = edited;
+            }
+        }
     }
 }
 

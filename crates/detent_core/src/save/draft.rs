@@ -12,7 +12,8 @@ use crate::{
 /// A machine's state, apart from any machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Draft {
-    pub(crate) cursor: Cursor,
+    /// Its current state.
+    pub cursor: Cursor,
     /// Its pause, speed and fraction.
     pub pace: Pace,
     /// What a load has left it to do.
@@ -21,10 +22,12 @@ pub struct Draft {
     pub random: u64,
     /// Its place in Bevy's order of machines.
     pub birth: Birth,
-    pub(crate) memory: [u8; MEMORY],
+    /// The rest of what its chart has it remember.
+    pub memory: [u8; MEMORY],
 }
 
-/// A machine's birth number, or 0. It says which machine that is and not how it is, so all are equal.
+/// A machine's birth number with Bevy's counts of its transitions, or 0. It tells machines and their
+/// visits apart, and decides nothing, so all are equal.
 #[derive(Clone, Copy, Debug, Default, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Birth(pub u32);
@@ -40,7 +43,8 @@ impl core::hash::Hash for Birth {
 }
 
 impl Draft {
-    pub(crate) const EMPTY: Self = Self {
+    /// A machine that is not running.
+    pub const EMPTY: Self = Self {
         cursor: Cursor::STOPPED,
         pace: Pace::NORMAL,
         backlog: Backlog::EMPTY,
@@ -67,7 +71,7 @@ impl Draft {
     }
 
     /// It as a machine with the states of `machine`.
-    pub(crate) fn view<'a>(&'a self, machine: &View<'a>) -> View<'a> {
+    pub fn view<'a>(&'a self, machine: &View<'a>) -> View<'a> {
         View { cursor: self.cursor, memory: &self.memory, ..*machine }
     }
 
@@ -84,7 +88,7 @@ impl Draft {
     }
 
     /// Itself, if it describes a possible machine with the states of `machine`.
-    pub(super) fn checked(self, machine: &View<'_>) -> Result<Self, ErrorKind> {
+    pub fn checked(self, machine: &View<'_>) -> Result<Self, ErrorKind> {
         let (view, cursor) = (self.view(machine), self.cursor);
         let exists = |row| row == NONE || view.name(row).is_some();
         // A named machine may wait for its first state, and a table for its `initial` choice.

@@ -152,15 +152,8 @@ impl<Q> Snapshot<Q> {
         let mut put = |bytes: &[u8]| {
             len += bytes.iter().zip(&mut places).map(|(byte, place)| *place = *byte).count();
         };
-        put(&[
-            VERSION,
-            flags,
-            cursor.current,
-            cursor.previous_or_start,
-            cursor.deferred(),
-            cursor.overflows,
-            used as u8,
-        ]);
+        let [current, previous, deferred, overflows] = cursor.rows();
+        put(&[VERSION, flags, current, previous, deferred, overflows, used as u8]);
         [self.fingerprint, self.layout, cursor.time_ms]
             .iter()
             .for_each(|word| put(&word.to_le_bytes()));

@@ -287,6 +287,26 @@ impl Chart {
         self.serial.map_or(core::ptr::from_ref(self).addr(), |serial| 2 * serial + 1)
     }
 
+    /// Gives `hasher` all that decides what its machines do: its states, its rules and the names of
+    /// their functions.
+    #[cfg(feature = "alloc")]
+    pub fn hash_behaviour(&self, hasher: &mut impl core::hash::Hasher) {
+        use core::hash::Hash;
+
+        (self.fingerprint, self.memory.hash, self.initial).hash(hasher);
+        for node in self.nodes.iter() {
+            (node.kind as u8, node.initial, node.history.map(|it| it as u8)).hash(hasher);
+        }
+        for rule in self.rules.iter() {
+            (rule.trigger as u8, rule.effect as u8, rule.state, rule.target).hash(hasher);
+            (rule.reenter, rule.carry, rule.acts).hash(hasher);
+            self.clauses_of(rule).iter().for_each(|clause| clause.test.hash(hasher));
+        }
+        self.all_tags().for_each(|tag| tag.hash(hasher));
+        self.events.iter().for_each(|event| event.hash(hasher));
+        self.texts.iter().take(self.name.into()).for_each(|name| name.hash(hasher));
+    }
+
     /// The name that saves refer to.
     pub const fn name(&self) -> &str {
         self.text(self.name)

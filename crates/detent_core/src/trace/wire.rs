@@ -54,11 +54,25 @@ pub const EFFECTS: [Effect; 8] = {
     [Stay, Go, Push, Pop, Choose, Random, Hold, Best]
 };
 
-pub const CAUSES: [Cause; 14] = {
+pub const CAUSES: [Cause; 14 + cfg!(feature = "alloc") as usize] = {
     use Cause::*;
     [
-        Start, Request, Deferred, Chain, Event, Guard, Timeout, Push, Pop, Restart, Stop, Reload,
-        Always, Done,
+        Start,
+        Request,
+        Deferred,
+        Chain,
+        Event,
+        Guard,
+        Timeout,
+        Push,
+        Pop,
+        Restart,
+        Stop,
+        Reload,
+        Always,
+        Done,
+        #[cfg(feature = "alloc")]
+        Replicated,
     ]
 };
 

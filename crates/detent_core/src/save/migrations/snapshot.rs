@@ -35,11 +35,7 @@ impl Reader<'_> {
 
     /// All of it but its clock.
     pub(in crate::save) fn cursor(&mut self) -> Option<Cursor> {
-        let [current, previous_or_start, deferred, overflows] = self.take()?;
-        let mut cursor = Cursor::waiting_to_start(previous_or_start);
-        (cursor.current, cursor.overflows) = (current, overflows);
-        cursor.replace_deferred(deferred);
-        Some(cursor)
+        Some(Cursor::from_rows(self.take()?, 0))
     }
 
     pub(in crate::save) fn memory(&mut self, len: u8) -> Option<[u8; MEMORY]> {

@@ -2,8 +2,8 @@
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 
+use bevy::ecs::prelude::*;
 use bevy_detent::prelude::*;
-use bevy_ecs::prelude::*;
 use bevy_remote::{RemotePlugin, http::RemoteHttpPlugin};
 use serde_json::{Value, json};
 

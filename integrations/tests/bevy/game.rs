@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use bevy_app::{App, TaskPoolPlugin};
-use bevy_asset::{AssetPlugin, AssetServer};
+use bevy::app::{App, TaskPoolPlugin};
+use bevy::asset::{AssetPlugin, AssetServer};
+use bevy::ecs::prelude::*;
+use bevy::reflect::Reflect;
+use bevy::time::{TimePlugin, TimeUpdateStrategy};
 use bevy_detent::{file::Registry, prelude::*};
-use bevy_ecs::prelude::*;
-use bevy_reflect::Reflect;
-use bevy_time::{TimePlugin, TimeUpdateStrategy};
 
 states! {
     pub enum Guard { Idle, Alert, Attack }

@@ -1,9 +1,9 @@
 //! `DynamicWorld`, to RON and back.
 
-use bevy_asset::AssetServer;
+use bevy::asset::AssetServer;
+use bevy::ecs::{entity::EntityHashMap, prelude::*};
+use bevy::world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer};
 use bevy_detent::prelude::*;
-use bevy_ecs::{entity::EntityHashMap, prelude::*};
-use bevy_world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer};
 use serde::de::DeserializeSeed;
 
 use crate::game::*;
