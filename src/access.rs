@@ -81,6 +81,29 @@ impl<D: IterQueryData + 'static, P: ReadOnlySystemParam + 'static> Access for Ec
 /// A query of the entities that have no machine of type `M`.
 ///
 /// It may read a component that `M`'s callbacks write, which Bevy refuses to a plain `Query`.
+///
+/// ```
+/// # use bevy_detent::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Position(f32);
+/// #[derive(Component)]
+/// struct Player;
+///
+/// type Players = Others<'static, 'static, Wolf, &'static Position, With<Player>>;
+///
+/// states! { enum Wolf { Hunt } }
+/// impl Fsm for Wolf {
+///     type Data = Ecs<&'static mut Position, Players>;
+///     type Event = ();
+/// }
+///
+/// fn hunt(position: &mut Me<Wolf>, ctx: &mut Ctx<Wolf>) {
+///     if let Ok(player) = ctx.param.single() {
+///         position.0 += (player.0 - position.0).clamp(-1.0, 1.0);
+///     }
+/// }
+/// ```
 pub type Others<'w, 's, M, D, F = ()> = Query<'w, 's, D, (Without<StateMachine<M>>, F)>;
 
 /// The value that a machine type with `Data = Plain<T>` works on, as a component.

@@ -22,6 +22,21 @@ use crate::{
 /// comes during `Startup`, or before the machine's chart has loaded, waits until it can run.
 ///
 /// A variant tells the machine type. Otherwise name it: `.send::<Guard>(Noise::Loud)`.
+///
+/// ```
+/// # use bevy_detent::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # states! { enum Guard { Idle, Alert } }
+/// # events! { enum Input { Noise } }
+/// # impl Fsm for Guard { type Data = Ecs; type Event = Input; }
+/// fn make_noise(In(guard): In<Entity>, mut commands: Commands) {
+///     commands.entity(guard).send::<Guard>(Input::Noise); // The table's rules decide.
+/// }
+///
+/// fn calm_down(In(guard): In<Entity>, mut commands: Commands) {
+///     commands.entity(guard).request(Guard::Idle); // No rule is needed.
+/// }
+/// ```
 pub trait MachineCommands: Sized {
     #[doc(hidden)]
     fn submit(&mut self, submit: impl FnOnce(&mut World, Entity) + Send + 'static) -> &mut Self;
@@ -125,6 +140,17 @@ pub trait MachineCommands: Sized {
 ///
 /// An entity whose machine is missing, stopped or a submachine outside its state is passed over, and that
 /// is no mistake.
+///
+/// ```
+/// # use bevy_detent::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # states! { enum Guard { Idle, Alert } }
+/// # events! { enum Input { Noise } }
+/// # impl Fsm for Guard { type Data = Ecs; type Event = Input; }
+/// fn ring_alarm(mut commands: Commands) {
+///     commands.broadcast::<Guard>(Input::Noise);
+/// }
+/// ```
 pub trait Broadcast {
     #[doc(hidden)]
     fn with_world(&mut self, command: impl FnOnce(&mut World) + Send + 'static);

@@ -1,6 +1,66 @@
-#![cfg_attr(doctest, doc = include_str!("../README.md"))]
-#![cfg_attr(all(doc, not(doctest)), doc = ::detent_core::host::macros::page!("README.md"))]
-#![cfg_attr(not(doc), doc = "State machines and statecharts for Bevy entities.")]
+//! State machines and statecharts for Bevy entities.
+//!
+//! A *machine type* is an enum of states that implements [`Fsm`]. Its [`Table`] lists each state's
+//! *callbacks* (`enter`, `update` and `exit`) and *rules*, which say when to leave: `on` an event,
+//! `when` a guard passes, or `after` a time. The [`StateMachine`] component is one entity's place in
+//! a table, and [`FsmPlugin`] starts and updates it.
+//!
+//! ```
+//! # use bevy_app::App;
+//! # use bevy_ecs::prelude::*;
+//! # use bevy_time::TimePlugin;
+//! use bevy_detent::prelude::*;
+//!
+//! #[derive(Component)]
+//! struct Locked(bool);
+//!
+//! states! { enum Door { Closed, Open } }
+//! events! { enum Use { Push } }
+//!
+//! impl Fsm for Door {
+//!     type Data = Ecs<&'static Locked>; // what callbacks and guards get first
+//!     type Event = Use;
+//! }
+//!
+//! table! {
+//!     static DOOR: Table<Door> {
+//!         Closed { on Push when !is_locked => Open; }
+//!         Open { enter |_, _| println!("creak"); after 2 s => Closed; }
+//!     }
+//! }
+//!
+//! fn is_locked(locked: &Me<Door>, _: &Ctx<Door>) -> bool {
+//!     locked.0
+//! }
+//!
+//! let mut app = App::new();
+//! app.add_plugins((TimePlugin, FsmPlugin::<Door>::default())); // `DefaultPlugins` has `TimePlugin`
+//! let door = app.world_mut().spawn((Locked(false), StateMachine::new(&DOOR))).id();
+//! app.update();
+//!
+//! app.world_mut().entity_mut(door).send::<Door>(Use::Push);
+//! assert!(app.world().get::<StateMachine<Door>>(door).unwrap().is_in(Door::Open));
+//! ```
+//!
+//! # Where to look
+//!
+//! | To | See |
+//! |---|---|
+//! | Write a table | [`states!`], [`events!`] and [`table!`] |
+//! | Reach components and resources from a callback | [`Ecs`], [`EcsMut`], [`Others`] and [`Ctx`] |
+//! | Send an event, or request a state | [`MachineCommands`], [`Machines`] and [`Broadcast`] |
+//! | Ask where a machine is | [`Status`] and [`any_in_state`] |
+//! | React to transitions | [`StateEntered`], [`Transitioned`] and [`FsmPlugin::with_state_component`] |
+//! | Load a table from a file, with hot reload | `FsmPlugin::with_charts`, and the module `file` |
+//! | Save a machine, or roll it back | [`Save`] and [`Snapshot`] |
+//! | Test a table, or prove claims about it | [`TestRig`], `Claims` and `RandomPlay` |
+//! | Find out why a machine did something | [`LogTransitions`], [`RecordTransitions`] and `StudioPlugin` |
+//!
+//! Mistakes, such as a missing plugin or component, are logged once as warnings that name the cure.
+//!
+//! The guide and the reference are the book in this package's `docs` folder. Begin with
+//! `docs/guide/first-machine.md`.
+
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 // Each group imports only from those above it.
@@ -49,8 +109,8 @@ mod asset;
 mod diagnostics;
 #[cfg(feature = "bevy_reflect")]
 mod inspector;
-#[cfg(doc)]
-pub mod manual;
+#[cfg(doctest)]
+mod manual;
 mod testing;
 
 #[cfg(feature = "proptest")]

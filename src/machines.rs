@@ -36,6 +36,20 @@ use crate::{
 ///
 /// It borrows all that `M`'s callbacks do, so it conflicts with the system's other access to those
 /// components. Use a `ParamSet` then, or [`MachineCommands`](crate::MachineCommands).
+///
+/// ```
+/// # use bevy_detent::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # states! { enum Guard { Idle, Alert } }
+/// # events! { enum Input { Noise } }
+/// # impl Fsm for Guard { type Data = Ecs; type Event = Input; }
+/// fn make_noise(In(guard): In<Entity>, mut guards: Machines<Guard>) -> Result {
+///     if guards.send(guard, Input::Noise)? {
+///         println!("It heard that, and is now {:?}", guards.get(guard).unwrap().current());
+///     }
+///     Ok(())
+/// }
+/// ```
 #[derive(SystemParam)]
 pub struct Machines<'w, 's, M: EcsFsm> {
     query: Query<'w, 's, (Entity, &'static mut StateMachine<M>, QueryOf<M>)>,

@@ -22,7 +22,20 @@ type Action<'a, M> = Box<dyn Fn(&mut TestRig<M>) + 'a>;
 
 /// Plays seeded random events, frames and requests on a [`TestRig`], against its
 /// [claims](TestRig::with_claims) and your assertions. A failure is shrunk to a few steps that paste
-/// into a test. See [the manual](crate::manual::testing#claims-and-random-play).
+/// into a test.
+///
+/// ```
+/// use bevy_detent::{RandomPlay, TestRig, prelude::*};
+///
+/// states! { enum Door { Shut, Open } }
+/// events! { enum Use { Push } }
+/// impl Fsm for Door { type Data = Ecs; type Event = Use; }
+/// table! { static DOOR: Table<Door> { Shut { on Push => Open; } Open { after 500 ms => Shut; } } }
+///
+/// let coverage = RandomPlay::new(|| TestRig::new(&DOOR, ()))
+///     .run(|door| assert!(door.time_in_ms(Door::Open).is_none_or(|ms| ms < 500)));
+/// assert!(coverage.is_complete());
+/// ```
 #[must_use]
 pub struct RandomPlay<'a, M: EcsFsm> {
     new_rig: Box<dyn Fn() -> TestRig<M> + 'a>,

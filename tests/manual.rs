@@ -1,4 +1,5 @@
-//! The manual stays whole: every page is run as a doctest, and every link leads somewhere.
+//! The book stays whole and short: every page is listed and run as a doctest, every link leads
+//! somewhere, and the guides keep to their limits.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,14 +11,35 @@ fn root() -> &'static Path {
 }
 
 fn read(path: &Path) -> String {
-    fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+    let text = fs::read_to_string(path);
+    text.unwrap_or_else(|error| panic!("{}: {error}", path.display())).replace("\r\n", "\n")
 }
 
-/// The files of a folder that have this extension. None if there is no such folder.
-fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
-    let entries = fs::read_dir(root().join(folder)).into_iter().flatten();
-    let paths = entries.map(|entry| entry.unwrap().path());
-    paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
+/// The Markdown files of a folder.
+fn markdown_in(folder: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|found| found == "md")).collect()
+}
+
+/// The book's pages, as paths in `docs` with `/`.
+fn pages() -> Vec<String> {
+    let (mut pages, mut folders) = (Vec::new(), vec![String::new()]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(root().join("docs").join(&folder)).unwrap() {
+            let entry = entry.unwrap();
+            let path = format!("{folder}{}", entry.file_name().display());
+            if entry.path().is_dir() {
+                folders.push(path + "/");
+            } else if path.ends_with(".md") && path != "SUMMARY.md" {
+                pages.push(path);
+            }
+        }
+    }
+    pages
+}
+
+fn in_docs(page: &str) -> PathBuf {
+    root().join("docs").join(page)
 }
 
 fn links(markdown: &str) -> Vec<String> {
@@ -31,7 +53,7 @@ fn links(markdown: &str) -> Vec<String> {
         .collect()
 }
 
-/// The anchors that GitHub gives to a page's headings.
+/// The anchors that GitHub and mdBook give to a page's headings.
 fn anchors(markdown: &str) -> Vec<String> {
     let mut anchors = Vec::new();
     let mut heading = String::new();
@@ -56,43 +78,86 @@ fn leads_somewhere(page: &Path, link: &str) -> bool {
     target.exists() && (anchor.is_empty() || anchors(&read(&target)).iter().any(|a| a == anchor))
 }
 
+/// As `wc -w` counts them, without the hidden lines of Rust blocks.
+fn words(markdown: &str) -> usize {
+    let mut is_rust = false;
+    let shown = markdown.lines().filter(|line| {
+        if let Some(language) = line.strip_prefix("```") {
+            is_rust = language.starts_with("rust");
+        }
+        !(is_rust && line.trim_start().starts_with("# "))
+    });
+    shown.flat_map(str::split_whitespace).count()
+}
+
 #[test]
 fn every_page_is_run_as_a_doctest() {
     let module = read(&root().join("src/manual.rs"));
-    for page in files("docs", "md") {
-        let name = page.file_stem().unwrap().to_str().unwrap();
-        let line = format!("{} \"docs/{name}.md\"", name.replace('-', "_"));
+    for page in pages() {
+        let name = page.trim_end_matches(".md").replace(['-', '/'], "_");
+        let line = format!("{name} \"docs/{page}\"");
         assert!(module.contains(&line), "src/manual.rs lacks the line {line}");
     }
 }
 
 #[test]
+fn every_page_is_in_the_summary() {
+    let listed = links(&read(&in_docs("SUMMARY.md")));
+    for page in pages() {
+        assert!(listed.contains(&page), "docs/SUMMARY.md lacks {page}");
+    }
+}
+
+#[test]
 fn every_relative_link_leads_to_a_file_and_a_heading() {
+    let mut files = Vec::from_iter(pages().iter().map(|page| in_docs(page)));
+    files.extend([".", "demo", "examples"].into_iter().flat_map(markdown_in));
+    files.push(in_docs("SUMMARY.md"));
     let mut broken = Vec::new();
-    for page in [".", "docs", "examples"].into_iter().flat_map(|folder| files(folder, "md")) {
-        for link in links(&read(&page)) {
-            if !link.contains("://") && !leads_somewhere(&page, &link) {
-                broken.push(format!("{}: {link}", page.display()));
+    for file in files {
+        for link in links(&read(&file)) {
+            if !link.contains("://") && !leads_somewhere(&file, &link) {
+                broken.push(format!("{}: {link}", file.display()));
             }
         }
     }
     assert!(broken.is_empty(), "broken links:\n{}", broken.join("\n"));
 }
 
-/// docs.rs has only what the package has.
+/// The built book has only what `docs` has.
 #[test]
-fn no_link_of_the_manual_leads_out_of_the_package() {
-    let manifest: toml::Table = read(&root().join("Cargo.toml")).parse().unwrap();
-    let included = manifest["package"]["include"].as_array().unwrap();
-    let prefixes = included.iter().map(|path| path.as_str().unwrap().trim_matches(['/', '*']));
-    for page in files("docs", "md").into_iter().chain([root().join("README.md")]) {
-        for link in links(&read(&page)).iter().filter(|link| !link.contains("://")) {
-            let is_in_docs = page.parent().unwrap().ends_with("docs");
-            let path = if is_in_docs { link.strip_prefix("../") } else { Some(&**link) };
-            let is_packaged = path.is_none_or(|path| {
-                path.starts_with('#') || prefixes.clone().any(|prefix| path.starts_with(prefix))
-            });
-            assert!(is_packaged, "{}: {link}", page.display());
+fn no_link_leads_out_of_the_book() {
+    for page in pages() {
+        for link in links(&read(&in_docs(&page))) {
+            assert!(link.matches("../").count() <= page.matches('/').count(), "{page}: {link}");
         }
+    }
+}
+
+/// The doctests load the file, and the reader copies the block.
+#[test]
+fn a_block_that_names_an_asset_is_that_file() {
+    let mut count = 0;
+    for page in pages() {
+        for rest in read(&in_docs(&page)).split("```ron\n").skip(1) {
+            let (block, _) = rest.split_once("```").unwrap();
+            if let Some(name) = block.lines().next().unwrap().strip_prefix("// assets/") {
+                assert_eq!(block, read(&root().join("assets").join(name)), "{page}");
+                count += 1;
+            }
+        }
+    }
+    assert!(count > 0);
+}
+
+#[test]
+fn the_guides_keep_to_their_limits() {
+    for (part, limit) in [("guide/", 12_000), ("guide/first-machine", 652), ("firmware/", 4_000)] {
+        let pages = pages().into_iter().filter(|page| page.starts_with(part));
+        let count: usize = pages.map(|page| words(&read(&in_docs(&page)))).sum();
+        assert!(
+            (1..=limit).contains(&count),
+            "docs/{part} has {count} words, and may have {limit}"
+        );
     }
 }

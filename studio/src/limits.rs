@@ -1,4 +1,4 @@
-//! What Studio keeps of each source. `docs/studio.md` states these.
+//! What Studio keeps of each source. `docs/reference/studio.md` states these.
 
 const MIB: usize = 1 << 20;
 

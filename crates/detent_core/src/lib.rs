@@ -1,4 +1,60 @@
-#![doc = include_str!("../README.md")]
+//! State machines and statecharts as constant tables, for microcontrollers and any other Rust program.
+//! The crate is `no_std`, and needs no allocator. `bevy_detent` runs the same tables on Bevy entities.
+//!
+//! A *machine type* is an enum of states that implements [`Fsm`]. Its [`Table`] lists each state's
+//! *callbacks* (`enter`, `update` and `exit`) and *rules*, which say when to leave: `on` an event,
+//! `when` a guard passes, or `after` a time. A [`Machine`] is one place in a table. It has no clock
+//! and owns no data: you give it the time that has passed, and lend it the data for each call.
+//!
+//! ```
+//! use detent_core::prelude::*;
+//!
+//! struct Lamp { is_lit: bool }
+//!
+//! states! { enum Stairs { Dark, Lit } }
+//! events! { enum Input { Press } }
+//!
+//! impl Fsm for Stairs {
+//!     type Data = Plain<Lamp>; // what callbacks and guards get first
+//!     type Event = Input;
+//! }
+//!
+//! table! {
+//!     static STAIRS: Table<Stairs> {
+//!         Dark { enter |lamp, _| lamp.is_lit = false; on Press => Lit; }
+//!         Lit { enter |lamp, _| lamp.is_lit = true; after 1 min => Dark; }
+//!     }
+//! }
+//!
+//! let mut lamp = Lamp { is_lit: false };
+//! let mut machine = machine!(STAIRS);
+//! machine.start(&mut lamp).unwrap();
+//! machine.send(&mut lamp, Input::Press);
+//! assert!(lamp.is_lit);
+//!
+//! // The chip may sleep for this long.
+//! assert_eq!(machine.due_in_ms(&mut lamp), Some(60_000));
+//! machine.update(&mut lamp, 60_000);
+//! assert!(!lamp.is_lit);
+//! ```
+//!
+//! # Where to look
+//!
+//! | To | See | Feature |
+//! |---|---|---|
+//! | Write a table | [`states!`], [`events!`], [`table!`] and [`Ctx`] | |
+//! | Run it, and ask where it is | [`machine!`], [`Machine`] and [`Status`] | |
+//! | Lend it pins, or other data with a lifetime | [`Borrowed`] | |
+//! | Take the time from a hardware counter | [`TickClock`] | |
+//! | Run it as a future | [`run`] | None, or `embassy` |
+//! | See what it did | [`Recording`], `LiveTrace` | None, `trace` |
+//! | Resume after a power cut or an update | `Checkpoint` | `checkpoint` |
+//! | Save it, or build a table at run time | `Save`, `Table::builder` | `alloc`, `serde` |
+//! | Have states that are objects | `NamedMachine` | `alloc` |
+//!
+//! The guide and the reference are the book in the `docs` folder of `bevy_detent`. Begin with
+//! `docs/firmware/main-loop.md`.
+
 #![no_std]
 #![forbid(unsafe_code)]
 
@@ -83,6 +139,10 @@ pub use typed::{
 };
 pub use visits::{Visit, Visits};
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 /// What a program that writes and runs machines needs.
 pub mod prelude {
     pub use crate::{
@@ -97,7 +157,7 @@ pub mod prelude {
 pub mod host {
     /// What the macros' output names.
     pub mod macros {
-        pub use detent_macros::{events, page, states, table};
+        pub use detent_macros::{events, states, table};
 
         pub use crate::{
             codec::{Codec, Probe, WithSerde, WithoutSerde},

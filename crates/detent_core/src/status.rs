@@ -13,6 +13,18 @@ use crate::{
 };
 
 /// What can be read from every kind of machine, and from the [`Ctx`](crate::Ctx) of a callback.
+///
+/// ```
+/// # use detent_core::prelude::*;
+/// # states! { enum Blink { Off, On } }
+/// # impl Fsm for Blink { type Data = Plain<()>; type Event = (); }
+/// # table! { static BLINK: Table<Blink> { Off { after 500 ms => On; } On { after 500 ms => Off; } } }
+/// let mut blink = machine!(BLINK);
+/// blink.start(&mut ()).unwrap();
+/// blink.update(&mut (), 200);
+/// assert!(blink.is_in(Blink::Off));
+/// assert_eq!((blink.current(), blink.time_in_state_ms()), (Some(Blink::Off), 200));
+/// ```
 pub trait Status<M: States> {
     #[doc(hidden)]
     fn view(&self) -> View<'_>;

@@ -2,7 +2,6 @@
 #![forbid(unsafe_code)]
 
 mod enums;
-mod page;
 mod table;
 mod tokens;
 
@@ -37,18 +36,4 @@ pub fn events(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn table(input: TokenStream) -> TokenStream {
     expand(input, table::expand)
-}
-
-/// A page of the manual as a string, for `#[doc]`. The argument is its path in the package.
-#[proc_macro]
-pub fn page(path: TokenStream) -> TokenStream {
-    let path = path.to_string();
-    match page::read(path.trim_matches('"')) {
-        Ok(text) => quote::quote!(#text),
-        Err(error) => {
-            let message = format!("cannot read {path}: {error}");
-            quote::quote!(compile_error!(#message))
-        }
-    }
-    .into()
 }

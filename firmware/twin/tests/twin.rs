@@ -40,7 +40,7 @@ fn trace_in_qemu() -> String {
         .unwrap();
     assert!(
         run.status.success(),
-        "the firmware did not run: see docs/embedded.md for what it needs"
+        "the firmware did not run: see CONTRIBUTING.md for what it needs"
     );
     String::from_utf8(run.stdout).unwrap()
 }

@@ -87,7 +87,7 @@ test("the manual's first chart comes out as the manual shows it", async (t) => {
 
   await button(page, "Save").click();
   await button(page, "Saved").waitFor();
-  const manual = sample("docs/studio-editing.md");
+  const manual = sample("docs/reference/studio-editing.md");
   assert.equal(readFileSync(join(folder, "door.fsm.ron"), "utf8"), /```ron\n(.*?)```/s.exec(manual)[1]);
 });
 

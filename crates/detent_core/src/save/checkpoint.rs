@@ -1,5 +1,5 @@
 //! The form of a machine's state for flash: by name, checksummed, and with no heap.
-//! `docs/firmware-formats.md` has its layout.
+//! `docs/reference/firmware-formats.md` has its layout.
 
 mod bytes;
 mod parts;
@@ -54,6 +54,25 @@ static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
 /// It is a save, by name, so it still loads when the table has changed. One checksum covers all of it. Write one with
 /// [`Machine::checkpoint`](crate::Machine::checkpoint), and go on from one with
 /// [`Machine::load_checkpoint`](crate::Machine::load_checkpoint).
+///
+/// ```
+/// # use detent_core::Checkpoint;
+/// # use detent_core::prelude::*;
+/// # states! { enum Blink { Off, On } }
+/// # impl Fsm for Blink { type Data = Plain<()>; type Event = (); }
+/// # table! { static BLINK: Table<Blink> { Off { after 500 ms => On; } On { after 500 ms => Off; } } }
+/// let mut blink = machine!(BLINK);
+/// blink.start(&mut ()).unwrap();
+/// blink.update(&mut (), 200);
+/// let mut kept = [0; 128]; // in memory that survives a deep sleep
+/// blink.checkpoint(0, b"yours", &mut kept).unwrap();
+///
+/// // On the next boot, after 300 ms:
+/// let mut blink = machine!(BLINK);
+/// blink.load_checkpoint(&Checkpoint::read(&kept).unwrap()).unwrap();
+/// blink.update(&mut (), 300);
+/// assert!(blink.is_in(Blink::On));
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Checkpoint<'a> {
     bytes: &'a [u8],

@@ -1,4 +1,4 @@
-//! The exact copy of a machine, and its bytes. `docs/saves-format.md` has their layout.
+//! The exact copy of a machine, and its bytes. `docs/reference/save-format.md` has their layout.
 
 use super::{
     draft::{Birth, Draft},
@@ -28,6 +28,21 @@ const MARK: u8 = 0x80;
 ///
 /// It fits only the table that it came from. To outlast changes to the table, use a `Save`. Taking one
 /// allocates only for events that wait, commands and the fields of named states.
+///
+/// ```
+/// # use detent_core::prelude::*;
+/// # states! { enum Blink { Off, On } }
+/// # impl Fsm for Blink { type Data = Plain<()>; type Event = (); }
+/// # table! { static BLINK: Table<Blink> { Off { after 500 ms => On; } On { after 500 ms => Off; } } }
+/// let mut blink = machine!(BLINK);
+/// blink.start(&mut ()).unwrap();
+/// blink.update(&mut (), 200);
+/// let before = blink.snapshot();
+///
+/// blink.update(&mut (), 400);
+/// blink.restore(&before).unwrap();
+/// assert_eq!(blink.time_in_ms(Blink::Off), Some(200));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Snapshot<Q = ()> {
     fingerprint: u32,

@@ -1,6 +1,6 @@
 //! A chart as a chip describes it: its names, states and rules, from which a reader makes the words.
 //!
-//! `docs/firmware-formats.md` has the layout.
+//! `docs/reference/firmware-formats.md` has the layout.
 
 #[cfg(all(feature = "alloc", feature = "details"))]
 mod read;

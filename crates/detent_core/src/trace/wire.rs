@@ -1,7 +1,8 @@
 //! The binary form of a live trace: fields as postcard has them, and a CRC, in COBS frames.
 //!
-//! `docs/firmware-formats.md` describes it. Everything here is sent by its place in a list, so new
-//! entries go at the end. A chip writes it by hand, since serde would take several times the flash.
+//! `docs/reference/firmware-formats.md` describes it. Everything here is sent by its place in a
+//! list, so new entries go at the end. A chip writes it by hand, since serde would take several times
+//! the flash.
 
 use crc::{CRC_16_IBM_3740, Crc, NoTable};
 

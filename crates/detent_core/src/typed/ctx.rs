@@ -18,6 +18,24 @@ use crate::{
 /// What a callback asks for takes effect when it returns, within the same call. There is one slot
 /// for that, and the last of [`request`](Self::request), [`restart`](Self::restart),
 /// [`reenter`](Self::reenter), [`push`](Self::push) and [`pop`](Self::pop) wins.
+///
+/// ```
+/// # use detent_core::prelude::*;
+/// states! { enum Tank { Filling, Full } }
+/// impl Fsm for Tank { type Data = Plain<u32>; type Event = (); }
+/// table! { static TANK: Table<Tank> { Filling { update fill; } Full {} } }
+///
+/// fn fill(level: &mut Me<Tank>, ctx: &mut Ctx<Tank>) {
+///     *level += ctx.dt_ms();
+///     if *level >= 1000 {
+///         ctx.request(Tank::Full);
+///     }
+/// }
+/// # let mut tank = machine!(TANK);
+/// # tank.start(&mut 0).unwrap();
+/// # tank.update(&mut 0, 1000);
+/// # assert!(tank.is_in(Tank::Full));
+/// ```
 pub struct Ctx<'r, 'a, 'w: 'a, 's: 'a, M: Fsm> {
     pub(super) machine: MachineCtx<'r, 'a, M>,
     pub(super) env: Env<'a, 'w, 's, M>,

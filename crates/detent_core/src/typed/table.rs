@@ -18,6 +18,18 @@ use crate::{
 ///
 /// Write one with [`table!`](crate::table!), which checks it at compile time and puts it in
 /// read-only memory.
+///
+/// ```
+/// # use detent_core::prelude::*;
+/// states! { enum Blink { Off, On } }
+/// impl Fsm for Blink { type Data = Plain<()>; type Event = (); }
+/// table! { static BLINK: Table<Blink> { Off { after 500 ms => On; } On { after 500 ms => Off; } } }
+///
+/// let (mut left, mut right) = (machine!(BLINK), machine!(BLINK));
+/// left.start(&mut ()).unwrap();
+/// right.start_in(&mut (), Blink::On).unwrap();
+/// assert_ne!(left.current(), right.current());
+/// ```
 #[repr(C)]
 pub struct Table<M: Fsm> {
     // What the shortcut reads comes first, since a chip has shorter instructions for small offsets.
