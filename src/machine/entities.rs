@@ -67,12 +67,18 @@ impl EntityMapper for ByBits<'_> {
     fn set_mapped(&mut self, _: Entity, _: Entity) {}
 }
 
-// Its tasks are left alone, since each belongs to the very entity that began it.
 impl<M: Fsm> MapEntities for StateMachine<M> {
     fn map_entities<E: EntityMapper>(&mut self, mapper: &mut E) {
+        self.map_each_entity(|entity| mapper.get_mapped(entity));
+    }
+}
+
+impl<M: Fsm> StateMachine<M> {
+    /// Its tasks are left alone, since each belongs to the very entity that began it.
+    pub(super) fn map_each_entity(&mut self, mut mapped: impl FnMut(Entity) -> Entity) {
         let Some(extras) = self.existing_extras() else { return };
         let mut map = |event: &mut M::Event| {
-            event.map_ids(&mut |bits| mapper.get_mapped(Entity::from_bits(bits)).to_bits());
+            event.map_ids(&mut |bits| mapped(Entity::from_bits(bits)).to_bits());
         };
         extras.held.iter_mut().chain(&mut extras.spilled.data).flatten().for_each(&mut map);
         let sent = extras.commands.iter_mut().filter_map(|command| match command {

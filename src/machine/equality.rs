@@ -1,17 +1,22 @@
 //! Comparing and hashing machines, and the charts that they run.
 
 use std::{
+    borrow::Cow,
     cell::Cell,
     hash::{Hash, Hasher},
 };
 
+use bevy_ecs::entity::Entity;
 use detent_core::{
     Fsm, Save, Status,
     host::{Draft, Fnv, NONE, Posted},
 };
 use deterministic_hash::DeterministicHasher;
 
-use super::{extras::Submachine, storage::StateMachine};
+use super::{
+    extras::{Extras, Submachine},
+    storage::StateMachine,
+};
 
 /// All that decides a machine's future, but for its birth number.
 #[derive(PartialEq, Hash)]
@@ -92,8 +97,13 @@ impl<M: Fsm<Event: PartialEq>> PartialEq for StateMachine<M> {
 impl<M: Fsm<Event: Eq>> Eq for StateMachine<M> {}
 
 /// It gives a hasher the same bytes on every platform, so it can go into a rollback library's checksum.
+/// The ids of the entities in its events are left out, since each peer has its own.
 impl<M: Fsm<Event: Hash>> Hash for StateMachine<M> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.value().hash(&mut DeterministicHasher::new(hasher));
+        let mut machine = Cow::Borrowed(self);
+        if self.needs_save() || self.extras().is_some_and(Extras::has_events) {
+            machine.to_mut().map_each_entity(|_| Entity::PLACEHOLDER);
+        }
+        machine.value().hash(&mut DeterministicHasher::new(hasher));
     }
 }

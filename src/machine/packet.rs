@@ -58,7 +58,7 @@ enum Part<'a, E: Clone> {
 /// The crates `detent_replicon` and `detent_lightyear` call these for you.
 impl<M: Fsm> StateMachine<M> {
     /// A machine to [read packets](Self::read_packet) into, which does not start by itself. On an entity
-    /// it finds its table by name, as a [save](Self::from_save) does.
+    /// it finds its table by name, as a [save](Self::from_save) does, and until then it refuses packets.
     pub fn for_packets(table: &str) -> Self {
         let mut save = Save::unstarted(table);
         save.starts_in = None;

@@ -23,9 +23,12 @@ mod names;
 mod nesting;
 mod npc;
 mod observers;
+#[cfg(feature = "serialize")]
+mod packets;
 mod prelude;
 #[cfg(feature = "bevy_reflect")]
 mod reflection;
+mod replicas;
 mod requests;
 mod rig;
 mod rollback;

@@ -147,7 +147,7 @@ fn fields(data: &Group) -> Vec<(TokenStream, TokenTree)> {
         let name = (data.delimiter() == Delimiter::Brace).then(|| rest.next()).flatten();
         fields.push((cfgs, name.unwrap_or_else(|| Literal::usize_unsuffixed(fields.len()).into())));
         let mut depth = 0_usize;
-        while !rest.is_empty() && !(depth == 0 && rest.symbol(",")) {
+        while !(rest.is_empty() || (depth == 0 && rest.symbol(","))) {
             if rest.symbol("<") {
                 depth += 1;
             } else if rest.symbol(">") {
