@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use crate::game::*;
 
-const MACHINE: &str = "bevy_detent::StateMachine<interop::game::Guard>";
-const REQUEST: &str = "bevy_detent::RequestState<interop::game::Guard>";
+const MACHINE: &str = "bevy_detent::StateMachine<bevy::game::Guard>";
+const REQUEST: &str = "bevy_detent::RequestState<bevy::game::Guard>";
 
 struct Tool {
     game: Game,
