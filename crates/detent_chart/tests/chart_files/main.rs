@@ -1,6 +1,7 @@
 //! Chart files in RON and JSON.
 
 mod arguments;
+mod components;
 mod former_names;
 mod guard;
 mod includes;

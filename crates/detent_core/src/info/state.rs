@@ -113,6 +113,13 @@ impl<'a> StateInfo<'a> {
         self.view.chart.components().iter().filter(move |it| it.row == row).map(|it| &*it.text)
     }
 
+    /// The value of type `C` among its [`components`](Self::components), whether or not it is active.
+    #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+    pub fn component<C: 'static>(&self) -> Option<&'a C> {
+        let mut own = self.view.chart.components().iter().filter(|it| it.row == self.row);
+        own.find_map(|it| it.value.downcast_ref())
+    }
+
     /// The names that it had in earlier versions.
     pub fn former_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let own = self.row;
