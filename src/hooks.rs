@@ -44,6 +44,14 @@ impl<M: Fsm> Component for StateMachine<M> {
     }
 }
 
+/// Lets `bsn!` take any of its constructors, as in `StateMachine::<Door>::new(&DOOR)`.
+impl<M: Fsm> FromTemplate for StateMachine<M>
+where
+    Self: Unpin,
+{
+    type Template = Self;
+}
+
 fn inserted<M: Fsm>(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let time = react::time(&world);
     let Some(machine) = world.get::<StateMachine<M>>(entity) else { return };
