@@ -169,8 +169,8 @@ pub mod prelude {
     pub use crate::RegistryExt;
     pub use crate::{
         Broadcast, DespawnOnStateExit, Ecs, EcsCtxExt, EcsMut, EcsTasks, FsmPlugin, FsmSystems,
-        LogTransitions, MachineCommands, MachineQuery, Machines, Others, PlainData,
-        RecordTransitions, Replica, StateEntered, StateExited, StateMachine, Transitioned,
-        any_in_state, entity_in_state, events, for_state,
+        LogTransitions, MachineCommands, MachineFinished, MachineQuery, Machines, Others,
+        PlainData, RecordTransitions, Replica, StateEntered, StateExited, StateMachine,
+        Transitioned, any_in_state, entity_in_state, events, for_state,
     };
 }

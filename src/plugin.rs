@@ -67,6 +67,19 @@ impl FsmSystems {
 ///
 /// By default it updates them in `Update`, in parallel. Observers, messages, scoped entities and tasks
 /// need no option.
+///
+/// ```
+/// # use bevy_app::{App, FixedUpdate};
+/// # use bevy_detent::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # states! { enum Mage { Idle, Casting } }
+/// # impl Fsm for Mage { type Data = Ecs; type Event = (); }
+/// #[derive(Component, Clone)]
+/// struct Rooted;
+///
+/// let mages = FsmPlugin::<Mage>::default().in_schedule(FixedUpdate);
+/// App::new().add_plugins(mages.with_state_component(Mage::Casting, Rooted));
+/// ```
 #[must_use]
 pub struct FsmPlugin<M: Fsm> {
     schedule: InternedScheduleLabel,

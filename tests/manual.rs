@@ -161,3 +161,20 @@ fn the_guides_keep_to_their_limits() {
         );
     }
 }
+
+/// Such a block is no doctest, so it must be a file that another test compiles.
+#[test]
+fn an_ignored_block_is_an_include() {
+    for page in pages() {
+        for rest in read(&in_docs(&page)).split("```rust,ignore\n").skip(1) {
+            let (block, _) = rest.split_once("\n```").unwrap();
+            let include =
+                block.strip_prefix("{{#include ../../").and_then(|it| it.strip_suffix("}}"));
+            let (file, anchor) = include.and_then(|it| it.split_once(':')).expect(&page);
+            assert!(
+                read(&root().join(file)).contains(&format!("ANCHOR: {anchor}\n")),
+                "{page}: {block}"
+            );
+        }
+    }
+}

@@ -29,6 +29,22 @@ use crate::state_ref::Label;
 /// | When commands are applied | [`MachineCommands`](crate::MachineCommands) |
 /// | At the start of its next update | [`defer`](Self::defer) and [`post`](Self::post) |
 ///
+/// ```
+/// # use bevy_detent::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # states! { enum Mage { Idle, Casting } }
+/// # impl Fsm for Mage { type Data = Ecs; type Event = (); }
+/// table! { static MAGE: Table<Mage> { Idle {} Casting { after 2 s => Idle; } } }
+///
+/// fn spawn(mut commands: Commands) {
+///     commands.spawn(StateMachine::new(&MAGE));
+/// }
+///
+/// fn casters(mages: Query<&StateMachine<Mage>>) -> usize {
+///     mages.iter().filter(|mage| mage.is_in(Mage::Casting)).count()
+/// }
+/// ```
+///
 /// The plugin marks it changed on a transition, and not when time passes. Removing or despawning
 /// it runs no callback. A clone resumes where the original is.
 ///

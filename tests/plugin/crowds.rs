@@ -3,7 +3,6 @@
 
 use std::time::Duration;
 
-use bevy_app::App;
 use bevy_detent::{Snapshot, prelude::*};
 use bevy_ecs::prelude::*;
 use bevy_time::{TimePlugin, TimeUpdateStrategy};
@@ -91,7 +90,7 @@ table! {
 type Outcome = (Vec<(Trail, Snapshot)>, Vec<String>);
 
 fn play(count: u64, table: fn(u64) -> &'static Table<Prop>, recorded: bool) -> Outcome {
-    let mut app = App::new();
+    let mut app = crate::game::app();
     app.add_plugins((TimePlugin, FsmPlugin::<Prop>::default()))
         .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(100)));
     let spawn = |index| {

@@ -14,6 +14,14 @@ use bevy_time::{Time, TimePlugin, TimeUpdateStrategy, Virtual};
 
 use crate::logs;
 
+/// An empty app. The logger and the threads are the whole process's, so every test begins with this.
+pub fn app() -> App {
+    logs::capture();
+    // Bevy's default on a small machine is one thread.
+    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(4).build());
+    App::new()
+}
+
 pub struct Game {
     app: App,
     /// Systems run on the test's thread, where its log is kept.
@@ -22,10 +30,7 @@ pub struct Game {
 
 impl Game {
     pub fn new<P>(plugins: impl Plugins<P>) -> Self {
-        logs::capture();
-        // Bevy's default on a small machine is one thread.
-        ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(4).build());
-        let mut app = App::new();
+        let mut app = app();
         app.add_plugins(TimePlugin).add_plugins(plugins);
         app.world_mut().resource_mut::<Time<Virtual>>().set_max_delta(Duration::MAX);
         Self { app, pinned: false }

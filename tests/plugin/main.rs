@@ -2,10 +2,17 @@
 
 #[cfg(feature = "bevy_state")]
 mod app_states;
+#[cfg(all(feature = "bevy_asset", feature = "serialize"))]
+mod assets;
+#[cfg(all(feature = "bevy_asset", feature = "serialize"))]
+mod bindings;
 mod change_detection;
 #[cfg(feature = "bevy_asset")]
 mod chart_assets;
+#[cfg(all(debug_assertions, feature = "bevy_asset"))]
+mod checker;
 mod claims;
+mod conformance;
 mod crowds;
 mod debugging;
 mod despawning;
@@ -15,6 +22,7 @@ mod handovers;
 mod hit_stop;
 mod inputs;
 mod kernels;
+mod language;
 mod logs;
 mod machine_types;
 mod mistakes;
@@ -39,6 +47,8 @@ mod scoped_entities;
 mod shuffled_saves;
 mod starting;
 mod state_components;
+#[cfg(feature = "studio")]
+mod studio;
 mod submachines;
 mod tasks;
 mod threads;

@@ -1,4 +1,3 @@
-use bevy_app::App;
 use bevy_detent::{ErrorKind, prelude::*};
 use bevy_ecs::{error::FallbackErrorHandler, prelude::*, schedule::SingleThreadedExecutor};
 
@@ -151,7 +150,7 @@ fn a_missing_resource_is_logged_once_and_machines_run_when_it_comes() {
 #[test]
 fn an_app_without_time_is_logged_once_and_its_machines_still_move() {
     logs::capture();
-    let mut app = App::new();
+    let mut app = crate::game::app();
     app.add_plugins(plugin())
         .edit_schedule(bevy_app::Update, |all| _ = all.set_executor(SingleThreadedExecutor::new()));
     let npc = app.world_mut().spawn((flat(), Trace::default())).id();

@@ -15,14 +15,7 @@ const MOST_FIGHTERS: usize = 40;
 states! {
     pub enum Fighter { Alive, Legs, Stand, Walk, Leap, Arms, Ready, Strike, Hurt, Dying, Dead }
 }
-events! { pub enum Blow { Punch, Hit { by: Entity } } }
-
-// An entity's id differs between peers, and when its frame is played again.
-impl Hash for Blow {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        matches!(self, Self::Punch).hash(hasher);
-    }
-}
+events! { #[derive(Hash)] pub enum Blow { Punch, Hit { by: Entity } } }
 
 impl Fsm for Fighter {
     type Data = Ecs<
