@@ -120,13 +120,12 @@ pub(crate) fn drain<M: Fsm>(world: &mut World) {
 pub(super) fn apply_waiting<M: Fsm>(world: &mut World, entity: Entity) {
     let Some(own) = world.get_resource_mut::<Runtime<M>>().map(Mut::into_inner) else { return };
     if !own.queue.get().is_empty() && own.depth < DEPTH {
-        let readers = Readers::of::<M>(world);
-        while apply_calls::<M>(world, Some(entity), &readers) {}
+        while apply_calls::<M>(world, Some(entity), &Readers::of::<M>(world)) {}
     }
 }
 
-/// Applies the entity's calls, or all. It stops early, and returns true, after one that had commands, since
-/// those may have added readers.
+/// Applies the entity's calls, or all. It stops early, and returns true, after one whose commands or
+/// observers may have added readers.
 fn apply_calls<M: Fsm>(world: &mut World, of: Option<Entity>, readers: &Readers) -> bool {
     let bindings = readers.bindings.as_ref().map(|(index, registry)| registry.get(*index));
     let wanted = Wanted { observers: readers.observers.any(), scopes: readers.scopes, bindings };
@@ -165,6 +164,11 @@ fn apply_calls<M: Fsm>(world: &mut World, of: Option<Entity>, readers: &Readers)
         result.unwrap_or_else(|payload| resume_unwind(payload));
         if has_commands {
             return true;
+        } else if wanted.observers && !wanted.scopes {
+            if !world.resource::<Scopes>().is_empty() {
+                return true;
+            }
+            own = runtime::<M>(world);
         }
     }
 }

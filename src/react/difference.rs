@@ -70,21 +70,35 @@ impl Configuration {
         Self { states, stamp: self.stamp, leaves: [NONE; LEAVES], visits: SmallVec::new() }
     }
 
+    /// The same in what may be another chart, if that has its states with the same names and parents.
+    fn with_states(&self, states: &Label) -> Option<Self> {
+        let (old, new) = (self.states.view(), states.view());
+        let new_row = |row| match old.name(row) {
+            None => Some(NONE),
+            name if new.name(row) == name => Some(row),
+            name => (0..NONE).find(|&row| new.name(row) == name),
+        };
+        let mut same = Self { states: states.clone(), ..self.stopped() };
+        for visit in &self.visits {
+            let row = new_row(visit.row)?;
+            let (node, lane) = (new.chart.node(row), old.chart.node(visit.row).lane);
+            if Some(node.parent) != new_row(old.chart.parent(visit.row)) || node.lane != lane {
+                return None;
+            }
+            // Each parent comes before its children.
+            same.leaves[usize::from(lane)] = row;
+            same.visits.push(Visit { row, ..*visit });
+        }
+        Some(same)
+    }
+
     /// The log's items for the way from `earlier` to it.
     pub(super) fn since(&self, earlier: &Self) -> Vec<Item> {
-        let place = |states: &Label, row| {
-            let node = states.chart().node(row);
-            (node.parent, node.lane)
-        };
-        let has_same_rows = earlier.visits.iter().all(|&Visit { row, .. }| {
-            earlier.states.view().name(row) == self.states.view().name(row)
-                && place(&earlier.states, row) == place(&self.states, row)
-        });
-        if !has_same_rows {
+        let Some(earlier) = &earlier.with_states(&self.states) else {
             let mut items = earlier.stopped().since(earlier);
             items.extend(self.since(&self.stopped()));
             return items;
-        }
+        };
         let mut items = self.moves(earlier, &self.kept(earlier));
         if !items.is_empty() {
             items.push(Item::Leaves(self.leaves));

@@ -57,7 +57,9 @@ pub(crate) fn find_assigned<M: Fsm>(
     _: Deferred<Drain<M>>,
 ) {
     each_written(&machines, runtime.last_update, |entity, machine| {
-        if machine.needs_attaching(runtime.births.of(entity)) {
+        if machine.needs_attaching(runtime.births.of(entity))
+            || runtime.tables.newer_table(machine).is_some()
+        {
             runtime.push(entity, attach::<M>);
         }
     });

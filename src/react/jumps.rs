@@ -76,8 +76,11 @@ pub(crate) fn admit<M: Fsm>(world: &mut World, entity: Entity) {
     let mut births = mem::take(&mut runtime::<M>(world).births);
     births.note_time(time);
     quietly::<M, _>(world, entity, |machine| match is_replica {
-        // Its number is the other peer's.
-        true => births.note_chart(entity, machine),
+        true => {
+            births.note_chart(entity, machine);
+            // Its number is the other peer's.
+            births.set(entity, 0);
+        }
         false => births.admit(entity, machine),
     });
     runtime::<M>(world).births = births;

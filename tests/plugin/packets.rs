@@ -98,7 +98,7 @@ fn play(mut check: impl FnMut(&Machine)) {
             13 => machine.set_speed([0.5, 1.0][rng.usize(..2)]),
             14 => machine.defer(Hero::Run).unwrap(),
             15 if rng.u8(..8) == 0 => {
-                game.commands(|it| _ = it.entity(hero).stop::<Hero>().start::<Hero>())
+                game.commands(|it| _ = it.entity(hero).stop::<Hero>().start::<Hero>());
             }
             _ => game.step_by(Duration::from_micros(rng.u64(1..40_000))),
         }

@@ -23,7 +23,7 @@ macro_rules! use_all {
 use_all! {
     Cause, Ctx, Fields, Fsm, Me, NamedState, Plain, Status, Table, events, states, table,
     Broadcast, EcsMut, EcsTasks, DespawnOnStateExit, Ecs, EcsCtxExt, FsmPlugin, FsmSystems, LogTransitions, MachineCommands,
-    MachineQuery, Machines, Others, PlainData, RecordTransitions, StateEntered, StateExited,
+    MachineFinished, MachineQuery, Machines, Replica, Others, PlainData, RecordTransitions, StateEntered, StateExited,
     StateMachine, Transitioned, any_in_state, entity_in_state, for_state
 }
 

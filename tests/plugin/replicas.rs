@@ -96,7 +96,7 @@ impl Peers {
 
     fn each(test: impl Fn(Self)) {
         WAYS.iter().for_each(|&way| {
-            [false, true].into_iter().for_each(|binds| test(Self::new(way, binds)))
+            [false, true].into_iter().for_each(|binds| test(Self::new(way, binds)));
         });
     }
 
@@ -149,7 +149,7 @@ fn a_replica_refuses_calls_and_broadcasts_pass_it_over() {
     });
     assert_eq!(refused.unwrap_err().kind(), ErrorKind::Replica);
     client.commands(|commands| {
-        _ = commands.entity(replica).request::<Hero>(Hero::Dead).pause::<Hero>()
+        _ = commands.entity(replica).request::<Hero>(Hero::Dead).pause::<Hero>();
     });
     client.step(10);
     logs::assert_one(&["is a replica", "remove the entity's `Replica`"]);
@@ -262,6 +262,28 @@ fn a_machine_that_becomes_a_replica_is_not_announced_again() {
     assert_eq!(told[0].take(), "");
     server.entity(hero).insert(before);
     assert_eq!(told[0].take(), "-Raise, -Attack, +Ready");
+}
+
+#[test]
+fn another_version_of_the_chart_is_compared_by_name() {
+    table! {
+        static MOVED: Table<Hero> {
+            Dead {}
+            Alive { parallel; Legs { initial Stand; Run {} Stand {} } Arms { initial Ready; Attack {} Ready {} } }
+        }
+        static FLAT: Table<Hero> { Stand {} }
+    }
+    let mut peers = Peers::new(WAYS[0], false);
+    let mut save = peers.server.machine::<Hero>(peers.hero).save();
+    save.set_table_name(MOVED.name());
+    let mut moved = Machine::new(&MOVED);
+    moved.load(&save).unwrap();
+    peers.server.entity(peers.hero).insert(moved);
+    assert_eq!(peers.sync(), "");
+
+    peers.server.entity(peers.hero).insert(Machine::new(&FLAT));
+    peers.server.step(10);
+    assert_eq!(peers.sync(), "-Ready, -Arms, -Stand, -Legs, -Alive, +Stand");
 }
 
 #[test]

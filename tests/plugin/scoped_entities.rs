@@ -38,6 +38,32 @@ fn three_restarts_leave_exactly_one_hitbox() {
 }
 
 #[test]
+fn the_first_scoped_entity_of_an_app_lasts_for_one_visit_too() {
+    for is_by_observer in [false, true] {
+        let (mut game, npc) = Game::started(plugin(), flat());
+        if is_by_observer {
+            let spawn = move |_: On<StateEntered<Npc>>, mut commands: Commands| {
+                commands.spawn((Hitbox, DespawnOnStateExit::new::<Npc>(npc, Attack)));
+            };
+            game.add_observer(spawn.run_if(for_state(Attack)));
+        } else {
+            game.spawn_hitbox_on(npc, "enter Attack");
+        }
+        let calls = move |mut commands: Commands, mut machines: Machines<Npc>| {
+            for state in [Attack, Idle, Attack] {
+                machines.request(npc, state).unwrap();
+            }
+            // This applies the three, ahead of the system's own turn.
+            if !is_by_observer {
+                commands.entity(npc).request(Attack);
+            }
+        };
+        bevy_ecs::system::RunSystemOnce::run_system_once(game.world_mut(), calls).unwrap();
+        assert_eq!(game.hitboxes(), 1, "{is_by_observer}");
+    }
+}
+
+#[test]
 fn a_scoped_entity_goes_however_its_state_ends() {
     let endings: [fn(EntityWorldMut); 7] = [
         |mut npc| _ = npc.request(Idle),

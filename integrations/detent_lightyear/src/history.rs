@@ -8,9 +8,12 @@ use bevy_detent::StateMachine;
 use detent_replicon::{MachinePacket, Networked};
 use lightyear::prelude::*;
 
-/// The server's machine at the newest tick that it was sent.
+/// The server's machine, by its newest packet.
 #[derive(Component)]
 pub(crate) struct Newest<M: Networked> {
+    /// The tick of that packet.
+    pub(crate) sent: Tick,
+    /// The tick that its clocks have been advanced to since.
     pub(crate) tick: Tick,
     pub(crate) machine: StateMachine<M>,
     /// If it is predicted, the tick up to which its confirmed history has no gap.
@@ -22,13 +25,18 @@ pub(crate) type Histories<M> =
 
 /// At a confirmed tick with no packet, the server's machine has only waited.
 pub(crate) fn fill_confirmed<M: Networked>(
-    mut machines: Query<(&mut Newest<M>, &mut ConfirmedHistory<StateMachine<M>>)>,
+    mut machines: Query<(&mut Newest<M>, Option<&mut ConfirmedHistory<StateMachine<M>>>)>,
     checkpoints: Res<ReplicationCheckpointMap>,
     time: Res<Time<Fixed>>,
 ) {
     let Some(confirmed) = checkpoints.last_confirmed_tick() else { return };
-    for (mut newest, mut history) in &mut machines {
-        let Some(filled) = &mut newest.filled else { continue };
+    for (newest, history) in &mut machines {
+        let Newest { tick, machine, filled, .. } = newest.into_inner();
+        while *tick < confirmed {
+            machine.advance_clocks(time.timestep());
+            *tick = *tick + 1;
+        }
+        let (Some(filled), Some(mut history)) = (filled, history) else { continue };
         while *filled < confirmed {
             let next = *filled + 1;
             if history.get_state_at(next).is_none()

@@ -1,7 +1,7 @@
 //! What a client does with packets: it overwrites a replica, and confirms a prediction.
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
-use bevy_detent::{Replica, StateMachine};
+use bevy_detent::{Replica, StateMachine, Status};
 use bevy_replicon::{
     bytes::Bytes,
     prelude::RuleFns,
@@ -57,23 +57,26 @@ pub(crate) fn read<M: Networked>(
         if entity.is_despawned() {
             continue;
         }
-        note_newest(&mut entity, &arrivals);
+        // One that the client spawned itself is ahead of the server already.
+        let is_own = !entity.contains::<Newest<M>>()
+            && entity.get::<StateMachine<M>>().is_some_and(Status::is_running);
+        let has_news = note_newest(&mut entity, &arrivals);
         if is_predicted {
-            confirm(entity, arrivals);
+            confirm(entity, arrivals, has_news, is_own);
         } else {
-            overwrite::<M>(entity, !arrivals.is_empty());
+            overwrite::<M>(entity, has_news);
         }
     }
 }
 
-fn note_newest<M: Networked>(entity: &mut EntityWorldMut, arrivals: &[Arrival<M>]) {
-    let Some(last) = arrivals.last() else { return };
-    let (tick, machine) = (Tick(last.tick), last.machine.clone());
-    match entity.get_mut::<Newest<M>>() {
-        Some(newest) if newest.tick > tick => {}
-        Some(mut newest) => *newest = Newest { tick, machine, filled: newest.filled },
-        None => _ = entity.insert(Newest { tick, machine, filled: None }),
-    }
+/// True if the last of `arrivals` is newer than all before it.
+fn note_newest<M: Networked>(entity: &mut EntityWorldMut, arrivals: &[Arrival<M>]) -> bool {
+    let known = entity.get::<Newest<M>>();
+    let is_newer = |it: &&Arrival<M>| known.is_none_or(|known| known.sent < Tick(it.tick));
+    let Some(last) = arrivals.last().filter(is_newer) else { return false };
+    let (tick, filled) = (Tick(last.tick), known.and_then(|it| it.filled));
+    entity.insert(Newest { sent: tick, tick, machine: last.machine.clone(), filled });
+    true
 }
 
 /// The server's machine at `tick`, if it has only waited since its newest packet.
@@ -103,23 +106,19 @@ fn overwrite<M: Networked>(mut entity: EntityWorldMut, has_news: bool) {
     }
 }
 
-fn confirm<M: Networked>(mut entity: EntityWorldMut, arrivals: Vec<Arrival<M>>) {
+fn confirm<M: Networked>(mut entity: EntityWorldMut, arrivals: Vec<Arrival<M>>, has_news: bool, is_own: bool) {
     let Some(mut newest) = entity.get_mut::<Newest<M>>() else { return };
     let is_first = newest.filled.is_none();
-    if is_first {
+    // The ticks after a packet that had to wait for its chart were filled in without it.
+    if newest.filled.is_none_or(|filled| has_news && newest.sent <= filled) {
         newest.filled = Some(newest.tick);
         let mut history = ConfirmedHistory::default();
         history.insert_present_explicit(newest.tick, newest.machine.clone());
         entity.insert(history);
     }
     if let Some(mut history) = entity.get_mut::<ConfirmedHistory<StateMachine<M>>>() {
-        arrivals
-            .into_iter()
-            .for_each(|it| history.insert_present_explicit(Tick(it.tick), it.machine));
+        arrivals.into_iter().for_each(|it| history.insert_present_explicit(Tick(it.tick), it.machine));
     }
-    // One that the client spawned itself is ahead of the server already.
-    let is_own = !entity.contains::<Replica>()
-        && entity.get::<StateMachine<M>>().is_some_and(bevy_detent::Status::is_running);
     let now = entity.resource::<LocalTimeline>().tick();
     if is_first
         && !is_own

@@ -2,19 +2,20 @@
 
 use std::{mem, time::Duration};
 
-use bevy::{
-    ecs::{entity::MapEntities, entity_disabling::Disabled},
-    prelude::*,
-};
-use bevy_detent::{Error, Replica, StateMachine, Status};
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy_detent::{Error, ErrorKind, Replica, StateMachine, Status};
 use bevy_replicon::prelude::*;
 
-use crate::{MachinePacket, MachineTable, Networked};
+use crate::{MachinePacket, MachineTable, Networked, packet::{Received, map_entities}};
 
 /// The most ticks that a machine is advanced by when it arrives, which is over 15 minutes at 64 Hz.
 pub const MOST_TICKS: u32 = 1 << 16;
 
-/// A message on a client for each packet that is damaged, or is for another chart than the client has.
+/// How long a packet waits for its table before that is reported.
+const LONGEST_LOAD: Duration = Duration::from_secs(10);
+
+/// A message on a client for each packet that is damaged, is for another chart than the client has, or
+/// has waited ten seconds for its table.
 ///
 /// The machine stays as it was. The first refusal for each table is logged too.
 #[derive(Message, Clone, Debug)]
@@ -26,7 +27,7 @@ pub struct PacketRefused {
     pub error: Error,
 }
 
-/// The refusals that have been logged. There is at most one for each of the client's own tables.
+/// The refusals that have been logged. There are a few at most for each of the client's own tables.
 #[derive(Resource, Default)]
 struct Logged(Vec<Error>);
 
@@ -108,15 +109,14 @@ pub fn read<M: Networked>(entity: &mut EntityWorldMut) -> Vec<Arrival<M>> {
     };
     let (mut arrivals, mut refusals, mut kept) = (Vec::new(), Vec::new(), None);
     for mut packet in mem::take(&mut packets.received) {
-        let mut machine = blank.clone();
-        kept = match machine.read_packet(&packet.bytes) {
-            Ok(()) => {
-                machine.map_entities(&mut packet.entities);
+        kept = match decode(blank, &packet) {
+            Ok(machine) => {
                 arrivals.push(Arrival { tick: packet.tick, machine, waited: packet.waited });
                 None
             }
             Err(error) => {
-                if !blank.is_waiting() && !mem::replace(&mut packet.is_refused, true) {
+                let may_load = blank.is_waiting() && packet.waited.1 < LONGEST_LOAD;
+                if !may_load && !mem::replace(&mut packet.is_refused, true) {
                     refusals.push(error);
                 }
                 Some(packet)
@@ -128,6 +128,17 @@ pub fn read<M: Networked>(entity: &mut EntityWorldMut) -> Vec<Arrival<M>> {
     entity
         .world_scope(|world| refusals.into_iter().for_each(|error| refuse::<M>(world, id, error)));
     arrivals
+}
+
+fn decode<M: Networked>(blank: &StateMachine<M>, packet: &Received) -> Result<StateMachine<M>, Error> {
+    let (mut machine, mut unused) = (blank.clone(), packet.entities.clone());
+    machine.read_packet(&packet.bytes)?;
+    map_entities(&mut machine, |entity| {
+        unused.remove(&entity);
+        packet.entities.get(&entity).copied().unwrap_or(Entity::PLACEHOLDER)
+    });
+    // The packet's check does not cover the list, so the two must agree.
+    if unused.is_empty() { Ok(machine) } else { Err(ErrorKind::BadPacket.into()) }
 }
 
 fn refuse<M: Networked>(world: &mut World, entity: Entity, error: Error) {

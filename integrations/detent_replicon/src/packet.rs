@@ -35,6 +35,8 @@ pub struct MachineTable<M: Networked> {
 pub struct MachinePacket<M: Networked> {
     /// On the server, what the clients have: the machine that was last sent, with its clocks advanced.
     pub(crate) sent: Option<StateMachine<M>>,
+    /// On the server, the replicated entities that its events have.
+    pub(crate) entities: Vec<Entity>,
     /// On a client, what has yet to be read, oldest first.
     pub(crate) received: Vec<Received>,
 }
@@ -70,7 +72,7 @@ impl<M: Networked> MachinePacket<M> {
 /// Runs beside the machines' updates.
 pub(crate) fn pass_time<M: Networked>(mut packets: Query<&mut MachinePacket<M>>, time: Res<Time>) {
     for mut packet in &mut packets {
-        let MachinePacket { sent, received } = packet.bypass_change_detection();
+        let MachinePacket { sent, received, .. } = packet.bypass_change_detection();
         sent.iter_mut().for_each(|machine| machine.advance_clocks(time.delta()));
         for Received { waited: (updates, total), .. } in received {
             *updates = updates.saturating_add(1);
@@ -85,16 +87,19 @@ pub(crate) fn rule_fns<M: Networked>() -> RuleFns<MachinePacket<M>> {
     })
 }
 
-/// Notes the entities that it is asked for.
-struct Collect(Vec<Entity>);
+/// Gives `map` each entity in the machine's events, and puts what that gives in its place.
+pub(crate) fn map_entities<M: Networked>(machine: &mut StateMachine<M>, map: impl FnMut(Entity) -> Entity) {
+    struct With<F>(F);
 
-impl EntityMapper for Collect {
-    fn get_mapped(&mut self, entity: Entity) -> Entity {
-        self.0.push(entity);
-        entity
+    impl<F: FnMut(Entity) -> Entity> EntityMapper for With<F> {
+        fn get_mapped(&mut self, entity: Entity) -> Entity {
+            self.0(entity)
+        }
+
+        fn set_mapped(&mut self, _: Entity, _: Entity) {}
     }
 
-    fn set_mapped(&mut self, _: Entity, _: Entity) {}
+    machine.map_entities(&mut With(map));
 }
 
 /// Writes twice the packet's length, plus one if entities follow it. They are listed apart because they
@@ -104,20 +109,18 @@ fn serialize<M: Networked>(
     packet: &MachinePacket<M>,
     message: &mut Vec<u8>,
 ) -> Result {
-    let mut machine = packet.sent.clone().ok_or("a client cannot pass a machine on")?;
+    let machine = packet.sent.as_ref().ok_or("a client cannot pass a machine on")?;
     let bytes = machine.to_packet().unwrap_or_else(|error| {
         log::error!("the {} of {} cannot be sent: {error}", M::TYPE_NAME, ctx.entity);
         Vec::new()
     });
-    let mut entities = Collect(Vec::new());
-    machine.map_entities(&mut entities);
     postcard_utils::to_extend_mut(
-        &(2 * bytes.len() + usize::from(!entities.0.is_empty())),
+        &(2 * bytes.len() + usize::from(!packet.entities.is_empty())),
         message,
     )?;
     message.extend(bytes);
-    if !entities.0.is_empty() {
-        postcard_utils::to_extend_mut(&entities.0, message)?;
+    if !packet.entities.is_empty() {
+        postcard_utils::to_extend_mut(&packet.entities, message)?;
     }
     Ok(())
 }
@@ -135,6 +138,7 @@ fn deserialize<M: Networked>(ctx: &mut WriteCtx, message: &mut Bytes) -> Result<
     let (tick, waited) = (ctx.message_tick.get(), (0, Duration::ZERO));
     Ok(MachinePacket {
         sent: None,
+        entities: Vec::new(),
         received: vec![Received { tick, bytes, entities, waited, is_refused: false }],
     })
 }

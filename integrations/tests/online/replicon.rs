@@ -207,6 +207,31 @@ fn a_peer_with_another_chart_is_refused_and_the_others_go_on() {
 }
 
 #[test]
+fn a_table_that_the_client_lacks_is_reported() {
+    table! { static UNKNOWN: Table<Fighter> { Waiting {} } }
+    let (mut network, _) = Network::with_one_fighter(game::app());
+    network.server.world_mut().spawn((StateMachine::new(&UNKNOWN), Replicated));
+    let refused = (0..800).flat_map(|_| {
+        network.run(1);
+        refusals(&mut network.clients[0].app)
+    });
+    assert!(refused.map(|it| it.error.kind()).eq([ErrorKind::Waiting]));
+}
+
+#[test]
+fn an_entity_that_only_the_server_has_costs_the_client_none() {
+    let (mut network, fighter) = Network::with_one_fighter(game::app());
+    let entities = |network: &Network| network.clients[0].app.world().entities().count_spawned();
+    let (before, at) = (entities(&network), network.server.world_mut().spawn_empty().id());
+    let mut commands = network.server.world_mut().commands();
+    commands.entity(fighter).send::<Fighter>(Input::Strike { at }).pause::<Fighter>();
+    network.run(100);
+    let save = network.replica(fighter).get::<StateMachine<Fighter>>().unwrap().save();
+    let held: Input = ron::from_str(save.events()[0].data.as_ref().unwrap().text().unwrap()).unwrap();
+    assert_eq!((held, entities(&network)), (Input::Strike { at: Entity::PLACEHOLDER }, before));
+}
+
+#[test]
 fn a_damaged_packet_leaves_the_replica_as_it_was() {
     let (mut network, fighter) = Network::with_one_fighter(game::app());
     // A message ends with its last machine, whose packet is longer than this.

@@ -37,6 +37,22 @@ fn an_argument_follows_an_edit() {
 }
 
 #[test]
+fn a_rollback_to_before_an_edit_runs_the_newest_chart_and_a_replica_keeps_its_visit() {
+    let mut game = Game::new(&[("rolled.fsm.ron", r#"(states: [(name: "Rest")])"#)]);
+    let npc = game.running("rolled.fsm.ron");
+    let before = game.npc(npc).clone();
+    let replica = game.app.world_mut().spawn((before.clone(), Replica)).id();
+    let spark = game.app.world_mut().spawn(DespawnOnStateExit::new::<Npc>(replica, "Rest")).id();
+    game.edit(&[npc, replica], "rolled.fsm.ron", r#"(states: [(name: "Work"), (name: "Rest")])"#);
+
+    *game.entity(npc).get_mut().unwrap() = before;
+    game.step(0);
+    assert_eq!(game.npc(npc), game.npc(replica));
+    assert_eq!(game.npc(npc).table().unwrap().states().count(), 2);
+    assert!(game.app.world().get_entity(spark).is_ok());
+}
+
+#[test]
 fn a_held_event_of_the_files_own_outlasts_an_edit() {
     let chart = r#"(events: ["Job", "Bell"], states: [
         (name: "Busy", hold: "Job", rules: [(on: "Bell", to: "Free")]),

@@ -135,6 +135,8 @@ fn the_golden_file_of_version_1_reads_as_a_new_recording_does() {
     for (_, note) in golden.notes.iter_mut().chain(&mut new.notes) {
         if let Note::Machine { entity, .. } = note {
             *entity = 0;
+        } else if let Note::Table { type_name, .. } = note {
+            *type_name = type_name.replace("plugin::", "");
         }
     }
     assert_eq!((printed(&golden.bytes), golden.notes), (printed(&new.bytes), new.notes));
