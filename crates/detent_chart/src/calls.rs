@@ -20,7 +20,8 @@ pub(crate) struct Parenthesized {
 
 /// Reads from the `(` at `open` to the `)` that closes it. An argument in quotes may hold anything.
 pub(crate) fn parenthesized(text: &str, open: usize) -> Result<Parenthesized, &'static str> {
-    let (mut arguments, mut depth) = (Vec::new(), 0_usize);
+    let mut arguments = Vec::new();
+    let mut depth = 0_usize;
     let (mut start, mut at) = (open + 1, open + 1);
     loop {
         if at == start {
@@ -28,7 +29,8 @@ pub(crate) fn parenthesized(text: &str, open: usize) -> Result<Parenthesized, &'
             at = start + quoted_length(&text[start..])?;
         }
         at += text[at..].find(['(', ')', ',']).ok_or("a `)` is missing")?;
-        let (symbol, end) = (text.as_bytes()[at], start + text[start..at].trim_end().len());
+        let symbol = text.as_bytes()[at];
+        let end = start + text[start..at].trim_end().len();
         at += 1;
         match (symbol, depth) {
             (b',', 0) => {
@@ -79,7 +81,8 @@ impl Name {
             }
         };
         if written.len() != parameters.len() {
-            let (example, given) = (example(function, parameters), written.len());
+            let example = example(function, parameters);
+            let given = written.len();
             let takes = match parameters.len() {
                 0 => "no arguments".into(),
                 1 => "1 argument".into(),

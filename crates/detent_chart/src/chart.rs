@@ -195,7 +195,8 @@ impl Claim {
             ClaimKind::Never | ClaimKind::Assume => Condition::Function,
             ClaimKind::Leaves(..) | ClaimKind::CanReach => Condition::In,
         };
-        let (span, written) = (text.span.clone(), text.text.clone());
+        let span = text.span.clone();
+        let written = text.text.clone();
         Self { span, kind, text: written, condition: vec![condition(text)] }
     }
 }

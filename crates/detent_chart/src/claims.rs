@@ -14,7 +14,8 @@ impl Claim {
         for condition in &self.condition {
             match condition {
                 Condition::In(name) if known.find(&name.text).is_none() => {
-                    let (text, hint) = (&name.text, known.hint(&name.text));
+                    let text = &name.text;
+                    let hint = known.hint(&name.text);
                     let message = format_args!(
                         "there is no state or tag `{text}`: name one of the chart's{hint}"
                     );

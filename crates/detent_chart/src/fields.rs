@@ -43,7 +43,8 @@ impl<'s> Fields<'s, '_> {
         keys: &[Key; N],
     ) -> Option<[Option<Field<'s>>; N]> {
         let Kind::Record(entries) = value.kind else {
-            let (example, found) = (self.source.example(example.0, example.1), value.kind);
+            let example = self.source.example(example.0, example.1);
+            let found = value.kind;
             let message = format_args!("expected {what} such as {example}, but found {found}");
             self.report.error(&value.span, message);
             return None;

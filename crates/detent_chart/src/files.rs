@@ -67,7 +67,8 @@ impl Files {
     pub fn open(path: impl AsRef<Path>, assets: impl AsRef<Path>) -> io::Result<Self> {
         let (path, assets) = (path.as_ref(), assets.as_ref());
         let bytes = read_from_disk(path)?;
-        let (folder, assets) = (path.with_file_name(".").canonicalize()?, assets.canonicalize()?);
+        let folder = path.with_file_name(".").canonicalize()?;
+        let assets = assets.canonicalize()?;
         let depth =
             folder.ancestors().position(|ancestor| ancestor == assets).ok_or_else(|| {
                 let message = format!("it is not inside the asset folder {}", assets.display());
@@ -162,7 +163,8 @@ impl Files {
 
     /// The text at `span`.
     pub(crate) fn written(&self, span: &Span) -> Option<&str> {
-        let (file, start) = (self.files.get(span.start / STRIDE)?, span.start % STRIDE);
+        let file = self.files.get(span.start / STRIDE)?;
+        let start = span.start % STRIDE;
         str::from_utf8(file.bytes.get(start..start + span.len())?).ok()
     }
 }

@@ -38,7 +38,8 @@ impl Chart {
                     if registered.is_some() {
                         let message = format_args!("`{text:.60}` is neither a guard's name nor a combination of guards: {cause}");
                         report.error(&span, message);
-                        (rule.guard, rule.has_errors) = (Vec::new(), true);
+                        rule.guard = Vec::new();
+                        rule.has_errors = true;
                     } else {
                         let message = format_args!("`{text:.60}` loads only if a guard has that very name: {cause}");
                         report.warn(&span, message);

@@ -51,7 +51,8 @@ impl Expander<'_> {
     /// The chart of a file with its parts. `site` is the outermost `include` that led to it.
     fn chart(&mut self, file: usize, site: Option<&Span>) -> Option<Chart> {
         self.open.push(file);
-        let (mut chart, mut rows) = (self.charts[file].clone(), Vec::new());
+        let mut chart = self.charts[file].clone();
+        let mut rows = Vec::new();
         for mut state in std::mem::take(&mut chart.states) {
             state.parent = state.parent.map(|parent| rows[parent]);
             rows.push(chart.states.len());

@@ -71,7 +71,9 @@ impl Chart {
         for (setting, item) in
             [(&self.stack, Item::Stack as fn(usize) -> Item<'c>), (&self.queue, Item::Queue)]
         {
-            setting.iter().for_each(|(number, span)| writer.push(item(*number), span));
+            if let Some((number, span)) = setting {
+                writer.push(item(*number), span);
+            }
         }
         if self.seed {
             writer.push(Item::Seed, &self.span);
@@ -84,13 +86,18 @@ impl Chart {
             let Name { text, span, .. } = &state.name;
             let parent = state.parent.map(|row| &self.states[row].name.text[..]);
             writer.push(Item::State { id: id(text).unwrap_or(NONE), name: text, parent }, span);
-            state
-                .history
-                .iter()
-                .for_each(|(history, span)| writer.push(Item::History(*history), span));
-            state.is_final.iter().for_each(|span| writer.push(Item::Final, span));
-            state.is_parallel.iter().for_each(|span| writer.push(Item::Parallel, span));
-            state.requested.iter().for_each(|span| writer.push(Item::Requested, span));
+            if let Some((history, span)) = &state.history {
+                writer.push(Item::History(*history), span);
+            }
+            if let Some(span) = &state.is_final {
+                writer.push(Item::Final, span);
+            }
+            if let Some(span) = &state.is_parallel {
+                writer.push(Item::Parallel, span);
+            }
+            if let Some(span) = &state.requested {
+                writer.push(Item::Requested, span);
+            }
             state.tags.iter().for_each(|tag| writer.push(Item::Tag(&tag.text), &tag.span));
             state.was.iter().for_each(|was| writer.push(Item::Was(&was.text), &was.span));
             for (hook, list) in
@@ -128,8 +135,12 @@ impl<'c> Writer<'c> {
     }
 
     fn body(&mut self, body: &'c Body, span: &'c Span) {
-        body.description.iter().for_each(|text| self.push(Item::Description(text), span));
-        body.initial.iter().for_each(|name| self.push(Item::Initial(&name.text), &name.span));
+        if let Some(text) = &body.description {
+            self.push(Item::Description(text), span);
+        }
+        if let Some(name) = &body.initial {
+            self.push(Item::Initial(&name.text), &name.span);
+        }
         body.rules.iter().for_each(|rule| self.rule(rule));
         self.rule = None;
         for &Hold { ref event, limit, is_latest } in &body.holds {
@@ -170,7 +181,9 @@ impl<'c> Writer<'c> {
                 }
             }
         }
-        rule.during.iter().for_each(|(window, span)| self.push(Item::During(*window), span));
+        if let Some((window, span)) = &rule.during {
+            self.push(Item::During(*window), span);
+        }
         for condition in &rule.guard {
             match condition {
                 chart::Condition::Not => self.push(Item::Guard(Condition::Not), span),
@@ -184,10 +197,12 @@ impl<'c> Writer<'c> {
                 }
             }
         }
-        rule.lasts
-            .iter()
-            .for_each(|&((length, unit), ref span)| self.push(Item::For(length, unit), span));
-        rule.margin.iter().for_each(|(margin, span)| self.push(Item::Margin(*margin), span));
+        if let Some(((length, unit), span)) = &rule.lasts {
+            self.push(Item::For(*length, *unit), span);
+        }
+        if let Some((margin, span)) = &rule.margin {
+            self.push(Item::Margin(*margin), span);
+        }
         match &rule.weight {
             Some(chart::Weight::Fixed(weight)) => {
                 self.push(Item::Weight(Weight::Fixed(*weight)), span);
@@ -198,7 +213,9 @@ impl<'c> Writer<'c> {
             None => {}
         }
         self.push_functions(&rule.actions, Item::Action);
-        rule.description.iter().for_each(|text| self.push(Item::Description(text), span));
+        if let Some(text) = &rule.description {
+            self.push(Item::Description(text), span);
+        }
         rule.branches.iter().for_each(|branch| self.rule(branch));
     }
 }

@@ -108,7 +108,8 @@ impl Manifest {
                     name.read_call(function, &self.functions(kind)[function], open, files, report);
                 }
                 None => {
-                    let (text, hint) = (&name.text, known.hint(head));
+                    let text = &name.text;
+                    let hint = known.hint(head);
                     let message =
                         format_args!("there is no {kind} `{text}`: register it in code{hint}");
                     report.error(&name.span, message);
@@ -141,7 +142,8 @@ impl Manifest {
             if !self.0.states.contains(text)
                 && let Some(index) = known.typo(text)
             {
-                let (of, meant) = (&self.0.machine, left_out[index]);
+                let of = &self.0.machine;
+                let meant = left_out[index];
                 let message = format_args!(
                     "state `{text}` is no variant of `{of}`, so code can reach it only by name; \
                      did you mean `{meant}`?"

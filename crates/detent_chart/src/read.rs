@@ -50,8 +50,8 @@ impl<'s> Reader<'s, '_> {
                 (self.fields.number(&field, expected).unwrap_or(1) as usize, field.value.span)
             })
         };
-        let (stack, queue) =
-            (size(stack, "a whole number from 0 to 8"), size(queue, "a whole number from 1 up"));
+        let stack = size(stack, "a whole number from 0 to 8");
+        let queue = size(queue, "a whole number from 1 up");
         let errors = self.fields.report.errors();
         self.states(states, None, 1);
         if self.states.is_empty() && self.fields.report.errors() > errors {
@@ -220,7 +220,8 @@ impl<'s> Reader<'s, '_> {
     }
 
     fn claims(&mut self, claims: Option<Field<'s>>, assume: Option<Field<'s>>) -> Vec<Claim> {
-        let (mut items, mut all) = (self.fields.list(claims).into_iter(), Vec::new());
+        let mut items = self.fields.list(claims).into_iter();
+        let mut all = Vec::new();
         while let Some(value) = self.item(&mut items) {
             all.extend(self.claim(value));
         }
@@ -232,7 +233,8 @@ impl<'s> Reader<'s, '_> {
     }
 
     fn claim(&mut self, value: Value<'s>) -> Option<Claim> {
-        let (fields, span) = (&mut self.fields, value.span.clone());
+        let fields = &mut self.fields;
+        let span = value.span.clone();
         let [never, leaves, within, can_reach, description] =
             fields.record(value, "a claim", ("can_reach", "\"Idle\""), &keys::CLAIM)?;
         fields.text(description);
@@ -264,7 +266,8 @@ impl<'s> Reader<'s, '_> {
         kind: RuleKind,
         choice: Option<&Target>,
     ) -> Vec<Rule> {
-        let (mut items, mut rules) = (self.fields.list(list).into_iter(), Vec::new());
+        let mut items = self.fields.list(list).into_iter();
+        let mut rules = Vec::new();
         while let Some(value) = self.item(&mut items) {
             rules.extend(self.rule(value, kind, choice));
         }
@@ -278,7 +281,8 @@ impl<'s> Reader<'s, '_> {
         choice: Option<&Target>,
     ) -> Option<Rule> {
         let fields = &mut self.fields;
-        let (span, errors) = (value.span.clone(), fields.report.errors());
+        let span = value.span.clone();
+        let errors = fields.report.errors();
         #[rustfmt::skip]
         let [
             on, when, after, to, push, pop, reenter, carry,

@@ -58,7 +58,8 @@ impl RustTable {
     /// The source for `chart`, which is what checking `files` gave. It fails if two names would be
     /// one identifier, or an argument cannot be written in Rust.
     pub fn source(&self, files: &Files, chart: &Checked) -> Result<String, Diagnostics> {
-        let (machine, mut report) = (self.machine.as_deref(), Report::default());
+        let machine = self.machine.as_deref();
+        let mut report = Report::default();
         let source =
             write::source(files.path(), &chart.chart, machine, self.has_own_states, &mut report);
         report.finish(files.iter(), Some(source)).map(|(source, _)| source)

@@ -104,7 +104,8 @@ fn rename_duplicates(chart: &mut Chart, report: &mut Report) {
         {
             initial.text.clone_from(&renamed);
         }
-        (chart.states[row].is_placeholder, chart.states[row].name.text) = (true, renamed);
+        chart.states[row].is_placeholder = true;
+        chart.states[row].name.text = renamed;
     }
 }
 

@@ -106,7 +106,8 @@ impl<'s> Source<'s> {
     /// The outermost level of a slice of the file.
     pub(crate) fn parse(self, slice: &'s str, report: &mut Report) -> Option<Value<'s>> {
         let inner = if self.format == Format::Ron { inside_some(slice) } else { None };
-        let (slice, is_wrapped) = (inner.unwrap_or(slice), inner.is_some());
+        let slice = inner.unwrap_or(slice);
+        let is_wrapped = inner.is_some();
         let parsed = match self.format {
             Format::Ron => parse_ron(slice),
             Format::Json => parse_json(slice),
@@ -214,7 +215,9 @@ fn parse_json(slice: &str) -> Result<(&str, Kind<'_>), Failure> {
     match kind.and_then(|kind| parser.end().map(|()| kind)) {
         Ok(kind) => Ok((slice.trim(), kind)),
         Err(error) => {
-            let (line, column, text) = (error.line(), error.column(), error.to_string());
+            let line = error.line();
+            let column = error.column();
+            let text = error.to_string();
             let cause = text.strip_suffix(&format!(" at line {line} column {column}"));
             let offset = line_start(slice, line) + column.saturating_sub(1);
             let hint = match slice.as_bytes().get(offset) {

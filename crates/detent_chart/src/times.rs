@@ -59,7 +59,8 @@ fn scaled(number: &str, scale: u64) -> Option<u32> {
         return None;
     }
     let digits: u64 = format!("{whole}{fraction}").parse().ok()?;
-    let (total, divisor) = (digits.checked_mul(scale)?, 10_u64.checked_pow(fraction.len() as u32)?);
+    let total = digits.checked_mul(scale)?;
+    let divisor = 10_u64.checked_pow(fraction.len() as u32)?;
     total.is_multiple_of(divisor).then(|| u32::try_from(total / divisor).ok())?
 }
 
@@ -71,7 +72,8 @@ impl<'s> Fields<'s, '_> {
         every: Option<Field<'s>>,
         once: Option<Field<'s>>,
     ) -> Vec<Timer> {
-        let (once, errors) = (self.flag(once), self.report.errors());
+        let once = self.flag(once);
+        let errors = self.report.errors();
         let fields = [(after, false), (every, true)].into_iter();
         let timers: Vec<_> = fields
             .filter_map(|(field, repeats)| self.timer(field?, repeats, once.is_some()))

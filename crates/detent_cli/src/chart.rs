@@ -49,7 +49,8 @@ impl Checker {
         let findings = chart.claims().limit(limit).check_with_progress(|progress| {
             if shown.get().elapsed() >= PROGRESS_EVERY {
                 shown.set(Instant::now());
-                let (path, found) = (OneLine(files.path()), progress.configurations);
+                let path = OneLine(files.path());
+                let found = progress.configurations;
                 let used = 100.0 * progress.used;
                 anstream::eprintln!(
                     "{path}: searching: {found} configurations, {used:.0}% of the limit"
@@ -72,7 +73,9 @@ impl Checker {
             if let Some((_, bytes)) = file.filter(|_| !diagnostic.span().is_empty()) {
                 anstream::eprintln!("{}", source_line(diagnostic, &String::from_utf8_lossy(bytes)));
             }
-            diagnostic.run().into_iter().for_each(|run| anstream::eprintln!("{run}"));
+            if let Some(run) = diagnostic.run() {
+                anstream::eprintln!("{run}");
+            }
         }
     }
 }
@@ -84,8 +87,8 @@ pub fn complain(path: &Path, message: impl std::fmt::Display) {
 
 /// The nearest folder called `assets` that holds the file, or else the current one, or else its own.
 fn asset_folder(file: &Path) -> io::Result<PathBuf> {
-    let (folder, current) =
-        (file.with_file_name(".").canonicalize()?, env::current_dir()?.canonicalize()?);
+    let folder = file.with_file_name(".").canonicalize()?;
+    let current = env::current_dir()?.canonicalize()?;
     let named = folder.ancestors().find(|it| it.ends_with("assets"));
     Ok(named.or(folder.ancestors().find(|&it| it == current)).unwrap_or(&folder).into())
 }

@@ -24,10 +24,14 @@ impl Enum {
     fn read(input: &mut Tokens) -> Option<Self> {
         let attributes = input.attributes();
         let visibility = input.until(|input, at| input.is_word(at, "enum"));
-        let (_, name, body) = (input.next()?, input.ident()?, input.group(Delimiter::Brace)?);
-        let (mut rest, mut variants) = (Tokens::inside(&body), Vec::new());
+        input.next()?;
+        let name = input.ident()?;
+        let body = input.group(Delimiter::Brace)?;
+        let mut rest = Tokens::inside(&body);
+        let mut variants = Vec::new();
         while !rest.is_empty() {
-            let (cfgs, name) = (rest.attributes().cfgs, rest.ident()?);
+            let cfgs = rest.attributes().cfgs;
+            let name = rest.ident()?;
             let data = rest.group(Delimiter::Parenthesis).or_else(|| rest.group(Delimiter::Brace));
             let has_discriminant = !rest.list_item().is_empty();
             rest.symbol(",");
@@ -44,7 +48,8 @@ impl Enum {
     /// What `each` gives for each variant, under that variant's `cfg`s.
     fn each(&self, each: impl Fn(&Ident, &Variant) -> TokenStream) -> TokenStream {
         let parts = self.variants.iter().map(|variant| {
-            let (cfgs, part) = (&variant.cfgs, each(&variant.name, variant));
+            let cfgs = &variant.cfgs;
+            let part = each(&variant.name, variant);
             quote!(#cfgs #part)
         });
         parts.collect()
@@ -141,7 +146,8 @@ pub(crate) fn states(core: &TokenStream, input: Tokens) -> TokenStream {
 
 /// The fields of a variant, each with its `cfg`s and its name or index.
 fn fields(data: &Group) -> Vec<(TokenStream, TokenTree)> {
-    let (mut rest, mut fields) = (Tokens::inside(data), Vec::new());
+    let mut rest = Tokens::inside(data);
+    let mut fields = Vec::new();
     while !rest.is_empty() {
         let cfgs = rest.attributes().cfgs;
         let name = (data.delimiter() == Delimiter::Brace).then(|| rest.next()).flatten();

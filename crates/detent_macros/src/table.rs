@@ -40,7 +40,8 @@ pub(crate) fn expand(core: &TokenStream, mut input: Tokens) -> TokenStream {
 fn item(core: &TokenStream, input: &mut Tokens) -> Option<TokenStream> {
     let attributes = input.attributes();
     let visibility = input.until(|input, at| input.is_word(at, "static"));
-    let (_, name) = (input.next()?, input.ident()?);
+    input.next()?;
+    let name = input.ident()?;
     let kind = input
         .symbol(":")
         .then(|| input.ident())?
@@ -60,8 +61,8 @@ fn item(core: &TokenStream, input: &mut Tokens) -> Option<TokenStream> {
     };
     // With a line missing, the others would only give errors that mislead.
     let only_for_the_editor = (!lines.errors.is_empty()).then(|| quote!(#[cfg(rust_analyzer)]));
-    let (all, written, functions, events) =
-        (&attributes.all, &lines.written, &lines.functions, &lines.events);
+    let all = &attributes.all;
+    let Lines { written, functions, events, .. } = &lines;
     Some(quote! {
         #all
         #[allow(long_running_const_eval, unexpected_cfgs, unused_parens, reason = "the macro's own doing")]
@@ -96,9 +97,11 @@ fn compile(lines: &Lines, name: &TokenStream) -> TokenStream {
     let sites = lines.sites.iter().zip(0..).map(|(&(first, last), site): (_, u16)| {
         // The compiler underlines a call from its first token to its last.
         // Only parentheses have their spans, so that an editor takes neither for these names.
-        let (site, fail, fault) = (Literal::u16_unsuffixed(site), quote!(__fail), quote!(__fault));
-        let (function, arguments) =
-            (quote_spanned!(first=> (#fail)), quote_spanned!(last=> (#fault)));
+        let site = Literal::u16_unsuffixed(site);
+        let fail = quote!(__fail);
+        let fault = quote!(__fault);
+        let function = quote_spanned!(first=> (#fail));
+        let arguments = quote_spanned!(last=> (#fault));
         quote!(#site => #function #arguments,)
     });
     let sizes = [

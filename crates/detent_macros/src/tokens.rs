@@ -186,7 +186,8 @@ impl Tokens {
 
     /// They as they were typed, on one line.
     pub(crate) fn text(&self) -> String {
-        let (mut text, mut last_end) = (String::new(), None);
+        let mut text = String::new();
+        let mut last_end = None;
         for token in &self.rest {
             let (start, end) = (token.span().unwrap().start(), token.span().unwrap().end());
             let is_joined = last_end == Some((start.line(), start.column()));

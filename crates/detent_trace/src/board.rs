@@ -62,7 +62,8 @@ impl Need {
 impl Board {
     /// Reads the source's next frame, and gives all that can be told now.
     pub fn follow(&mut self, frame: &Frame<'_>) -> Vec<Received> {
-        let (message, mut out) = (frame.message_and_rest(), Vec::new());
+        let message = frame.message_and_rest();
+        let mut out = Vec::new();
         match message {
             Some((Message::Hello { version: VERSION, time_ms }, rest)) => {
                 if let Ok(greeting) = postcard::from_bytes::<Greeting>(rest) {
@@ -123,14 +124,18 @@ impl Board {
     }
 
     fn release(&mut self, out: &mut Vec<Received>) {
-        self.run.iter_mut().for_each(|run| run.release(out));
+        if let Some(run) = &mut self.run {
+            run.release(out);
+        }
         if !self.held.is_empty() {
             out.push(News::Undescribed.into());
             let first = out.len();
             Self::read_held(mem::take(&mut self.held), &mut Source::default(), out);
             // Where its numbers began is not known.
             out[first].lost = 0;
-            self.run.iter_mut().for_each(Run::note_undescribed);
+            if let Some(run) = &mut self.run {
+                run.note_undescribed();
+            }
         }
     }
 
@@ -181,7 +186,8 @@ impl Board {
         (most, allows_gaps): (u32, bool),
         mut next_ms: u64,
     ) -> Vec<(u32, News)> {
-        let (mut next, mut vouched) = (greeting.records, Vec::new());
+        let mut next = greeting.records;
+        let mut vouched = Vec::new();
         while let Some((header, body)) = self.held.last() {
             let step = (greeting.table.wrapping_add(next) as u16).wrapping_sub(header.sequence);
             let number = next.wrapping_sub(step.into());

@@ -74,8 +74,9 @@ pub(crate) fn known<T: Copy>(list: &[T], code: u8) -> Option<T> {
 impl Described {
     /// The table that a chip has described in these bytes. `None` if this release cannot read them.
     pub(crate) fn of_chip(bytes: &[u8]) -> Option<Self> {
-        let (chart, mut table, mut room) =
-            (description::read(bytes)?, Self::default(), WORDS_BYTES);
+        let chart = description::read(bytes)?;
+        let mut table = Self::default();
+        let mut room = WORDS_BYTES;
         let view = View::stopped(&chart);
         for part in phrases::description(view, 0) {
             if let Message::Text { phrase, .. } = part {
@@ -116,18 +117,27 @@ impl Described {
             Message::Shape { rule, trigger, effect, choice, after_ms, reenters } => {
                 let (trigger, effect) = (known(&TRIGGERS, trigger)?, known(&EFFECTS, effect)?);
                 if let Some(it) = self.rules.get_mut(&rule) {
-                    (it.trigger, it.effect) = (trigger, effect);
-                    (it.choice, it.after_ms, it.reenters) = (choice, after_ms, reenters);
+                    it.trigger = trigger;
+                    it.effect = effect;
+                    it.choice = choice;
+                    it.after_ms = after_ms;
+                    it.reenters = reenters;
                 }
             }
             Message::Takes { rule, event } => {
-                let rule = self.rules.get_mut(&rule).filter(|rule| !rule.events.contains(&event));
-                rule.into_iter().for_each(|rule| rule.events.push(event));
+                if let Some(rule) = self.rules.get_mut(&rule)
+                    && !rule.events.contains(&event)
+                {
+                    rule.events.push(event);
+                }
             }
             Message::Text { phrase, at: 0, piece } => _ = self.texts.insert(phrase, piece.into()),
             Message::Text { phrase, at, piece } => {
-                let text = self.texts.get_mut(&phrase).filter(|text| text.len() == usize::from(at));
-                text.into_iter().for_each(|text| text.extend(piece));
+                if let Some(text) = self.texts.get_mut(&phrase)
+                    && text.len() == usize::from(at)
+                {
+                    text.extend(piece);
+                }
             }
             _ => {}
         }

@@ -103,7 +103,8 @@ impl TraceReader {
 
     /// Reads the next bytes, which may end anywhere.
     pub fn read(&mut self, bytes: &[u8]) -> Vec<TraceLine> {
-        let (mut lines, mut splitter) = (Vec::new(), mem::take(&mut self.splitter));
+        let mut lines = Vec::new();
+        let mut splitter = mem::take(&mut self.splitter);
         splitter.read(bytes, &mut |piece| self.take(piece, &mut lines));
         self.splitter = splitter;
         lines
@@ -269,8 +270,8 @@ impl Queue {
         sources: &BTreeMap<u32, Board>,
         lines: &mut Vec<TraceLine>,
     ) {
-        let (like, blank) =
-            (sources.get(&source).and_then(|own| own.source.like), Described::default());
+        let like = sources.get(&source).and_then(|own| own.source.like);
+        let blank = Described::default();
         let old_table = sources.get(&like.unwrap_or(source)).map_or(&blank, |it| &it.source.table);
         let table = self.table.as_deref().unwrap_or(old_table);
         lines.extend(self.waiting.drain(..count).map(|waiting| match waiting {

@@ -145,8 +145,10 @@ impl Source {
 
     /// Reads the source's next frame.
     pub fn follow(&mut self, frame: &Frame<'_>) -> Received {
-        let (sequence, message) = (frame.header.sequence, frame.message());
-        let (mut has_restarted, mut skipped) = (false, News::Skipped);
+        let sequence = frame.header.sequence;
+        let message = frame.message();
+        let mut has_restarted = false;
+        let mut skipped = News::Skipped;
         if let Some(Message::Hello { version, .. }) = message {
             has_restarted = sequence == 0 && self.sequence != 0;
             if has_restarted {

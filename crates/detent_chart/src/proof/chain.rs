@@ -95,7 +95,8 @@ impl Chain {
     /// Marks the first rule of the chain from `start` on, unless it goes on only by luck or while
     /// a guard keeps changing its mind.
     fn blame(&self, start: usize, instance: &Instance<'_>, path: &mut Path) {
-        let (mut answers, mut rules) = (Answers::new(), Vec::new());
+        let mut answers = Answers::new();
+        let mut rules = Vec::new();
         for &event in &self.events[start..] {
             match event {
                 Event::Fired(rule) => rules.push(rule),
@@ -111,18 +112,16 @@ impl Chain {
             let rule = instance.chart().rule(index);
             rule.is_some_and(|it| matches!(it.trigger, Trigger::Always | Trigger::Done))
         };
-        rules
-            .into_iter()
-            .filter(goes_on)
-            .min()
-            .into_iter()
-            .for_each(|it| path.mark(Mark::Endless(it)));
+        if let Some(rule) = rules.into_iter().filter(goes_on).min() {
+            path.mark(Mark::Endless(rule));
+        }
     }
 }
 
 /// A hash of all that decides how a call goes on. Clocks that began in it are all alike.
 fn hash(instance: &Instance<'_>, answers: &Answers, clocks: Variable) -> u64 {
-    let (view, mut hasher) = (instance.view(), FixedState::default().build_hasher());
+    let view = instance.view();
+    let mut hasher = FixedState::default().build_hasher();
     for row in view.active_rows() {
         let ticks = view.memory.word(view.chart.node(row).ticks);
         (row, view.clock(row).min(u32::from(clocks) + 1), ticks).hash(&mut hasher);

@@ -161,7 +161,8 @@ impl Claims {
     /// that is not known exactly.
     #[doc(hidden)]
     pub fn reachable(&self) -> Option<BTreeSet<Vec<String>>> {
-        let (model, budget) = (self.model(), Budget::new(self.limit, &|_| {}));
+        let model = self.model();
+        let budget = Budget::new(self.limit, &|_| {});
         let inquiry = Inquiry::new(&model, &budget, Mode::default(), Options::default());
         let inquiry = if inquiry.search.has_merged {
             inquiry.strictly(None).filter(|_| !inquiry.graph.is_loose)?

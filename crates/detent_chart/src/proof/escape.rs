@@ -28,7 +28,8 @@ impl<'s, 'a> Escapes<'s, 'a> {
         search: &'s Search,
         is_goal: impl Fn(Id, &Action, Id) -> bool,
     ) -> Option<Self> {
-        let (is_free, zones) = (vec![false; graph.len()], vec![Vec::new(); graph.len()]);
+        let is_free = vec![false; graph.len()];
+        let zones = vec![Vec::new(); graph.len()];
         let mut escapes = Self { graph, search, is_free, zones, news: VecDeque::new() };
         let budget = graph.stepper.budget;
         // The edges from configurations that are not yet free, by where they lead.
@@ -71,7 +72,8 @@ impl<'s, 'a> Escapes<'s, 'a> {
 
     /// Adds the values from which `edge` leads into `goal`, or anywhere.
     fn follow_back(&mut self, from: Id, edge: Edge, goal: Option<&Zone>) {
-        let (graph, action) = (self.graph, self.graph.action(edge));
+        let graph = self.graph;
+        let action = self.graph.action(edge);
         if self.is_free[from as usize] {
             return;
         }

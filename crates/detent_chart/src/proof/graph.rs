@@ -170,7 +170,9 @@ impl<'a> Graph<'a> {
         if self.found.configurations[id as usize].edges.is_some() {
             return;
         }
-        let (from, clocks, start) = (self.bytes(id).to_vec(), self.clocks(id), self.edges.len());
+        let from = self.bytes(id).to_vec();
+        let clocks = self.clocks(id);
+        let start = self.edges.len();
         let Self { stepper, found, edges, is_loose } = self;
         let mut own = Vec::new();
         for input in stepper.inputs(&from) {

@@ -61,8 +61,8 @@ impl<'a> Inquiry<'a> {
 
     pub(super) fn strictly(&self, until: Option<Mark>) -> Option<Self> {
         let Stepper { model, budget, mode, .. } = self.graph.stepper;
-        let (strict, options) =
-            (Mode { is_strict: true, ..mode }, Options { until, ..self.options });
+        let strict = Mode { is_strict: true, ..mode };
+        let options = Options { until, ..self.options };
         (!mode.is_strict).then(|| Self::new(model, budget, strict, options))
     }
 
@@ -109,7 +109,8 @@ impl<'a> Inquiry<'a> {
         else {
             return vec![(0, Verdict::TooLarge)];
         };
-        let (mut verdicts, mut strict) = (Vec::new(), None);
+        let mut verdicts = Vec::new();
+        let mut strict = None;
         for (index, node) in (0..).zip(&search.nodes).skip(1) {
             if escapes.is_free(node.id) || graph.is_within_call(node.id) {
                 continue;

@@ -99,7 +99,8 @@ pub(super) fn judge(model: &Model<'_>, written: &Written, budget: &Budget<'_>) -
 /// Whether the claim with this index can be broken.
 fn of_claim(inquiry: &Inquiry<'_>, index: usize) -> Verdict {
     let (model, budget) = (inquiry.graph.stepper.model, inquiry.graph.stepper.budget);
-    let ((claim, state), mark) = (&model.claims[index], Mark::Broken(index as u16));
+    let (claim, state) = &model.claims[index];
+    let mark = Mark::Broken(index as u16);
     match claim.kind {
         ClaimKind::Leaves(..) => {
             let mode = Mode { leaves: Some(index), ..Mode::default() };

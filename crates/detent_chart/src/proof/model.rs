@@ -101,7 +101,8 @@ impl<'c> Model<'c> {
     pub(super) fn new(program: &'c Program, callbacks: &'c [bool], claims: &'c [Claim]) -> Self {
         let chart = &program.chart;
         let tests = || chart.rules.iter().flat_map(|it| chart.clauses_of(it)).map(|it| it.test);
-        let (mut asked, mut questions) = (Questions::default(), Vec::new());
+        let mut asked = Questions::default();
+        let mut questions = Vec::new();
         for function in tests().filter_map(asked_by) {
             questions.resize(questions.len().max(usize::from(function) + 1), 0);
             questions[usize::from(function)] = asked.add(chart.function_name(function));
@@ -189,7 +190,9 @@ impl<'c> Model<'c> {
     }
 
     fn state(&self, row: u8) -> State {
-        let (chart, node, mut state) = (self.chart, self.chart.node(row), State::default());
+        let chart = self.chart;
+        let node = self.chart.node(row);
+        let mut state = State::default();
         if row != NONE && usize::from(row) >= chart.labels.len() {
             return state;
         }

@@ -133,7 +133,9 @@ impl Path {
         action.bounds.clear();
         action.clocks.clear();
         action.marks.clear();
-        self.notes.iter_mut().for_each(Vec::clear);
+        if let Some(notes) = &mut self.notes {
+            notes.clear();
+        }
         self.next_fork = 0;
         self.ranges.clear();
         self.ranges.push((0, 0));
@@ -166,11 +168,13 @@ impl Path {
 
     /// Whether a variable has reached `time`. If it may have or not, the path forks.
     pub(super) fn has_reached(&mut self, variable: Variable, time: impl Into<i64>) -> bool {
-        let (time, (least, most)) = (time.into(), self.ranges[usize::from(variable)]);
+        let time = time.into();
+        let (least, most) = self.ranges[usize::from(variable)];
         if least >= time || most < time {
             return least >= time;
         }
-        let (has_reached, bound) = (self.either(), Bound::at_least(variable, time));
+        let has_reached = self.either();
+        let bound = Bound::at_least(variable, time);
         self.action.bounds.push(if has_reached { bound } else { bound.negated() });
         self.ranges[usize::from(variable)] =
             if has_reached { (time, most) } else { (least, time - 1) };
@@ -192,6 +196,8 @@ impl Path {
     }
 
     pub(super) fn note(&mut self, note: Note) {
-        self.notes.iter_mut().for_each(|notes| notes.push(note));
+        if let Some(notes) = &mut self.notes {
+            notes.push(note);
+        }
     }
 }

@@ -68,7 +68,8 @@ pub(super) struct Search {
 
 impl Search {
     pub(super) fn new(graph: &mut Graph<'_>, options: Options) -> Self {
-        let (mut search, budget) = (Self::default(), graph.stepper.budget);
+        let mut search = Self::default();
+        let budget = graph.stepper.budget;
         search.reached.push(Reached::default());
         search.add(
             graph,
@@ -100,7 +101,8 @@ impl Search {
     }
 
     fn follow(&mut self, graph: &mut Graph<'_>, node: u32, options: Options) {
-        let (id, zone) = (self.nodes[node as usize].id, self.nodes[node as usize].zone.clone());
+        let id = self.nodes[node as usize].id;
+        let zone = self.nodes[node as usize].zone.clone();
         let depth = self.nodes[node as usize].depth + u32::from(!graph.is_within_call(id));
         graph.expand(id);
         self.reached.resize_with(graph.len(), Reached::default);
@@ -110,7 +112,8 @@ impl Search {
             let is_new = |zone: &Zone| !later.iter().any(|(_, other)| other.includes(zone));
             later.extend(wait.from(&zone).filter(is_new).map(|zone| (index, zone)));
         }
-        let (now, budget) = ([(0, zone)], graph.stepper.budget);
+        let now = [(0, zone)];
+        let budget = graph.stepper.budget;
         for &edge in graph.edges(id) {
             let action = graph.action(edge);
             let is_doubtful = graph.stepper.mode.is_strict && action.is_loose;
@@ -147,7 +150,8 @@ impl Search {
     }
 
     fn add(&mut self, graph: &Graph<'_>, mut node: Node) {
-        let (budget, reached) = (graph.stepper.budget, &self.reached[node.id as usize]);
+        let budget = graph.stepper.budget;
+        let reached = &self.reached[node.id as usize];
         budget.spend(reached.nodes.len() * (2 + node.zone.weight() / 8));
         if self.zones(node.id).any(|zone| zone.includes(&node.zone)) {
             return;
@@ -157,7 +161,8 @@ impl Search {
             self.has_merged = true;
         }
         budget.keep(size_of::<Node>() + 8 * node.zone.weight());
-        let (index, reached) = (self.nodes.len() as u32, &mut self.reached[node.id as usize]);
+        let index = self.nodes.len() as u32;
+        let reached = &mut self.reached[node.id as usize];
         reached.nodes.retain(|old| {
             let old = &mut self.nodes[*old as usize];
             let is_included = node.zone.includes(&old.zone);

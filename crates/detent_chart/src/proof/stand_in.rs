@@ -147,7 +147,8 @@ impl<'a> StandIn<'a> {
 
     /// Whether the time of a held event has run out. Those before it are still held.
     fn has_expired(&mut self, instance: &Instance<'_>, at: u8) -> bool {
-        let (model, view) = (self.model, instance.view());
+        let model = self.model;
+        let view = instance.view();
         let clock = |at: u8| view.memory.word(model.held_slot(at)) as Variable;
         let times = |at: u8| {
             let event = view.held().nth(at.into()).filter(|_| clock(at) != ZERO)?;
@@ -197,7 +198,8 @@ impl<'a> StandIn<'a> {
         let is_aimed_at = step.enter.cause == Cause::Pop
             || chart.rule(step.rule).is_some_and(|rule| rule.target == leaf)
             || [Input::Request(leaf), Input::Push(leaf)].contains(&self.path.action.input);
-        let (parent, lane) = (chart.parent(leaf), chart.node(leaf).lane);
+        let parent = chart.parent(leaf);
+        let lane = chart.node(leaf).lane;
         if chart.node(leaf).kind == StateKind::Final
             && !is_aimed_at
             && chart.node(parent).initial != leaf

@@ -70,7 +70,8 @@ impl Model<'_> {
 
     /// [`NONE`], which has the any-state rules, and then the active states.
     fn rows(&self, configuration: &[u8]) -> SmallVec<[u8; 64]> {
-        let (view, mut rows) = (self.view(configuration), smallvec![NONE]);
+        let view = self.view(configuration);
+        let mut rows = smallvec![NONE];
         for lane in 0..self.chart.root.lanes {
             let mut row = view.leaf(lane);
             while row != NONE
@@ -113,14 +114,16 @@ impl<'a> Stepper<'a> {
 
     /// All that can be done to a configuration, but for what would be the same as another of them.
     pub(super) fn inputs(&self, configuration: &[u8]) -> Vec<Input> {
-        let (model, view) = (self.model, self.model.view(configuration));
+        let model = self.model;
+        let view = self.model.view(configuration);
         let requested = model.requested.iter().copied();
         if !view.cursor.is_running() {
             return [Input::Start].into_iter().chain(requested.map(Input::Request)).collect();
         } else if model.unfinished_beat(configuration).is_some() {
             return vec![Input::Beat];
         }
-        let (mut is_taken, mut may_trade) = ([false; 256], false);
+        let mut is_taken = [false; 256];
+        let mut may_trade = false;
         for row in model.rows(configuration) {
             let state = &model.states[usize::from(row)];
             state.events.iter().for_each(|&kind| is_taken[usize::from(kind)] = true);
@@ -161,7 +164,8 @@ impl<'a> Stepper<'a> {
             if goes_on {
                 self.renumber();
             }
-            let (path, ceilings) = (&self.host.path, &self.ceilings[..]);
+            let path = &self.host.path;
+            let ceilings = &self.ceilings[..];
             let configuration = goes_on.then_some(&self.machine[..]);
             let has_moved = !self.host.moved.is_empty();
             if !visit(End { path, configuration, ceilings, has_moved }) || !self.host.path.advance()
@@ -241,7 +245,8 @@ impl<'a> Stepper<'a> {
     /// Notes whether this update finds that state active for too long.
     fn time_stay(&mut self) {
         let Some((claim, length, unit)) = self.stay() else { return };
-        let (slot, path) = (self.model.stay_slot(), &mut self.host.path);
+        let slot = self.model.stay_slot();
+        let path = &mut self.host.path;
         let stay = self.machine.word(slot);
         let overstays = match unit {
             Unit::Ms => path.has_reached(stay as Variable, i64::from(length) + 1),
@@ -257,7 +262,8 @@ impl<'a> Stepper<'a> {
     fn beat(&mut self) {
         let timer = self.model.unfinished_beat(&self.machine).expect("it is among the inputs");
         let period = i64::from(period(&timer, &self.machine).expect("it has fired by a period"));
-        let (since, path) = (self.machine.word(timer.progress) as Variable, &mut self.host.path);
+        let since = self.machine.word(timer.progress) as Variable;
+        let path = &mut self.host.path;
         let rest = match path.has_reached(since, period) {
             true => u32::from(path.offset(since, -period, -period)) | HAS_FIRED,
             false => since.into(),
@@ -289,7 +295,8 @@ impl<'a> Stepper<'a> {
 
     /// Makes the machine a configuration again: numbers its clocks, and forgets what cannot matter.
     fn renumber(&mut self) {
-        let (model, stay) = (self.model, self.stay());
+        let model = self.model;
+        let stay = self.stay();
         let held = model.view(&self.machine).held().count() as u8;
         let rows = if model.has_slots { model.rows(&self.machine) } else { SmallVec::new() };
         self.ceilings.clear();
@@ -328,7 +335,8 @@ impl<'a> Stepper<'a> {
             machine.set_word(at, word);
         }
         for at in 0..held {
-            let (slot, longest) = (model.held_slot(at), model.longest_hold);
+            let slot = model.held_slot(at);
+            let longest = model.longest_hold;
             let word = match machine.word(slot) {
                 0 => continue,
                 clock if at < host.held_before => clock,

@@ -136,7 +136,8 @@ impl Timers<'_, '_> {
 
     /// Each try is at a later tick, so the length can be left open until it runs out.
     fn after_some_ticks(&mut self, timer: &TimerSlots) -> bool {
-        let (state, (least, most)) = (self.instance.state, lengths(timer));
+        let state = self.instance.state;
+        let (least, most) = lengths(timer);
         let ticks = self.instance.view().elapsed(state, Unit::Ticks);
         if self.instance.memory.word(timer.value) == OPEN
             && ticks >= least
@@ -151,8 +152,9 @@ impl Timers<'_, '_> {
     fn every(&mut self, timer: &TimerSlots) -> bool {
         let mut period = period(timer, self.instance.memory);
         if let (Length::Read(function), true) = (timer.length, self.is_strict) {
-            period = Some(if self.path.either() { 1 } else { LONGEST });
-            period.iter().for_each(|&it| self.path.note(Note::Gave(function, it.into())));
+            let given = if self.path.either() { 1 } else { LONGEST };
+            self.path.note(Note::Gave(function, given.into()));
+            period = Some(given);
         }
         let (least, most) = period.map_or(lengths(timer), |period| (period, period));
         self.path.action.is_loose |= period.is_none();

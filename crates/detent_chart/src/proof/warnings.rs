@@ -185,7 +185,8 @@ impl<'a> Warner<'_, 'a> {
 
     /// Events can come faster than any queue is emptied, so only one that stays full is a mistake.
     fn clogged_queue(&mut self) {
-        let (chart, places) = (self.chart, usize::from(self.chart.memory.queue));
+        let chart = self.chart;
+        let places = usize::from(self.chart.memory.queue);
         if places == 0 {
             return;
         }

@@ -46,9 +46,11 @@ pub(super) fn run(graph: &Graph<'_>, search: &Search, ending: Ending) -> Option<
     };
     let mut links: Vec<_> = std::iter::successors(last, |link| came_by(link.node)).collect();
 
-    let (mut legs, mut zone) = (Vec::new(), Zone::all(0));
+    let mut legs = Vec::new();
+    let mut zone = Zone::all(0);
     while let Some(link) = links.pop() {
-        let (from, action) = (search.nodes[link.node as usize].id, graph.action(link.edge).clone());
+        let from = search.nodes[link.node as usize].id;
+        let action = graph.action(link.edge).clone();
         let is_update = action.input == Input::Update;
         let waits = || stepper().waits(graph.bytes(from), graph.clocks(from));
         let wait = is_update.then(|| waits().swap_remove(link.wait as usize));
@@ -62,7 +64,8 @@ pub(super) fn run(graph: &Graph<'_>, search: &Search, ending: Ending) -> Option<
     }
 
     // Backwards, each leg takes the least values that lead to those of the next.
-    let (mut clocks, mut solved) = (least(&zone), Vec::new());
+    let mut clocks = least(&zone);
+    let mut solved = Vec::new();
     for leg in legs.iter().rev() {
         let ends_there = exactly(&clocks).map(|bound| leg.action.on_variables(bound));
         let values = least(&leg.during.clone().meet(ends_there)?);
@@ -144,7 +147,8 @@ impl Writer<'_, '_> {
 
         let value = |variable: Variable| values[usize::from(variable)];
         let total = |sum: Sum| (i64::from(sum.base) + value(sum.plus) - value(sum.minus)) as u32;
-        let (function, at) = (|it: u16| chart.function_name(it).to_owned(), self.steps.len() - 1);
+        let function = |it: u16| chart.function_name(it).to_owned();
+        let at = self.steps.len() - 1;
         for note in notes {
             let step = &mut self.steps[at];
             match note {

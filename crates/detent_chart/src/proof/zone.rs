@@ -118,7 +118,8 @@ impl Zone {
     /// Tightens the bounds on `from` by those on `via`, which it exceeds by `distance` at most.
     fn tighten(&mut self, from: usize, distance: i64, via: usize) {
         if distance != UNBOUNDED {
-            let (size, most) = (self.size, &mut self.most[..]);
+            let size = self.size;
+            let most = &mut self.most[..];
             for j in 0..size {
                 most[from * size + j] =
                     most[from * size + j].min(sum(distance, most[via * size + j]));
@@ -141,7 +142,8 @@ impl Zone {
         if self.clone().meet(other.bounds()).is_none() {
             return vec![self];
         }
-        let (mut parts, mut rest) = (Vec::new(), Some(self));
+        let mut parts = Vec::new();
+        let mut rest = Some(self);
         for bound in other.bounds() {
             parts.extend(rest.clone().and_then(|rest| rest.meet([bound.negated()])));
             rest = rest.and_then(|rest| rest.meet([bound]));

@@ -98,7 +98,9 @@ impl Writer<'_> {
 
     /// As a string, so that nothing in it can end a comment.
     fn description(&mut self, description: &Option<String>) {
-        description.iter().for_each(|text| self.line(&format!("#[doc = {text:?}]")));
+        if let Some(text) = description {
+            self.line(&format!("#[doc = {text:?}]"));
+        }
     }
 
     /// A `table!` has no components: they are the plugin's.
@@ -114,8 +116,8 @@ impl Writer<'_> {
             out.line("plugin");
             for state in states {
                 for component in &state.components {
-                    let (state, value) =
-                        (out.names.state(&state.name), out.names.function(component));
+                    let state = out.names.state(&state.name);
+                    let value = out.names.function(component);
                     out.line(&format!("    .with_state_component({machine}::{state}, {value})"));
                 }
             }
@@ -124,8 +126,12 @@ impl Writer<'_> {
 
     fn table(&mut self) {
         let Chart { stack, queue, seed, body, states, .. } = self.chart;
-        stack.iter().for_each(|(depth, _)| self.line(&format!("stack {depth};")));
-        queue.iter().for_each(|(places, _)| self.line(&format!("queue {places};")));
+        if let Some((depth, _)) = stack {
+            self.line(&format!("stack {depth};"));
+        }
+        if let Some((places, _)) = queue {
+            self.line(&format!("queue {places};"));
+        }
         if *seed {
             self.line("seed;");
         }
@@ -143,7 +149,8 @@ impl Writer<'_> {
     }
 
     fn state(&mut self, row: usize) {
-        let (chart, state) = (self.chart, &self.chart.states[row]);
+        let chart = self.chart;
+        let state = &self.chart.states[row];
         self.description(&state.body.description);
         let name = self.names.state(&state.name);
         self.block(&name, "", |out| {
@@ -151,9 +158,15 @@ impl Writer<'_> {
                 .was
                 .iter()
                 .for_each(|was| out.line(&format!("was {:?};", state_identifier(&was.text))));
-            state.is_final.iter().for_each(|_| out.line("final;"));
-            state.is_parallel.iter().for_each(|_| out.line("parallel;"));
-            state.requested.iter().for_each(|_| out.line("requested;"));
+            if state.is_final.is_some() {
+                out.line("final;");
+            }
+            if state.is_parallel.is_some() {
+                out.line("parallel;");
+            }
+            if state.requested.is_some() {
+                out.line("requested;");
+            }
             out.initial(&state.body);
             match state.history {
                 Some((History::Shallow, _)) => out.line("history shallow;"),
@@ -186,8 +199,8 @@ impl Writer<'_> {
     fn rules(&mut self, body: &Body) {
         body.rules.iter().filter(|it| it.kind != RuleKind::Initial).for_each(|it| self.rule(it));
         for Hold { event, limit, is_latest } in &body.holds {
-            let (latest, event) =
-                (if *is_latest { "latest " } else { "" }, self.names.event(event));
+            let latest = if *is_latest { "latest " } else { "" };
+            let event = self.names.event(event);
             let limit = limit.map(|(length, unit)| format!(" for {}", time(length, unit)));
             self.line(&format!("hold {latest}{event}{};", limit.unwrap_or_default()));
         }

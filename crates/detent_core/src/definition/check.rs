@@ -77,7 +77,8 @@ impl<'a> Checker<'_, '_, 'a> {
     }
 
     const fn check_state(&mut self, row: u8) {
-        let (items, state) = (self.tree.definition.items, self.tree.state(row));
+        let items = self.tree.definition.items;
+        let state = self.tree.state(row);
         self.row = row;
         let mut given = Given(0);
         let mut at = state.start;
@@ -97,7 +98,8 @@ impl<'a> Checker<'_, '_, 'a> {
     }
 
     const fn check_item(&mut self, item: Item<'a>) {
-        let (tree, state) = (self.tree, self.tree.state(self.row));
+        let tree = self.tree;
+        let state = self.tree.state(self.row);
         match item {
             Item::State { parent, .. } => self.check_place(parent),
             Item::Stack(depth) if depth > STACK => self.fault(StackTooDeep, ""),
@@ -150,7 +152,8 @@ impl<'a> Checker<'_, '_, 'a> {
     /// Whether an earlier item gives the same former name as the one being checked.
     const fn repeats_former_name(&self) -> bool {
         let (items, Some(at)) = (self.tree.definition.items, self.at) else { return false };
-        let (mut earlier, own) = (items.split_at(at).0, items[at]);
+        let mut earlier = items.split_at(at).0;
+        let own = items[at];
         while let [item, rest @ ..] = earlier {
             if let (Item::Was(a), Item::Was(b)) | (Item::EventWas(_, a), Item::EventWas(_, b)) =
                 (*item, own)
@@ -165,7 +168,8 @@ impl<'a> Checker<'_, '_, 'a> {
 
     /// Checks where a state lies in the tree.
     const fn check_place(&mut self, parent: Option<&'a str>) {
-        let (tree, state) = (self.tree, self.tree.state(self.row));
+        let tree = self.tree;
+        let state = self.tree.state(self.row);
         if let Some(parent) = parent
             && state.parent == NONE
         {
@@ -180,7 +184,8 @@ impl<'a> Checker<'_, '_, 'a> {
                 // It hangs off a cycle, which the members report.
                 return;
             }
-            (above, levels) = (tree.state(above).parent, levels + 1);
+            above = tree.state(above).parent;
+            levels += 1;
         }
         let has_initial = state.initial.is_some() || state.has_initial_choice;
         if tree.row_or_none(state.name) != self.row {
@@ -342,7 +347,8 @@ impl<'a> Checker<'_, '_, 'a> {
     }
 
     const fn has_stack(&self) -> bool {
-        let (items, mut at) = (self.tree.definition.items, 0);
+        let items = self.tree.definition.items;
+        let mut at = 0;
         while at < self.tree.state(NONE).end {
             if matches!(items[at], Item::Stack(1..)) {
                 return true;

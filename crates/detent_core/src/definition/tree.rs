@@ -80,11 +80,13 @@ impl<'l, 'a> Tree<'l, 'a> {
 
     const fn gather(&mut self) {
         let items = self.definition.items;
-        let (mut at, mut row) = (0, NONE as usize);
+        let mut at = 0;
+        let mut row = NONE as usize;
         while at < items.len() {
             match items[at] {
                 Item::State { id, name, .. } => {
-                    (row, self.len) = (self.len, self.len + 1);
+                    row = self.len;
+                    self.len += 1;
                     if self.len > STATES {
                         return;
                     }

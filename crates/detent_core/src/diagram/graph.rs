@@ -229,7 +229,8 @@ impl<'a> Graph<'a> {
     }
 
     fn inside(&self, parent: Option<StateInfo<'a>>) -> Vec<Node> {
-        let (chart, scope) = (self.view.chart, parent.map_or(NONE, |parent| parent.row));
+        let chart = self.view.chart;
+        let scope = parent.map_or(NONE, |parent| parent.row);
         let word = |text: &str| alloc::vec![String::from(text)];
         let mut nodes = Vec::new();
         nodes.extend(match parent.and_then(|parent| parent.history()) {

@@ -74,8 +74,8 @@ impl fmt::Display for Text<'_> {
         }
         self.0.char_indices().try_for_each(|(at, c)| {
             let (before, after) = (&self.0[..at], &self.0[at + c.len_utf8()..]);
-            let (follows_word, leads_word) =
-                (before.ends_with(char::is_alphanumeric), after.starts_with(char::is_alphanumeric));
+            let follows_word = before.ends_with(char::is_alphanumeric);
+            let leads_word = after.starts_with(char::is_alphanumeric);
             let plain = match c {
                 // A line with `direction LR` anywhere in it is taken for that statement.
                 ' ' => leads_word && !before.is_empty() && !before.ends_with("direction"),

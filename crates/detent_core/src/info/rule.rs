@@ -305,7 +305,8 @@ impl<'a> Clauses<'a> {
 
 impl Display for Clauses<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (chart, (left, right)) = (self.chart, self.split(1).1.operands());
+        let chart = self.chart;
+        let (left, right) = self.split(1).1.operands();
         match self.tests().next() {
             Some(Test::Guard(function)) => f.write_str(chart.function_name(function)),
             Some(Test::In(row)) => {

@@ -137,7 +137,8 @@ impl<'a> StateInfo<'a> {
     /// Its callbacks as they were written, such as `("enter", "aim, shout")`. Only the `details`
     /// feature keeps those, and a builder's callbacks have no names.
     pub fn callbacks(&self) -> impl Iterator<Item = (&'static str, &'a str)> + use<'a> {
-        let (details, chart) = (self.details(), self.view.chart);
+        let details = self.details();
+        let chart = self.view.chart;
         let hooks = [Hook::Enter, Hook::Update, Hook::Exit].into_iter();
         hooks.filter_map(move |hook| Some((hook.as_str(), details.callback(chart, hook)?)))
     }

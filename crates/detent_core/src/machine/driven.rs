@@ -81,7 +81,9 @@ where
         let skips_rules = matches!(input, Input::Time(_));
         let (op, event) = match input {
             Input::Update(dt_ms) | Input::Time(dt_ms) => {
-                self.recorder.tracer().into_iter().for_each(|tracer| tracer.advance(dt_ms));
+                if let Some(tracer) = self.recorder.tracer() {
+                    tracer.advance(dt_ms);
+                }
                 (Op::Update(dt_ms), None)
             }
             Input::Event(event) => (Op::Event, Some(event)),

@@ -318,7 +318,9 @@ where
     /// random numbers.
     #[inline]
     pub fn reset(&mut self) {
-        self.memory.backlog_mut().into_iter().for_each(|backlog| *backlog = Backlog::EMPTY);
+        if let Some(backlog) = self.memory.backlog_mut() {
+            *backlog = Backlog::EMPTY;
+        }
         self.inner().reset();
         self.note_jump();
     }

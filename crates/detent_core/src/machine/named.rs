@@ -106,7 +106,9 @@ impl<M: Fsm<Data = Plain<T>>, T: 'static> NamedMachine<M, Cloneable<M>> {
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         let copy = snapshot.rest::<Self>()?;
         self.put(&snapshot.draft(&self.view())?)?;
-        copy.into_iter().for_each(|copy| self.objects.restore(&copy.objects));
+        if let Some(copy) = copy {
+            self.objects.restore(&copy.objects);
+        }
         Ok(())
     }
 }

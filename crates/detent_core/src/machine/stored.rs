@@ -71,7 +71,8 @@ where
     /// Resumes from a checkpoint, whose table may have changed since. It is loaded as a save is.
     #[cfg(feature = "checkpoint")]
     pub fn load_checkpoint(&mut self, checkpoint: &crate::Checkpoint<'_>) -> Result<(), Error> {
-        let (mut draft, mut queue) = (Draft::EMPTY, Q::EMPTY);
+        let mut draft = Draft::EMPTY;
+        let mut queue = Q::EMPTY;
         checkpoint.load(
             &self.view(),
             &self.table().checkpoint_parts,
@@ -109,7 +110,9 @@ where
 
     /// It has just become that.
     fn resume(&mut self, draft: &Draft) {
-        self.memory.backlog_mut().into_iter().for_each(|backlog| *backlog = draft.backlog);
+        if let Some(backlog) = self.memory.backlog_mut() {
+            *backlog = draft.backlog;
+        }
         self.note_jump();
     }
 }

@@ -79,7 +79,8 @@ where
 
         let mut work = pin!(work.serve(self, &self.data));
         let mut inbox = pin!(inbox.serve(self));
-        let (mut timer, mut deadline_us) = (pin!(None), None);
+        let mut timer = pin!(None);
+        let mut deadline_us = None;
         poll_fn(|cx| {
             self.play_round(cx, work.as_mut(), inbox.as_mut());
             if let Some(end) = self.end(I::COUNT) {

@@ -246,7 +246,8 @@ impl Save {
     /// A save of `draft`, which is a copy of `machine`, with the data of its `held` events.
     pub fn of<E: Events>(draft: &Draft, machine: &View<'_>, held: &[Option<E>]) -> Self {
         let live = Live { view: draft.view(machine), backlog: draft.backlog };
-        let (head, name) = (live.head(), |name: Option<&str>| name.map(String::from));
+        let head = live.head();
+        let name = |name: Option<&str>| name.map(String::from);
         let counters = live.counters().map(|SavedCounter { state, kind, index, value, rule }| {
             let rule = rule.map(|RuleKey { does, to, time }| RuleKey { does, to: name(to), time });
             Counter { state: name(state), kind, index, value, rule }
@@ -285,8 +286,8 @@ impl Save {
     }
 
     pub fn add_held<E: Events>(&mut self, machine: &View<'_>, held: HeldEvent, data: Option<&E>) {
-        let (event, data) =
-            (machine.chart.event_name(held.kind).into(), data.and_then(SavedData::of));
+        let event = machine.chart.event_name(held.kind).into();
+        let data = data.and_then(SavedData::of);
         let (left_ms, left_ticks) = (held.left_in(Unit::Ms), held.left_in(Unit::Ticks));
         self.events.push(SavedEvent { event, held: true, left_ms, left_ticks, data });
     }
@@ -314,9 +315,11 @@ impl Save {
     }
 
     pub fn set_pace(&mut self, pace: Pace) {
-        (self.paused, self.pause_left) = (pace.paused, pace.pause_left.split());
+        self.paused = pace.paused;
+        self.pause_left = pace.pause_left.split();
         self.pause_ticks = pace.pause_ticks;
-        (self.speed_thousandths, self.fraction) = (pace.speed, pace.fraction);
+        self.speed_thousandths = pace.speed;
+        self.fraction = pace.fraction;
     }
 
     /// Sets the state of the random numbers.

@@ -104,7 +104,8 @@ impl<'a> Checkpoint<'a> {
     ///
     /// Numbers may wrap. If none can be read, the error is the most telling of theirs.
     pub fn newest(slots: impl IntoIterator<Item = &'a [u8]>) -> Result<(usize, Self), Error> {
-        let (mut best, mut error) = (None::<(usize, u32, &[u8])>, ErrorKind::Corrupt);
+        let mut best = None::<(usize, u32, &[u8])>;
+        let mut error = ErrorKind::Corrupt;
         for (at, slot) in slots.into_iter().enumerate() {
             match Self::read(slot).map(|it| it.number) {
                 Ok(number)

@@ -77,7 +77,8 @@ pub(super) struct Counter {
 
 /// All that lasts for one visit of a state, but for its clock.
 pub(super) fn counters(chart: &Chart, row: u8) -> impl Iterator<Item = Counter> + Clone {
-    let (mut rule, end) = (chart.node(row).rules.start, chart.node(row).rules.end);
+    let mut rule = chart.node(row).rules.start;
+    let end = chart.node(row).rules.end;
     let rules = core::iter::from_fn(move || {
         let own = chart.rule(rule).filter(|_| rule < end)?;
         Some((core::mem::replace(&mut rule, own.end), own))

@@ -45,7 +45,8 @@ impl SavedData {
         let kept = self.event.as_ref().and_then(|event| event.downcast_ref::<E>().cloned());
         #[cfg(feature = "serde")]
         let kept = kept.or_else(|| {
-            let (text, now) = (self.text.as_deref().ok()?, E::NAMES.get(usize::from(kind))?);
+            let text = self.text.as_deref().ok()?;
+            let now = E::NAMES.get(usize::from(kind))?;
             let renamed = text.strip_prefix(name).map(|data| format!("{now}{data}"));
             (E::codec()?.from_text)(renamed.as_deref().unwrap_or(text))
         });

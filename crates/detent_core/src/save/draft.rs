@@ -89,7 +89,8 @@ impl Draft {
 
     /// Itself, if it describes a possible machine with the states of `machine`.
     pub fn checked(self, machine: &View<'_>) -> Result<Self, ErrorKind> {
-        let (view, cursor) = (self.view(machine), self.cursor);
+        let view = self.view(machine);
+        let cursor = self.cursor;
         let exists = |row| row == NONE || view.name(row).is_some();
         // A named machine may wait for its first state, and a table for its `initial` choice.
         let can_start = exists(cursor.previous_or_start) || cursor.start() == view.chart.initial;
@@ -106,7 +107,8 @@ impl Draft {
 }
 
 fn is_leaf_possible(view: &View<'_>, lane: u8) -> bool {
-    let (chart, leaf) = (view.chart, view.leaf(lane));
+    let chart = view.chart;
+    let leaf = view.leaf(lane);
     leaf == NONE
         || (view.name(leaf).is_some()
             && chart.node(leaf).lane == lane
@@ -116,7 +118,8 @@ fn is_leaf_possible(view: &View<'_>, lane: u8) -> bool {
 /// A memory with only those bytes of the machine's that mean something. The others must be 0, so
 /// that equal machines compare equal.
 fn meaningful_part(view: &View<'_>) -> [u8; MEMORY] {
-    let (chart, mut kept) = (view.chart, [0; MEMORY]);
+    let chart = view.chart;
+    let mut kept = [0; MEMORY];
     let mut keep = |start: u8, len: u8| {
         let bytes = kept.iter_mut().zip(view.memory).skip(start.into()).take(len.into());
         bytes.for_each(|(place, byte)| *place = *byte);

@@ -51,7 +51,8 @@ impl<'a, 'l> Loader<'a, 'l> {
 
     /// Loads all but the counters, the states that are done, and the events.
     pub(super) fn load(&mut self) -> Result<(), Error> {
-        let (head, machine) = (self.save.head(), self.machine);
+        let head = self.save.head();
+        let machine = self.machine;
         let is_its_own = head.table == machine.table_name();
         #[cfg(feature = "alloc")]
         let is_its_own =
@@ -199,7 +200,8 @@ impl<'a, 'l> Loader<'a, 'l> {
 
     /// Makes `row` and its ancestors active. False if it cannot be so beside the states that already are.
     fn activate(&mut self, row: u8) -> bool {
-        let (chart, view) = (self.machine.chart, self.view());
+        let chart = self.machine.chart;
+        let view = self.view();
         match chart.outwards(row).find(|&outer| view.is_active(outer)) {
             Some(outer) if outer == row => return true,
             Some(outer) if chart.node(outer).kind == StateKind::Parallel => {}
@@ -221,13 +223,15 @@ impl<'a, 'l> Loader<'a, 'l> {
     }
 
     fn load_stack(&mut self) {
-        let (chart, len) = (self.machine.chart, self.len(List::Stack));
+        let chart = self.machine.chart;
+        let len = self.len(List::Stack);
         for index in 0..len {
             let name = self.entry(List::Stack, index).name;
             if index + usize::from(chart.stack) < len {
                 self.lose_state(name, ErrorKind::StackFull);
             } else {
-                let (index, row) = (self.view().stack_depth(), self.needed(name));
+                let index = self.view().stack_depth();
+                let row = self.needed(name);
                 self.draft.memory.set_row(chart.memory.stack, index, row);
             }
         }
@@ -286,8 +290,10 @@ impl<'a, 'l> Loader<'a, 'l> {
         let chart = self.machine.chart;
         for index in (0..self.len(List::History)).rev() {
             let Entry { name, last: last_name, .. } = self.entry(List::History, index);
-            let (row, mut last) = (self.needed(name), self.row(last_name));
-            let (node, view) = (chart.node(row), self.view());
+            let row = self.needed(name);
+            let mut last = self.row(last_name);
+            let node = chart.node(row);
+            let view = self.view();
             let is_inside = |last| last != row && last != NONE && chart.contains(row, last);
             // One that lacks its child is to enter its `initial`.
             if node.history.is_none() || view.leaf_in(row) == row {

@@ -15,7 +15,8 @@ impl Loader<'_, '_> {
         if !self.draft.cursor.is_running() {
             return;
         }
-        let (chart, placed) = (self.machine.chart, *self.draft);
+        let chart = self.machine.chart;
+        let placed = *self.draft;
         for row in placed.view(self.machine).active_rows().chain([NONE]) {
             for counter in counters(chart, row) {
                 // A new `every` rule begins where the clock is in its period.

@@ -38,7 +38,8 @@ impl Save {
         on_loss: OnLoss<'_, '_>,
     ) -> Result<Loaded<E>, Error> {
         let mut draft = Draft { pace: self.pace(), birth: self.birth, ..Draft::EMPTY };
-        let (mut loader, chart) = (Loader::new(self, machine, &mut draft, on_loss), machine.chart);
+        let mut loader = Loader::new(self, machine, &mut draft, on_loss);
+        let chart = machine.chart;
         loader.load()?;
         loader.load_counters();
         loader.load_done();
@@ -126,7 +127,8 @@ impl Chart {
         let new_row = |name| {
             names(newer).chain(newer.former_names(false)).find(|it| it.1 == name).map(|it| it.0)
         };
-        let (mut renames, mut parents) = (Vec::new(), alloc::vec![(NONE, NONE)]);
+        let mut renames = Vec::new();
+        let mut parents = alloc::vec![(NONE, NONE)];
         while let Some((old, new)) = parents.pop() {
             let is_known = |row| names(self).any(|(_, name)| new_row(name) == Some(row));
             let gone: Vec<_> =

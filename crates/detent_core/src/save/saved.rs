@@ -79,7 +79,8 @@ impl View<'_> {
 
 impl Live<'_> {
     pub(super) fn head(&self) -> Head<'_> {
-        let (view, start) = (self.view, self.view.cursor.start());
+        let view = self.view;
+        let start = self.view.cursor.start();
         Head {
             table: view.table_name(),
             previous: view.name(view.cursor.previous()),

@@ -163,7 +163,8 @@ impl<Q> Snapshot<Q> {
             MARK | if has_time { HAS_TIME } else { 0 } | if has_backlog { HAS_BACKLOG } else { 0 };
         let used = memory.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         buffer.fill(0);
-        let (mut places, mut len) = (buffer.iter_mut(), 0);
+        let mut places = buffer.iter_mut();
+        let mut len = 0;
         let mut put = |bytes: &[u8]| {
             len += bytes.iter().zip(&mut places).map(|(byte, place)| *place = *byte).count();
         };
@@ -216,23 +217,28 @@ impl Snapshot {
 }
 
 fn read(bytes: &[u8]) -> Option<(u32, u32, Draft)> {
-    let (mut rest, mut draft) = (Reader(bytes), Draft::EMPTY);
+    let mut rest = Reader(bytes);
+    let mut draft = Draft::EMPTY;
     let [_, flags] = rest.take()?;
     draft.cursor = rest.cursor()?;
     let [used] = rest.take()?;
-    let (fingerprint, layout) = (rest.word()?, rest.word()?);
+    let fingerprint = rest.word()?;
+    let layout = rest.word()?;
     draft.cursor.time_ms = rest.word()?;
     draft.memory = rest.memory(used)?;
     if flags & HAS_TIME != 0 {
-        let (paused, fraction, speed) =
-            (rest.take()? != [0], u16::from_le_bytes(rest.take()?), rest.word()?);
+        let paused = rest.take()? != [0];
+        let fraction = u16::from_le_bytes(rest.take()?);
+        let speed = rest.word()?;
         draft.birth = Birth(rest.word()?);
-        let (pause_ticks, pause_left) = (rest.word()?, Lapse(u64::from_le_bytes(rest.take()?)));
+        let pause_ticks = rest.word()?;
+        let pause_left = Lapse(u64::from_le_bytes(rest.take()?));
         draft.pace = Pace { paused, pause_left, pause_ticks, speed, fraction };
         draft.random = u64::from_le_bytes(rest.take()?);
     }
     if flags & HAS_BACKLOG != 0 {
-        (draft.backlog.unentered.0, draft.backlog.untold.0) = (rest.take()?, rest.take()?);
+        draft.backlog.unentered.0 = rest.take()?;
+        draft.backlog.untold.0 = rest.take()?;
         draft.backlog.is_incomplete = rest.take()? != [0];
     }
     (rest.0.is_empty() || bytes.len() == Snapshot::MAX_BYTES).then_some((

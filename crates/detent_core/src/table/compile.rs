@@ -249,8 +249,10 @@ impl<'a> Compiler<'_, '_, 'a> {
 
     /// Writes a state's rules, tags and callbacks.
     const fn state(&mut self, row: u8, mut node: Node) -> (Node, Details) {
-        let (items, state) = (self.tree.definition.items, self.tree.state(row));
-        let (first_rule, mut details) = (self.rules, Details::NONE);
+        let items = self.tree.definition.items;
+        let state = self.tree.state(row);
+        let first_rule = self.rules;
+        let mut details = Details::NONE;
         self.slot = first_timer_slot(&node);
         let mut at = state.start;
         while at < state.end {
@@ -289,7 +291,9 @@ impl<'a> Compiler<'_, '_, 'a> {
     /// Writes the rule at `at` with its branches, and returns the position after them. `around` is
     /// what a branch has from its choice.
     const fn rule(&mut self, at: usize, parts: &RuleParts<'a>, around: Rule) -> usize {
-        let (items, head, index) = (self.tree.definition.items, parts.head, self.rules);
+        let items = self.tree.definition.items;
+        let head = parts.head;
+        let index = self.rules;
         self.rules += 1;
         let (trigger, cause) = match head.kind {
             RuleKind::Ordinary if parts.has_event => (Trigger::Event, Cause::Event),

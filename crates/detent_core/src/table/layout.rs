@@ -206,7 +206,8 @@ impl Layout {
                 node.next_region = state.next_sibling;
             }
             if !state.is_leaf() || lane > 0 {
-                (node.clock, end) = (end as u8, end + WORD);
+                node.clock = end as u8;
+                end += WORD;
             }
         }
         if state.is_final {
@@ -222,14 +223,18 @@ impl Layout {
         let inside = end + WORD * counts_ticks as usize + timer_bytes;
         node.visit = (end as u8, inside as u8);
 
-        let (mut lanes, mut end, mut child) = (0, inside, state.first_child);
+        let mut lanes = 0;
+        let mut end = inside;
+        let mut child = state.first_child;
         while child != NONE {
             if state.is_parallel {
-                let region = self.place(tree, child, lane + lanes, end);
-                (lanes, end) = (lanes + region.0, region.1);
+                let (its_lanes, its_end) = self.place(tree, child, lane + lanes, end);
+                lanes += its_lanes;
+                end = its_end;
             } else {
                 let (its_lanes, its_end) = self.place(tree, child, lane, inside);
-                (lanes, end) = (max(lanes, its_lanes), max(end, its_end));
+                lanes = max(lanes, its_lanes);
+                end = max(end, its_end);
             }
             child = tree.state(child).next_sibling;
         }
@@ -244,8 +249,11 @@ impl Layout {
 
     /// Whether a state's rules count ticks, and the bytes that their timers need.
     const fn visit_needs(&mut self, tree: &Tree<'_, '_>, row: u8) -> (bool, usize) {
-        let (items, state) = (tree.definition.items, tree.state(row));
-        let (mut at, mut counts_ticks, mut bytes) = (state.start, false, 0);
+        let items = tree.definition.items;
+        let state = tree.state(row);
+        let mut at = state.start;
+        let mut counts_ticks = false;
+        let mut bytes = 0;
         while at < state.end {
             let Some(rule) = RuleParts::read(items, at) else {
                 at += 1;
@@ -269,23 +277,29 @@ impl Layout {
         while row < tree.len {
             let node = &mut self.nodes[row];
             if node.history.is_some() {
-                (node.last_leaves, end) = (end as u8, end + node.remembered() as usize);
+                node.last_leaves = end as u8;
+                end += node.remembered() as usize;
             }
             row += 1;
         }
 
-        (self.memory.stack, end) = (end as u8, end + self.stack as usize);
-        (self.memory.leaves, end) = (end as u8, end + lanes - 1);
+        self.memory.stack = end as u8;
+        end += self.stack as usize;
+        self.memory.leaves = end as u8;
+        end += lanes - 1;
         if self.uses.holds {
             self.memory.queue = self.queue as u8;
             self.memory.held_data = if self.holds_data { self.queue as u8 } else { 0 };
-            (self.memory.held, end) = (end as u8, end + self.queue);
+            self.memory.held = end as u8;
+            end += self.queue;
         }
         if self.holds_for_ms {
-            (self.memory.held_ms, end) = (end as u8, end + WORD * self.queue);
+            self.memory.held_ms = end as u8;
+            end += WORD * self.queue;
         }
         if self.holds_for_ticks {
-            (self.memory.held_ticks, end) = (end as u8, end + WORD * self.queue);
+            self.memory.held_ticks = end as u8;
+            end += WORD * self.queue;
         }
         self.memory.size = end as u8;
         end

@@ -53,8 +53,8 @@ impl Sizes {
 
     const fn of(tree: &Tree<'_, '_>, is_flat: bool) -> Self {
         let nodes = if is_flat { 0 } else { tree.len };
-        let (mut sizes, mut items) =
-            (Self { labels: tree.len, nodes, ..Self::EMPTY }, tree.definition.items);
+        let mut sizes = Self { labels: tree.len, nodes, ..Self::EMPTY };
+        let mut items = tree.definition.items;
         while let [item, rest @ ..] = items {
             match *item {
                 Item::State { id, .. } if id != NONE && id as usize >= sizes.rows => {

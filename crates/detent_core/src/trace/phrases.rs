@@ -18,8 +18,10 @@ use crate::{
 pub fn description(view: View<'_>, time_ms: u32) -> impl Iterator<Item = Message<'static>> {
     let chart = view.chart;
     let states = StateInfo::all(view).flat_map(move |state| {
-        let (row, node) = (state.row, chart.node(state.row));
-        let (initial, history) = (node.initial, code(&HISTORIES, node.history));
+        let row = state.row;
+        let node = chart.node(state.row);
+        let initial = node.initial;
+        let history = code(&HISTORIES, node.history);
         [
             Some(Message::State { row, parent: node.parent, kind: code(&KINDS, node.kind) }),
             Some(text(Phrase::State(row))),

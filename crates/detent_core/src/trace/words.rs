@@ -129,7 +129,8 @@ impl Words for View<'_> {
             }
             Phrase::Destination(index) => Destination(rule(index)?).fmt(f),
             Phrase::Refusal(index, clause) => {
-                let (clauses, to) = (rule(index)?.clauses(), Destination(rule(index)?));
+                let clauses = rule(index)?.clauses();
+                let to = Destination(rule(index)?);
                 let clause = self.chart.clauses.get(usize::from(clause)).ok_or(fmt::Error)?;
                 match (clause.test, clauses.window(), clauses.guard()) {
                     (Test::Weight(_), ..) if rule(index)?.rule.effect == Effect::Best => {

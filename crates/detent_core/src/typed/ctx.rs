@@ -410,8 +410,8 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
 
     #[cold]
     fn fail(&mut self, event: Option<M::Event>) {
-        let (kind, is_too_late) =
-            (event.as_ref().map(Events::kind), self.cause() == Some(Cause::Stop));
+        let kind = event.as_ref().map(Events::kind);
+        let is_too_late = self.cause() == Some(Cause::Stop);
         self.machine.moment.pending = Some(match &mut self.machine.link {
             Link::Flat(..) if self.machine.moment.pending.is_some_and(Pending::is_failure) => {
                 return;
@@ -419,7 +419,10 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
             Link::Flat(..) => Pending::new(kind.unwrap_or(NONE), Cause::Stop),
             Link::Engine(scope) if scope.outbox.mailbox.failure.is_some() => {
                 // The first failure moves the machine, and later ones follow as any event does.
-                return event.into_iter().for_each(|event| _ = self.send(event));
+                if let Some(event) = event {
+                    self.send(event);
+                }
+                return;
             }
             Link::Engine(scope) => {
                 scope.has_used_outbox = true;
@@ -493,7 +496,8 @@ impl<M: Fsm> Ctx<'_, '_, '_, '_, M> {
                 if *own != 0 {
                     growth.random = core::mem::take(own);
                 }
-                (*has_used_outbox, growth.is_changed) = (true, true);
+                *has_used_outbox = true;
+                growth.is_changed = true;
                 random::next(&mut growth.random)
             }
             _ => {
@@ -651,10 +655,9 @@ impl<M: Fsm> Status<M> for Ctx<'_, '_, '_, '_, M> {
 
     #[cfg(feature = "alloc")]
     fn lacks_name(&self, name: &str) {
-        self.scope()
-            .and_then(|scope| scope.outbox.mailbox.growth.as_ref())
-            .into_iter()
-            .for_each(|it| (it.lacks_name)(name));
+        if let Some(growth) = self.scope().and_then(|scope| scope.outbox.mailbox.growth.as_ref()) {
+            (growth.lacks_name)(name);
+        }
     }
 
     #[inline(always)]

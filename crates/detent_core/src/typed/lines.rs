@@ -132,7 +132,8 @@ impl<M: Fsm, const N: usize> Lines<M, N> {
                     *parent = inside;
                 }
             }
-            (self.functions[self.len], self.sites[self.len]) = (line.function, site);
+            self.functions[self.len] = line.function;
+            self.sites[self.len] = site;
             self.len += 1;
         }
     }

@@ -173,7 +173,9 @@ impl<E> Mailbox<E> {
     #[cfg(feature = "alloc")]
     pub fn clear(&mut self) {
         *self = Self { growth: self.growth.take(), ..Self::empty() };
-        self.growth.iter_mut().for_each(|growth| growth.sent.clear());
+        if let Some(growth) = &mut self.growth {
+            growth.sent.clear();
+        }
     }
 }
 
@@ -267,8 +269,8 @@ impl<E: Events> AnyMailbox<E> {
     pub(super) fn move_held(&mut self, held: &mut [Option<E>], _places: u8, op: HeldOp) {
         let open = &mut self.open;
         #[cfg(feature = "alloc")]
-        let (mut spilled, places) =
-            (self.growth.as_mut().map(|growth| &mut growth.held.data), usize::from(_places));
+        let mut spilled = self.growth.as_mut().map(|growth| &mut growth.held.data);
+        let places = usize::from(_places);
         match op {
             HeldOp::Keep(at) => {
                 let data = open

@@ -26,7 +26,9 @@ fn variables(tokens: &Tokens, found: &mut BTreeMap<String, Ident>) {
                     && !(follows("::") || (follows(".") && !follows("..")))
                     && !(tokens.is_symbol(at + 1, ":")
                         || tokens.is_group(at + 1, Delimiter::Parenthesis));
-                found.extend(is_variable.then(|| (text, name.clone())));
+                if is_variable {
+                    found.insert(text, name.clone());
+                }
             }
             _ => {}
         }
@@ -40,7 +42,9 @@ impl Patterns {
         variables(user, &mut names);
         for (_, data) in &self.0 {
             let mut bound = BTreeMap::new();
-            data.iter().for_each(|data| variables(&Tokens::inside(data), &mut bound));
+            if let Some(data) = data {
+                variables(&Tokens::inside(data), &mut bound);
+            }
             names.retain(|name, _| bound.contains_key(name));
         }
         let names: Vec<_> = names.into_values().filter(|_| !self.0.is_empty()).collect();

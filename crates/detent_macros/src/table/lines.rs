@@ -79,7 +79,8 @@ impl Lines {
 
     pub(super) fn description(&mut self, site: &Site, attributes: &Attributes) {
         if let [first, rest @ ..] = &attributes.docs[..] {
-            let (first, rest) = (doc_line(first), rest.iter().map(doc_line));
+            let first = doc_line(first);
+            let rest = rest.iter().map(doc_line);
             self.item(site, &quote!(Description(::core::concat!(#first #(, "\n", #rest)*))));
         }
     }

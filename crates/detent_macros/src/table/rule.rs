@@ -49,8 +49,10 @@ pub(super) fn rule(
     context: Context,
     patterns: &Patterns,
 ) -> Result<(), Unreadable> {
-    let (mut tokens, mut parts) = (line.tokens.clone(), Vec::<Part>::new());
-    let (mut patterns, mut weight_part) = (patterns.clone(), None);
+    let mut tokens = line.tokens.clone();
+    let mut parts = Vec::<Part>::new();
+    let mut patterns = patterns.clone();
+    let mut weight_part = None;
     let (kind, is_polled) = match context {
         Context::Initial => (quote!(Initial), false),
         Context::Branch { has_weights, level, is_polled } => {
@@ -164,7 +166,8 @@ fn conditions(tokens: &mut Tokens, parts: &mut Vec<Part>, patterns: &Patterns) -
         let mut written = tokens.until(ends_guard);
         // A closure's own `for` is followed by more than a time.
         let guard = written.until(|it, at| at > 0 && it.is_word(at, "for") && it.len() - at <= 3);
-        let (guard, patterns) = (Guard::read(guard)?, patterns.clone());
+        let guard = Guard::read(guard)?;
+        let patterns = patterns.clone();
         parts.push(Box::new(move |lines, site, is_polled| {
             guard.write(lines, site, &patterns, is_polled);
         }));
@@ -189,7 +192,8 @@ fn timer(mut tokens: Tokens, repeats: bool) -> Option<Part> {
     if !is_one_function || matches!(tokens.peek(0)?, TokenTree::Literal(_) | TokenTree::Punct(_)) {
         return None;
     }
-    let (name, delay) = (tokens.text(), Patterns::default().question(&tokens));
+    let name = tokens.text();
+    let delay = Patterns::default().question(&tokens);
     let item = timer(
         if is_once { quote!(ReadOnce(#name)) } else { quote!(Read(#name)) },
         quote!(__host::Unit::Ms),
@@ -201,7 +205,8 @@ fn timer(mut tokens: Tokens, repeats: bool) -> Option<Part> {
 
 /// A literal, a constant in upper case or `(an expression)`; or else a function.
 fn weight(tokens: &Tokens, patterns: &Patterns) -> Option<Part> {
-    let (name, first) = (tokens.text(), tokens.peek(0)?);
+    let name = tokens.text();
+    let first = tokens.peek(0)?;
     let last_word = name.rsplit("::").next().unwrap_or("");
     let is_constant = match first {
         TokenTree::Ident(word) if word == "else" => return None,

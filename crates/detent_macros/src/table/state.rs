@@ -28,7 +28,8 @@ impl Line {
     /// The name and the body, if it is a state.
     fn state(&self, choose_is_state: bool) -> Option<(Ident, Group)> {
         let mut tokens = self.tokens.clone();
-        let (name, body) = (tokens.ident()?, tokens.group(Delimiter::Brace)?);
+        let name = tokens.ident()?;
+        let body = tokens.group(Delimiter::Brace)?;
         (tokens.is_empty() && !is_choice(&name, &body, choose_is_state)).then_some((name, body))
     }
 
@@ -131,7 +132,8 @@ impl Unreadable {
     }
 
     fn error(self, line: &Line, place: &str) -> Error {
-        let (mut error, keyword) = (line.error(String::new()), line.keyword());
+        let mut error = line.error(String::new());
+        let keyword = line.keyword();
         let (what, cure) = match self {
             Self::Line => explain(&keyword),
             Self::Option(option) => {
@@ -222,9 +224,12 @@ pub(super) fn table(
         );
         lines.description(&site, attributes);
     }
-    let (mut name, mut last_state, nothing) = (None, None, TokenStream::new());
+    let mut name = None;
+    let mut last_state = None;
+    let nothing = TokenStream::new();
     for line in &written {
-        let (site, mut rest) = (line.site(lines, &nothing), line.tokens.clone());
+        let site = line.site(lines, &nothing);
+        let mut rest = line.tokens.clone();
         let keyword = rest.next().map(|word| word.to_string());
         let is_read = match (line.state(true), keyword.as_deref()) {
             (Some((any, _)), _) if any == "any" && last_state.is_some() => {
@@ -370,7 +375,8 @@ fn one_part_at_most(lines: &mut Lines, state: &Ident, uses: &[&Line], around: &S
 
 /// Adds a line of a state that is not a child.
 fn own_line(lines: &mut Lines, line: &Line, site: &Site) -> Result<(), Unreadable> {
-    let (keyword, mut rest) = (line.keyword(), line.tokens.clone());
+    let keyword = line.keyword();
+    let mut rest = line.tokens.clone();
     rest.next();
     if is_rule(&keyword) {
         return rule(lines, line, site, Context::State, &Patterns::default());

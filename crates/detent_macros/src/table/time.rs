@@ -43,7 +43,8 @@ impl Unit {
     /// A literal, a constant or `(an expression)` of this unit, in milliseconds or ticks. `None` if a
     /// fraction does not come to a whole number of those.
     pub(super) fn length(self, number: &TokenTree) -> Option<TokenStream> {
-        let (scale, text) = (self.scale, number.to_string().replace('_', ""));
+        let scale = self.scale;
+        let text = number.to_string().replace('_', "");
         let (TokenTree::Literal(_), Some((whole, fraction))) = (number, text.split_once('.'))
         else {
             return Some(if scale == 1 { quote!(#number) } else { quote!(#scale * #number) });

@@ -86,7 +86,9 @@ impl Monitor {
     ) -> Self {
         writer.like(source, table, time_ms);
         writer.note(source, &Note::Machine { entity, name: name.into() });
-        let (name, refusals, lengths) = (name.into(), Vec::new(), BTreeMap::new());
+        let name = name.into();
+        let refusals = Vec::new();
+        let lengths = BTreeMap::new();
         Self {
             source,
             table,
@@ -114,7 +116,9 @@ impl Monitor {
     pub fn set_table(&mut self, writer: &mut Writer, time_ms: u32, table: u32) {
         if table != self.table {
             self.forget_refusals(writer, time_ms);
-            (self.table, self.told, self.lengths) = (table, None, BTreeMap::new());
+            self.table = table;
+            self.told = None;
+            self.lengths = BTreeMap::new();
             writer.like(self.source, table, time_ms);
         }
     }
@@ -198,7 +202,8 @@ impl Monitor {
     fn send_counts(&mut self, writer: &mut Writer, time_ms: u32) {
         self.counted_since_ms = time_ms;
         for it in self.refusals.iter_mut().filter(|it| it.times > 0) {
-            let (what, times) = (What::SaidNo(it.rule, None, it.clause), it.times);
+            let what = What::SaidNo(it.rule, None, it.clause);
+            let times = it.times;
             writer
                 .record(self.source, time_ms, |out| out.record(time_ms, it.current, &what, times));
             it.times = 0;

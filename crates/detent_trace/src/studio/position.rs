@@ -67,7 +67,8 @@ impl Position {
         let active: Vec<_> = view.active_rows().map(|row| (row, view.clock(row))).collect();
         let owners = active.first().map(|_| NONE).into_iter().chain(active.iter().map(|it| it.0));
         let timers = owners.flat_map(|row| view.chart.rules_of(row)).flat_map(|(index, rule)| {
-            let (tests, read) = (view.chart.clauses_of(rule).iter(), &read);
+            let tests = view.chart.clauses_of(rule).iter();
+            let read = &read;
             tests.filter_map(move |clause| timer(view, index, rule.state, clause.test, read))
         });
         let timers = timers.take(TIMERS).collect();

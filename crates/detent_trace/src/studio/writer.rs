@@ -28,7 +28,8 @@ impl Description {
     pub fn new(source: u32, view: &View<'_>, type_name: &str, has_data: &[bool]) -> Self {
         let mut writer = Writer::default();
         let events_with_data = (0..=u8::MAX).zip(has_data).filter(|it| *it.1).map(|it| it.0);
-        let (type_name, events_with_data) = (type_name.into(), events_with_data.collect());
+        let type_name = type_name.into();
+        let events_with_data = events_with_data.collect();
         writer.note(source, &Note::Table { type_name, events_with_data });
         for part in phrases::description(*view, 0) {
             for at in (0..=u16::MAX).step_by(PIECE) {
@@ -127,7 +128,8 @@ impl Writer {
     /// Tells the reader of dropped frames, and of the bits of the time that records leave out. If
     /// the link is full, it counts a dropped frame instead, and gives false.
     fn prepare_frame(&mut self, source: u32, time_ms: u32) -> bool {
-        let (is_full, sent) = (self.is_full, self.source(source));
+        let is_full = self.is_full;
+        let sent = self.source(source);
         if is_full {
             sent.sequence = sent.sequence.wrapping_add(1);
             sent.dropped = sent.dropped.saturating_add(1);
@@ -145,7 +147,8 @@ impl Writer {
 
     /// A frame of more than `N` bytes is left out, which its reader sees as a gap.
     fn write<const N: usize>(&mut self, source: u32, body: &impl Serialize) {
-        let (header, mut place) = (Header { source, sequence: self.next_sequence(source) }, [0; N]);
+        let header = Header { source, sequence: self.next_sequence(source) };
+        let mut place = [0; N];
         if let Ok(fields) = postcard::to_slice(&(header, body), &mut place) {
             self.bytes.extend(wire::encode(fields, &mut [0; N]).unwrap_or_default());
         }

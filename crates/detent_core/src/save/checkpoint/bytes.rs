@@ -134,7 +134,8 @@ impl<'a> Reader<'a> {
 
     /// `None` for one of version 1 that carried data, which was never stored.
     pub(super) fn event(&mut self) -> Option<SavedEvent<'a>> {
-        let (name, unit) = (self.text(), self.byte());
+        let name = self.text();
+        let unit = self.byte();
         let left = (unit != 0)
             .then(|| (self.number(), if unit == TICKS { Unit::Ticks } else { Unit::Ms }));
         let data = if self.is_old { (self.byte() == 0).then_some(&[][..])? } else { self.slice() };

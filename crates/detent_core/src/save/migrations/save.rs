@@ -168,7 +168,8 @@ struct AnyVersion(AllFields);
 impl AnyVersion {
     /// `data` is that of an old version's events, in order. One whose data was never stored is left out.
     fn into_save(self, mut data: impl Iterator<Item = SavedData>) -> Save {
-        let (is_old, remainder_us) = (self.0.version.0 < VERSION, self.0.remainder_us.unwrap_or(0));
+        let is_old = self.0.version.0 < VERSION;
+        let remainder_us = self.0.remainder_us.unwrap_or(0);
         let (save, more) = self.0.split();
         if !is_old {
             return save;

@@ -60,9 +60,12 @@ pub(in crate::save) fn read(bytes: &[u8], length: usize) -> Result<(u32, u32, Dr
     };
     let mut rest = Reader(bytes);
     let mut read = || {
-        let ([_, _], remainder_us) = (rest.take()?, u16::from_le_bytes(rest.take()?));
+        let [_, _] = rest.take()?;
+        let remainder_us = u16::from_le_bytes(rest.take()?);
         let mut draft = Draft { cursor: rest.cursor()?, ..Draft::EMPTY };
-        let (fingerprint, time_ms, speed) = (rest.word()?, rest.word()?, rest.word()?);
+        let fingerprint = rest.word()?;
+        let time_ms = rest.word()?;
+        let speed = rest.word()?;
         let (layout, [_, len]) =
             if is_first { (0, [0, MEMORY_1]) } else { (rest.word()?, rest.take()?) };
         let pause_left = Lapse::from_ms(if flags & PAUSE_ENDS == 0 { 0 } else { rest.word()? });
@@ -89,7 +92,8 @@ pub(in crate::save) fn read(bytes: &[u8], length: usize) -> Result<(u32, u32, Dr
 
 /// Moves a memory from the one layout that version 1 had for every table, to that of `machine`.
 pub(in crate::save) fn lay_out(old: &Draft, machine: &View<'_>) -> Result<Draft, ErrorKind> {
-    let (chart, mut left) = (machine.chart, old.memory);
+    let chart = machine.chart;
+    let mut left = old.memory;
     let mut draft = Draft { memory: [0; MEMORY], ..*old };
     let mut shift = |from: u8, to: u8, len: u8| {
         let bytes = left.iter_mut().skip(from.into()).take(len.into());

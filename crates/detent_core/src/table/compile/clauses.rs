@@ -53,7 +53,8 @@ impl<'a> Compiler<'_, '_, 'a> {
 
     /// Writes the events from `at` on, of which any may match, and returns the position after them.
     const fn events(&mut self, mut at: usize) -> usize {
-        let (items, mut end) = (self.tree.definition.items, at);
+        let items = self.tree.definition.items;
+        let mut end = at;
         while end < items.len() && matches!(items[end], Item::On(_) | Item::Pattern(_)) {
             end += 1;
         }
@@ -116,7 +117,8 @@ impl<'a> Compiler<'_, '_, 'a> {
         while missing > 0
             && let Item::Guard(condition) = self.tree.definition.items[at + len]
         {
-            (len, missing) = (len + 1, missing + condition.operands() - 1);
+            len += 1;
+            missing = missing + condition.operands() - 1;
         }
         len
     }

@@ -22,7 +22,8 @@ const TEXT: usize = 4096;
 
 /// The chart that `bytes` describe. It cannot be run. `None` if they describe none.
 pub fn read(mut bytes: &[u8]) -> Option<Chart> {
-    let (bytes, mut chart) = (&mut bytes, Chart::named(&[]));
+    let bytes = &mut bytes;
+    let mut chart = Chart::named(&[]);
     chart.texts = texts(bytes)?;
     chart.events = texts(bytes)?;
     let (name, initial, states, tags, rules): (u16, u16, u16, u16, u16) = take(bytes)?;
@@ -31,7 +32,8 @@ pub fn read(mut bytes: &[u8]) -> Option<Chart> {
 
     let (mut labels, mut nodes) = (Vec::new(), Vec::new());
     for _ in 0..u8::try_from(states).ok()? {
-        let (mut label, mut node) = (Label::BLANK, Node::ALONE);
+        let mut label = Label::BLANK;
+        let mut node = Node::ALONE;
         let (parent, initial, kind, history, description) = take(bytes)?;
         node.parent = parent;
         node.initial = initial;
@@ -51,7 +53,8 @@ pub fn read(mut bytes: &[u8]) -> Option<Chart> {
     };
     chart.tags = Owned((0..tags).map(tag).collect::<Option<_>>()?);
 
-    let (mut all, mut clauses) = (Vec::<Rule>::new(), Vec::new());
+    let mut all = Vec::<Rule>::new();
+    let mut clauses = Vec::new();
     for index in 0..rules {
         let rule = rule(bytes, &mut clauses)?;
         let choices = core::iter::successors(all.get(usize::from(rule.choice)), |it| {
@@ -91,7 +94,8 @@ fn texts(bytes: &mut &[u8]) -> Option<Texts> {
 fn rule(bytes: &mut &[u8], clauses: &mut Vec<Clause>) -> Option<Rule> {
     let [state, target, trigger, effect, cause, flags]: [u8; 6] = take(bytes)?;
     let [action, choice, end, count]: [u16; 4] = take(bytes)?;
-    let (start, repeats) = (u16::try_from(clauses.len()).ok()?, flags & 4 != 0);
+    let start = u16::try_from(clauses.len()).ok()?;
+    let repeats = flags & 4 != 0;
     for _ in 0..Some(count).filter(|&count| count <= CLAUSES)? {
         let mut clause = Clause::BLANK;
         clause.test = test(take(bytes)?, repeats)?;
@@ -115,7 +119,8 @@ fn rule(bytes: &mut &[u8], clauses: &mut Vec<Clause>) -> Option<Rule> {
 }
 
 fn test([code, first, second, is_ticks]: [u32; 4], repeats: bool) -> Option<Test> {
-    let (unit, index) = (if is_ticks == 0 { Unit::Ms } else { Unit::Ticks }, first as u16);
+    let unit = if is_ticks == 0 { Unit::Ms } else { Unit::Ticks };
+    let index = first as u16;
     let lengths = [
         Length::Fixed(first),
         Length::Drawn(first, second),
