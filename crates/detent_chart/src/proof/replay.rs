@@ -104,8 +104,8 @@ impl Host for Prompter<'_> {
             }
             Decision::Draw(choice) => {
                 let chart = self.chart;
-                for clause in chart.branches(choice).flat_map(|(_, it)| chart.clauses_of(it)) {
-                    if let Test::Weight(Length::Read(function)) = clause.test {
+                for (_, branch) in chart.branches(choice) {
+                    if let Some(Length::Read(function)) = chart.weight(branch) {
                         self.answer(function);
                     }
                 }

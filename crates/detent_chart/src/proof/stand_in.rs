@@ -224,12 +224,7 @@ impl<'a> StandIn<'a> {
 
 /// The branches of a `random` or a `best`, with their weights or scores.
 fn weights(chart: &Chart, choice: u16) -> impl Iterator<Item = (u16, Length<u16>)> {
-    chart.branches(choice).filter_map(|(index, branch)| {
-        match chart.clauses_of(branch).last()?.test {
-            Test::Weight(weight) => Some((index, weight)),
-            _ => None,
-        }
-    })
+    chart.branches(choice).filter_map(|(index, branch)| Some((index, chart.weight(branch)?)))
 }
 
 impl Host for StandIn<'_> {

@@ -6,7 +6,7 @@ use super::{Decision, Full, Instance, Position, Trace, random};
 use crate::{
     Cause,
     definition::{Length, NONE},
-    table::{Chart, Effect, Rule, Test, Trigger},
+    table::{Effect, Rule, Trigger},
 };
 
 pub(super) struct Choices {
@@ -155,19 +155,10 @@ pub(super) fn best<'a>(
     winner.filter(|&(score, _)| score > 0).map(|(_, branch)| branch)
 }
 
-impl Chart {
-    /// The `margin` of a `best`.
-    pub fn margin(&self, rule: &Rule) -> u32 {
-        let margin =
-            self.find_test(rule, |test| if let Test::Margin(it) = *test { Some(it) } else { None });
-        margin.unwrap_or(0)
-    }
-}
-
 fn weight(instance: &mut Instance<'_>, host: &mut Full<'_>, branch: &Rule) -> u32 {
-    match instance.chart().clauses_of(branch).last().map(|clause| clause.test) {
-        Some(Test::Weight(Length::Fixed(weight))) => weight,
-        Some(Test::Weight(Length::Read(function))) => host.call(instance, function),
+    match instance.chart().weight(branch) {
+        Some(Length::Fixed(weight)) => weight,
+        Some(Length::Read(function)) => host.call(instance, function),
         _ => 0,
     }
 }

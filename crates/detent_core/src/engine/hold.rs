@@ -59,9 +59,8 @@ fn remove<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>,
 }
 
 fn keeps_latest(chart: &Chart, rule: u16) -> bool {
-    chart
-        .rule(rule)
-        .is_some_and(|it| chart.clauses_of(it).iter().any(|it| matches!(it.test, Test::Latest)))
+    let latest = |test: &Test| matches!(test, Test::Latest).then_some(());
+    chart.rule(rule).and_then(|rule| chart.find_test(rule, latest)).is_some()
 }
 
 fn drop_all<const BUFFERS: bool>(instance: &mut Instance<'_>, host: &mut Full<'_>) {

@@ -163,10 +163,10 @@ impl Display for Destination<'_> {
             Effect::Pop => "pop",
             effect => effect.choice().or(self.0.action()).unwrap_or("hold"),
         })?;
-        self.0.clauses().tests().try_for_each(|test| match test {
-            Test::Margin(margin) => write!(f, " margin {margin}"),
-            _ => Ok(()),
-        })
+        match self.0.view.chart.margin(self.0.rule) {
+            0 => Ok(()),
+            margin => write!(f, " margin {margin}"),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Array, Clause, MemoryLayout, NO_INDEX, Rule, Span, Test, Texts};
 use crate::{
-    definition::{History, Hook, NONE},
+    definition::{History, Hook, Length, NONE},
     limits::STACK,
 };
 
@@ -432,6 +432,19 @@ impl Chart {
     #[inline]
     pub fn find_test<T>(&self, rule: &Rule, find: impl Fn(&Test) -> Option<T>) -> Option<T> {
         self.clauses_of(rule).iter().find_map(|clause| find(&clause.test))
+    }
+
+    /// The `margin` of a `best`.
+    pub fn margin(&self, rule: &Rule) -> u32 {
+        let margin =
+            self.find_test(rule, |test| if let Test::Margin(it) = *test { Some(it) } else { None });
+        margin.unwrap_or(0)
+    }
+
+    /// The weight or the score of a branch.
+    #[inline(always)]
+    pub fn weight(&self, branch: &Rule) -> Option<Length<u16>> {
+        if let Test::Weight(it) = self.clauses_of(branch).last()?.test { Some(it) } else { None }
     }
 
     /// A rule's clauses.
