@@ -1,9 +1,10 @@
 //! Runs a chart. It knows rows and not types, and reaches a table's functions through a [`Host`].
 //!
 //! [`Instance`] is one machine during one call. `instance.rs` has the loop that runs the call to
-//! completion, `select.rs` finds the rule that fires, `transition.rs` carries it out, and
-//! `update.rs` lets time pass. Each optional part of the language has a file of its own, which the
-//! rest reaches only through [`Extensions`], so that a program links what its tables use.
+//! completion, `select.rs` finds the rule that fires, `take.rs` plans its move, `transition.rs`
+//! carries that out, and `update.rs` lets time pass. Each optional part of the language has a file
+//! of its own, which the rest reaches only through [`Extensions`], so that a program links what its
+//! tables use.
 
 mod catch_up;
 mod choice;
@@ -29,6 +30,7 @@ mod request;
 mod route;
 mod select;
 mod slots;
+mod take;
 mod timers;
 mod trace;
 mod transition;

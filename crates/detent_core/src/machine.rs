@@ -1,5 +1,6 @@
 //! The ways to store a machine, and the one owner that they lend it to for each call.
 
+mod dispatch;
 mod driven;
 mod inline;
 mod inner;

@@ -11,9 +11,10 @@ mod layout;
 mod names;
 mod rule;
 mod sizes;
+mod state;
 
 pub use arrays::{Array, Texts};
-pub use chart::{Chart, Details, FormerName, Label, NO_SLOT, Node, StateKind, Tag, Uses};
+pub use chart::{Chart, Uses};
 pub use compile::Compiled;
 #[cfg(feature = "alloc")]
 pub use compile::owned_chart;
@@ -27,3 +28,4 @@ pub use names::Names;
 pub(crate) use names::Shared;
 pub use rule::{Clause, Effect, Lasting, NO_INDEX, Rule, Span, Test, TimerSlots, Trigger};
 pub use sizes::{Sizes, check};
+pub use state::{Details, FormerName, Label, NO_SLOT, Node, StateKind, Tag};

@@ -6,10 +6,12 @@ mod borrowed;
 mod builder;
 mod command;
 mod ctx;
+mod fallible;
 pub(crate) mod flat;
 mod fsm;
 mod function;
 mod lines;
+mod link;
 mod macros;
 mod mailbox;
 #[cfg(feature = "alloc")]
@@ -22,10 +24,12 @@ mod table;
 pub use self::{
     borrowed::{Borrowed, LocalData, Owner},
     command::Command,
-    ctx::{Answer, Ctx, Fallible, MachineCtx, Reply, ask_bound, call, call_bound},
+    ctx::{Answer, Ctx},
+    fallible::{Fallible, ask_bound, call, call_bound},
     fsm::{Access, Callback, Delay, Fsm, Guard, Me, Plain},
     function::Function,
     lines::{Arrays, Line, Lines, Part},
+    link::{MachineCtx, Reply},
     mailbox::{Mailbox, Outbox, Posted},
     runner::{Data, Functions, Standalone},
     table::Table,
@@ -38,4 +42,4 @@ pub use self::{
     objects::{AnyState, FromFn, Keeps, NamedState, ObjectList, Objects, SharedState},
     rule_builder::{GuardDef, RuleDef, TimeDef},
 };
-pub(crate) use self::{ctx::Scope, mailbox::AnyMailbox, runner::Runner, table::Core};
+pub(crate) use self::{link::Scope, mailbox::AnyMailbox, runner::Runner, table::Core};

@@ -10,8 +10,10 @@ mod function;
 mod guard;
 mod lines;
 mod rule;
+mod split;
 mod state;
 mod time;
+mod unreadable;
 
 use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};

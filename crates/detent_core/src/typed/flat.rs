@@ -7,7 +7,7 @@
 use super::{
     Access, AnyMailbox, Callback, Command, Core, Ctx, Fsm, Function, Functions, MachineCtx, Me,
     Outbox, Runner, Standalone,
-    ctx::{Link, Moment},
+    link::{Link, Moment},
 };
 use crate::{
     Cause, Error, ErrorKind, Events,

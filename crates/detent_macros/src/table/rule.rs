@@ -7,8 +7,9 @@ use super::{
     function::{Patterns, split_call},
     guard::Guard,
     lines::{Kind, Lines, Site, state_name},
-    state::{Line, Unreadable, split_lines},
+    split::{Line, split_lines},
     time::{self, Unit},
+    unreadable::Unreadable,
 };
 use crate::tokens::Tokens;
 
