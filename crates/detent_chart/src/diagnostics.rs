@@ -241,7 +241,7 @@ impl Report {
     ) -> Result<(T, Diagnostics), Diagnostics> {
         let last = self.found.iter().map(|it| it.span.clone()).max_by_key(|span| span.start);
         if let Some(last) = last.filter(|_| self.is_full()) {
-            let message = format!("stopped after {MAX_ERRORS} errors: mend these, and check again");
+            let message = format!("stopped after {MAX_ERRORS} errors: fix these, and check again");
             self.add(Severity::Error, &last, message);
         }
         let diagnostics = Diagnostics::new(self.found, files);

@@ -102,7 +102,7 @@ impl Files {
             Err(cause) => {
                 let path = &place.path;
                 let message =
-                    format_args!("cannot read `{path}`: {cause}; mend the path, or add the file");
+                    format_args!("cannot read `{path}`: {cause}; fix the path, or add the file");
                 self.report.error(&include, message);
                 self.files.push(File { place, bytes: Vec::new(), chart: None });
             }

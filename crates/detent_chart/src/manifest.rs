@@ -110,8 +110,12 @@ impl Manifest {
                 None => {
                     let text = &name.text;
                     let hint = known.hint(head);
-                    let message =
-                        format_args!("there is no {kind} `{text}`: register it in code{hint}");
+                    let also = if kind == FunctionKind::Delay { ", weight or score" } else { "" };
+                    let with = if open.is_some() { "_with" } else { "" };
+                    let message = format_args!(
+                        "there is no {kind}{also} `{text}`: register it with \
+                         `Registry::{kind}{with}`{hint}"
+                    );
                     report.error(&name.span, message);
                 }
             }
@@ -145,7 +149,7 @@ impl Manifest {
                 let of = &self.0.machine;
                 let meant = left_out[index];
                 let message = format_args!(
-                    "state `{text}` is no variant of `{of}`, so code can reach it only by name; \
+                    "state `{text}` is not a variant of `{of}`, so code can reach it only by name; \
                      did you mean `{meant}`?"
                 );
                 report.warn(span, message);

@@ -20,7 +20,8 @@ use crate::{
     proof::{Claims, Written},
 };
 
-/// The callbacks, guards and delays that chart files of machine type `M` may name.
+/// The callbacks, guards and delays that chart files of machine type `M` may name. A weight or a
+/// score is registered as a [`delay`](Self::delay).
 ///
 /// States and events need no registering: a file names the variants of `M` and of `M::Event`.
 /// A state whose name is no variant is one of the file's own. See [the module](super) for an
@@ -83,6 +84,7 @@ impl<M: Fsm> Registry<M> {
     }
 
     /// Adds a function for `after`, `every`, `weight` and `score`, in place of any with that name.
+    #[doc(alias("weight", "score"))]
     pub fn delay(
         self,
         name: &str,

@@ -107,8 +107,8 @@ fn what_rust_cannot_say_is_an_error_at_its_place() {
             r#"(name: "A", enter: ["a b", "a-b"])"#,
             "1:38: error: `a-b` and `a b` would both be `a_b`",
         ),
-        (r#"(name: "A", enter: "f(1); g()")"#, "1:30: error: `f(1); g()` is no call in Rust"),
-        (r#"(name: "A", enter: "f(a::b)")"#, "1:30: error: `f(a::b)` is no call in Rust"),
+        (r#"(name: "A", enter: "f(1); g()")"#, "1:30: error: `f(1); g()` is not a call in Rust"),
+        (r#"(name: "A", enter: "f(a::b)")"#, "1:30: error: `f(a::b)` is not a call in Rust"),
     ] {
         let text = format!("(states: [{state}])");
         let errors = source(&Files::new("a.fsm.ron", text.as_bytes())).unwrap_err();

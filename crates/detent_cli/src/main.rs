@@ -137,7 +137,7 @@ impl Game {
             None => None,
         };
         if let Some(assets) = self.assets.as_ref().filter(|assets| !assets.is_dir()) {
-            complain(assets, "there is no such folder: mend `--assets`");
+            complain(assets, "there is no such folder: fix `--assets`");
             return None;
         }
         Some(Checker { manifest, assets: self.assets, ..Checker::default() })

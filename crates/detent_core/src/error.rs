@@ -128,21 +128,23 @@ impl ErrorKind {
             Self::NoRule => ("no rule for event", "give an active state an `on` rule for it"),
             Self::EventDropped => (
                 "dropped event",
-                "on the core, callbacks can leave the type's `EVENTS_WAITING` events waiting, and in Bevy 65,536; none is handled while the machine stops, or after a loop",
+                "too many were waiting, the machine was stopping, or a loop had been cut; send fewer at once, or on the core raise the type's `EVENTS_WAITING` (in Bevy the limit is 65,536)",
             ),
             Self::Overflow => (
                 "chain overflow, dropped the transition to",
                 "a chain of requests ends at 8, so look for states that request each other, or use `defer`",
             ),
             Self::DuplicateState => ("duplicate state", "give each state a name of its own"),
-            Self::TooManyStates => ("no room for state", "a machine has 255 states at most"),
+            Self::TooManyStates => {
+                ("no room for state", "a machine has 255 states at most, so split it into several")
+            }
             Self::NotNamed => (
                 "a machine that runs a table cannot add state",
                 "create it with `StateMachine::named`",
             ),
             Self::WrongTable => (
                 "taken from another table",
-                "a snapshot fits only the table that it came from, and a save only a table of the same name",
+                "restore a snapshot with the table that it came from, and load a save with a table of the same name",
             ),
             Self::Corrupt => ("corrupt data", "it describes no possible machine, so start afresh"),
             Self::UnknownVersion => ("unknown format version", "read it with a newer release"),
@@ -164,7 +166,7 @@ impl ErrorKind {
                 "look for observers or commands that request each other's states, or use `defer`",
             ),
             Self::NeedsQueue => (
-                "the table holds events that carry data",
+                "the table holds events that carry data, and the machine has too few places for them",
                 "create the machine with `machine!(TABLE)`, or give `with_queue` as many places as its `queue` says",
             ),
             Self::QueueFull => (
@@ -179,7 +181,7 @@ impl ErrorKind {
             Self::Discarded => {
                 ("discarded held event", "`hold latest` or a callback asked for that")
             }
-            Self::Panicked => ("a callback panicked", "mend the callback that the panic names"),
+            Self::Panicked => ("a callback panicked", "fix the callback that the panic names"),
             Self::NoSeed => ("no random numbers", "add `seed;` to the table"),
             Self::NotSeeded => (
                 "the table uses chance, and the machine has no seed",
@@ -187,7 +189,7 @@ impl ErrorKind {
             ),
             Self::Loop => (
                 "a loop was cut after 1,000 steps, at",
-                "its `always` rules, `done` rules or events lead round in a circle, so give one a guard or a time",
+                "its `always` rules, `done` rules or events trigger each other without end, so give one a guard or a time",
             ),
             Self::CallbackFailed => ("a callback failed with", "answer it with an `on` rule"),
             Self::UnhandledFailure => (
@@ -222,7 +224,7 @@ impl ErrorKind {
             ),
             Self::UnknownName => (
                 "no table that has been loaded has the state or tag",
-                "mend its spelling, in the code or in the chart",
+                "fix its spelling, in the code or in the chart",
             ),
             Self::Busy => (
                 "the shared machine is in use",

@@ -32,8 +32,7 @@ pub(super) fn judge(model: &Model<'_>, written: &Written, budget: &Budget<'_>) -
     if let Some(first) =
         assumed().next().filter(|_| inquiry.search.marks.contains_key(&Mark::Contradiction))
     {
-        let message =
-            "the assumptions cannot all be true, so nothing is proved: mend or remove one";
+        let message = "the assumptions cannot all be true, so nothing is proved: fix or remove one";
         let run = inquiry.of_mark(Mark::Contradiction).run();
         findings.add(Found { run, ..Found::new(Severity::Error, &first.span, message) });
         return findings;

@@ -113,7 +113,8 @@ impl<'r> Identifiers<'r> {
         };
         arguments.unwrap_or_else(|| {
             let cure = "write a name, and in its parentheses numbers, words or text in quotes";
-            self.report.error(&name.span, format_args!("`{text:.60}` is no call in Rust: {cure}"));
+            self.report
+                .error(&name.span, format_args!("`{text:.60}` is not a call in Rust: {cure}"));
             Vec::new()
         })
     }

@@ -120,8 +120,8 @@ fn a_mistake_in_a_part_is_reported_once_in_that_file() {
             .unwrap_err();
     assert_eq!(
         errors,
-        "ai/a.fsm.ron:1:28: error: there is no callback `nope`: register it in code; did you mean `note`?\n\
-         ai/p.fsm.ron:4:65: error: there is no guard `poisond`: register it in code; did you mean `poisoned`?"
+        "ai/a.fsm.ron:1:28: error: there is no callback `nope`: register it with `Registry::callback`; did you mean `note`?\n\
+         ai/p.fsm.ron:4:65: error: there is no guard `poisond`: register it with `Registry::guard`; did you mean `poisoned`?"
     );
     for (part, expected) in
         [("(states: [", "p.fsm.ron:1:11: error"), ("", "p.fsm.ron:1:1: error: the file is empty")]
@@ -134,7 +134,7 @@ fn a_mistake_in_a_part_is_reported_once_in_that_file() {
 #[test]
 fn an_include_that_cannot_be_followed_is_refused_where_it_stands() {
     for (path, words) in [
-        ("gone.fsm.ron", "cannot read `ai/gone.fsm.ron`: there is no such file; mend the path"),
+        ("gone.fsm.ron", "cannot read `ai/gone.fsm.ron`: there is no such file; fix the path"),
         ("../../p.fsm.ron", "leaves the asset folder"),
         (r"x\..\..\..\assets\p.fsm.ron", "leaves the asset folder"),
         ("/p.fsm.ron", "is not relative"),

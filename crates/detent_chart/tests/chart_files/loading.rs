@@ -113,8 +113,10 @@ fn check_needs_no_registry_and_draws_the_same_chart() {
 fn a_misspelt_variant_is_a_warning() {
     assert_eq!(
         warnings("(states: [(name: Stuned), (name: Walk), (name: Talk)])"),
-        ["1:18: warning: state `Stuned` is no variant of `Guard`, so code can reach it only by \
-          name; did you mean `Stunned`?"]
+        [
+            "1:18: warning: state `Stuned` is not a variant of `Guard`, so code can reach it only by \
+          name; did you mean `Stunned`?"
+        ]
     );
 }
 

@@ -29,10 +29,22 @@ fn an_error_gives_file_line_column_cause_and_nearest_name() {
 fn all_mistakes_are_reported_at_once_in_both_formats() {
     let slips = [
         ("Killed", "Kiled", "did you mean `Killed`?"),
-        ("is_heavy", "heavy", "no guard `heavy`: register it in code; did you mean `is_heavy`?"),
-        ("fall", "fell", "no callback `fell`: register it in code; did you mean `fall`?"),
+        (
+            "is_heavy",
+            "heavy",
+            "no guard `heavy`: register it with `Registry::guard`; did you mean `is_heavy`?",
+        ),
+        (
+            "fall",
+            "fell",
+            "no callback `fell`: register it with `Registry::callback`; did you mean `fall`?",
+        ),
         ("shallow", "shalow", "takes `shallow` or `deep`, not the text `shalow`"),
-        ("rest_ms", "best_ms", "no delay `best_ms`: register it in code; did you mean `rest_ms`?"),
+        (
+            "rest_ms",
+            "best_ms",
+            "no delay, weight or score `best_ms`: register it with `Registry::delay`; did you mean `rest_ms`?",
+        ),
         ("exit", "exot", "a state has no key `exot`; did you mean `exit`?"),
         ("800", "-800", "whole milliseconds from 0 to 4294967295"),
         ("requested", "colour", "a state has no key `colour`: its keys are `name`, `enter`"),

@@ -89,7 +89,7 @@ pub enum TableErrorKind {
     FormerNameInUse,
     /// `for` is not on a rule that has a guard and no trigger.
     MisplacedFor,
-    /// A rule has a `margin`, and is no `best`.
+    /// A rule has a `margin`, and is not a `best`.
     MarginWithoutBest,
 }
 
@@ -128,9 +128,10 @@ impl TableErrorKind {
             Self::CarryWithoutTime => {
                 ("has a rule with `carry` but no `after` in milliseconds: remove `carry`", "")
             }
-            Self::NoStack => {
-                ("has a rule that pushes or pops: declare the depth of the `stack`", "")
-            }
+            Self::NoStack => (
+                "has a rule that pushes or pops, but there is no stack: declare the depth of the `stack`",
+                "",
+            ),
             Self::TooLarge => {
                 ("has more than 60000 conditions, events and other parts: split it", "")
             }
@@ -145,7 +146,7 @@ impl TableErrorKind {
                 ("has an `always` rule with no target: give it one, or make it a `when` rule", "")
             }
             Self::DoneWithoutChildren => {
-                ("has a `done` rule: move it to the parent of the final state", "")
+                ("has a `done` rule but no children: move it to the parent of the final state", "")
             }
             Self::FinalNotLeaf => ("is final, so it cannot ", ": put the final state inside it"),
             Self::BadParallel => ("is parallel, so ", " "),
@@ -169,7 +170,7 @@ impl TableErrorKind {
                  or give a branch a constant weight or score above 0",
                 "",
             ),
-            Self::EmptyTime => ("has a rule whose `", "` holds no time: widen it"),
+            Self::EmptyTime => ("has a rule whose `", "` is an empty span of time: widen it"),
             Self::ZeroPeriod => {
                 ("has an `every` rule, whose period cannot be 0: make it 1 at least", "")
             }
@@ -183,7 +184,7 @@ impl TableErrorKind {
                 "",
             ),
             Self::MarginWithoutBest => {
-                ("has a `margin` on a rule that is no `best`: remove it", "")
+                ("has a `margin` on a rule that is not a `best`: remove it", "")
             }
             Self::EmptyQueue => ("holds events, and its `queue` is 0: make room for one", ""),
             Self::TooMuchMemory => (
