@@ -46,7 +46,7 @@ pub fn call<M: Fsm, R: Fallible<M>>(
     me: &mut Me<'_, '_, M>,
     ctx: &mut Ctx<'_, '_, '_, '_, M>,
 ) {
-    callback(me, ctx).report_to(ctx);
+    call_bound(callback, me, ctx);
 }
 
 /// Runs a callback that has captured what an event's pattern has bound.
