@@ -236,10 +236,8 @@ pub mod host {
     };
     #[cfg(feature = "alloc")]
     pub use crate::{
-        engine::{
-            Backlog, Handover, HeldEvent, Next, Plan, Question, Resume, ResumeAt, Route, Step,
-        },
-        save::{Cure, Loaded, OnLoss, Rest, SavedCall, SavedCommand},
+        engine::{Backlog, Handover, Next, Plan, Question, Resume, ResumeAt, Route, Step},
+        save::{Cure, OnLoss, Rest, SavedCall, SavedCommand},
         table::Names,
         typed::{FromFn, Growth, Objects, OwnedFunction, SharedState, Spilled},
     };

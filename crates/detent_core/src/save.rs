@@ -32,7 +32,6 @@ pub use self::{
     by_name::{Save, SavedCall, SavedCommand, SavedEvent},
     data::{AnyFields, Fields, SavedData},
     load::{Cure, OnLoss},
-    load_save::Loaded,
     snapshot::Rest,
 };
 pub use self::{
