@@ -121,7 +121,7 @@ pub const CLAIM: [Key; 5] = [
     DESCRIPTION,
 ];
 
-pub const EVENT: [Key; 2] = [key("name", Takes::Event, "Its name."), WAS];
+pub(crate) const EVENT: [Key; 2] = [key("name", Takes::Event, "Its name."), WAS];
 
 pub const HELD: [Key; 3] = [
     key("event", Takes::Event, "The event to keep."),

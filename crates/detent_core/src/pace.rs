@@ -11,10 +11,10 @@ impl Lapse {
     /// The units in a millisecond.
     pub const PER_MS: u32 = 64_000;
     /// The units in a microsecond.
-    pub const PER_US: u16 = 64;
+    pub(crate) const PER_US: u16 = 64;
 
     /// That of whole milliseconds.
-    pub const fn from_ms(ms: u32) -> Self {
+    pub(crate) const fn from_ms(ms: u32) -> Self {
         Self(ms as u64 * Self::PER_MS as u64)
     }
 
@@ -61,7 +61,7 @@ impl Pace {
     };
 
     /// Whether it is in a pause that ends by itself.
-    pub fn pause_ends(&self) -> bool {
+    pub(crate) fn pause_ends(&self) -> bool {
         self.pause_left.0 > 0 || self.pause_ticks > 0
     }
 

@@ -84,7 +84,7 @@ pub enum Item<'a> {
 
 impl<'a> Item<'a> {
     /// The name of the function that goes with it, if one does.
-    pub const fn function(&self) -> Option<&'a str> {
+    pub(crate) const fn function(&self) -> Option<&'a str> {
         match *self {
             Self::Callback(_, name)
             | Self::Pattern(name)
@@ -191,7 +191,7 @@ pub enum Target<'a> {
 
 impl<'a> Target<'a> {
     /// The state that it names.
-    pub const fn state(&self) -> Option<&'a str> {
+    pub(crate) const fn state(&self) -> Option<&'a str> {
         match *self {
             Self::State(name) | Self::Push(name) => Some(name),
             _ => None,
@@ -199,7 +199,7 @@ impl<'a> Target<'a> {
     }
 
     /// Whether it has branches.
-    pub const fn is_choice(&self) -> bool {
+    pub(crate) const fn is_choice(&self) -> bool {
         matches!(self, Self::Choose | Self::Random | Self::Best)
     }
 }

@@ -48,7 +48,7 @@ impl Cursor {
     }
 
     #[inline]
-    pub const fn previous(&self) -> u8 {
+    pub(crate) const fn previous(&self) -> u8 {
         if self.is_running() { self.previous_or_start } else { NONE }
     }
 
@@ -68,7 +68,7 @@ impl Cursor {
 
     /// The state that a deferred request waits to go to.
     #[inline]
-    pub const fn deferred(&self) -> u8 {
+    pub(crate) const fn deferred(&self) -> u8 {
         self.deferred.wrapping_sub(1)
     }
 

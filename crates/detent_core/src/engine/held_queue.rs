@@ -44,7 +44,7 @@ impl HeldEvent {
 
 impl Chart {
     /// For how long a rule holds its event, if that has an end.
-    pub fn hold_limit(&self, rule: &Rule) -> Option<(u32, Unit)> {
+    pub(crate) fn hold_limit(&self, rule: &Rule) -> Option<(u32, Unit)> {
         self.find_test(rule, |test| match *test {
             Test::HoldFor(length, unit) => Some((length, unit)),
             _ => None,

@@ -25,7 +25,7 @@ impl Pending {
 
     /// Whether it stands for a callback's failure, and not for a transition.
     #[inline(always)]
-    pub fn is_failure(self) -> bool {
+    pub(crate) fn is_failure(self) -> bool {
         self.cause == Cause::Stop && self.target != NONE
     }
 

@@ -72,7 +72,7 @@ impl<'a> View<'a> {
 
     /// Whether the machine is in a state, or has a tag.
     #[inline]
-    pub fn is_in<M: States>(&self, key: Key<'_, M>) -> bool {
+    pub(crate) fn is_in<M: States>(&self, key: Key<'_, M>) -> bool {
         match (self.row(key), key) {
             (Some(row), _) => self.is_active(row),
             (None, Key::Name(name)) => {
@@ -160,7 +160,7 @@ impl<'a> View<'a> {
     }
 
     /// Whether it has a state or a tag of this name.
-    pub fn has_name(&self, name: &str) -> bool {
+    pub(crate) fn has_name(&self, name: &str) -> bool {
         self.row_named(name).is_some() || self.chart.all_tags().any(|(_, tag)| tag == name)
     }
 

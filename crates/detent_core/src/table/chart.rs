@@ -189,7 +189,7 @@ impl Chart {
 
     /// The index of a state's callback.
     #[inline(always)]
-    pub const fn callback(row: u8, hook: Hook) -> u16 {
+    pub(crate) const fn callback(row: u8, hook: Hook) -> u16 {
         row as u16 * Hook::COUNT as u16 + hook as u16
     }
 
@@ -280,7 +280,7 @@ impl Chart {
 
     /// The first of a rule's tests that `find` gives something for.
     #[inline]
-    pub fn find_test<T>(&self, rule: &Rule, find: impl Fn(&Test) -> Option<T>) -> Option<T> {
+    pub(crate) fn find_test<T>(&self, rule: &Rule, find: impl Fn(&Test) -> Option<T>) -> Option<T> {
         self.clauses_of(rule).iter().find_map(|clause| find(&clause.test))
     }
 

@@ -30,7 +30,7 @@ impl Names {
 
     /// The name and the id in a row.
     #[inline]
-    pub fn get(&self, row: u8) -> Option<(&str, u8)> {
+    pub(crate) fn get(&self, row: u8) -> Option<(&str, u8)> {
         self.0.states.get(usize::from(row)).map(|(name, id)| (&**name, *id))
     }
 

@@ -39,7 +39,7 @@ pub const fn check<'a>(
 
 impl Sizes {
     /// Those of a chart with no states.
-    pub const EMPTY: Self = Self {
+    pub(crate) const EMPTY: Self = Self {
         labels: 0,
         nodes: 0,
         rules: 0,

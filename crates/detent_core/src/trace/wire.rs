@@ -106,7 +106,7 @@ pub const REFUSALS: [ErrorKind; 21] = {
 };
 
 /// The place of `value` in one of those lists, or 255.
-pub fn code<T: PartialEq>(list: &[T], value: T) -> u8 {
+pub(crate) fn code<T: PartialEq>(list: &[T], value: T) -> u8 {
     list.iter().position(|known| *known == value).map_or(u8::MAX, |at| at as u8)
 }
 

@@ -71,7 +71,7 @@ pub struct Reply {
 
 impl Reply {
     /// That of a function which did not run.
-    pub const NONE: Self = Self { answer: 0, has_used_outbox: false, pending: None };
+    pub(crate) const NONE: Self = Self { answer: 0, has_used_outbox: false, pending: None };
 
     /// That of a function which has returned `answer`, and had `ctx`.
     #[inline(always)]
