@@ -270,6 +270,7 @@ impl<E: Events> AnyMailbox<E> {
         let open = &mut self.open;
         #[cfg(feature = "alloc")]
         let mut spilled = self.growth.as_mut().map(|growth| &mut growth.held.data);
+        #[cfg(feature = "alloc")]
         let places = usize::from(_places);
         match op {
             HeldOp::Keep(at) => {
