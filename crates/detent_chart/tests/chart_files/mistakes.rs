@@ -186,7 +186,7 @@ fn each_mistake_in_a_key_of_version_2_names_its_cure() {
         (in_state("hold: [(event: Noise, for: 0)]"), "2:16", "widen it"),
         (in_state("hold: [(event: Noise, for: \"1..3 s\")]"), "2:28", "a time such as"),
         (in_rule("on: Hit, when: in_reach, for: 5, to: A"), "2:1", "no update can count"),
-        (in_rule("on: Hit, margin: 2, to: A"), "2:1", "no `best`"),
+        (in_rule("on: Hit, margin: 2, to: A"), "2:1", "not a `best`"),
         (in_rule("best: [(weight: 2, to: A)]"), "2:18", "a branch of `best` has a `score`"),
         (in_rule("best: [(to: A)]"), "2:9", "has no score"),
         (in_state("components: Clip"), "2:13", "no component `Clip`"),
