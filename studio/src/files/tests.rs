@@ -418,7 +418,8 @@ fn a_chart_is_checked_against_the_machine_type_whose_names_it_uses() {
         json!([view["machine"], view["problems"][0]["message"]])
     };
     assert_eq!(learn("Orc", "Hit"), json!([null, null]));
-    let message = "there is no guard `awake`: register it with `Registry::guard`; did you mean `wake`?";
+    let message =
+        "there is no guard `awake`: register it with `Registry::guard`; did you mean `wake`?";
     assert_eq!(learn("Door", "Knock"), json!(["Door", message]));
 }
 

@@ -84,7 +84,7 @@ pub enum Item<'a> {
 
 impl<'a> Item<'a> {
     /// The name of the function that goes with it, if one does.
-    pub(crate) const fn function(&self) -> Option<&'a str> {
+    pub const fn function(&self) -> Option<&'a str> {
         match *self {
             Self::Callback(_, name)
             | Self::Pattern(name)

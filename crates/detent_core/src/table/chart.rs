@@ -189,7 +189,7 @@ impl Chart {
 
     /// The index of a state's callback.
     #[inline(always)]
-    pub(crate) const fn callback(row: u8, hook: Hook) -> u16 {
+    pub const fn callback(row: u8, hook: Hook) -> u16 {
         row as u16 * Hook::COUNT as u16 + hook as u16
     }
 
