@@ -108,9 +108,14 @@ impl Manifest {
                     name.read_call(function, &self.functions(kind)[function], open, files, report);
                 }
                 None => {
-                    let (text, hint) = (&name.text, known.hint(head));
-                    let message =
-                        format_args!("there is no {kind} `{text}`: register it in code{hint}");
+                    let text = &name.text;
+                    let hint = known.hint(head);
+                    let also = if kind == FunctionKind::Delay { ", weight or score" } else { "" };
+                    let with = if open.is_some() { "_with" } else { "" };
+                    let message = format_args!(
+                        "there is no {kind}{also} `{text}`: register it with \
+                         `Registry::{kind}{with}`{hint}"
+                    );
                     report.error(&name.span, message);
                 }
             }
@@ -141,9 +146,10 @@ impl Manifest {
             if !self.0.states.contains(text)
                 && let Some(index) = known.typo(text)
             {
-                let (of, meant) = (&self.0.machine, left_out[index]);
+                let of = &self.0.machine;
+                let meant = left_out[index];
                 let message = format_args!(
-                    "state `{text}` is no variant of `{of}`, so code can reach it only by name; \
+                    "state `{text}` is not a variant of `{of}`, so code can reach it only by name; \
                      did you mean `{meant}`?"
                 );
                 report.warn(span, message);

@@ -32,8 +32,7 @@ pub(super) fn judge(model: &Model<'_>, written: &Written, budget: &Budget<'_>) -
     if let Some(first) =
         assumed().next().filter(|_| inquiry.search.marks.contains_key(&Mark::Contradiction))
     {
-        let message =
-            "the assumptions cannot all be true, so nothing is proved: mend or remove one";
+        let message = "the assumptions cannot all be true, so nothing is proved: fix or remove one";
         let run = inquiry.of_mark(Mark::Contradiction).run();
         findings.add(Found { run, ..Found::new(Severity::Error, &first.span, message) });
         return findings;
@@ -99,7 +98,8 @@ pub(super) fn judge(model: &Model<'_>, written: &Written, budget: &Budget<'_>) -
 /// Whether the claim with this index can be broken.
 fn of_claim(inquiry: &Inquiry<'_>, index: usize) -> Verdict {
     let (model, budget) = (inquiry.graph.stepper.model, inquiry.graph.stepper.budget);
-    let ((claim, state), mark) = (&model.claims[index], Mark::Broken(index as u16));
+    let (claim, state) = &model.claims[index];
+    let mark = Mark::Broken(index as u16);
     match claim.kind {
         ClaimKind::Leaves(..) => {
             let mode = Mode { leaves: Some(index), ..Mode::default() };

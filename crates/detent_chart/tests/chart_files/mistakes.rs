@@ -29,10 +29,22 @@ fn an_error_gives_file_line_column_cause_and_nearest_name() {
 fn all_mistakes_are_reported_at_once_in_both_formats() {
     let slips = [
         ("Killed", "Kiled", "did you mean `Killed`?"),
-        ("is_heavy", "heavy", "no guard `heavy`: register it in code; did you mean `is_heavy`?"),
-        ("fall", "fell", "no callback `fell`: register it in code; did you mean `fall`?"),
+        (
+            "is_heavy",
+            "heavy",
+            "no guard `heavy`: register it with `Registry::guard`; did you mean `is_heavy`?",
+        ),
+        (
+            "fall",
+            "fell",
+            "no callback `fell`: register it with `Registry::callback`; did you mean `fall`?",
+        ),
         ("shallow", "shalow", "takes `shallow` or `deep`, not the text `shalow`"),
-        ("rest_ms", "best_ms", "no delay `best_ms`: register it in code; did you mean `rest_ms`?"),
+        (
+            "rest_ms",
+            "best_ms",
+            "no delay, weight or score `best_ms`: register it with `Registry::delay`; did you mean `rest_ms`?",
+        ),
         ("exit", "exot", "a state has no key `exot`; did you mean `exit`?"),
         ("800", "-800", "whole milliseconds from 0 to 4294967295"),
         ("requested", "colour", "a state has no key `colour`: its keys are `name`, `enter`"),
@@ -174,7 +186,7 @@ fn each_mistake_in_a_key_of_version_2_names_its_cure() {
         (in_state("hold: [(event: Noise, for: 0)]"), "2:16", "widen it"),
         (in_state("hold: [(event: Noise, for: \"1..3 s\")]"), "2:28", "a time such as"),
         (in_rule("on: Hit, when: in_reach, for: 5, to: A"), "2:1", "no update can count"),
-        (in_rule("on: Hit, margin: 2, to: A"), "2:1", "no `best`"),
+        (in_rule("on: Hit, margin: 2, to: A"), "2:1", "not a `best`"),
         (in_rule("best: [(weight: 2, to: A)]"), "2:18", "a branch of `best` has a `score`"),
         (in_rule("best: [(to: A)]"), "2:9", "has no score"),
         (in_state("components: Clip"), "2:13", "no component `Clip`"),

@@ -163,10 +163,10 @@ impl Display for Destination<'_> {
             Effect::Pop => "pop",
             effect => effect.choice().or(self.0.action()).unwrap_or("hold"),
         })?;
-        self.0.clauses().tests().try_for_each(|test| match test {
-            Test::Margin(margin) => write!(f, " margin {margin}"),
-            _ => Ok(()),
-        })
+        match self.0.view.chart.margin(self.0.rule) {
+            0 => Ok(()),
+            margin => write!(f, " margin {margin}"),
+        }
     }
 }
 
@@ -305,7 +305,8 @@ impl<'a> Clauses<'a> {
 
 impl Display for Clauses<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (chart, (left, right)) = (self.chart, self.split(1).1.operands());
+        let chart = self.chart;
+        let (left, right) = self.split(1).1.operands();
         match self.tests().next() {
             Some(Test::Guard(function)) => f.write_str(chart.function_name(function)),
             Some(Test::In(row)) => {

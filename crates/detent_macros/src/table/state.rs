@@ -7,201 +7,11 @@ use super::{
     function::Patterns,
     lines::{Kind, Lines, Site, state_name},
     rule::{Context, rule},
+    split::{Line, is_rule, names_choose, split_lines},
     time::duration,
+    unreadable::Unreadable,
 };
 use crate::tokens::{Attributes, Error, Tokens};
-
-/// What stands between two semicolons, or a state with its braces.
-pub(super) struct Line {
-    pub(super) attributes: Attributes,
-    /// Without the semicolon.
-    pub(super) tokens: Tokens,
-    /// Whether it has the semicolon, or needs none.
-    pub(super) is_ended: bool,
-}
-
-impl Line {
-    pub(super) fn site(&self, lines: &mut Lines, around: &TokenStream) -> Site {
-        lines.site(self.tokens.span(), self.tokens.last_span(), around, &self.attributes)
-    }
-
-    /// The name and the body, if it is a state.
-    fn state(&self, choose_is_state: bool) -> Option<(Ident, Group)> {
-        let mut tokens = self.tokens.clone();
-        let (name, body) = (tokens.ident()?, tokens.group(Delimiter::Brace)?);
-        (tokens.is_empty() && !is_choice(&name, &body, choose_is_state)).then_some((name, body))
-    }
-
-    fn keyword(&self) -> String {
-        self.tokens.peek(0).map_or(";".into(), TokenTree::to_string)
-    }
-
-    fn error(&self, message: String) -> Error {
-        Error { first: self.tokens.span(), last: self.tokens.last_span(), message }
-    }
-}
-
-/// A variant may be called `choose`, and have only `when` rules. Where the table names such a state,
-/// it takes an `else` to make a choice.
-fn is_choice(name: &Ident, body: &Group, choose_is_state: bool) -> bool {
-    let inside = || split_lines(Tokens::inside(body));
-    if name == "best" {
-        // In a state of that name, only a rule would have `=>` or `do`.
-        return inside().first().is_some_and(|line| {
-            let mut tokens = line.tokens.clone();
-            tokens.until(|it, at| it.is_symbol(at, "=>") || it.is_word(at, "do"));
-            !tokens.is_empty() && !is_rule(&line.keyword()) && line.keyword() != "initial"
-        });
-    }
-    name == "choose" && {
-        let keywords: Vec<_> = inside().iter().map(Line::keyword).collect();
-        let has = |keyword| keywords.iter().any(|it| it == keyword);
-        has("else") || (!choose_is_state && has("when") && keywords.iter().all(|it| it == "when"))
-    }
-}
-
-/// Whether `choose` is anywhere the target of a rule or of `initial`.
-fn names_choose(tokens: &Tokens) -> bool {
-    (0..tokens.len()).any(|at| match tokens.peek(at) {
-        Some(TokenTree::Group(group)) => names_choose(&Tokens::inside(group)),
-        _ => {
-            (tokens.is_symbol(at, ">")
-                || tokens.is_word(at, "initial")
-                || tokens.is_word(at, "push"))
-                && tokens.is_word(at + 1, "choose")
-                && !tokens.is_group(at + 2, Delimiter::Brace)
-        }
-    })
-}
-
-pub(super) fn split_lines(mut tokens: Tokens) -> Vec<Line> {
-    let mut lines = Vec::new();
-    while !tokens.is_empty() {
-        let attributes = tokens.attributes();
-        let starts_with_block = |skip: usize, words: &[&str]| {
-            words.iter().any(|word| tokens.is_word(skip, word))
-                && tokens.is_group(skip + 1, Delimiter::Brace)
-        };
-        let is_callback =
-            starts_with_block(0, &["enter", "update", "exit"]) && tokens.is_symbol(2, ";");
-        let is_guard = starts_with_block(0, &["when"]) && tokens.is_symbol(2, "=>");
-        let is_block =
-            tokens.clone().take(1).ident().is_some() && tokens.is_group(1, Delimiter::Brace);
-        let has_options = starts_with_block(0, &["choose", "best"]) && tokens.is_symbol(2, ",");
-        let (line, is_ended) = if is_block && !(is_callback || is_guard || has_options) {
-            let is_choose = tokens.is_word(0, "choose") || tokens.is_word(0, "best");
-            let line = tokens.take(2);
-            _ = is_choose && tokens.symbol(";");
-            (line, true)
-        } else {
-            // A line that ends with a choice's braces needs no semicolon.
-            let ends_choice = |it: &Tokens, at: usize| {
-                let has_margin =
-                    at >= 4 && it.is_word(at - 4, "best") && it.is_word(at - 3, "margin");
-                let is_target = at >= 3
-                    && ["choose", "random", "best"].iter().any(|word| it.is_word(at - 2, word))
-                    && (it.is_symbol(at - 3, ">") || it.is_word(at - 3, "initial"));
-                (has_margin || is_target)
-                    && it.is_group(at - 1, Delimiter::Brace)
-                    && !it.is_symbol(at, ",")
-            };
-            let line = tokens.until(|it, at| it.is_symbol(at, ";") || ends_choice(it, at));
-            let is_ended = tokens.symbol(";") || ends_choice(&line, line.len());
-            (line, is_ended)
-        };
-        lines.push(Line { attributes, tokens: line, is_ended });
-    }
-    lines
-}
-
-/// What could not be read.
-pub(super) enum Unreadable {
-    Line,
-    Option(Ident),
-    Target(Tokens),
-    Branch(Span, Span),
-}
-
-impl Unreadable {
-    pub(super) fn in_branch(self, branch: &Line) -> Self {
-        match self {
-            Self::Line => Self::Branch(branch.tokens.span(), branch.tokens.last_span()),
-            other => other,
-        }
-    }
-
-    fn error(self, line: &Line, place: &str) -> Error {
-        let (mut error, keyword) = (line.error(String::new()), line.keyword());
-        let (what, cure) = match self {
-            Self::Line => explain(&keyword),
-            Self::Option(option) => {
-                (error.first, error.last) = (option.span(), option.span());
-                (format!("the option `{option}`"), "a rule may end with `, reenter` and `, carry`")
-            }
-            Self::Target(words) => (
-                format!("`=> {}`", words.text()),
-                "write `=> Target;`, `=> Target, reenter, carry;`, `=> push Target;` or `=> pop;`",
-            ),
-            Self::Branch(first, last) => {
-                (error.first, error.last) = (first, last);
-                let cure = "in `choose`, write `when guard => Target;` or `else => Target;`, and in \
-                            `random` and `best`, write `3 => Target;` or `function => Target;`";
-                ("a branch".into(), cure)
-            }
-        };
-        Error { message: format!("in {place}, cannot read {what}: {cure}"), ..error }
-    }
-}
-
-/// What a line that starts with `keyword` is, and how to write it.
-fn explain(keyword: &str) -> (String, &'static str) {
-    let (noun, cure) = match keyword {
-        "on" => (
-            "an `on` rule",
-            "write `on Event => Target;` or `on Event when guard do action => Target;`, with no enum's \
-             name before the event or the target, and with a `;` even after the last line",
-        ),
-        "when" => (
-            "a `when` rule",
-            "write `when guard => Target;`, with no enum's name before the target, and with a `;` even \
-             after the last line. With an event or a time, the guard comes second: \
-             `after 500 ms when guard => Target;`. One that must last is `when guard for 2 s => Target;`",
-        ),
-        "after" | "every" => (
-            if keyword == "after" { "an `after` rule" } else { "an `every` rule" },
-            "write `after 500 ms => Target;`, with a unit such as `ms`, `s` or `ticks`, whole milliseconds and no enum's \
-             name before the target, and with a `;` even after the last line. Put a path, an \
-             expression or a closure in parentheses",
-        ),
-        "always" | "done" | "during" | "choose" => (
-            "a rule",
-            "after its trigger come `during 100..300 ms`, `when guard`, `do action` and `=> Target`, in \
-             that order, and a `;`",
-        ),
-        "best" => {
-            ("a `best` rule", "write `best { score => Target; ... }` or `best margin 3 { ... }`")
-        }
-        "history" => ("a `history` line", "write `history shallow;` or `history deep;`"),
-        "initial" => (
-            "an `initial` line",
-            "write `initial Child;` or `initial choose { ... }`, with no enum's name",
-        ),
-        "hold" => (
-            "a `hold` line",
-            "write `hold Event;`, `hold Event for 100 ms;` or `hold latest Event for 6 ticks;`",
-        ),
-        "was" => ("a `was` line", "write `was \"Name\", \"Other\";`, with quotes"),
-        "tag" => ("a `tag` line", "write `tag Name, Other;`"),
-        _ => {
-            let cure = "a state holds `enter f;`, `update f;`, `exit f;`, `on Event => Target;`, \
-                        `when guard => Target;`, `after 500 ms => Target;`, `initial Child;`, \
-                        `history deep;`, `Child { ... }` and the other lines that `table!` documents. \
-                        A line ends with `;`, and nothing follows a child's braces";
-            return (format!("the line that starts with `{keyword}`"), cure);
-        }
-    };
-    (noun.into(), cure)
-}
 
 /// Adds a whole table or part, and returns the name that it gives itself.
 pub(super) fn table(
@@ -222,9 +32,12 @@ pub(super) fn table(
         );
         lines.description(&site, attributes);
     }
-    let (mut name, mut last_state, nothing) = (None, None, TokenStream::new());
+    let mut name = None;
+    let mut last_state = None;
+    let nothing = TokenStream::new();
     for line in &written {
-        let (site, mut rest) = (line.site(lines, &nothing), line.tokens.clone());
+        let site = line.site(lines, &nothing);
+        let mut rest = line.tokens.clone();
         let keyword = rest.next().map(|word| word.to_string());
         let is_read = match (line.state(true), keyword.as_deref()) {
             (Some((any, _)), _) if any == "any" && last_state.is_some() => {
@@ -290,13 +103,6 @@ fn list_states(written: &[Line], lines: &mut Lines) {
         lines.states.push(name.to_string());
         list_states(&split_lines(Tokens::inside(&body)), lines);
     }
-}
-
-fn is_rule(keyword: &str) -> bool {
-    matches!(
-        keyword,
-        "on" | "when" | "after" | "every" | "always" | "done" | "during" | "choose" | "best"
-    )
 }
 
 fn any_rules(lines: &mut Lines, body: &Group, around: &Site) {
@@ -370,7 +176,8 @@ fn one_part_at_most(lines: &mut Lines, state: &Ident, uses: &[&Line], around: &S
 
 /// Adds a line of a state that is not a child.
 fn own_line(lines: &mut Lines, line: &Line, site: &Site) -> Result<(), Unreadable> {
-    let (keyword, mut rest) = (line.keyword(), line.tokens.clone());
+    let keyword = line.keyword();
+    let mut rest = line.tokens.clone();
     rest.next();
     if is_rule(&keyword) {
         return rule(lines, line, site, Context::State, &Patterns::default());
