@@ -103,7 +103,7 @@ fn warn_of_near_tags(chart: &Chart, name: &str, used: &BTreeSet<String>) {
     {
         let (path, tag, name) = (OneLine(chart.name()), OneLine(tag), OneLine(name));
         log::warn!(
-            "`{path}` has the tag `{tag}`, and the code asks for `{name}`: if they are one, mend the spelling"
+            "`{path}` has the tag `{tag}`, and the code asks for `{name}`: if they are one, fix the spelling"
         );
     }
 }

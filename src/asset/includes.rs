@@ -1,6 +1,6 @@
 //! Reads the files that charts include, and reloads a chart when one of those changes.
 //!
-//! Bevy can follow what a loader reads, but only if the load succeeds, so mending a part would not
+//! Bevy can follow what a loader reads, but only if the load succeeds, so fixing a part would not
 //! bring back a chart that it had broken. Bevy also never forgets such a link, and overflows the
 //! stack once the links form a cycle. So while Bevy watches for changes, the parts are read again
 //! every few frames.

@@ -15,7 +15,7 @@ use super::{
     extras::{Extras, Watchers},
     table_handle::TableHandle,
 };
-use crate::state_ref::Label;
+use crate::state_ref::{Label, NAMED};
 
 /// A state machine of type `M` on an entity. An entity can carry one of each type.
 ///
@@ -140,7 +140,7 @@ impl Inline {
     }
 }
 
-/// A machine that allocates nothing, and that the plugin has followed.
+/// A machine that has no extras and no memory on the heap, and that the plugin has followed.
 pub(crate) struct PlainMachine<'a> {
     /// The address of its chart.
     pub(crate) chart: usize,
@@ -435,12 +435,15 @@ impl<M: Fsm> StateMachine<M> {
 
     #[inline(always)]
     pub(crate) fn as_plain(&mut self) -> Option<PlainMachine<'_>> {
-        let (inline, table): (_, &Table<M>) = match &mut self.body {
-            Body::Static(inline, table) => (inline, table),
-            Body::Loaded(inline, table) => (inline, table),
-            Body::Boxed(..) => return None,
+        let (inline, chart) = match &mut self.body {
+            Body::Static(inline, table) => (inline, table.chart()),
+            Body::Loaded(inline, table) => (inline, table.chart()),
+            Body::Boxed(inline, boxed) => match **boxed {
+                Boxed { source: Source::Objects(_), extras: None, .. } => (inline, &NAMED),
+                _ => return None,
+            },
         };
-        let chart = std::ptr::from_ref(table.chart()).addr();
+        let chart = std::ptr::from_ref(chart).addr();
         (inline.birth & SYNCED != 0).then_some(PlainMachine {
             chart,
             cursor: &mut self.cursor,
@@ -457,8 +460,9 @@ impl<M: Fsm> StateMachine<M> {
             Body::Loaded(inline, table) => Some((table.chart(), &self.cursor, &inline.memory)),
             Body::Boxed(..) if self.extras().is_some_and(Extras::needs_own_update) => None,
             Body::Boxed(..) => {
-                let View { chart, memory, .. } = self.view();
-                Some((chart, &self.cursor, memory))
+                let View { chart, memory, names, .. } = self.view();
+                // The chart that named machines have in the core is a constant, with no one address.
+                Some((if names.is_some() { &NAMED } else { chart }, &self.cursor, memory))
             }
         }
     }

@@ -9,7 +9,10 @@ use std::{
     any::Any,
     marker::PhantomData,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use bevy_ecs::{
@@ -62,7 +65,8 @@ impl<M: Fsm> SystemBuffer for Drain<M> {
 /// Who reads a machine type's transitions one by one.
 struct Readers {
     observers: Observed,
-    scopes: bool,
+    /// It stays up to date, since an observer may scope the first entity.
+    has_scopes: Arc<AtomicBool>,
     bindings: Option<(TypeIndex, Arc<Registry>)>,
 }
 
@@ -71,13 +75,13 @@ impl Readers {
         let bound = world.resource::<Runtime<M>>().settings.bound;
         Self {
             observers: Observed::of::<M>(world),
-            scopes: !world.resource::<Scopes>().is_empty(),
+            has_scopes: world.resource::<Scopes>().has_any.clone(),
             bindings: bound.map(|index| (index, world.resource::<Bindings>().registry.clone())),
         }
     }
 
     fn any(&self) -> bool {
-        self.observers.any() || self.scopes || self.bindings.is_some()
+        self.observers.any() || self.has_scopes.load(Ordering::Relaxed) || self.bindings.is_some()
     }
 }
 
@@ -128,7 +132,8 @@ pub(super) fn apply_waiting<M: Fsm>(world: &mut World, entity: Entity) {
 /// observers may have added readers.
 fn apply_calls<M: Fsm>(world: &mut World, of: Option<Entity>, readers: &Readers) -> bool {
     let bindings = readers.bindings.as_ref().map(|(index, registry)| registry.get(*index));
-    let wanted = Wanted { observers: readers.observers.any(), scopes: readers.scopes, bindings };
+    let scopes = readers.has_scopes.load(Ordering::Relaxed);
+    let wanted = Wanted { observers: readers.observers.any(), scopes, bindings };
     let mut own = runtime::<M>(world);
     loop {
         if own.queue.get().has_news() {
@@ -162,13 +167,8 @@ fn apply_calls<M: Fsm>(world: &mut World, of: Option<Entity>, readers: &Readers)
         own.feedback.leave(outer);
         own.depth -= 1;
         result.unwrap_or_else(|payload| resume_unwind(payload));
-        if has_commands {
+        if has_commands || readers.has_scopes.load(Ordering::Relaxed) != wanted.scopes {
             return true;
-        } else if wanted.observers && !wanted.scopes {
-            if !world.resource::<Scopes>().is_empty() {
-                return true;
-            }
-            own = runtime::<M>(world);
         }
     }
 }

@@ -16,7 +16,9 @@ pub(crate) fn sort_by_birth(
     scratch: &mut Vec<Place>,
     entity: impl Fn(u32) -> Entity,
 ) {
-    if places.len() <= FEW {
+    if places.is_sorted_by(|a, b| a.call < b.call) {
+        return;
+    } else if places.len() <= FEW {
         places.sort_by_key(|place| place.call);
     } else if !places.is_sorted_by_key(|place| place.call) {
         let range = |(low, high): (u32, u32), it: &Place| (low.min(it.call), high.max(it.call));

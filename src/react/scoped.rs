@@ -1,6 +1,12 @@
 //! Entities that live only as long as a state.
 
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use bevy_ecs::{
     entity::{EntityHashMap, MapEntities},
@@ -78,18 +84,19 @@ impl DespawnOnStateExit {
 #[cfg_attr(feature = "bevy_reflect", derive(Reflect), reflect(Component))]
 pub struct ScopedEntities(Vec<Entity>);
 
-/// By owner, how many entities each state has. So leaving a state costs nothing for the entities of others.
+/// What is scoped to which states.
 #[derive(Resource, Default)]
 #[doc(hidden)]
-pub struct Scopes(EntityHashMap<SmallVec<[(DespawnOnStateExit, usize); 1]>>);
+pub struct Scopes {
+    /// How many entities each state has. So leaving a state costs nothing for the entities of others.
+    by_owner: EntityHashMap<SmallVec<[(DespawnOnStateExit, usize); 1]>>,
+    /// Whether that has any, for those who cannot afford to look the resource up.
+    pub(super) has_any: Arc<AtomicBool>,
+}
 
 impl Scopes {
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub(crate) fn has_any_of(&self, owner: Entity) -> bool {
-        self.0.contains_key(&owner)
+        self.by_owner.contains_key(&owner)
     }
 }
 
@@ -107,7 +114,8 @@ pub(crate) fn scope_added(
     if !entities.contains(scope.owner) {
         commands.entity(it.entity).try_despawn();
     }
-    let counts = scopes.0.entry(scope.owner).or_default();
+    scopes.has_any.store(true, Ordering::Relaxed);
+    let counts = scopes.by_owner.entry(scope.owner).or_default();
     match counts.iter_mut().find(|(known, _)| known.is_of(scope)) {
         Some((_, count)) => *count += 1,
         None => counts.push((scope.clone(), 1)),
@@ -120,13 +128,14 @@ pub(crate) fn scope_discarded(
     mut scopes: ResMut<Scopes>,
 ) {
     let Ok(scope) = all.get(it.entity) else { return };
-    let Some(counts) = scopes.0.get_mut(&scope.owner) else { return };
+    let Some(counts) = scopes.by_owner.get_mut(&scope.owner) else { return };
     counts.retain(|(known, count)| {
         *count -= usize::from(known.is_of(scope));
         *count > 0
     });
     if counts.is_empty() {
-        scopes.0.remove(&scope.owner);
+        scopes.by_owner.remove(&scope.owner);
+        scopes.has_any.store(!scopes.by_owner.is_empty(), Ordering::Relaxed);
     }
 }
 
@@ -138,7 +147,7 @@ pub(super) fn despawn(
     is_over: impl Fn(&str) -> bool,
 ) {
     let ends = |scope: &DespawnOnStateExit| is_over(&scope.state) && scope.machine == machine;
-    let Some(counts) = world.resource::<Scopes>().0.get(&owner) else { return };
+    let Some(counts) = world.resource::<Scopes>().by_owner.get(&owner) else { return };
     let count: usize = counts.iter().filter(|(scope, _)| ends(scope)).map(|(_, count)| count).sum();
     let Some(ScopedEntities(all)) = world.get(owner).filter(|_| count > 0) else { return };
     // A state's entities are mostly younger than those of the states around it.

@@ -170,8 +170,8 @@ impl<M: EcsFsm> Groups<M> {
         }
     }
 
-    /// [`sort`](Self::sort) for a whole block, in loops that do only for machines which allocate nothing
-    /// and whose group is known. It leaves the `rest` as they are.
+    /// [`sort`](Self::sort) for a whole block, in loops that do only for plain machines
+    /// whose group is known. It leaves the `rest` as they are.
     pub(super) fn sort_plain(
         &mut self,
         mut block: Block<'_, RowOf<M>>,
@@ -264,7 +264,7 @@ impl<M: EcsFsm> Groups<M> {
     pub(super) fn find(&mut self, machine: &StateMachine<M>) -> Option<&mut Group<M>> {
         let (chart, cursor, memory) = machine.as_group_member()?;
         if self.last.chart != address(chart) {
-            self.turn_to(machine);
+            self.turn_to(machine, chart);
         }
         let mut at = *self.nodes[usize::from(self.last.node)].get(cursor.row_unless_deferred())?;
         for &slot in self.last.slots() {
@@ -275,8 +275,7 @@ impl<M: EcsFsm> Groups<M> {
     }
 
     #[inline(never)]
-    fn turn_to(&mut self, machine: &StateMachine<M>) {
-        let chart = machine.view().chart;
+    fn turn_to(&mut self, machine: &StateMachine<M>, chart: &Chart) {
         self.last = *self.roots.entry(address(chart)).or_insert_with(|| {
             self.tables.extend(WeakTable::of(machine));
             let mut root = Root { chart: address(chart), ..Root::default() };
@@ -321,7 +320,7 @@ impl<M: EcsFsm> Groups<M> {
         let Some((chart, cursor, _)) = call.machine.as_group_member() else { return };
         if call.machine.can_start() {
             if self.last.chart != address(chart) {
-                self.turn_to(&call.machine);
+                self.turn_to(&call.machine, chart);
             }
             let (start, routes) = (cursor.start(), self.starts.entry(address(chart)).or_default());
             call.machine().ensure_seed();

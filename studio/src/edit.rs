@@ -116,7 +116,7 @@ pub enum Refusal {
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Broken(file) => write!(f, "{file} cannot be read: mend its text first"),
+            Self::Broken(file) => write!(f, "{file} cannot be read: fix its text first"),
             Self::Gone => f.write_str("that is no longer in the file: select it again"),
             Self::WouldBreak => {
                 f.write_str("the file cannot hold that: make this edit in the text")
@@ -167,7 +167,7 @@ impl Texts {
             Edit::Set { path, key, value } => {
                 document.set(path, key, value)?;
                 if key == "parallel" {
-                    document.mend_parent(path)?;
+                    document.repair_parent(path)?;
                 }
                 None
             }

@@ -60,7 +60,7 @@ impl Document {
     }
 
     /// Gives a state the keys that its children call for, and takes away those that they rule out.
-    pub(super) fn mend_parent(&mut self, path: &[Step]) -> Result<(), Refusal> {
+    pub(super) fn repair_parent(&mut self, path: &[Step]) -> Result<(), Refusal> {
         let state = self.node(path)?;
         let ruled_out: &[&str] = match first_child(state).map(Value::from) {
             _ if path.is_empty() => &[],
@@ -76,14 +76,14 @@ impl Document {
     }
 
     /// Does the same for a state that has lost a child.
-    fn mend_former_parent(&mut self, path: &[Step]) -> Result<(), Refusal> {
+    fn repair_former_parent(&mut self, path: &[Step]) -> Result<(), Refusal> {
         if !path.is_empty() && first_child(self.node(path)?).is_none() {
             self.set(path, "parallel", &Value::Null)?;
             if self.items(&join(path, "states")).is_ok_and(|list| !list.has_comments()) {
                 self.set(path, "states", &Value::Null)?;
             }
         }
-        self.mend_parent(path)
+        self.repair_parent(path)
     }
 
     pub(super) fn add_state(
@@ -98,7 +98,7 @@ impl Document {
             return Err(Refusal::NameTaken(name));
         }
         let path = self.append(parent, "states", &json!({ "name": name }))?;
-        self.mend_parent(parent)?;
+        self.repair_parent(parent)?;
         Ok(path)
     }
 
@@ -132,8 +132,8 @@ impl Document {
             *later -= 1;
         }
         let moved = self.append_piece(&to, "states", &piece)?;
-        self.mend_parent(&to)?;
-        self.mend_former_parent(from)?;
+        self.repair_parent(&to)?;
+        self.repair_former_parent(from)?;
         self.keep_start(first)?;
         Ok(moved)
     }
@@ -158,6 +158,6 @@ impl Document {
             path
         });
         self.remove_all(gone.chain([path.to_vec()]).collect())?;
-        self.mend_former_parent(parent)
+        self.repair_former_parent(parent)
     }
 }

@@ -46,7 +46,7 @@ impl fmt::Display for Failure {
                 "{file} is being edited in another Studio, or under another name: edit it there, or close that"
             ),
             Self::Positions(cause) => {
-                write!(f, "the position file cannot be read ({cause}): mend it or delete it")
+                write!(f, "the position file cannot be read ({cause}): fix it or delete it")
             }
             Self::SavesError(error) => write!(f, "a game could not load {error}"),
             Self::CannotRun(error) => write!(f, "the simulation cannot load {error}"),

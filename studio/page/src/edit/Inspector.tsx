@@ -467,7 +467,7 @@ export function Inspector({ shown }: { shown: FileView }): JSX.Element {
       </>
     );
   } else if (!isKeys(shown.chart)) {
-    form = <p>The text cannot be read. Mend it, or undo, and the form comes back.</p>;
+    form = <p>The text cannot be read. Fix it, or undo, and the form comes back.</p>;
   } else {
     form = {
       chart: <ChartForm />,
