@@ -3,12 +3,12 @@
 
 use std::hint::cold_path;
 
-use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem, world::CommandQueue};
+use bevy_ecs::{prelude::*, system::SystemParamItem, world::CommandQueue};
 use detent_core::{
     Ctx, Error, Fsm, Me,
     host::{
-        Change, Chart, Data, MachineCtx, Mailbox, Outbox, Pace, Question, Reply, Stage, Step,
-        Trace, Tracer, View,
+        Change, Chart, MachineCtx, Mailbox, Outbox, Pace, Question, Reply, Step, Trace, Tracer,
+        View,
     },
 };
 
@@ -132,63 +132,5 @@ impl<M: Fsm<Data = A>, A: Bridge> Kernel<'_, '_, '_, M, A> {
             }
             progress.note(hits, answer);
         }
-    }
-
-    /// [`run`](Self::run) for named machines, each of which has its own functions.
-    pub(crate) fn run_named(&mut self, function: u16) {
-        let Self { selection, step, change, time, frame, param, .. } = *self;
-        let mut block = self.block.reborrow();
-        let mut running = Running(*self.progress, self.progress);
-        let progress = &mut running.0;
-        while let Some(&row) = selection.get(progress.begun) {
-            progress.begun += 1;
-            let entity = block.entity(row);
-            let Some((mut machine, mut item)) = block.get(row) else { continue };
-            let (machine, mut refusals) =
-                (machine.bypass_change_detection(), Refusals(self.refusals));
-            let (moment, random) = ((machine.dt_ms(time), change), machine.spare_random());
-            let mut data = RowData::<A> {
-                entity,
-                item: &mut item,
-                param,
-                frame,
-                commands: self.commands,
-                has_commands: false,
-            };
-            let outbox = Outbox::new(self.mailbox, Some(&mut refusals));
-            let (answer, has_used_outbox) =
-                machine.inner().call((function, &step), moment, random, &mut data, outbox);
-            if has_used_outbox || data.has_commands {
-                progress.stopped_at = Some(answer);
-                return;
-            }
-            progress.note(self.hits, answer);
-        }
-    }
-}
-
-/// What a named machine's function works on.
-struct RowData<'a, 'i, 'w, 's, A: Bridge> {
-    entity: Entity,
-    item: &'a mut QueryItem<'i, 'i, A::Query>,
-    param: &'a SystemParamItem<'w, 's, A::Param>,
-    frame: &'a Frame<'a>,
-    commands: &'a mut CommandQueue,
-    has_commands: bool,
-}
-
-impl<M: Fsm<Data = A>, A: Bridge> Data<M> for &mut RowData<'_, '_, '_, '_, A> {
-    #[inline(always)]
-    fn lend(
-        &mut self,
-        machine: MachineCtx<'_, '_, M>,
-        _: Stage,
-        function: impl FnOnce(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> u32,
-    ) -> Reply {
-        let caller = Caller::new(self.entity, self.frame, self.commands, Pace::UNIT);
-        let mut ctx = machine.with_env(A::env(ParamRef::Shared(self.param), caller));
-        let reply = Reply::new(function(A::me(self.item), &mut ctx), &ctx);
-        self.has_commands = A::has_commands(&ctx);
-        reply
     }
 }

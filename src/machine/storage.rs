@@ -140,7 +140,7 @@ impl Inline {
     }
 }
 
-/// A machine that has no extras and no memory on the heap, and that the plugin has followed.
+/// A machine that allocates nothing, and that the plugin has followed.
 pub(crate) struct PlainMachine<'a> {
     /// The address of its chart.
     pub(crate) chart: usize,
@@ -308,7 +308,7 @@ impl<M: Fsm> StateMachine<M> {
         (&mut self.cursor, memory)
     }
 
-    pub(super) fn objects(&self) -> Option<&Objects<dyn SharedState<M>>> {
+    pub(crate) fn objects(&self) -> Option<&Objects<dyn SharedState<M>>> {
         let Body::Boxed(_, boxed) = &self.body else { return None };
         if let Source::Objects(objects) = &boxed.source { Some(objects) } else { None }
     }
@@ -438,10 +438,7 @@ impl<M: Fsm> StateMachine<M> {
         let (inline, chart) = match &mut self.body {
             Body::Static(inline, table) => (inline, table.chart()),
             Body::Loaded(inline, table) => (inline, table.chart()),
-            Body::Boxed(inline, boxed) => match **boxed {
-                Boxed { source: Source::Objects(_), extras: None, .. } => (inline, &NAMED),
-                _ => return None,
-            },
+            Body::Boxed(..) => return None,
         };
         let chart = std::ptr::from_ref(chart).addr();
         (inline.birth & SYNCED != 0).then_some(PlainMachine {

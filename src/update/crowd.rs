@@ -10,7 +10,7 @@ use std::{
 
 use bevy_ecs::{prelude::*, system::SystemParamItem};
 use detent_core::{
-    Error, Fsm, Table,
+    Error, Fsm, Status, Table,
     host::{Change, Function, Handover, Next, Pace, Pending, Question, Resume, Route, Stage, Step},
 };
 
@@ -19,7 +19,6 @@ use crate::{
     access::{Block, EcsAccess, EcsFsm, Hit, Kernel, ParamOf, ParamRef, Progress, RowOf},
     call::{Call, Context},
     react::Buffers,
-    state_ref::NAMED,
     transitions::{Entry, Item, Log, Writer},
 };
 
@@ -78,7 +77,9 @@ impl<M: EcsFsm> Worker<M> {
         let mut crowd = Crowd { block: block.reborrow(), param, buffers, log, context };
         if !others.is_empty() {
             crowd.each(others, |row, call| {
-                if call.sync_or_postpone() {
+                if call.machine.is_synced() && call.machine.is_running() {
+                    groups.update_alone(call, time);
+                } else if call.sync_or_postpone() {
                     // Otherwise its first `update` must wait for its component.
                     if !context.settings.has_state_components {
                         groups.start(call);
@@ -88,7 +89,7 @@ impl<M: EcsFsm> Worker<M> {
             });
             others.clear();
             groups.sort(crowd.block.reborrow(), joining.drain(..), time, others);
-            crowd.each(others, |_, call| call.update());
+            crowd.each(others, |_, call| groups.update_alone(call, time));
             others.clear();
         }
         if selections.answers.len() < len.into() {
@@ -96,8 +97,9 @@ impl<M: EcsFsm> Worker<M> {
             selections.hits.resize(len.into(), Hit::default());
         }
         for group in groups.all.iter_mut().filter(|group| !group.rows.is_empty()) {
-            let table = group.table.as_ref().and_then(WeakTable::upgrade);
-            selections.run(&mut crowd, table.as_deref(), group);
+            if let Some(table) = group.table.as_ref().and_then(WeakTable::upgrade) {
+                selections.run(&mut crowd, &table, group);
+            }
         }
     }
 }
@@ -107,7 +109,7 @@ impl Selections {
     fn run<M: EcsFsm>(
         &mut self,
         crowd: &mut Crowd<'_, '_, '_, M>,
-        table: Option<&Table<M>>,
+        table: &Table<M>,
         group: &mut Group<M>,
     ) {
         let Group { rows, plan, routes, .. } = group;
@@ -144,7 +146,7 @@ impl Selections {
     fn send<M: EcsFsm>(
         &mut self,
         crowd: &mut Crowd<'_, '_, '_, M>,
-        table: Option<&Table<M>>,
+        table: &Table<M>,
         routes: &mut Routes,
         to: Next,
         rows: &mut Vec<u16>,
@@ -163,7 +165,7 @@ impl Selections {
     fn hand_over<M: EcsFsm>(
         &mut self,
         crowd: &mut Crowd<'_, '_, '_, M>,
-        table: Option<&Table<M>>,
+        table: &Table<M>,
         routes: &mut Routes,
         handover: Handover,
         rows: &mut Vec<u16>,
@@ -242,7 +244,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     #[inline]
     fn ask(
         &mut self,
-        table: Option<&Table<M>>,
+        table: &Table<M>,
         step: &Step,
         routes: &mut Routes,
         rows: &mut Vec<u16>,
@@ -296,25 +298,22 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     #[inline]
     fn follow(
         &mut self,
-        table: Option<&Table<M>>,
+        table: &Table<M>,
         route: &Route,
         resume: impl Fn(u16, u32) -> Resume,
         rows: &mut Vec<u16>,
         hits: &mut [Hit],
     ) {
         let (mut block, mut log) = (self.block.reborrow(), self.log.borrow_mut());
-        // Each named machine has its own states.
-        let (is_shared, mut last) = (table.is_some(), None);
+        let mut shared = None;
         let enters_top = route.step.enters_top();
         for &row in &*rows {
             let entity = block.entity(row);
             let Some((mut machine, _)) = block.get(row) else { continue };
             machine.count_move(enters_top);
-            let item = match last {
-                Some(item) if is_shared => item,
-                _ => *last.insert(log.add(Item::Moved(machine.label(0), route.step))),
-            };
-            log.push(machine.birth(), Entry { entity, round: 0, item, is_shared });
+            let item =
+                *shared.get_or_insert_with(|| log.add(Item::Moved(machine.label(0), route.step)));
+            log.push(machine.birth(), Entry { entity, round: 0, item, is_shared: true });
         }
         drop((block, log));
         let first_enter = route.first_enter();
@@ -357,15 +356,15 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     #[inline(never)]
     fn run_kernel(
         &mut self,
-        table: Option<&Table<M>>,
+        table: &Table<M>,
         (function, step): (u16, &Step),
         (change, stage): (Option<Change>, Stage),
         rows: &mut Vec<u16>,
         hits: &mut [Hit],
         with_mail: &mut dyn FnMut(&mut Call<'_, '_, '_, M>, u16, u32),
     ) -> usize {
-        let of_table = table.map(|table| table.function(function));
-        if matches!(of_table, Some(Function::Absent)) {
+        let function = table.function(function);
+        if matches!(function, Function::Absent) {
             return 0;
         }
         let (mut progress, mut refusals) = (Progress::default(), Vec::<Error>::new());
@@ -374,7 +373,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
                 let mut kernel = Kernel {
                     block: self.block.reborrow(),
                     selection: rows,
-                    chart: table.map_or(&NAMED, Table::chart),
+                    chart: table.chart(),
                     step: *step,
                     change,
                     time: self.context.clock.frame,
@@ -386,10 +385,8 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
                     hits,
                     progress: &mut progress,
                 };
-                match &of_table {
-                    Some(function) if M::Data::run_own_kernel(function, &mut kernel) => {}
-                    Some(function) => kernel.run(|me, ctx| function.call(me, ctx)),
-                    None => kernel.run_named(function),
+                if !M::Data::run_own_kernel(&function, &mut kernel) {
+                    kernel.run(|me, ctx| function.call(me, ctx));
                 }
             }));
             let stopped_at = progress.stopped_at.take();

@@ -9,7 +9,7 @@ use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
 use detent_core::{
     Fsm, Status, Table,
-    host::{Chart, Handover, NONE, Pace, Plan, Resume, ResumeAt, Route},
+    host::{Chart, Handover, NONE, Next, Pace, Plan, Resume, ResumeAt, Route},
     limits::LEAVES,
 };
 
@@ -27,7 +27,7 @@ pub(super) struct Group<M: Fsm> {
     pub(super) rows: Vec<u16>,
     pub(super) plan: Plan,
     pub(super) routes: Routes,
-    /// `None` for named machines.
+    /// `None` for named machines, which are updated one at a time.
     pub(super) table: Option<WeakTable<M>>,
 }
 
@@ -248,13 +248,11 @@ impl<M: EcsFsm> Groups<M> {
         for row in rows {
             let Some((mut machine, _)) = block.get(row) else { continue };
             let machine = machine.bypass_change_detection();
-            match self.find(machine) {
+            // Each has functions of its own on the heap, which are reached fastest in the order of the rows.
+            match if machine.objects().is_some() { None } else { self.find(machine) } {
                 Some(group) if machine.advance(&group.plan, time) < group.plan.idle_ms => {}
                 Some(group) => group.rows.push(row),
-                None => {
-                    cold_path();
-                    others.push(row);
-                }
+                None => others.push(row),
             }
         }
     }
@@ -314,6 +312,18 @@ impl<M: EcsFsm> Groups<M> {
         Some(self.all.len() - 1)
     }
 
+    /// Gives one machine its frame, by its group's plan if it has one.
+    #[inline(always)]
+    pub(super) fn update_alone(&mut self, call: &mut Call<'_, '_, '_, M>, time: FrameTime) {
+        if let Some(group) = self.find(&call.machine) {
+            if call.machine().advance(&group.plan, time) >= group.plan.idle_ms {
+                follow_plan(call, group);
+            }
+        } else if call.sync_or_postpone() {
+            call.update();
+        }
+    }
+
     /// Starts a machine that has nothing else to see to.
     #[inline(always)]
     pub(super) fn start(&mut self, call: &mut Call<'_, '_, '_, M>) {
@@ -330,5 +340,26 @@ impl<M: EcsFsm> Groups<M> {
                 None => _ = call.catch_up(),
             }
         }
+    }
+}
+
+/// Takes one machine, whose clocks have advanced, through its plan.
+#[inline(always)]
+fn follow_plan<M: EcsFsm>(
+    call: &mut Call<'_, '_, '_, M>,
+    Group { plan, routes, .. }: &mut Group<M>,
+) {
+    let (mut next, mut kept) = (plan.first, 0);
+    while let Next::Step(at) = next {
+        let step = &plan.steps[at];
+        let answer = call.ask(step);
+        let is_yes = answer != 0 || call.has_mail();
+        if is_yes && step.keeps_answer {
+            kept = answer;
+        }
+        next = if is_yes { step.if_true } else { step.if_false };
+    }
+    if let Next::Engine(handover) = next {
+        routes.take_over(call, handover, kept);
     }
 }

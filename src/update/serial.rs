@@ -6,13 +6,10 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bevy_ecs::{prelude::*, system::SystemState};
-use detent_core::host::Next;
 
-use super::groups::{Group, Groups};
+use super::groups::Groups;
 use crate::{
     access::EcsFsm,
-    call::Call,
-    machine::FrameTime,
     machines::{InOrder, Machines},
     react::{self, Runtime},
 };
@@ -52,7 +49,7 @@ pub(super) fn update<M: EcsFsm>(world: &mut World) {
         let Ok(mut calls) = machines.calls(clock.delta) else { break };
         for entity in entities.by_ref() {
             let Ok(mut call) = calls.get(entity) else { continue };
-            let work = AssertUnwindSafe(|| update_one(&mut call, groups, clock.frame));
+            let work = AssertUnwindSafe(|| groups.update_alone(&mut call, clock.frame));
             if let Err(payload) = catch_unwind(work) {
                 call.after_panic(payload);
             }
@@ -66,36 +63,4 @@ pub(super) fn update<M: EcsFsm>(world: &mut World) {
     }
     drop(entities);
     world.get_resource_or_insert_with(|| Serial::<M>(None)).0 = Some(kept);
-}
-
-#[inline(always)]
-fn update_one<M: EcsFsm>(call: &mut Call<'_, '_, '_, M>, groups: &mut Groups<M>, time: FrameTime) {
-    if let Some(group) = groups.find(&call.machine) {
-        if call.machine().advance(&group.plan, time) >= group.plan.idle_ms {
-            follow_plan(call, group);
-        }
-    } else if call.sync_or_postpone() {
-        call.update();
-    }
-}
-
-/// Takes one machine, whose clocks have advanced, through its plan.
-#[inline(always)]
-fn follow_plan<M: EcsFsm>(
-    call: &mut Call<'_, '_, '_, M>,
-    Group { plan, routes, .. }: &mut Group<M>,
-) {
-    let (mut next, mut kept) = (plan.first, 0);
-    while let Next::Step(at) = next {
-        let step = &plan.steps[at];
-        let answer = call.ask(step);
-        let is_yes = answer != 0 || call.has_mail();
-        if is_yes && step.keeps_answer {
-            kept = answer;
-        }
-        next = if is_yes { step.if_true } else { step.if_false };
-    }
-    if let Next::Engine(handover) = next {
-        routes.take_over(call, handover, kept);
-    }
 }

@@ -106,7 +106,12 @@ fn overwrite<M: Networked>(mut entity: EntityWorldMut, has_news: bool) {
     }
 }
 
-fn confirm<M: Networked>(mut entity: EntityWorldMut, arrivals: Vec<Arrival<M>>, has_news: bool, is_own: bool) {
+fn confirm<M: Networked>(
+    mut entity: EntityWorldMut,
+    arrivals: Vec<Arrival<M>>,
+    has_news: bool,
+    is_own: bool,
+) {
     let Some(mut newest) = entity.get_mut::<Newest<M>>() else { return };
     let is_first = newest.filled.is_none();
     // The ticks after a packet that had to wait for its chart were filled in without it.
@@ -117,7 +122,9 @@ fn confirm<M: Networked>(mut entity: EntityWorldMut, arrivals: Vec<Arrival<M>>, 
         entity.insert(history);
     }
     if let Some(mut history) = entity.get_mut::<ConfirmedHistory<StateMachine<M>>>() {
-        arrivals.into_iter().for_each(|it| history.insert_present_explicit(Tick(it.tick), it.machine));
+        arrivals
+            .into_iter()
+            .for_each(|it| history.insert_present_explicit(Tick(it.tick), it.machine));
     }
     let now = entity.resource::<LocalTimeline>().tick();
     if is_first

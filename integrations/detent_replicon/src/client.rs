@@ -6,7 +6,10 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_detent::{Error, ErrorKind, Replica, StateMachine, Status};
 use bevy_replicon::prelude::*;
 
-use crate::{MachinePacket, MachineTable, Networked, packet::{Received, map_entities}};
+use crate::{
+    MachinePacket, MachineTable, Networked,
+    packet::{Received, map_entities},
+};
 
 /// The most ticks that a machine is advanced by when it arrives, which is over 15 minutes at 64 Hz.
 pub const MOST_TICKS: u32 = 1 << 16;
@@ -61,7 +64,7 @@ impl<M: Networked> Pending<M> {
 /// Overwrites each replica with the newest of its packets. `ticks_are_fixed` if the server counts a tick
 /// for each fixed step, as it does by default.
 pub(crate) fn overwrite<M: Networked>(
-    InRef(&ticks_are_fixed): InRef<bool>,
+    InMut(&mut ticks_are_fixed): InMut<bool>,
     world: &mut World,
     mut pending: Local<Pending<M>>,
 ) {
@@ -130,7 +133,10 @@ pub fn read<M: Networked>(entity: &mut EntityWorldMut) -> Vec<Arrival<M>> {
     arrivals
 }
 
-fn decode<M: Networked>(blank: &StateMachine<M>, packet: &Received) -> Result<StateMachine<M>, Error> {
+fn decode<M: Networked>(
+    blank: &StateMachine<M>,
+    packet: &Received,
+) -> Result<StateMachine<M>, Error> {
     let (mut machine, mut unused) = (blank.clone(), packet.entities.clone());
     machine.read_packet(&packet.bytes)?;
     map_entities(&mut machine, |entity| {

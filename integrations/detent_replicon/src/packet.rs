@@ -88,7 +88,10 @@ pub(crate) fn rule_fns<M: Networked>() -> RuleFns<MachinePacket<M>> {
 }
 
 /// Gives `map` each entity in the machine's events, and puts what that gives in its place.
-pub(crate) fn map_entities<M: Networked>(machine: &mut StateMachine<M>, map: impl FnMut(Entity) -> Entity) {
+pub(crate) fn map_entities<M: Networked>(
+    machine: &mut StateMachine<M>,
+    map: impl FnMut(Entity) -> Entity,
+) {
     struct With<F>(F);
 
     impl<F: FnMut(Entity) -> Entity> EntityMapper for With<F> {

@@ -30,7 +30,8 @@ pub(crate) fn publish<M: Networked>(
                 commands.entity(entity).insert((table, packet_of(&machine, &replicated)));
             }
             // A re-entry may leave it equal to what it was.
-            Some((_, packet)) if !machine.is_changed() && packet.sent.as_ref() == Some(&machine) => {}
+            Some((_, packet))
+                if !machine.is_changed() && packet.sent.as_ref() == Some(&machine) => {}
             Some((mut table, mut packet)) => {
                 *packet = packet_of(&machine, &replicated);
                 if table.name != machine.table_name() {
@@ -44,7 +45,10 @@ pub(crate) fn publish<M: Networked>(
     }
 }
 
-fn packet_of<M: Networked>(machine: &StateMachine<M>, replicated: &Query<(), With<Replicated>>) -> MachinePacket<M> {
+fn packet_of<M: Networked>(
+    machine: &StateMachine<M>,
+    replicated: &Query<(), With<Replicated>>,
+) -> MachinePacket<M> {
     let (mut machine, mut entities) = (machine.clone(), Vec::new());
     map_entities(&mut machine, |entity| {
         entities.extend(replicated.contains(entity).then_some(entity));

@@ -227,7 +227,8 @@ fn an_entity_that_only_the_server_has_costs_the_client_none() {
     commands.entity(fighter).send::<Fighter>(Input::Strike { at }).pause::<Fighter>();
     network.run(100);
     let save = network.replica(fighter).get::<StateMachine<Fighter>>().unwrap().save();
-    let held: Input = ron::from_str(save.events()[0].data.as_ref().unwrap().text().unwrap()).unwrap();
+    let held: Input =
+        ron::from_str(save.events()[0].data.as_ref().unwrap().text().unwrap()).unwrap();
     assert_eq!((held, entities(&network)), (Input::Strike { at: Entity::PLACEHOLDER }, before));
 }
 

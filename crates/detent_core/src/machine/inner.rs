@@ -10,7 +10,7 @@ use crate::{
 };
 #[cfg(feature = "alloc")]
 use crate::{
-    engine::{Change, Host, Pending, Question, Resume, ResumeAt, Route, Stage, Step, Trace},
+    engine::{Host, Pending, Question, Resume, ResumeAt, Route, Stage, Step, Trace},
     typed::{Command, Ctx, MachineCtx, Me, Posted, Reply},
 };
 
@@ -179,7 +179,7 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
     ) -> u32 {
         match step.question {
             Question::Function(function) | Question::Delay(function) => {
-                self.call((function, step), (dt_ms, None), 0, data, outbox).0
+                self.call((function, step), dt_ms, data, outbox)
             }
             Question::After(ms) => Step::timer_answer(step.clock(self.cursor, self.memory), ms),
             _ => {
@@ -190,17 +190,15 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
         }
     }
 
-    /// Runs the function of a step with no engine around it. It gives the answer, and whether the outbox was
-    /// used. See [`MachineCtx::in_update`] for the rest.
+    /// The answer of a step's function, which runs with no engine around it.
     #[inline(always)]
-    pub fn call(
+    fn call(
         self,
         (function, step): (u16, &Step),
-        moment: (u32, Option<Change>),
-        random: u64,
+        dt_ms: u32,
         mut data: impl Data<M>,
         mut outbox: Outbox<'a, M::Event>,
-    ) -> (u32, bool) {
+    ) -> u32 {
         let Self { cursor, memory, functions, .. } = self;
         functions.lend_names(&mut outbox);
         let (chart, time_ms) = (&functions.program().chart, step.clock(cursor, memory));
@@ -209,8 +207,8 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
                 (cursor, chart, memory),
                 &mut outbox,
                 (step.state, time_ms),
-                moment,
-                random,
+                (dt_ms, None),
+                0,
             ),
             Stage::Between,
             #[inline(always)]
@@ -219,7 +217,7 @@ impl<'a, M: Fsm> MachineMut<'a, M> {
                 Functions::Objects(_, objects) => objects.call(function, me, ctx),
             },
         );
-        (step.function_answer(reply.answer, reply.pending, time_ms), reply.has_used_outbox)
+        step.function_answer(reply.answer, reply.pending, time_ms)
     }
 
     /// Comes to the new states of a route whose exits and actions have run.
