@@ -1,23 +1,25 @@
 //! One machine by itself: a call from outside, an update that a group cannot do, or its part in one that
 //! a group has begun.
 
+mod tracer;
+
 use std::{any::Any, mem};
 
 use bevy_ecs::{prelude::*, query::QueryItem, system::SystemParamItem, world::CommandQueue};
 use detent_core::{
-    Ctx, Error, ErrorKind, Fsm, Me, Record, Status,
+    Ctx, Error, ErrorKind, Fsm, Me, Status,
     host::{
-        Chart, Command, Counts, Data, Growth, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace,
-        Pending, Reply, Resume, ResumeAt, Ring, Route, Slot, Stage, Step, Trace, Tracer, View,
+        Command, Counts, Data, Growth, Key, MachineCtx, Mailbox, Outbox, Outcome, Pace, Pending,
+        Reply, Resume, ResumeAt, Route, Stage, Step, Trace, Tracer,
     },
 };
 
+use self::tracer::LogTracer;
 use crate::{
     access::{Bridge, Caller, EcsFsm, Frame, ParamOf, ParamRef, QueryOf},
     machine::StateMachine,
-    mistakes::{self, is_mistake},
     react::{self, Births, Buffers, CallKind, Clock, Scopes, Settings},
-    state_ref::{Label, OwnedKey},
+    state_ref::OwnedKey,
     transitions::{Item, Jump, Writer},
 };
 
@@ -155,7 +157,7 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
 
         let static_chart = self.machine.static_chart();
         let (mut machine, watchers) = self.machine.bypass_change_detection().split();
-        let mut tracer = LogTracer::<M>::new(writer, context);
+        let mut tracer = LogTracer::<M>::new(writer, context.settings);
         tracer.static_chart = static_chart;
         if let Some(watchers) = watchers {
             tracer.logs = watchers.logs;
@@ -232,7 +234,8 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
     pub(crate) fn refuse(&mut self, error: Error) -> Error {
         let EntityData { writer, context, .. } = self.data;
         self.machine().record_refusal(&error, Some(context.clock.now_ms));
-        LogTracer::<M>::new(writer, context).trace(&self.machine.view(), Trace::Refused(&error));
+        LogTracer::<M>::new(writer, context.settings)
+            .trace(&self.machine.view(), Trace::Refused(&error));
         error
     }
 
@@ -377,7 +380,7 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
     #[inline(always)]
     pub(crate) fn ask(&mut self, step: &Step) -> u32 {
         let time = (self.dt_ms(), self.data.context.clock.frame.lapse.0 > 0);
-        let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context);
+        let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context.settings);
         let mut outbox = Outbox::new(self.mailbox, Some(&mut tracer));
         outbox.wants_reasons = false;
         self.data.speed = Pace::UNIT;
@@ -402,7 +405,7 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
         resume: Resume,
         speed: u32,
     ) {
-        let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context);
+        let mut tracer = LogTracer::<M>::new(self.data.writer, self.data.context.settings);
         self.data.speed = speed;
         let outbox = Outbox::new(self.mailbox, Some(&mut tracer));
         if let Some(rest) = self.machine.bypass_change_detection().inner().follow(
@@ -420,82 +423,5 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
     pub(crate) fn after_kernel(&mut self, refusals: &mut Vec<Error>, stage: Stage) {
         refusals.drain(..).for_each(|error| _ = self.refuse(error));
         self.data.writer.commands(self.data.commands, stage);
-    }
-}
-
-/// Writes what the engine tells of a machine to the log, and to those who watch it.
-struct LogTracer<'a, M> {
-    writer: Writer<'a>,
-    recorder: Option<&'a mut Ring<Vec<Slot>>>,
-    logs: bool,
-    /// Whether a state at the top level has been entered.
-    enters_top: bool,
-    static_chart: Option<&'static Chart>,
-    #[cfg(feature = "studio")]
-    has_studio: bool,
-    marker: std::marker::PhantomData<M>,
-}
-
-impl<'a, M: Fsm> LogTracer<'a, M> {
-    #[inline(always)]
-    fn new(writer: Writer<'a>, _context: &Context<'_>) -> Self {
-        Self {
-            writer,
-            recorder: None,
-            logs: false,
-            enters_top: false,
-            static_chart: None,
-            #[cfg(feature = "studio")]
-            has_studio: _context.settings.has_studio,
-            marker: std::marker::PhantomData,
-        }
-    }
-}
-
-impl<M: Fsm> Tracer for LogTracer<'_, M> {
-    fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
-        let Self { writer, .. } = *self;
-        let entity = writer.entity;
-        self.recorder.iter_mut().for_each(|ring| ring.note(view, trace));
-        if let Trace::Moved(step) = trace {
-            self.enters_top |= step.enters_top();
-            if self.logs
-                && let Some(line) = Record::describe_now(*view, trace)
-            {
-                let line = line.to_string();
-                writer
-                    .job(move |world| log::info!("{}: {line}", mistakes::who::<M>(world, entity)));
-            }
-            return writer.push(Item::Moved(Label::new(view, self.static_chart, 0), *step));
-        }
-        #[cfg(feature = "studio")]
-        if self.has_studio {
-            let add = |observation| {
-                writer.push(Item::Traced(detent_trace::studio::table_key(view), observation));
-            };
-            detent_trace::studio::Observation::each(view, trace, add);
-        }
-        if matches!(trace, Trace::Dropped(ErrorKind::CallbackFailed, _))
-            && (view.is_incomplete() || !view.cursor.is_running())
-        {
-            writer.cut_short(view);
-        }
-        if !matches!(trace, Trace::Dropped(kind, _) if !is_mistake(kind))
-            && let Some(mut error) = trace.error(view).filter(|error| is_mistake(error.kind()))
-        {
-            if error.kind() == ErrorKind::Loop
-                && let states @ [_, ..] = &writer
-                    .recent_leaves()
-                    .into_iter()
-                    .filter_map(|row| view.name(row))
-                    .collect::<Vec<_>>()[..]
-            {
-                error = Error::naming(ErrorKind::Loop, &states.join(", "), []);
-            }
-            let state = view.name(view.cursor.current).map(String::from);
-            writer.job(move |world| {
-                react::report::<M>(world, entity, state.as_deref(), &error);
-            });
-        }
     }
 }

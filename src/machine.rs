@@ -15,6 +15,6 @@ mod table_handle;
 
 pub(crate) use self::{
     extras::{QueuedCommand, Task},
-    storage::{FrameTime, Stamp},
+    storage::{FrameTime, birth::Stamp},
 };
 pub use self::{storage::StateMachine, table_handle::TableHandle};

@@ -11,7 +11,7 @@ use std::{
 
 use detent_core::{
     Error, ErrorKind, Fsm,
-    host::{Chart, NONE, OneLine, chart::is_near},
+    host::{Chart, NONE, OneLine, chart::is_near, is_chart_path},
 };
 
 /// Names can be made up at run time, so only so many are judged.
@@ -66,8 +66,25 @@ pub(crate) fn add_named<M: Fsm>(name: &str) {
 
 /// Code has used `name` for a state or a tag. If no table has it, that is logged once.
 pub(crate) fn check<M: Fsm>(name: &str) {
+    if M::from_name(name).is_none() {
+        judge::<M>(name, IS_STRICT.get());
+    }
+}
+
+/// The same for a name that something is bound to. A variant counts too once there are chart files, since
+/// an edit can take its state away. It is no panic, because a test may load only some of them.
+pub(crate) fn check_bound<M: Fsm>(name: &str) {
+    let is_file = |chart: &Weak<Chart>| chart.upgrade().is_some_and(|it| is_chart_path(it.name()));
+    if M::from_name(name).is_none() {
+        check::<M>(name);
+    } else if has::<M>(|known| known.loaded.iter().any(is_file)) {
+        judge::<M>(name, false);
+    }
+}
+
+fn judge<M: Fsm>(name: &str, is_strict: bool) {
     let is_judged = |known: &Known| known.used.contains(name) || known.used.len() == MOST;
-    if M::from_name(name).is_some() || (!IS_STRICT.get() && has::<M>(is_judged)) {
+    if !is_strict && has::<M>(is_judged) {
         return;
     }
     let mut types = types();
@@ -89,13 +106,13 @@ pub(crate) fn check<M: Fsm>(name: &str) {
     known.used.insert(name.into());
     drop(types);
     if let Some(error) = error {
-        assert!(!IS_STRICT.get(), "{}: {error}", M::TYPE_NAME);
+        assert!(!is_strict, "{}: {error}", M::TYPE_NAME);
         log::warn!("{}: {error}", M::TYPE_NAME);
     }
 }
 
 fn warn_of_near_tags(chart: &Chart, name: &str, used: &BTreeSet<String>) {
-    let is_file = detent_core::host::is_chart_path(chart.name());
+    let is_file = is_chart_path(chart.name());
     let tags = || chart.all_tags().map(|(_, tag)| tag);
     if is_file
         && !tags().any(|tag| tag == name)

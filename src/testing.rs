@@ -72,8 +72,15 @@ impl<M: EcsFsm> TestRig<M> {
         // Bevy's first frame runs `Startup`, and takes no time.
         app.update();
 
+        let machine = machine.into();
+        assert!(
+            machine.view().chart.components().is_empty()
+                || app.world().resource::<crate::react::Runtime<M>>().births.binds_lists,
+            "the chart lists components: use `TestRig::with_setup`, and there add \
+             `FsmPlugin::default().with_chart_components(&registry)`"
+        );
         let recorder = RecordTransitions::last(1024);
-        let entity = app.world_mut().spawn((machine.into(), recorder, components)).id();
+        let entity = app.world_mut().spawn((machine, recorder, components)).id();
         let mut rig = Self {
             app,
             entity,

@@ -90,7 +90,7 @@ pub(crate) fn update<M: EcsFsm>(
     if !runtime.unchecked_names.is_empty()
         && !rows.query().iter().any(|(machine, _)| machine.is_waiting())
     {
-        runtime.unchecked_names.drain(..).for_each(|name| crate::names::check::<M>(&name));
+        runtime.unchecked_names.drain(..).for_each(|name| crate::names::check_bound::<M>(&name));
     }
     if M::Data::WRITES {
         return commands.queue(serial::update::<M>);

@@ -243,6 +243,7 @@ impl<M: Fsm> fmt::Debug for StateMachine<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.view().fmt(f)?;
         f.write_str(match self {
+            _ if self.waiting().is_some_and(|it| it.is_refused) => ", its save was refused",
             _ if self.is_waiting() => ", waiting for its table",
             _ if self.is_paused() => ", paused",
             _ => "",

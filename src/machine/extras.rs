@@ -68,6 +68,8 @@ pub(crate) struct Waiting<M: Fsm> {
     pub(crate) needs_migration: bool,
     /// The plugin has looked for its table, and will again when a chart loads.
     pub(crate) is_seen: bool,
+    /// The plugin has found that table, and the save does not fit it.
+    pub(crate) is_refused: bool,
 }
 
 /// What the bindings have decided for a machine that runs in another machine's state.

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
     extras::Submachine,
-    storage::{Stamp, StateMachine},
+    storage::{StateMachine, birth::Stamp},
 };
 
 const VERSION: u8 = 1;

@@ -138,6 +138,7 @@ impl<M: Fsm> StateMachine<M> {
             deferred: None,
             needs_migration: true,
             is_seen: false,
+            is_refused: false,
         }));
         machine
     }

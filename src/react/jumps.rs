@@ -5,7 +5,7 @@ use std::{any::TypeId, cell::RefCell, marker::PhantomData, mem};
 
 use bevy_ecs::{change_detection::Tick, entity_disabling::Disabled, prelude::*};
 use detent_core::{
-    Error, Fsm, Status,
+    Error, ErrorKind, Fsm, Status,
     host::{Cure, OneLine, Ring},
 };
 
@@ -124,7 +124,7 @@ pub(crate) fn attach<M: Fsm>(world: &mut World, entity: Entity) {
         .and_then(|it| world.resource::<Runtime<M>>().tables.newer_table(it))
         .is_some();
     if let Err(error) = find_table::<M>(world, entity) {
-        report::<M>(world, entity, None, &error);
+        report_unloaded::<M>(world, entity, &error);
     }
     if runtime::<M>(world).settings.bound.is_some() {
         bindings::sync(world, entity, false);
@@ -139,6 +139,27 @@ pub(crate) fn attach<M: Fsm>(world: &mut World, entity: Entity) {
             call::<M>(world, entity, CallKind::CatchUp);
         }
         (0..commands).for_each(|_| call_now::<M>(world, entity, CallKind::Queued));
+    }
+}
+
+/// Logs why a machine could not be given its table.
+fn report_unloaded<M: Fsm>(world: &mut World, entity: Entity, error: &Error) {
+    use ErrorKind::{MovedState, UnknownEvent, UnknownState};
+
+    let is_misfit = matches!(error.kind(), MovedState | UnknownEvent | UnknownState);
+    let is_refused = quietly::<M, _>(world, entity, |machine| {
+        let waiting = machine.waiting_mut().filter(|it| it.save.current_name().is_some())?;
+        waiting.is_refused = error.kind() != ErrorKind::UnknownTable;
+        Some(is_misfit)
+    });
+    if is_refused.flatten() != Some(true) {
+        report::<M>(world, entity, None, error);
+    } else if runtime::<M>(world).mistakes.is_new(error) {
+        let what = format_args!(
+            "its save does not fit the table, so it does not run. Give what was renamed its old name by `was`, \
+             or the plugin a fallback ({error})"
+        );
+        mistakes::warn(mistakes::who::<M>(world, entity), None, what);
     }
 }
 
@@ -226,11 +247,7 @@ fn rebind<'c, M: Fsm>(
     quietly::<M, _>(world, entity, |machine| machine.rebind(template, renames, &on_loss))
         .unwrap_or(Ok(()))?;
     for (lost, cure) in losses.take() {
-        if runtime::<M>(world).mistakes.is_new(&Error::naming(
-            detent_core::ErrorKind::MovedState,
-            &lost,
-            [],
-        )) {
+        if runtime::<M>(world).mistakes.is_new(&Error::naming(ErrorKind::MovedState, &lost, [])) {
             let outcome = match cure {
                 Cure::Use(state) => {
                     format!("the fallback `{}` stands in where it can", OneLine(state))

@@ -75,7 +75,7 @@ fn is_triggered_for<M: Fsm>(
     let mut is_checked = false;
     move |runtime| {
         if !std::mem::replace(&mut is_checked, true) {
-            crate::names::check::<M>(state.key().name());
+            crate::names::check_bound::<M>(state.key().name());
         }
         let now = runtime.and_then(|runtime| runtime.triggered_for.clone()).map(StateRef::of);
         now.is_some_and(|now| now.is(state.key()) || now.has_tag(state.key().name()))

@@ -235,3 +235,16 @@ fn two_machine_types_load_and_reload_charts_even_from_one_file() {
     studio.wait(is_in("Open"));
     logs::assert_none();
 }
+
+#[test]
+fn words_of_the_macro_that_a_file_lacks_are_refused_with_the_cure() {
+    for (rule, cure) in [
+        (r#"(on: "Resume(3..)", to: Idle)"#, "a guard can read `ctx.event()`"),
+        (r#"(after: 5, choose: [(else: true, to: Idle)])"#, "a branch with no `when`"),
+    ] {
+        let text = format!("(states: [(name: Idle, rules: [{rule}])])");
+        let refused = Registry::<Npc>::new().load("a.fsm.ron", text.as_bytes());
+        let message = refused.unwrap_err().to_string();
+        assert!(message.contains(cure), "{message}");
+    }
+}

@@ -57,3 +57,20 @@ fn the_rig_panics() {
     golem!();
     TestRig::new(&GOLEM, ()).is_in("Stnu");
 }
+
+#[cfg(feature = "bevy_asset")]
+#[test]
+fn a_bound_variant_that_no_chart_file_has_is_logged() {
+    states! { enum Archer { Aim, Flee } }
+    impl Fsm for Archer {
+        type Data = Ecs;
+        type Event = ();
+    }
+    let text = b"(states: [(name: Aim), (name: Fleeing)])";
+    let chart = bevy_detent::file::Registry::<Archer>::new().load("archer.fsm.ron", text).unwrap();
+    let plugin = FsmPlugin::<Archer>::default().with_state_component(Archer::Aim, Marker);
+    let mut game = Game::new(plugin.with_state_component(Archer::Flee, Marker));
+    game.spawn(StateMachine::new(chart.table()));
+    game.steps(3, 0);
+    logs::assert_one(&["`Flee`"]);
+}

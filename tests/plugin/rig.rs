@@ -94,3 +94,15 @@ fn it_and_an_app_with_the_default_plugin_have_tasks_scopes_observers_and_message
     });
     assert_eq!(notes.take(), expected);
 }
+
+#[cfg(feature = "bevy_asset")]
+#[test]
+#[should_panic(expected = "with_chart_components")]
+fn a_chart_whose_components_would_be_missing_is_a_panic() {
+    #[derive(Component, Clone)]
+    struct Rooted;
+    let registry = bevy_detent::file::Registry::<Npc>::new().component("Rooted", Rooted);
+    let chart =
+        registry.load("rooted.fsm.ron", br#"(states: [(name: Idle, components: ["Rooted"])])"#);
+    TestRig::new(chart.unwrap().table(), Trace::default());
+}

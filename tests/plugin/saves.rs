@@ -111,6 +111,16 @@ fn a_save_that_does_not_fit_is_logged_once_and_kept_as_it_is() {
 }
 
 #[test]
+fn a_save_of_a_renamed_state_is_told_from_a_table_that_is_loading() {
+    let save = edited("/active/1/state", json!("Assault")).unwrap();
+    let mut game = Game::new(knowing_all(with_components()));
+    let npc = game.npc(StateMachine::from_save(save));
+    game.frame();
+    logs::assert_one(&["its save does not fit", "`was`", "`Assault`"]);
+    assert!(format!("{:?}", game.machine::<Npc>(npc)).ends_with("its save was refused"));
+}
+
+#[test]
 fn a_newer_format_is_refused_by_its_version() {
     let error = edited("/version", json!(4)).unwrap_err().to_string();
     assert!(error.contains("version 4"), "{error}");

@@ -63,6 +63,8 @@ impl<'s> Fields<'s, '_> {
                     self.report.error(&span, format_args!("{what} has `{key}` twice: remove one"));
                 }
                 slices[index].get_or_insert(slice);
+            } else if &*key == "else" {
+                self.report.error(&span, "in a file, `else` is a branch with no `when`");
             } else if let Some(index) = known.typo(&key) {
                 let meant = keys[index];
                 let message =

@@ -143,6 +143,9 @@ fn explain(
         _ => NameSet::new([]),
     };
     let in_files = match fault.kind {
+        UnknownEvent if fault.other.contains(['(', '{']) => {
+            " (a file cannot match an event's data, but a guard can read `ctx.event()`)"
+        }
         UnknownEvent => ", or list it in the chart's `events`",
         InitialCanBeEmpty => " (in a file, `else` is a branch with no `when`)",
         _ => "",
