@@ -18,7 +18,7 @@ use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 /// # use bevy_detent::prelude::*;
 /// # states! { enum Door { Shut, Open } }
 /// # impl Fsm for Door { type Data = Ecs; type Event = (); }
-/// # table! { static DOOR: Door { state Shut { after 1 s => Open; } state Open {} } }
+/// # table! { static DOOR: Table<Door> { Shut { after 1 s => Open; } Open {} } }
 /// # let mut server = bevy_app::App::new();
 /// # let mut client = bevy_app::App::new();
 /// # server.add_plugins(FsmPlugin::<Door>::default());
