@@ -52,8 +52,8 @@ table! {
             on Respawn => Alive, reenter;
             Legs {
                 initial Stand;
-                Stand { update note; after 300..900 ms => random { 3 => Walk; 1 => Dance; }; }
-                Walk { enter note; after 400 ms => Stand; }
+                Stand { update note; after 1000..3000 ms => random { 3 => Walk; 1 => Dance; }; }
+                Walk { enter note; after 800 ms => Stand; }
                 Dance { every 250 ms do note; after 600..1200 ms => Stand; }
             }
             Arms {
@@ -146,7 +146,7 @@ impl Crowd {
     /// Gives some of them a strike, a hit-stop or a new life.
     pub fn stir(&mut self, server: &mut App) {
         let mut commands = server.world_mut().commands();
-        for _ in 0..self.fighters.len() / 25 {
+        for _ in 0..(self.fighters.len() / 100).max(4) {
             let [own, at] = [(); 2].map(|()| self.fighters[self.rng.usize(..self.fighters.len())]);
             match self.rng.u8(..10) {
                 0 => commands.entity(own).send::<Fighter>(Input::Respawn),
@@ -157,8 +157,16 @@ impl Crowd {
         server.world_mut().flush();
     }
 
-    /// Stops all their clocks, so that the clients can catch up.
+    /// Stops all their clocks, so that the clients can catch up. Some are left holding an event.
     pub fn freeze(&self, server: &mut App) {
+        for pair in self.fighters[..20].chunks(2) {
+            let strike = Input::Strike { at: pair[1] };
+            server
+                .world_mut()
+                .entity_mut(pair[0])
+                .send::<Fighter>(strike.clone())
+                .send::<Fighter>(strike);
+        }
         for &entity in self.fighters.iter().chain(&self.sleepers) {
             server.world_mut().get_mut::<StateMachine<Fighter>>(entity).unwrap().pause();
         }
@@ -191,7 +199,7 @@ impl Crowd {
         let holding =
             self.fighters.iter().filter(|&&it| machine(server, it).held_events().count() > 0);
         assert!(
-            holding.count() > 0 && announced.respawns > 20 && announced.entries > 10 * size().0
+            holding.count() >= 10 && announced.respawns > 20 && announced.entries > 10 * size().0
         );
 
         let called = |app: &App| app.world().resource::<Called>().0.lock().unwrap().clone();

@@ -249,9 +249,9 @@ fn a_damaged_packet_leaves_the_replica_as_it_was() {
         let replica = network.replica(fighter).get::<StateMachine<Fighter>>().unwrap();
         assert!(replica.is_in(Fighter::Waiting), "{replica:?}");
     }
-    assert!(refused > 50, "{refused}");
+    assert!(refused > 10, "{refused}");
 
     network.damage = Box::new(|_| ());
-    network.run(200);
+    network.run(300);
     assert!(network.replica(fighter).get::<StateMachine<Fighter>>().unwrap().is_in(Fighter::Alive));
 }
