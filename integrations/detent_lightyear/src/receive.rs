@@ -91,16 +91,17 @@ fn expected_at<M: Networked>(
     Some(machine)
 }
 
-/// A packet that was sent again, or that waited for its chart, is older than the newest confirmed tick.
+/// A packet that was sent again, or that waited for its chart, is older than the last one heard.
 fn overwrite<M: Networked>(mut entity: EntityWorldMut, has_news: bool) {
     let was_predicted =
         entity.get_mut::<Newest<M>>().is_some_and(|mut it| it.filled.take().is_some());
-    let confirmed = entity.resource::<ReplicationCheckpointMap>().last_confirmed_tick();
+    let last_heard = entity.get_resource::<ServerMutateTicks>().map(ServerMutateTicks::last_tick);
+    let now = last_heard.and_then(|tick| entity.resource::<ReplicationCheckpointMap>().get(tick));
     if was_predicted {
         entity.remove::<Histories<M>>();
     }
     if (has_news || was_predicted)
-        && let Some(machine) = expected_at::<M>(&entity, confirmed)
+        && let Some(machine) = expected_at::<M>(&entity, now)
     {
         entity.insert(machine);
     }

@@ -117,13 +117,18 @@ fn serialize<M: Networked>(
         log::error!("the {} of {} cannot be sent: {error}", M::TYPE_NAME, ctx.entity);
         Vec::new()
     });
-    postcard_utils::to_extend_mut(
-        &(2 * bytes.len() + usize::from(!packet.entities.is_empty())),
-        message,
-    )?;
-    message.extend(bytes);
+    // A held event may have run out since the list was made.
+    let mut entities = Vec::new();
     if !packet.entities.is_empty() {
-        postcard_utils::to_extend_mut(&packet.entities, message)?;
+        map_entities(&mut machine.clone(), |entity| {
+            entities.extend(packet.entities.contains(&entity).then_some(entity));
+            entity
+        });
+    }
+    postcard_utils::to_extend_mut(&(2 * bytes.len() + usize::from(!entities.is_empty())), message)?;
+    message.extend(bytes);
+    if !entities.is_empty() {
+        postcard_utils::to_extend_mut(&entities, message)?;
     }
     Ok(())
 }

@@ -106,6 +106,7 @@ fn two_clients_follow_a_crowd_over_a_bad_link() {
         }
         crowd.stir(&mut network.server);
         network.run(1);
+        assert!(network.clients.iter_mut().all(|it| refusals(&mut it.app).is_empty()));
     }
     // A replica is behind by the link's delay, even if its packet had to be sent again.
     let expected = f64::from(DELAY.start() - 2)..=f64::from(DELAY.end() + 2);
