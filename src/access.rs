@@ -20,7 +20,7 @@ use detent_core::{Access, Ctx, Fsm, Me, Plain, host::Function};
 pub(crate) use self::{
     bridge::{Bridge, ParamRef},
     ctx::{Caller, Frame},
-    kernel::{Hit, Kernel, Progress},
+    kernel::{Hit, Kernel, Progress, Refusals},
     rows::{Block, Rows},
     task::StateTask,
 };

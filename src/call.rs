@@ -20,7 +20,7 @@ use crate::{
     machine::StateMachine,
     react::{self, Births, Buffers, CallKind, Clock, Scopes, Settings},
     state_ref::OwnedKey,
-    transitions::{Item, Jump, Writer},
+    transitions::{Item, Job, Jump, Writer},
 };
 
 /// What the calls of one update, on every thread, share.
@@ -46,6 +46,7 @@ pub(crate) struct Call<'a, 'w, 's, M: EcsFsm> {
     pub(crate) machine: Mut<'a, StateMachine<M>>,
     data: EntityData<'a, 'w, 's, M>,
     mailbox: &'a mut Mailbox<M::Event>,
+    refusals: &'a mut Vec<Error>,
 }
 
 struct EntityData<'a, 'w, 's, M: EcsFsm> {
@@ -109,7 +110,7 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
     pub(crate) fn new(
         (mut machine, item): (Mut<'a, StateMachine<M>>, QueryItem<'a, 'a, QueryOf<M>>),
         param: ParamRef<'a, SystemParamItem<'w, 's, ParamOf<M>>>,
-        Buffers { commands, mailbox }: &'a mut Buffers<M>,
+        Buffers { commands, mailbox, refusals }: &'a mut Buffers<M>,
         writer: Writer<'a>,
         context: &'a Context<'a>,
     ) -> Self {
@@ -125,7 +126,7 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
                 growth.is_changed = true;
             }
         }
-        Self { machine, data, mailbox }
+        Self { machine, data, mailbox, refusals }
     }
 
     #[inline(always)]
@@ -267,6 +268,7 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
     pub(crate) fn after_panic(&mut self, payload: Box<dyn Any + Send>) -> Error {
         let writer = self.data.writer;
         self.mailbox.clear();
+        self.log_refusals();
         writer.retract_unfinished(&self.machine.view());
         writer.commands(self.data.commands, Stage::Between);
         writer.arrived(&self.machine.view());
@@ -293,14 +295,14 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
             if machine.birth() == 0 {
                 self.data.writer.call = seat;
             }
-            self.data.writer.push(Item::PlainJob(|world, entity| {
+            self.data.writer.push(Item::Job(Job::Plain(|world, entity| {
                 react::attach::<M>(world, entity);
                 react::call_now::<M>(world, entity, CallKind::Update);
-            }));
+            })));
             return false;
         }
         if is_stranger {
-            self.data.writer.push(Item::PlainJob(react::admit::<M>));
+            self.data.writer.push(Item::Job(Job::Plain(react::admit::<M>)));
         }
         self.log_jump();
         true
@@ -320,7 +322,7 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
         let mut pace = self.machine.pace();
         if self.machine.stands_still() {
             if pace.sit_out(clock.frame.lapse) && settings.bound.is_some() {
-                self.data.writer.push(Item::PlainJob(react::look::<M>));
+                self.data.writer.push(Item::Job(Job::Plain(react::look::<M>)));
             }
             return self.machine().set_pace(pace);
         }
@@ -340,9 +342,9 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
         let rest = Resume { dt_ms, is_tick, at };
         if has_moved && settings.has_state_components {
             // The new state's `update` must get its own component.
-            return self.data.writer.push(Item::Resume(rest, |world, entity, rest| {
+            return self.data.writer.push(Item::Job(Job::Resume(rest, |world, entity, rest| {
                 react::call_now::<M>(world, entity, CallKind::Resume(rest));
-            }));
+            })));
         }
         self.resume(rest);
     }
@@ -399,6 +401,7 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
     pub(crate) fn follow(&mut self, route: &Route, resume: Resume) {
         self.machine.count_move(route.step.enters_top());
         self.data.writer.push(Item::Moved(self.machine.label(0), route.step));
+        route.leaves.into_iter().for_each(|leaves| self.data.writer.push(Item::Leaves(leaves)));
         self.follow_from(route, (0, None), resume);
     }
 
@@ -425,8 +428,12 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
     }
 
     /// Logs what a function has left in a kernel.
-    pub(crate) fn after_kernel(&mut self, refusals: &mut Vec<Error>, stage: Stage) {
-        refusals.drain(..).for_each(|error| _ = self.refuse(error));
+    pub(crate) fn after_kernel(&mut self, stage: Stage) {
+        self.log_refusals();
         self.data.writer.commands(self.data.commands, stage);
+    }
+
+    fn log_refusals(&mut self) {
+        mem::take(self.refusals).into_iter().for_each(|error| _ = self.refuse(error));
     }
 }

@@ -15,6 +15,6 @@ mod table_handle;
 
 pub(crate) use self::{
     extras::{QueuedCommand, Task},
-    storage::{FrameTime, birth::Stamp},
+    storage::{FrameTime, PlainMachine, birth::Stamp},
 };
 pub use self::{storage::StateMachine, table_handle::TableHandle};

@@ -49,33 +49,43 @@ pub(crate) enum Item {
     Jumped(Box<Jump>),
     /// What a function queued.
     Commands(Box<CommandQueue>, Stage),
-    /// Something of the plugin's own that needs the whole world.
-    Job(Box<CommandQueue>),
-    /// The same, if that needs only the entity.
-    PlainJob(fn(&mut World, Entity)),
-    /// The rest of an update, and the function that makes it.
-    Resume(Resume, fn(&mut World, Entity, Resume)),
+    Job(Job),
     /// Something else that Studio wants to know, of the table with this key.
     #[cfg(feature = "studio")]
     Traced(u64, detent_trace::studio::Observation),
 }
 
 impl Item {
-    /// A transition stays, since other entries may share it.
+    /// What other entries may share stays.
     pub(crate) fn take(&mut self) -> Self {
-        if let Self::Moved(states, step) = self {
-            Self::Moved(states.clone(), *step)
-        } else {
-            mem::take(self)
+        match self {
+            Self::Moved(states, step) => Self::Moved(states.clone(), *step),
+            Self::Leaves(leaves) => Self::Leaves(*leaves),
+            _ => mem::take(self),
         }
     }
 }
 
-/// The active leaves, by lane.
-pub(crate) fn leaves(view: &View<'_>) -> [u8; LEAVES] {
-    let mut leaves = [NONE; LEAVES];
-    (0..view.chart.root.lanes).for_each(|lane| leaves[usize::from(lane)] = view.leaf(lane));
-    leaves
+/// Something of the plugin's own that needs the whole world.
+pub(crate) enum Job {
+    Plain(fn(&mut World, Entity)),
+    /// The rest of an update, and the function that makes it.
+    Resume(Resume, fn(&mut World, Entity, Resume)),
+    /// It allocates, so it is for what is rare.
+    Closure(Box<dyn FnOnce(&mut World) + Send>),
+}
+
+impl Job {
+    /// Does it as Bevy does a command: after those that wait, and before any that it queues.
+    pub(crate) fn apply(self, world: &mut World, entity: Entity) {
+        world.flush();
+        match self {
+            Self::Plain(job) => job(world, entity),
+            Self::Resume(rest, job) => job(world, entity, rest),
+            Self::Closure(job) => job(world),
+        }
+        world.flush();
+    }
 }
 
 /// Where a machine is after a jump, which is any change but a transition: an insertion, a removal, a
@@ -122,16 +132,18 @@ impl Log {
     /// Adds a record, and gives its place for the entries that are to have it.
     #[inline(always)]
     pub(crate) fn add(&mut self, item: Item, round: u32, is_shared: bool) -> u32 {
-        self.has_work |= matches!(
-            item,
-            Item::Jumped(_)
-                | Item::Commands(..)
-                | Item::Job(_)
-                | Item::PlainJob(_)
-                | Item::Resume(..)
-        );
+        self.has_work |= matches!(item, Item::Jumped(_) | Item::Commands(..) | Item::Job(_));
         self.records.push(Record { item, round, is_shared });
         self.records.len() as u32 - 1
+    }
+
+    /// Gives each of the last `count` entries another behind it, which says `item`.
+    pub(crate) fn add_behind(&mut self, count: usize, item: Item) {
+        let (record, first) = (self.add(item, 0, true), self.entries.len() - count);
+        self.entries.extend_from_within(first..);
+        for entry in self.entries[first + count..].iter_mut().filter(|it| it.record != TAKEN) {
+            entry.record = record;
+        }
     }
 
     #[inline(always)]
@@ -143,10 +155,7 @@ impl Log {
     pub(crate) fn append(&mut self, other: &mut Self) {
         if mem::take(&mut other.has_work) {
             self.has_work = true;
-            let used = other
-                .records
-                .iter()
-                .filter(|it| matches!(it.item, Item::Commands(..) | Item::Job(_)));
+            let used = other.records.iter().filter(|it| matches!(it.item, Item::Commands(..)));
             let kept = self.spare_queues.len().saturating_sub(used.count());
             other.spare_queues.extend(self.spare_queues.drain(kept..));
         }
@@ -201,9 +210,7 @@ impl Writer<'_> {
     }
 
     pub(crate) fn job(self, job: impl FnOnce(&mut World) + Send + 'static) {
-        let mut queue = self.log.borrow_mut().spare_queues.pop().unwrap_or_default();
-        queue.push(job);
-        self.push(Item::Job(queue));
+        self.push(Item::Job(Job::Closure(Box::new(job))));
     }
 
     /// Takes what a function has queued.
@@ -220,7 +227,7 @@ impl Writer<'_> {
     #[inline]
     pub(crate) fn arrived(self, view: &View<'_>) {
         if view.chart.root.lanes > 1 {
-            self.push(Item::Leaves(leaves(view)));
+            self.push(Item::Leaves(view.leaves_by_lane()));
         }
     }
 

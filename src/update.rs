@@ -2,6 +2,7 @@
 
 mod crowd;
 mod groups;
+mod named;
 mod routes;
 mod serial;
 mod worker;

@@ -67,7 +67,7 @@ pub struct Kernel<'b, 'w, 's, M: Fsm, A: Bridge> {
 }
 
 /// Keeps what a function is refused, until the kernel has stopped for it.
-struct Refusals<'a>(&'a mut Vec<Error>);
+pub(crate) struct Refusals<'a>(pub(crate) &'a mut Vec<Error>);
 
 impl Tracer for Refusals<'_> {
     fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {

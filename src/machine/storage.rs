@@ -7,7 +7,7 @@ use std::{mem, sync::Arc, time::Duration};
 use detent_core::{
     Fsm, Status, Table,
     host::{
-        Chart, Cursor, Functions, Lapse, MachineMut, Mailbox, Objects, Outbox, Pace, Plan,
+        Chart, Cursor, Functions, Lapse, MachineMut, Mailbox, NONE, Objects, Outbox, Pace, Plan,
         SharedState, Step, View,
     },
     limits::STACK,
@@ -136,6 +136,9 @@ impl PlainMachine<'_> {
         self.cursor.time_ms
     }
 }
+
+/// The cursor, the memory and the states of a named machine.
+type NamedParts<'a, M> = (&'a mut Cursor, &'a mut [u8], &'a mut Objects<dyn SharedState<M>>);
 
 /// The length of an update.
 #[derive(Clone, Copy, Default)]
@@ -429,6 +432,23 @@ impl<M: Fsm> StateMachine<M> {
         let dt_ms = self.inline_mut().add(time);
         let (cursor, memory) = self.cursor_and_memory();
         plan.advance(cursor, memory, dt_ms)
+    }
+
+    /// The same for a named machine whose update has nothing to see to but its current state. It gives
+    /// the machine's parts, and the milliseconds.
+    #[inline(always)]
+    pub(crate) fn advance_named(&mut self, time: FrameTime) -> Option<(NamedParts<'_, M>, u32)> {
+        let is_ready = self.is_synced() && self.cursor.row_unless_deferred() < NONE.into();
+        let Body::Boxed(inline, boxed) = &mut self.body else { return None };
+        let Boxed { source: Source::Objects(objects), extras, .. } = &mut **boxed else {
+            return None;
+        };
+        if !is_ready || extras.as_deref().is_some_and(Extras::needs_own_update) {
+            return None;
+        }
+        let dt_ms = inline.add(time);
+        self.cursor.advance(dt_ms);
+        Some(((&mut self.cursor, &mut inline.memory[..STACK], objects), dt_ms))
     }
 
     /// The clock of the state that `step` belongs to.

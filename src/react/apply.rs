@@ -181,8 +181,7 @@ fn apply<M: Fsm>(world: &mut World, entity: Entity, reaction: Reaction, readers:
             queue.apply(world);
             runtime::<M>(world).queue.get().log.get_mut().spare_queues.push(queue);
         }
-        (Reaction::PlainJob(job), _) => as_command(world, |world| job(world, entity)),
-        (Reaction::Resume(rest, job), _) => as_command(world, |world| job(world, entity, rest)),
+        (Reaction::Job(Some(job)), _) => job.apply(world, entity),
         (Reaction::Exited(state, change), _) => {
             let (to, cause) = (StateRef::at(&state, change.to), change.cause);
             trigger(
@@ -225,15 +224,8 @@ fn apply<M: Fsm>(world: &mut World, entity: Entity, reaction: Reaction, readers:
         }
         (Reaction::Jumped(Some(jump)), _) => scoped::despawn_inactive(world, entity, path, &jump),
         (Reaction::Bind(_) | Reaction::RemoveStrays(_), None)
-        | (Reaction::Commands(None) | Reaction::Jumped(None), _) => {}
+        | (Reaction::Commands(None) | Reaction::Job(None) | Reaction::Jumped(None), _) => {}
     }
-}
-
-/// Does a job as Bevy does a command: after those that wait, and before any that it queues.
-fn as_command(world: &mut World, job: impl FnOnce(&mut World)) {
-    world.flush();
-    job(world);
-    world.flush();
 }
 
 /// Gives a panic to the app's error handler, as Bevy does with that of a command.

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use crate::{
     machine::{Stamp, StateMachine},
     state_ref::Label,
-    transitions::{Item, leaves},
+    transitions::Item,
 };
 
 /// What has been announced of each replica of one machine type.
@@ -60,7 +60,12 @@ impl Configuration {
             is_fresh: view.clock(row) == 0,
         };
         let visits = view.active_rows().map(visit).collect();
-        Self { states: machine.label(0), stamp: machine.stamp(), leaves: leaves(&view), visits }
+        Self {
+            states: machine.label(0),
+            stamp: machine.stamp(),
+            leaves: view.leaves_by_lane(),
+            visits,
+        }
     }
 
     /// The same machine with no active state.

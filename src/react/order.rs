@@ -17,6 +17,9 @@ pub(crate) struct Sorter {
 impl Sorter {
     /// Sorts stably by [`Entry::call`].
     pub(crate) fn by_birth(&mut self, entries: &mut [Entry]) {
+        if entries.is_sorted_by(|a, b| a.call < b.call) {
+            return;
+        }
         if entries.len() > FEW && !entries.is_sorted_by_key(|entry| entry.call) {
             self.radix_sort(entries);
         }

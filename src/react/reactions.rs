@@ -1,8 +1,8 @@
 //! From one call's entries in the log to what is done for it, in order.
 
-use bevy_ecs::{prelude::*, world::CommandQueue};
+use bevy_ecs::world::CommandQueue;
 use detent_core::{
-    host::{Change, Move, NONE, Resume, Stage},
+    host::{Change, Move, NONE, Stage},
     limits::LEAVES,
 };
 use smallvec::SmallVec;
@@ -10,14 +10,13 @@ use smallvec::SmallVec;
 use super::{bindings::NetChange, mask::Mask, registry::Type};
 use crate::{
     state_ref::Label,
-    transitions::{Item, Jump},
+    transitions::{Item, Job, Jump},
 };
 
 pub(super) enum Reaction {
-    /// It is `None` once it has been taken, as is a jump.
+    /// It is `None` once it has been taken, as are a job and a jump.
     Commands(Option<Box<CommandQueue>>),
-    PlainJob(fn(&mut World, Entity)),
-    Resume(Resume, fn(&mut World, Entity, Resume)),
+    Job(Option<Job>),
     Exited(Label, Change),
     /// The state's scoped entities go.
     EndScope(Label),
@@ -37,8 +36,7 @@ impl Reaction {
     pub(super) fn take(&mut self) -> Self {
         match self {
             Self::Commands(queue) => Self::Commands(queue.take()),
-            Self::PlainJob(job) => Self::PlainJob(*job),
-            Self::Resume(rest, job) => Self::Resume(*rest, *job),
+            Self::Job(job) => Self::Job(job.take()),
             Self::Jumped(jump) => Self::Jumped(jump.take()),
             Self::Exited(state, change) => Self::Exited(state.clone(), *change),
             Self::EndScope(state) => Self::EndScope(state.clone()),
@@ -115,21 +113,16 @@ impl<'a> Planner<'a> {
                     self.transition(&mut moves);
                     self.insert(Reaction::Commands(Some(queue)), stage);
                 }
-                Item::Job(job) => self.job(&mut moves, Reaction::Commands(Some(job))),
-                Item::PlainJob(job) => self.job(&mut moves, Reaction::PlainJob(job)),
-                Item::Resume(rest, job) => self.job(&mut moves, Reaction::Resume(rest, job)),
+                Item::Job(job) => {
+                    self.transition(&mut moves);
+                    self.reactions.push(Reaction::Job(Some(job)));
+                }
                 Item::Jumped(jump) => self.reactions.push(Reaction::Jumped(Some(jump))),
                 _ => {}
             }
         }
         self.transition(&mut moves);
         self.finish();
-    }
-
-    /// Adds a job, behind the transition of `moves`.
-    fn job(&mut self, moves: &mut SmallVec<[Move; 2]>, job: Reaction) {
-        self.transition(moves);
-        self.reactions.push(job);
     }
 
     /// Adds the exits and the enters of the moves that make one transition, and takes those away.

@@ -5,7 +5,7 @@ use std::{any::Any, mem, time::Duration};
 use bevy_ecs::{change_detection::Tick, prelude::*, world::CommandQueue};
 use bevy_platform::cell::SyncCell;
 use detent_core::{
-    Fsm,
+    Error, Fsm,
     host::{Mailbox, Resume},
 };
 
@@ -21,7 +21,7 @@ use crate::{
     machine::{FrameTime, QueuedCommand},
     mistakes::Mistakes,
     state_ref::Label,
-    transitions::Item,
+    transitions::{Item, Job},
 };
 
 /// The updates after which buffers that have stayed mostly empty are freed.
@@ -67,6 +67,8 @@ pub(crate) enum CallKind<M: Fsm> {
 pub(crate) struct Buffers<M: Fsm> {
     pub(crate) commands: CommandQueue,
     pub(crate) mailbox: Mailbox<M::Event>,
+    /// What a function has been refused in a kernel.
+    pub(crate) refusals: Vec<Error>,
 }
 
 impl<M: Fsm> Default for Buffers<M> {
@@ -74,6 +76,7 @@ impl<M: Fsm> Default for Buffers<M> {
         Self {
             commands: CommandQueue::default(),
             mailbox: Mailbox::growing(crate::names::check::<M>),
+            refusals: Vec::new(),
         }
     }
 }
@@ -156,7 +159,7 @@ impl<M: Fsm> Runtime<M> {
 
     /// Has `job` done in its turn among what waits for the entity.
     pub(crate) fn push(&mut self, entity: Entity, job: fn(&mut World, Entity)) {
-        self.queue.get().writer(entity, self.feedback.round()).push(Item::PlainJob(job));
+        self.queue.get().writer(entity, self.feedback.round()).push(Item::Job(Job::Plain(job)));
     }
 
     /// Call once for each update. Frees the buffers if a burst, such as a crowd's first frame, has left

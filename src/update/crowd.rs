@@ -8,7 +8,7 @@ use std::{
 
 use bevy_ecs::{prelude::*, system::SystemParamItem};
 use detent_core::{
-    Error, Table,
+    Table,
     host::{Change, Function, Next, Pending, Question, Resume, Route, Stage, Step},
 };
 
@@ -61,7 +61,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     }
 
     #[cold]
-    fn after_panic(&mut self, row: u16, payload: Box<dyn Any + Send>) {
+    pub(super) fn after_panic(&mut self, row: u16, payload: Box<dyn Any + Send>) {
         self.panicked.push(row);
         if let Some(mut call) = self.call(row) {
             call.after_panic(payload);
@@ -73,10 +73,10 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     /// Ends the update of a machine whose callback has made its own query data refuse the entity. Its
     /// commands stand, and its events are dropped.
     #[cold]
-    fn abandon(&mut self, row: u16) -> Writer<'_> {
+    pub(super) fn abandon(&mut self, row: u16) -> Writer<'_> {
         let writer = Writer { log: self.log, entity: self.block.entity(row), call: 0, round: 0 };
-        self.buffers.mailbox = Buffers::<M>::default().mailbox;
         writer.commands(&mut self.buffers.commands, Stage::Between);
+        *self.buffers = Buffers::default();
         writer
     }
 
@@ -159,6 +159,9 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
                 Entry { entity, call: machine.birth(), record }
             })
         }));
+        if let Some(leaves) = route.leaves {
+            log.add_behind(rows.len(), Item::Leaves(leaves));
+        }
         drop((block, log));
         let first_enter = route.first_enter();
         for (at, own) in route.calls.iter().enumerate() {
@@ -213,7 +216,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
         if matches!(function, Function::Absent) {
             return 0;
         }
-        let (mut progress, mut refusals) = (Progress::default(), Vec::<Error>::new());
+        let mut progress = Progress::default();
         while progress.begun < rows.len() {
             let result = catch_unwind(AssertUnwindSafe(|| {
                 let mut kernel = Kernel {
@@ -227,7 +230,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
                     param: self.param,
                     commands: &mut self.buffers.commands,
                     mailbox: &mut self.buffers.mailbox,
-                    refusals: &mut refusals,
+                    refusals: &mut self.buffers.refusals,
                     hits,
                     progress: &mut progress,
                 };
@@ -242,7 +245,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
             let (place, answer) = (progress.begun - 1, stopped_at.unwrap_or(0));
             let row = rows[place];
             let goes_on = self.call(row).map(|mut call| {
-                call.after_kernel(&mut refusals, stage);
+                call.after_kernel(stage);
                 !call.has_mail()
             });
             match (result, goes_on) {
@@ -255,7 +258,6 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
                 (Ok(()), None) => _ = self.abandon(row),
                 (Err(payload), ..) => self.after_panic(row, payload),
             }
-            refusals.clear();
             rows.swap_remove(place);
             progress.begun = place;
         }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use bevy_platform::collections::HashMap;
 use detent_core::{
     Fsm, Status, Table,
-    host::{Chart, NONE, Next, Plan, Resume, Route},
+    host::{Chart, Cursor, NONE, Next, Plan, Resume, Route},
     limits::LEAVES,
 };
 
@@ -75,11 +75,28 @@ impl Root {
     }
 }
 
+type Node = [u16; 256];
+
+/// The index that the trie has for a machine, from its chart's first node and slots.
+#[inline(always)]
+fn walk(
+    nodes: &[Node],
+    (first, slots): (&Node, &[u8]),
+    cursor: &Cursor,
+    memory: &[u8],
+) -> Option<usize> {
+    let mut at = *first.get(cursor.row_unless_deferred())?;
+    for &slot in slots {
+        at = nodes[usize::from(at)][usize::from(memory[usize::from(slot)])];
+    }
+    usize::from(at).checked_sub(1)
+}
+
 pub(super) struct Groups<M: Fsm> {
     pub(super) all: Vec<Group<M>>,
     /// A trie, by the current state and then by each slot of the [`Root`]. The last step gives one more
     /// than the group's index. 0 is unknown, and the node that has only that.
-    nodes: Vec<[u16; 256]>,
+    nodes: Vec<Node>,
     roots: HashMap<usize, Root>,
     last: Root,
     /// By the hash of a key, the last group that was added with that hash. It is a shortcut past the trie.
@@ -134,11 +151,8 @@ impl<M: EcsFsm> Groups<M> {
         if self.last.chart != address(chart) {
             self.turn_to(machine, chart);
         }
-        let mut at = *self.nodes[usize::from(self.last.node)].get(cursor.row_unless_deferred())?;
-        for &slot in self.last.slots() {
-            at = self.nodes[usize::from(at)][usize::from(memory[usize::from(slot)])];
-        }
-        let index = if at == 0 { self.add(machine)? } else { usize::from(at) - 1 };
+        let path = (&self.nodes[usize::from(self.last.node)], self.last.slots());
+        let index = walk(&self.nodes, path, cursor, memory).or_else(|| self.add(machine))?;
         self.all.get_mut(index)
     }
 
@@ -163,7 +177,9 @@ impl<M: EcsFsm> Groups<M> {
     fn add(&mut self, machine: &StateMachine<M>) -> Option<usize> {
         let view = machine.view();
         let is_full = self.all.len() == MOST || self.nodes.len() + LEAVES > MOST;
-        if view.cursor.current == NONE || view.held().next().is_some() || is_full {
+        let has_own_work =
+            view.cursor.row_unless_deferred() > NONE.into() || view.held().next().is_some();
+        if view.cursor.current == NONE || has_own_work || is_full {
             return None;
         }
         let (mut node, mut byte) = (usize::from(self.last.node), view.cursor.current);

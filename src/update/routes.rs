@@ -10,13 +10,13 @@ use crate::{access::EcsFsm, call::Call, machine::StateMachine};
 /// The ways out of a set of active states that have been taken. `None` is one that only the engine can
 /// take.
 #[derive(Default)]
-pub(super) struct Routes(Vec<(u32, Option<Route>)>);
+pub(super) struct Routes(Vec<(u64, Option<Route>)>);
 
 impl Routes {
     #[inline(always)]
     pub(super) fn get<M: Fsm>(
         &mut self,
-        key: u32,
+        key: u64,
         at: ResumeAt,
         machine: &mut StateMachine<M>,
     ) -> Option<&Route> {
@@ -27,11 +27,13 @@ impl Routes {
 
     /// What tells the ways apart.
     #[inline(always)]
-    pub(super) fn key(handover: Handover, answer: u32) -> u32 {
+    pub(super) fn key(handover: Handover, answer: u32) -> u64 {
         match handover {
-            Handover::Asked(_) => answer,
-            Handover::Passed(rule) => !u32::from(rule),
-            Handover::Won => !answer,
+            Handover::Asked(_) => answer.into(),
+            Handover::Won => 1 << 32 | u64::from(answer),
+            Handover::Passed(rule, next) => {
+                2 << 32 | u64::from(next.unwrap_or(rule)) << 16 | u64::from(rule)
+            }
         }
     }
 
@@ -47,7 +49,7 @@ impl Routes {
     }
 
     #[cold]
-    fn add<M: Fsm>(&mut self, key: u32, at: ResumeAt, machine: &mut StateMachine<M>) -> usize {
+    fn add<M: Fsm>(&mut self, key: u64, at: ResumeAt, machine: &mut StateMachine<M>) -> usize {
         self.0.push((key, machine.inner().route(at)));
         self.0.len() - 1
     }

@@ -12,6 +12,7 @@ use detent_core::{
 use super::{
     crowd::Crowd,
     groups::{Group, Groups, WeakTable, address},
+    named::Named,
     routes::Routes,
 };
 use crate::{
@@ -25,6 +26,7 @@ use crate::{
 pub(crate) struct Worker<M: Fsm> {
     pub(super) log: RefCell<Log>,
     pub(super) groups: Groups<M>,
+    named: Named,
     buffers: Buffers<M>,
     /// The rows that the first pass has left, those of them that are in no group, and those that can join one.
     rest: Vec<u16>,
@@ -35,8 +37,8 @@ pub(crate) struct Worker<M: Fsm> {
 
 impl<M: Fsm> Default for Worker<M> {
     fn default() -> Self {
-        let (log, groups, buffers, rest, others, joining, selections) = Default::default();
-        Self { log, groups, buffers, rest, others, joining, selections }
+        let (log, groups, named, buffers, rest, others, joining, selections) = Default::default();
+        Self { log, groups, named, buffers, rest, others, joining, selections }
     }
 }
 
@@ -63,19 +65,20 @@ impl<M: EcsFsm> Worker<M> {
         param: &SystemParamItem<'_, '_, ParamOf<M>>,
         context: &Context<'_>,
     ) {
-        let Self { log, groups, buffers, rest, others, joining, selections } = self;
+        let Self { log, groups, named, buffers, rest, others, joining, selections } = self;
         let (len, time) = (block.len(), context.clock.frame);
         if selections.answers.len() < len {
             selections.answers.resize(len, 0);
             selections.hits.resize(len, Hit::default());
         }
         groups.sort_plain(block.reborrow(), time, rest);
-        groups.sort(block.reborrow(), rest.drain(..), time, |row, is_new| match is_new {
+        let mut crowd =
+            Crowd { block: block.reborrow(), param, buffers, log, context, panicked: Vec::new() };
+        named.update(&mut crowd, rest);
+        groups.sort(crowd.block.reborrow(), rest.drain(..), time, |row, is_new| match is_new {
             true => joining.push(row),
             false => others.push(row),
         });
-        let mut crowd =
-            Crowd { block: block.reborrow(), param, buffers, log, context, panicked: Vec::new() };
         if !others.is_empty() || !joining.is_empty() {
             crowd.each(others, |row, call| {
                 if call.machine.is_synced() && call.machine.is_running() {

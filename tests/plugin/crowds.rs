@@ -11,7 +11,7 @@ use bevy_time::{TimePlugin, TimeUpdateStrategy};
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 struct Trail(u64);
 
-states! { enum Prop { Group, Inner, A, B, C, Aside, Absent } }
+states! { enum Prop { Group, Inner, A, B, C, Side, Aside, Absent } }
 events! { enum Nudge { Poke } }
 
 impl Fsm for Prop {
@@ -81,6 +81,22 @@ table! {
         Aside { enter mark; after 100 ms => pop; after 200 ms => Group; }
     }
 
+    static REGIONS: Table<Prop> {
+        Group {
+            parallel;
+            Inner {
+                initial A;
+                A { enter act; update act; exit mark; when by_chance do mark => B; }
+                B { enter mark; after patience => A, carry; after 500 ms do mark => Aside; }
+            }
+            Side {
+                initial C;
+                C { enter mark; exit act; when by_chance for 100 ms => Aside; after 300 ms => Aside; }
+                Aside { enter act; update mark; after patience => C; on Poke => B; }
+            }
+        }
+    }
+
     static DORMANT: Table<Prop> {
         A { enter mark; after 1000 ms => B, carry; }
         B { exit mark; after 1500 ms => C; }
@@ -88,9 +104,29 @@ table! {
     }
 }
 
+#[derive(Clone)]
+struct Actor;
+
+impl NamedState<Prop> for Actor {
+    fn enter(&mut self, trail: &mut Me<Prop>, ctx: &mut Ctx<Prop>) {
+        mark(trail, ctx);
+    }
+
+    fn update(&mut self, trail: &mut Me<Prop>, ctx: &mut Ctx<Prop>) {
+        if trail.0.is_multiple_of(50) {
+            trail.0 ^= u64::from(ctx.random(0..1000));
+        }
+        act(trail, ctx);
+    }
+
+    fn exit(&mut self, trail: &mut Me<Prop>, ctx: &mut Ctx<Prop>) {
+        mark(trail, ctx);
+    }
+}
+
 type Outcome = (Vec<(Trail, Snapshot)>, Vec<String>);
 
-fn play(count: u64, table: fn(u64) -> &'static Table<Prop>, recorded: bool) -> Outcome {
+fn play(count: u64, new: fn(u64) -> StateMachine<Prop>, recorded: bool) -> Outcome {
     let mut app = crate::game::app();
     app.add_plugins((TimePlugin, FsmPlugin::<Prop>::default()))
         .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(100)));
@@ -101,7 +137,6 @@ fn play(count: u64, table: fn(u64) -> &'static Table<Prop>, recorded: bool) -> O
         }
         entity.id()
     };
-    let new = |index| StateMachine::new(table(index));
     let mut entities: Vec<Entity> =
         (0..count).map(|index| spawn(app.world_mut(), index, new(index))).collect();
 
@@ -130,8 +165,8 @@ fn play(count: u64, table: fn(u64) -> &'static Table<Prop>, recorded: bool) -> O
     (entities.iter().map(end).collect(), transitions)
 }
 
-fn assert_same_as_one_by_one(count: u64, table: fn(u64) -> &'static Table<Prop>) {
-    let (together, alone) = (play(count, table, false), play(count, table, true));
+fn assert_same_as_one_by_one(count: u64, new: fn(u64) -> StateMachine<Prop>) {
+    let (together, alone) = (play(count, new, false), play(count, new, true));
     assert!(alone.1.len() as u64 > 3 * count, "only {} transitions", alone.1.len());
     assert_eq!(together.0.iter().zip(&alone.0).find(|(a, b)| a != b), None);
     assert_eq!(together.1.iter().zip(&alone.1).find(|(a, b)| a != b), None);
@@ -140,15 +175,33 @@ fn assert_same_as_one_by_one(count: u64, table: fn(u64) -> &'static Table<Prop>)
 
 #[test]
 fn a_crowd_of_one_flat_table_does_what_its_machines_do_alone() {
-    assert_same_as_one_by_one(300, |_| &PLAIN);
+    assert_same_as_one_by_one(300, |_| StateMachine::new(&PLAIN));
 }
 
 #[test]
 fn a_crowd_of_mixed_tables_does_what_its_machines_do_alone() {
-    assert_same_as_one_by_one(600, |index| [&PLAIN, &RULES, &CHART, &DORMANT][index as usize % 4]);
+    assert_same_as_one_by_one(600, |index| {
+        StateMachine::new([&PLAIN, &RULES, &CHART, &DORMANT, &REGIONS][index as usize % 5])
+    });
 }
 
 #[test]
 fn a_dormant_crowd_with_a_few_busy_machines_does_what_they_do_alone() {
-    assert_same_as_one_by_one(4200, |index| if index % 1000 == 999 { &CHART } else { &DORMANT });
+    assert_same_as_one_by_one(4200, |index| {
+        StateMachine::new(if index % 1000 == 999 { &CHART } else { &DORMANT })
+    });
+}
+
+#[test]
+fn a_crowd_with_regions_does_what_its_machines_do_alone() {
+    assert_same_as_one_by_one(300, |_| StateMachine::new(&REGIONS));
+}
+
+#[test]
+fn a_crowd_of_named_machines_among_tables_does_what_they_do_alone() {
+    assert_same_as_one_by_one(400, |index| {
+        let states = [Prop::A, Prop::B, Prop::C, Prop::Aside].into_iter();
+        let named = states.fold(StateMachine::named("actors"), |all, it| all.with(it, Actor));
+        if index % 4 == 0 { StateMachine::new(&RULES) } else { named }
+    });
 }

@@ -238,7 +238,7 @@ table! {
             Left {
                 initial L0;
                 L0 { update stir::<0>; when is_due::<1> => L1; }
-                L1 { when is_due::<2> && in(R1) => L0; after 200 ms => R0; }
+                L1 { enter stir::<5>; when is_due::<2> && in(R1) => L0; after 200 ms => R0; }
             }
             Right {
                 initial R0;
@@ -273,6 +273,22 @@ fn a_machine_goes_back_to_the_kernels_after_a_deferred_event_a_speed_or_a_record
         game.entity(pair).remove::<RecordTransitions>();
     }
     assert!(runs(&mut game) < 20);
+}
+
+#[test]
+fn one_region_moves_by_a_route_once_the_later_ones_have_been_asked() {
+    let mut game = Game::new(FsmPlugin::<Pair>::default().serial());
+    game.init_resource::<Calls>();
+    // It is not stirred, and only the left region is due at once.
+    let is_apt = |&n: &u32| !mix(n).is_multiple_of(3) && !(n >> 3).is_multiple_of(300);
+    let dense = Dense((600..).step_by(600).find(is_apt).unwrap());
+    let pairs: Vec<_> = (0..100).map(|_| game.spawn((StateMachine::new(&PAIR), dense))).collect();
+    game.frame();
+
+    assert!(pairs.iter().all(|&it| game.machine::<Pair>(it).is_in(Pair::L1)));
+    let calls = game.world_mut().resource_mut::<Calls>().0.get_mut().unwrap().clone();
+    let runs: Vec<_> = calls.chunk_by(u8::eq).map(|run| (run[0], run.len())).collect();
+    assert_eq!(runs, [(0, 100), (1, 100), (3, 100), (5, 100)]);
 }
 
 #[test]

@@ -3,11 +3,13 @@
 use std::hint::cold_path;
 
 use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashMap;
+use detent_core::Fsm;
 
-use super::{Groups, Root, guess_place};
+use super::{GUESSES, Group, Groups, Node, Root, guess_place, walk};
 use crate::{
     access::{Block, EcsFsm, RowOf},
-    machine::FrameTime,
+    machine::{FrameTime, PlainMachine},
 };
 
 impl<M: EcsFsm> Groups<M> {
@@ -22,96 +24,31 @@ impl<M: EcsFsm> Groups<M> {
         let chart = block
             .get(0_u16)
             .and_then(|(mut it, _)| Some(it.bypass_change_detection().as_plain()?.chart));
-        let first = match chart.and_then(|chart| self.roots.get(&chart)).copied() {
-            Some(Root { chart, slot_count: 0, has_clocks, .. }) => match has_clocks {
-                true => self.sort_one_chart::<true>(chart, block.reborrow(), time, rest),
-                false => self.sort_one_chart::<false>(chart, block.reborrow(), time, rest),
-            },
-            _ => 0,
-        };
-        self.sort_any_charts(first, block, time, rest);
-    }
-
-    /// It goes as far as the machines have this chart, whose groups differ only by the current state,
-    /// and returns the row after those.
-    #[inline(never)]
-    fn sort_one_chart<const HAS_CLOCKS: bool>(
-        &mut self,
-        chart: usize,
-        mut block: Block<'_, RowOf<M>>,
-        time: FrameTime,
-        rest: &mut Vec<u16>,
-    ) -> usize {
-        let mut by_state = [const { None }; 256];
-        for group in self.all.iter_mut().filter(|group| group.key.0 == chart) {
-            let state = group.key.1;
-            by_state[state] = Some(group);
-        }
-        let mut block = block.reborrow();
-        for row in 0..block.len() {
-            let Some((mut machine, _)) = block.get(row) else { continue };
-            if let Some(mut machine) = machine.bypass_change_detection().as_plain() {
-                if machine.chart != chart {
-                    cold_path();
-                    return row;
+        let (all, nodes) = (&mut self.all[..], &self.nodes[..]);
+        let mut rows = Rows { block, first: 0, time, rest };
+        match chart.and_then(|chart| self.roots.get(&chart)) {
+            Some(root @ Root { slot_count: 0, .. }) => {
+                let mut by_state = [const { None }; 256];
+                for group in all.iter_mut().filter(|group| group.key.0 == root.chart) {
+                    let state = group.key.1;
+                    by_state[state] = Some(group);
                 }
-                if let Some(Some(group)) = by_state.get_mut(machine.cursor.row_unless_deferred()) {
-                    if machine.advance(HAS_CLOCKS.then_some(&group.plan), time)
-                        >= group.plan.idle_ms
-                    {
-                        group.rows.push(row as u16);
-                    }
-                    continue;
+                match root.has_clocks {
+                    true => rows.sort::<true, _>(root.chart, by_state),
+                    false => rows.sort::<false, _>(root.chart, by_state),
                 }
             }
-            push_seldom(rest, row);
-        }
-        block.len()
-    }
-
-    #[inline(never)]
-    fn sort_any_charts(
-        &mut self,
-        first: usize,
-        mut block: Block<'_, RowOf<M>>,
-        time: FrameTime,
-        rest: &mut Vec<u16>,
-    ) {
-        let (all, nodes, roots) = (&mut self.all[..], &self.nodes[..], &self.roots);
-        let guesses = &*self.guesses;
-        let (mut chart, mut by_state, mut slots) = (0, &nodes[0], &[][..]);
-        let mut block = block.reborrow();
-        for row in first..block.len() {
-            let Some((mut machine, _)) = block.get(row) else { continue };
-            let Some(mut machine) = machine.bypass_change_detection().as_plain() else {
-                cold_path();
-                rest.push(row as u16);
-                continue;
-            };
-            let key = (machine.chart, machine.cursor.row_unless_deferred());
-            let mut index = usize::from(guesses[guess_place(key)]);
-            if all.get(index).is_none_or(|group| group.key != key) {
-                if machine.chart != chart {
-                    chart = machine.chart;
-                    (by_state, slots) = roots.get(&chart).map_or((&nodes[0], &[][..]), |root| {
-                        (&nodes[usize::from(root.node)], root.slots())
-                    });
-                }
-                let mut at = by_state.get(key.1).copied().unwrap_or(0);
-                for &slot in slots {
-                    at = nodes[usize::from(at)][usize::from(machine.memory()[usize::from(slot)])];
-                }
-                index = usize::from(at).wrapping_sub(1);
+            Some(root @ Root { slot_count: 1, slots: [slot, ..], .. }) => {
+                let path = (&nodes[usize::from(root.node)], [*slot]);
+                rows.sort::<true, _>(root.chart, ByTrie { all, nodes, path });
             }
-            let Some(group) = all.get_mut(index) else {
-                cold_path();
-                rest.push(row as u16);
-                continue;
-            };
-            if machine.advance(Some(&group.plan), time) >= group.plan.idle_ms {
-                group.rows.push(row as u16);
-            }
+            _ => {}
         }
+        let trie = ByTrie { all, nodes, path: (&nodes[0], &[][..]) };
+        rows.sort::<true, _>(
+            0,
+            ByGuess { guesses: &self.guesses, roots: &self.roots, trie, chart: 0 },
+        );
     }
 
     /// Advances the clocks of those `rows` that are in a group, and adds them to it unless they only wait.
@@ -128,7 +65,7 @@ impl<M: EcsFsm> Groups<M> {
             let Some((mut machine, _)) = block.get(row) else { continue };
             let machine = machine.bypass_change_detection();
             let is_new = machine.waits_to_start() && machine.as_group_member().is_some();
-            // A named machine has its functions on the heap, which are reached fastest in the order of the rows.
+            // A named machine has no table, and so no kernels.
             match if is_new || machine.objects().is_some() { None } else { self.find(machine) } {
                 Some(group) if machine.advance(&group.plan, time) < group.plan.idle_ms => {}
                 Some(group) => group.rows.push(row),
@@ -138,9 +75,107 @@ impl<M: EcsFsm> Groups<M> {
     }
 }
 
+/// The rows of a block that are yet to be sorted.
+struct Rows<'a, 'b, M: EcsFsm> {
+    block: Block<'b, RowOf<M>>,
+    first: usize,
+    time: FrameTime,
+    /// Those that are not plain, or whose group is not known.
+    rest: &'a mut Vec<u16>,
+}
+
+impl<M: EcsFsm> Rows<'_, '_, M> {
+    /// Goes on to the end, or for as long as the machines have the chart at this address.
+    #[inline(never)]
+    fn sort<const HAS_CLOCKS: bool, F: Find<M>>(&mut self, chart: usize, mut groups: F) {
+        let (mut block, time, rest) = (self.block.reborrow(), self.time, &mut *self.rest);
+        for row in if F::IS_FOR_ANY_CHART { self.first } else { 0 }..block.len() {
+            let Some((mut machine, _)) = block.get(row) else { continue };
+            if let Some(mut machine) = machine.bypass_change_detection().as_plain() {
+                if !F::IS_FOR_ANY_CHART && machine.chart != chart {
+                    self.first = row;
+                    return cold_path();
+                }
+                if let Some(group) = groups.find(&machine) {
+                    let plan = HAS_CLOCKS.then_some(&group.plan);
+                    if machine.advance(plan, time) >= group.plan.idle_ms {
+                        group.rows.push(row as u16);
+                    }
+                    continue;
+                }
+            }
+            push_seldom(rest, row);
+        }
+        self.first = block.len();
+    }
+}
+
 /// Out of line, it leaves the registers to the loop.
 #[cold]
 #[inline(never)]
 fn push_seldom(rest: &mut Vec<u16>, row: usize) {
     rest.push(row as u16);
+}
+
+/// A way from a plain machine to its group.
+trait Find<M: Fsm> {
+    /// Whether it serves for machines of any chart, and not of one.
+    const IS_FOR_ANY_CHART: bool = false;
+
+    fn find(&mut self, machine: &PlainMachine<'_>) -> Option<&mut Group<M>>;
+}
+
+/// For a chart whose groups differ only by the current state.
+impl<M: Fsm> Find<M> for [Option<&mut Group<M>>; 256] {
+    #[inline(always)]
+    fn find(&mut self, machine: &PlainMachine<'_>) -> Option<&mut Group<M>> {
+        self.get_mut(machine.cursor.row_unless_deferred())?.as_deref_mut()
+    }
+}
+
+struct ByTrie<'a, M: Fsm, Slots> {
+    all: &'a mut [Group<M>],
+    nodes: &'a [Node],
+    /// The chart's first node, and its slots.
+    path: (&'a Node, Slots),
+}
+
+impl<M: Fsm, Slots: AsRef<[u8]>> Find<M> for ByTrie<'_, M, Slots> {
+    #[inline(always)]
+    fn find(&mut self, machine: &PlainMachine<'_>) -> Option<&mut Group<M>> {
+        let (first, slots) = &self.path;
+        self.all.get_mut(walk(
+            self.nodes,
+            (first, slots.as_ref()),
+            machine.cursor,
+            machine.memory(),
+        )?)
+    }
+}
+
+struct ByGuess<'a, M: Fsm> {
+    guesses: &'a [u16; GUESSES],
+    roots: &'a HashMap<usize, Root>,
+    /// It is for a guess that is wrong, and has the path of this chart.
+    trie: ByTrie<'a, M, &'a [u8]>,
+    chart: usize,
+}
+
+impl<M: Fsm> Find<M> for ByGuess<'_, M> {
+    const IS_FOR_ANY_CHART: bool = true;
+
+    #[inline(always)]
+    fn find(&mut self, machine: &PlainMachine<'_>) -> Option<&mut Group<M>> {
+        let key = (machine.chart, machine.cursor.row_unless_deferred());
+        let guess = usize::from(self.guesses[guess_place(key)]);
+        if self.trie.all.get(guess).is_some_and(|group| group.key == key) {
+            return self.trie.all.get_mut(guess);
+        }
+        if machine.chart != self.chart {
+            let root = self.roots.get(&machine.chart)?;
+            self.chart = root.chart;
+            self.trie.path = (&self.trie.nodes[usize::from(root.node)], root.slots());
+        }
+        self.trie.find(machine)
+    }
 }

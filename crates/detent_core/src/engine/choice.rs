@@ -131,7 +131,7 @@ pub(super) fn best<'a>(
 ) -> Option<(u16, &'a Rule)> {
     let chart = instance.chart();
     #[cfg(feature = "alloc")]
-    if let Some(known) = instance.known {
+    if let [Some(known), _] = instance.known {
         return Some((known, chart.rule(known)?));
     }
     // The highest score and its branch: of those whose target is active, and of the others.

@@ -117,9 +117,9 @@ pub struct Instance<'a> {
     pub(super) next_held: Option<usize>,
     /// Whether the event being handled is a held one that no state has kept again.
     pub(super) is_releasing: bool,
-    /// The rule whose clauses the kernels found to pass. They found all before it to fail.
+    /// The rules whose clauses the kernels found to pass. They found all others before those to fail.
     #[cfg(feature = "alloc")]
-    pub(super) known: Option<u16>,
+    pub(super) known: [Option<u16>; 2],
 }
 
 impl<'a> Instance<'a> {
@@ -150,7 +150,7 @@ impl<'a> Instance<'a> {
             next_held: None,
             is_releasing: false,
             #[cfg(feature = "alloc")]
-            known: None,
+            known: [None; 2],
         }
     }
 

@@ -15,6 +15,9 @@ use crate::{
     table::{Chart, Effect, NO_INDEX, NO_SLOT, Rule, Test, TimerSlots, Trigger},
 };
 
+/// Each rule is followed by those of the later regions, up to so many.
+const MOST_LATER: usize = 16;
+
 /// The steps of an update, once the clocks have advanced. Machines only ever go forwards in them.
 #[derive(Debug)]
 pub struct Plan {
@@ -84,8 +87,8 @@ pub enum Next {
 pub enum Handover {
     /// This state's `update` has asked for something.
     Asked(u8),
-    /// The clauses of this rule have passed.
-    Passed(u16),
+    /// The clauses of this rule have passed. The second is as in [`ResumeAt::Rule`].
+    Passed(u16, Option<u16>),
     /// The branch that is the answer has won.
     Won,
 }
@@ -98,8 +101,8 @@ impl Handover {
             Self::Asked(state) => {
                 Pending::from_answer(answer).map_or(ResumeAt::AfterUpdate(state), ResumeAt::Asked)
             }
-            Self::Passed(rule) => ResumeAt::Rule(rule, answer.wrapping_sub(1)),
-            Self::Won => ResumeAt::Rule(answer as u16, 0),
+            Self::Passed(rule, next) => ResumeAt::Rule(rule, answer.wrapping_sub(1), next),
+            Self::Won => ResumeAt::Rule(answer as u16, 0, None),
         };
         Resume { dt_ms, is_tick: false, at }
     }
@@ -168,7 +171,7 @@ impl Instance<'_> {
 impl Pending {
     /// The answer of an `update` callback that has left this in the slot.
     #[inline(always)]
-    pub(crate) fn answer(pending: Option<Self>) -> u32 {
+    pub fn answer(pending: Option<Self>) -> u32 {
         pending.map_or(0, |pending| (pending.cause as u32) << 8 | u32::from(pending.target))
     }
 
@@ -194,17 +197,10 @@ impl Plan {
             planner.push_in_line(row, question, Some(Next::Engine(Handover::Asked(row))));
         }
         for trigger in [Trigger::Always, Trigger::Poll] {
-            let mut search = Search::new(view, trigger);
-            while let Some(state) = search.next {
-                let rules = view.chart.rules_of(state);
-                for (index, rule) in
-                    rules.filter(|(_, it)| it.trigger == trigger && !it.is_passed_over(view))
-                {
-                    let next_rule = planner.label();
-                    planner.rule(index, rule, next_rule, next_rule);
-                    planner.bind(next_rule);
-                }
-                search.step(view, state, false);
+            for (index, rule) in rules(view, Search::new(view, trigger)) {
+                let next_rule = planner.label();
+                planner.rule(index, rule, next_rule, next_rule);
+                planner.bind(next_rule);
             }
         }
         planner.finish()
@@ -244,6 +240,16 @@ fn counts(chart: &Chart, row: u8) -> bool {
     chart.node(row).ticks != NO_SLOT
         || chart.timers_of(row).any(|timer| timer.repeats)
         || chart.rules_of(row).any(|(_, rule)| chart.lasting(rule).is_some())
+}
+
+/// The rules that `search` tries if none of them fires.
+fn rules<'v>(view: &View<'v>, mut search: Search) -> impl Iterator<Item = (u16, &'v Rule)> {
+    let trigger = search.trigger;
+    let states =
+        core::iter::from_fn(move || search.next.inspect(|&state| search.step(view, state, false)));
+    states
+        .flat_map(|state| view.chart.rules_of(state))
+        .filter(move |(_, rule)| rule.trigger == trigger && !rule.is_passed_over(view))
 }
 
 struct Planner<'v> {
@@ -289,8 +295,8 @@ impl Planner<'_> {
         self.push(NONE, Question::Jump, to, to, false);
     }
 
-    /// Adds a rule or a branch, which goes to `fails` if it does not pass.
-    fn rule(&mut self, index: u16, rule: &Rule, fails: Next, next_rule: Next) {
+    /// Adds the clauses of a rule, which go to `fails` unless they lead to the step after them.
+    fn clauses(&mut self, rule: &Rule, fails: Next) {
         let clauses = self.view.chart.clauses_of(rule);
         let labels: Vec<Next> = (0..=clauses.len()).map(|_| self.label()).collect();
         let label = |at: u16| {
@@ -301,7 +307,11 @@ impl Planner<'_> {
             self.clause(rule.state, &clause.test, label(clause.if_true), label(clause.if_false));
         }
         self.bind(label(rule.clauses.end));
+    }
 
+    /// Adds a rule or a branch, which goes to `fails` if it does not pass.
+    fn rule(&mut self, index: u16, rule: &Rule, fails: Next, next_rule: Next) {
+        self.clauses(rule, fails);
         if rule.effect == Effect::Choose {
             for (index, branch) in self.view.chart.branches(index) {
                 let next_branch = self.label();
@@ -316,8 +326,34 @@ impl Planner<'_> {
         } else if rule.is_at_target(self.view) {
             self.jump(next_rule);
         } else {
-            self.jump(Next::Engine(Handover::Passed(index)));
+            let next = self.later_regions(index, rule);
+            self.jump(Next::Engine(Handover::Passed(index, next)));
         }
+    }
+
+    /// Adds the rules that are still tried once `first` has passed, so that a machine for which none
+    /// of them does can take a route. `None` if the engine must try them.
+    fn later_regions(&mut self, index: u16, first: &Rule) -> Option<u16> {
+        let is_plain = |rule: &Rule| rule.effect == Effect::Go && !rule.repeats;
+        if !self.view.chart.uses.regions || first.cause == Cause::Always || !is_plain(first) {
+            return None;
+        }
+        let mut search = Search::at(Trigger::Poll, first.state);
+        search.step(self.view, first.state, true);
+        let later: Vec<_> = rules(self.view, search).collect();
+        // Only the first rule's answer is kept.
+        if later.len() > MOST_LATER || later.iter().any(|(_, it)| !is_plain(it) || it.carry) {
+            return None;
+        }
+        let start = self.steps.len();
+        for (next, rule) in later {
+            let fails = self.label();
+            self.clauses(rule, fails);
+            self.jump(Next::Engine(Handover::Passed(index, Some(next))));
+            self.bind(fails);
+        }
+        self.steps[start..].iter_mut().for_each(|step| step.keeps_answer = false);
+        Some(NO_INDEX)
     }
 
     fn clause(&mut self, state: u8, test: &Test, if_true: Next, if_false: Next) {

@@ -68,6 +68,8 @@ fn take(
     while let Some(pick) = instance.next_pick(host, &mut search) {
         count = add_pick(instance, host, picks, count, pick);
     }
+    #[cfg(feature = "alloc")]
+    instance.known.fill(None);
     let Some(picks @ [first, ..]) = picks.get(..count) else { return false };
     // The action of a polled rule may have failed, or asked for the place on the stack that a pick counts on.
     if instance.has_failed()

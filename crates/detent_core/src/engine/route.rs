@@ -5,14 +5,15 @@
 use alloc::vec::Vec;
 
 use super::{
-    Cursor, DynHost, HeldOp, Host, Instance, Move, Pending, Position, Program, Resume, ResumeAt,
-    Stage, Step, Trace,
+    Change, Cursor, DynHost, HeldOp, Host, Instance, Move, Pending, Position, Program, Resume,
+    ResumeAt, Stage, Step, Trace, View,
     select::{Pick, Search},
 };
 use crate::{
     Cause,
     definition::NONE,
-    table::{Chart, Effect, NO_SLOT, StateKind, Trigger},
+    limits::LEAVES,
+    table::{Chart, Effect, NO_INDEX, NO_SLOT, StateKind, Trigger},
 };
 
 /// The exits, actions and enters from one leaf to one target.
@@ -22,6 +23,8 @@ pub struct Route {
     pub step: Move,
     /// Its callbacks and actions in order, with those that the states lack.
     pub calls: Vec<RouteCall>,
+    /// With regions, the active leaves after it.
+    pub leaves: Option<[u8; LEAVES]>,
     carries: bool,
     /// Whether the states that it exits or enters keep anything in memory.
     pub touches_memory: bool,
@@ -40,7 +43,7 @@ pub struct RouteCall {
 
 impl Route {
     /// The route that a machine takes from `at`. `None` if only the engine can tell what happens:
-    /// there are regions, the stack, history or a choice on the way, or more work at the end of it.
+    /// several regions may move, the stack, history or a choice is on the way, or more work follows.
     pub(crate) fn new(
         program: &Program,
         mut cursor: Cursor,
@@ -50,7 +53,7 @@ impl Route {
         let chart = &program.chart;
         let pick = match at {
             ResumeAt::Asked(pending) => Pick::requested(pending),
-            ResumeAt::Rule(index, _) => {
+            ResumeAt::Rule(index, _, next) if !chart.uses.regions || next == Some(NO_INDEX) => {
                 let rule = chart.rule(index).filter(|it| it.effect == Effect::Go && !it.repeats)?;
                 Pick { rule: index, ..Pick::requested(Pending::new(rule.target, rule.cause)) }
             }
@@ -63,14 +66,20 @@ impl Route {
         let mut memory = memory.to_vec();
         let mut copy = Instance::new(&mut cursor, program, &mut memory);
         copy.take(&mut DynHost::<true>(&mut notes), Search::ENDED, &pick);
-        let step = notes.step.filter(|step| ends_the_call(chart, step))?;
+        let (&[step], view) = (&notes.moves[..], copy.view()) else { return None };
+        let is_alike = notes.changes.iter().all(|&change| change == Some(step.enter));
+        if !is_alike || !ends_the_call(view, &step) {
+            return None;
+        }
         let carries = chart.rule(pick.rule).is_some_and(|rule| rule.carry);
         let keeps = |row| {
             let node = chart.node(row);
             node.clock != NO_SLOT || node.visit.0 != node.visit.1
         };
-        let touches_memory = step.exits(chart).chain(step.enters(chart)).chain([NONE]).any(keeps);
-        Some(Self { step, calls: notes.calls, carries, touches_memory })
+        let touches_memory = chart.uses.regions
+            || step.exits(chart).chain(step.enters(chart)).chain([NONE]).any(keeps);
+        let leaves = (chart.root.lanes > 1).then(|| view.leaves_by_lane());
+        Some(Self { step, calls: notes.calls, leaves, carries, touches_memory })
     }
 
     /// The index of its first `enter`, before which the machine [arrives](Self::arrive).
@@ -112,15 +121,16 @@ impl Route {
 fn has_one_way(chart: &Chart, pending: Pending) -> bool {
     let below = |&row: &u8| Some(chart.node(row).initial).filter(|&child| child != NONE);
     let mut way_down = core::iter::successors(Some(pending.target), below).map(|it| chart.node(it));
-    !chart.uses.regions
-        && !matches!(pending.cause, Cause::Push | Cause::Pop | Cause::Stop)
-        && way_down.all(|node| node.history.is_none() && !node.chooses_initial)
+    !matches!(pending.cause, Cause::Push | Cause::Pop | Cause::Stop)
+        && way_down.all(|node| {
+            node.history.is_none() && !node.chooses_initial && node.kind != StateKind::Parallel
+        })
 }
 
 /// Whether nothing follows from the move but what its callbacks ask for.
-fn ends_the_call(chart: &Chart, step: &Move) -> bool {
-    let leaf = step.enter.to;
-    let mut rules = chart.outwards(leaf).chain([NONE]).flat_map(|row| chart.rules_of(row));
+fn ends_the_call(after: View<'_>, step: &Move) -> bool {
+    let (chart, leaf) = (after.chart, step.enter.to);
+    let mut rules = after.active_rows().chain([NONE]).flat_map(|row| chart.rules_of(row));
     let mut timers = step.enters(chart).chain([NONE]).flat_map(|row| chart.timers_of(row));
     chart.node(leaf).kind != StateKind::Final
         && rules.all(|(_, rule)| rule.trigger != Trigger::Always)
@@ -150,7 +160,7 @@ impl Instance<'_> {
                     Stage::Exit(_) => {}
                     Stage::Enter(row) => {
                         return Instance::new(self.cursor, self.program, self.memory)
-                            .stop_short::<false>(&route.step, row);
+                            .stop_short::<true>(&route.step, row);
                     }
                     _ => continue,
                 }
@@ -163,22 +173,25 @@ impl Instance<'_> {
 
     #[inline(never)]
     fn commit(&mut self, step: &Move, start_ms: u32) {
-        self.record_history::<false>(step.exit.from, step.kept_behind);
+        self.record_history::<true>(step.exit.from, step.kept_behind);
         self.end_visits::<true>(step);
-        self.begin_visits(0, step, start_ms);
+        self.begin_visits(step.lane(self.chart()), step, start_ms);
     }
 }
 
 /// A host that runs nothing, and notes what it is asked.
 #[derive(Default)]
 struct Notes {
-    step: Option<Move>,
+    moves: Vec<Move>,
     calls: Vec<RouteCall>,
+    /// What each of those is told.
+    changes: Vec<Option<Change>>,
 }
 
 impl Host for Notes {
     fn call(&mut self, instance: &mut Instance<'_>, function: u16) -> u32 {
-        let Instance { state, stage, .. } = *instance;
+        let Instance { state, stage, change, .. } = *instance;
+        self.changes.push(change);
         self.calls.push(RouteCall {
             function,
             step: Step::callback(instance.chart(), state, function),
@@ -205,7 +218,7 @@ impl Host for Notes {
 
     fn trace(&mut self, _: &Instance<'_>, trace: Trace<'_>) {
         if let Trace::Moved(step) = trace {
-            self.step = Some(*step);
+            self.moves.push(*step);
         }
     }
 }

@@ -247,8 +247,10 @@ impl<'a> Instance<'a> {
         rule: &Rule,
     ) -> bool {
         #[cfg(feature = "alloc")]
-        if let Some(known) = self.known {
-            self.known.take_if(|known| *known == index);
+        if let [Some(known), next] = self.known {
+            if known == index {
+                self.known = [next, None];
+            }
             return (index..rule.end).contains(&known);
         }
         let (mut at, mut blamed) = (rule.clauses.start, None);

@@ -106,7 +106,7 @@ impl Resume {
     /// By how much the timer of its rule was overshot.
     #[inline(always)]
     pub(crate) fn timer_value(self) -> u32 {
-        if let ResumeAt::Rule(_, value) = self.at { value } else { 0 }
+        if let ResumeAt::Rule(_, value, _) = self.at { value } else { 0 }
     }
 
     /// The start of a machine in `row`, as the beginning of its first update.
@@ -127,8 +127,9 @@ pub enum ResumeAt {
     Asked(Pending),
     /// This state's `update` has run, and has made no request.
     AfterUpdate(u8),
-    /// The clauses of this rule or branch have passed, and its timer found this.
-    Rule(u16, u32),
+    /// The clauses of this rule or branch have passed, and its timer found this. If the later regions
+    /// have been asked too, the last is their first rule that has passed, or `NO_INDEX`.
+    Rule(u16, u32, Option<u16>),
     /// Its own transition has been made, whose callbacks asked for this.
     Moved(Option<Pending>),
 }
@@ -147,11 +148,11 @@ impl Instance<'_> {
             }
             ResumeAt::Asked(pending) => self.pending = Some(pending),
             ResumeAt::AfterUpdate(state) => self.update_after(host, state),
-            ResumeAt::Rule(index, timer_value) => {
+            ResumeAt::Rule(index, timer_value, next) => {
                 let Some(rule) = self.chart().rule(index) else { return };
                 let is_always = rule.cause == Cause::Always;
                 let trigger = if is_always { Trigger::Always } else { Trigger::Poll };
-                self.known = Some(index);
+                self.known = [Some(index), next];
                 self.timer_value = timer_value;
                 self.poll(host, Search::at(trigger, rule.state));
             }

@@ -8,6 +8,7 @@ use crate::table::Names;
 use crate::{
     Error, ErrorKind, States,
     definition::NONE,
+    limits::LEAVES,
     states::Key,
     table::{Chart, StateKind},
     text::OneLine,
@@ -109,6 +110,13 @@ impl<'a> View<'a> {
     /// The active leaves in written order.
     pub fn leaves(self) -> impl Iterator<Item = u8> + use<'a> {
         (0..self.chart.root.lanes).map(move |lane| self.leaf(lane)).filter(|&leaf| leaf != NONE)
+    }
+
+    /// The active leaves by lane, with [`NONE`] for a lane that has none.
+    pub fn leaves_by_lane(self) -> [u8; LEAVES] {
+        let mut leaves = [NONE; LEAVES];
+        (0..self.chart.root.lanes).zip(&mut leaves).for_each(|(lane, it)| *it = self.leaf(lane));
+        leaves
     }
 
     /// The active states' names and clocks, in written order.

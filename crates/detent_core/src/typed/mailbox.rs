@@ -329,7 +329,7 @@ pub struct Outbox<'r, E> {
     pub(crate) has_read_clock: Option<&'r Cell<bool>>,
     /// The states of a named machine.
     #[cfg(feature = "alloc")]
-    pub(crate) names: Option<&'r Names>,
+    pub names: Option<&'r Names>,
 }
 
 impl<'r, E> Outbox<'r, E> {

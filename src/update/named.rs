@@ -1,0 +1,91 @@
+//! The update of named machines. Their functions are on the heap, which is read fastest in the order of
+//! the rows, so they form no groups. And their plan is always the same: the current state's `update`.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use bevy_ecs::prelude::*;
+use detent_core::host::{Handover, MachineCtx, Objects, Outbox, Pace, Pending, Reply, Stage, View};
+
+use super::{crowd::Crowd, routes::Routes};
+use crate::access::{Bridge, Caller, EcsFsm, ParamRef, Refusals};
+
+/// By state, the routes that they have taken.
+#[derive(Default)]
+pub(super) struct Named(Vec<Routes>);
+
+/// How far the update has come through some rows, and how many of those it has left alone.
+#[derive(Default)]
+struct Progress {
+    begun: usize,
+    left: usize,
+}
+
+impl Named {
+    /// Updates those of `rows` that are named machines with nothing else to see to, and takes them out.
+    pub(super) fn update<M: EcsFsm>(
+        &mut self,
+        crowd: &mut Crowd<'_, '_, '_, M>,
+        rows: &mut Vec<u16>,
+    ) {
+        let mut progress = Progress::default();
+        while progress.begun < rows.len() {
+            let result = catch_unwind(AssertUnwindSafe(|| run(crowd, rows, &mut progress)));
+            let row = rows[progress.begun - 1];
+            match result {
+                Ok(None) => {}
+                Ok(Some(_)) if crowd.block.get(row).is_none() => _ = crowd.abandon(row),
+                Ok(Some((state, answer))) => crowd.each(&[row], |_, call| {
+                    call.after_kernel(Stage::Between);
+                    if answer != 0 || call.has_mail() {
+                        self.0
+                            .resize_with(self.0.len().max(usize::from(state) + 1), Routes::default);
+                        self.0[usize::from(state)].take_over(call, Handover::Asked(state), answer);
+                    }
+                }),
+                Err(payload) => crowd.after_panic(row, payload),
+            }
+        }
+        rows.truncate(progress.left);
+    }
+}
+
+/// Goes on to a machine whose `update` asks for something or leaves something behind, and gives its
+/// state and its answer.
+#[inline(never)]
+fn run<M: EcsFsm>(
+    Crowd { block, param, buffers, context, .. }: &mut Crowd<'_, '_, '_, M>,
+    rows: &mut [u16],
+    progress: &mut Progress,
+) -> Option<(u8, u32)> {
+    let (mut block, mut refusals) = (block.reborrow(), Refusals(&mut buffers.refusals));
+    while let Some(&row) = rows.get(progress.begun) {
+        progress.begun += 1;
+        let entity = block.entity(row);
+        let Some((mut machine, mut item)) = block.get(row) else { continue };
+        let machine = machine.bypass_change_detection();
+        let random = machine.spare_random();
+        let Some((named, dt_ms)) = machine.advance_named(context.clock.frame) else {
+            rows[progress.left] = row;
+            progress.left += 1;
+            continue;
+        };
+        let (cursor, memory, Objects { names, states, .. }) = named;
+        let chart = View::named::<M::Event>(*cursor, names, &[]).chart;
+        let (state, time_ms) = (cursor.current, cursor.time_ms);
+        let mut outbox = Outbox::new(&mut buffers.mailbox, Some(&mut refusals));
+        outbox.names = Some(names);
+        let caller = Caller::new(entity, &context.frame, &mut buffers.commands, Pace::UNIT);
+        let machine = (cursor, chart, memory);
+        let mut ctx =
+            MachineCtx::in_update(machine, &mut outbox, (state, time_ms), (dt_ms, None), random)
+                .with_env(M::Data::env(ParamRef::Shared(param), caller));
+        states[usize::from(state)].update(M::Data::me(&mut item), &mut ctx);
+        let reply = Reply::new(0, &ctx);
+        let (answer, has_left_something) =
+            (Pending::answer(reply.pending), reply.has_used_outbox || M::Data::has_commands(&ctx));
+        if answer != 0 || has_left_something {
+            return Some((state, answer));
+        }
+    }
+    None
+}
