@@ -3,6 +3,6 @@
 mod rule;
 mod state;
 
-pub(crate) use rule::Destination;
 pub use rule::RuleInfo;
+pub(crate) use rule::{Destination, clock_condition};
 pub use state::StateInfo;

@@ -293,7 +293,7 @@ impl<'a> Checker<'_, '_, 'a> {
     const fn check_trigger(&mut self, rule: &RuleParts<'a>) {
         let state = self.tree.state(self.row);
         let waits = rule.has_event || rule.timer.is_some();
-        let has_condition = rule.guard_parts > 0 || rule.window.is_some();
+        let has_condition = rule.guard_parts > 0 || rule.clock_conditions > 0;
         match rule.head.kind {
             RuleKind::Ordinary if rule.has_two_timers => self.fault(TwoTriggers, ""),
             RuleKind::Ordinary => match rule.timer {
@@ -325,7 +325,7 @@ impl<'a> Checker<'_, '_, 'a> {
     }
 
     const fn check_branch(&mut self, branch: &RuleParts<'a>, choice: &RuleParts<'a>) {
-        let has_trigger = branch.has_event || branch.timer.is_some() || branch.window.is_some();
+        let has_trigger = branch.has_event || branch.timer.is_some() || branch.clock_conditions > 0;
         let words = match (choice.head.target, branch.weight.is_some(), branch.guard_parts > 0) {
             _ if has_trigger => "with an event or a time in a branch: move that to the rule",
             (Target::Random, false, _) => {

@@ -95,6 +95,15 @@ impl<'a> Item<'a> {
             _ => None,
         }
     }
+
+    /// What it counts, if it is a *clock condition*: a part of a rule, such as `during`, that asks only
+    /// how long the rule's state has been active.
+    pub(crate) const fn clock_condition(&self) -> Option<Unit> {
+        match *self {
+            Self::During(window) => Some(window.unit),
+            _ => None,
+        }
+    }
 }
 
 /// How an event is held. `E` stands for the event.

@@ -1,6 +1,6 @@
 //! Reading one rule out of a definition's items.
 
-use super::{Condition, Item, RuleItem, RuleKind, Target, Timer, Unit, Weight, Window};
+use super::{Condition, Item, RuleItem, RuleKind, Target, Timer, Unit, Weight};
 
 /// A rule with its parts gathered.
 #[derive(Clone, Copy)]
@@ -10,7 +10,9 @@ pub(crate) struct RuleParts<'a> {
     pub(crate) timer: Option<Timer<'a>>,
     /// It says both `after` and `every`.
     pub(crate) has_two_timers: bool,
-    pub(crate) window: Option<Window>,
+    pub(crate) clock_conditions: usize,
+    /// It reads its state's count of ticks.
+    pub(crate) counts_ticks: bool,
     /// The conditions and operators of its guard.
     pub(crate) guard_parts: usize,
     pub(crate) lasts: Option<(u32, Unit)>,
@@ -32,7 +34,8 @@ impl<'a> RuleParts<'a> {
             has_event: false,
             timer: None,
             has_two_timers: false,
-            window: None,
+            clock_conditions: 0,
+            counts_ticks: false,
             guard_parts: 0,
             lasts: None,
             has_margin: false,
@@ -44,15 +47,21 @@ impl<'a> RuleParts<'a> {
         while rule.parts_end < items.len() {
             match items[rule.parts_end] {
                 Item::On(_) => rule.has_event = true,
-                Item::Timer(timer) => rule.has_two_timers = rule.timer.replace(timer).is_some(),
-                Item::During(window) => rule.window = Some(window),
+                Item::Timer(timer) => {
+                    rule.has_two_timers = rule.timer.replace(timer).is_some();
+                    rule.counts_ticks |= matches!(timer.unit, Unit::Ticks) && !timer.repeats;
+                }
                 Item::Guard(_) => rule.guard_parts += 1,
                 Item::For(length, unit) => rule.lasts = Some((length, unit)),
                 Item::Margin(_) => rule.has_margin = true,
                 Item::Weight(weight) => rule.weight = Some(weight),
                 Item::Action(_) => rule.has_action = true,
                 Item::Pattern(_) | Item::Description(_) => {}
-                _ => break,
+                item => {
+                    let Some(unit) = item.clock_condition() else { break };
+                    rule.clock_conditions += 1;
+                    rule.counts_ticks |= matches!(unit, Unit::Ticks);
+                }
             }
             rule.parts_end += 1;
         }

@@ -255,7 +255,7 @@ impl<'a> Instance<'a> {
         while at < rule.clauses.end
             && let Some(clause) = self.chart().clauses.get(usize::from(at))
         {
-            if self.is_traced::<FULL>() && self.is_worth_telling(&clause.test) {
+            if self.is_traced::<FULL>() && clause.test.is_worth_telling(self.event.is_some()) {
                 blamed = Some(at);
             }
             let is_true = match self.decided(host, Decision::Clause(index, &clause.test)) {
@@ -274,17 +274,7 @@ impl<'a> Instance<'a> {
         at != NO_INDEX
     }
 
-    /// That a rule is for another event, or that its time has not come, is no news.
-    #[inline]
-    fn is_worth_telling(&self, test: &Test) -> bool {
-        match test {
-            Test::Guard(_) | Test::In(_) | Test::HasTag(_) | Test::Lasted(_) => true,
-            Test::Pattern(_) | Test::During(_) => self.event.is_some(),
-            _ => false,
-        }
-    }
-
-    /// Asks one clause of a rule of [`state`](Self::state).
+    /// Asks one clause of a rule of [`state`](Self::state). The timers answer all that are not named here.
     #[inline]
     pub(crate) fn test<const FULL: bool>(
         &mut self,
@@ -302,11 +292,6 @@ impl<'a> Instance<'a> {
             Test::In(_) | Test::HasTag(_) => {
                 return extensions.is_in.is_some_and(|is_in| is_in(&self.view(), test));
             }
-            Test::Timer(_) | Test::During(_) | Test::Interrupt(_) | Test::Lasted(_) => {
-                return extensions
-                    .timers
-                    .is_some_and(|timers| (timers.test)(self, &mut host.full(), test));
-            }
             Test::Not
             | Test::And
             | Test::Or
@@ -314,6 +299,11 @@ impl<'a> Instance<'a> {
             | Test::Margin(_)
             | Test::HoldFor(..)
             | Test::Latest => return true,
+            _ => {
+                return extensions
+                    .timers
+                    .is_some_and(|timers| (timers.test)(self, &mut host.full(), test));
+            }
         };
         self.has_reached(self.clock(self.state), delay_ms)
     }

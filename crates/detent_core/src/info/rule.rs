@@ -112,7 +112,7 @@ impl<'a> RuleInfo<'a> {
         };
         part(verb, shown(&clauses.events()))?;
         part(if self.rule.repeats { "every " } else { "after " }, shown(&clauses.time()))?;
-        part("during ", shown(&clauses.window()))?;
+        clauses.clock_conditions().try_for_each(|it| part("", Some(&it)))?;
         part("when ", shown(&clauses.guard()))?;
         part("for ", shown(&clauses.duration()))?;
         part("", shown(&clauses.weight()))?;
@@ -170,6 +170,16 @@ impl Display for Destination<'_> {
     }
 }
 
+/// A clock condition with its keyword, such as `during 4..=9 ticks`.
+pub(crate) fn clock_condition(test: Test) -> Option<impl Display> {
+    let Test::During(Window { first, last, unit }) = test else { return None };
+    Some(fmt::from_fn(move |f| match (last.checked_add(1), unit) {
+        (None, _) => write!(f, "during {first}.. {}", unit.as_str()),
+        (Some(end), Unit::Ms) => write!(f, "during {first}..{end} ms"),
+        (Some(_), Unit::Ticks) => write!(f, "during {first}..={last} ticks"),
+    }))
+}
+
 /// Some clauses of one rule, to put into words. As a whole they print as the guard that they are.
 #[derive(Clone, Copy)]
 pub(crate) struct Clauses<'a> {
@@ -223,16 +233,8 @@ impl<'a> Clauses<'a> {
         }))
     }
 
-    /// Such as `4..=9 ticks`.
-    pub(crate) fn window(self) -> Option<impl Display> {
-        let Window { first, last, unit } = self
-            .tests()
-            .find_map(|test| if let Test::During(window) = test { Some(window) } else { None })?;
-        Some(fmt::from_fn(move |f| match (last.checked_add(1), unit) {
-            (None, _) => write!(f, "{first}.. {}", unit.as_str()),
-            (Some(end), Unit::Ms) => write!(f, "{first}..{end} ms"),
-            (Some(_), Unit::Ticks) => write!(f, "{first}..={last} ticks"),
-        }))
+    pub(crate) fn clock_conditions(self) -> impl Iterator<Item = impl Display> {
+        self.tests().filter_map(clock_condition)
     }
 
     /// What follows the `for` of a guard or a `hold`.

@@ -7,7 +7,7 @@ use super::{NO_SLOT, Node, StateKind, Uses};
 use crate::{
     definition::{
         Condition, Fault, Hold, Item, Length, NONE, RuleKind, RuleParts, TableErrorKind, Target,
-        Timer, Tree, Unit, Window,
+        Tree, Unit,
     },
     limits::{EVENTS_HELD, LEAVES, MEMORY, STACK, STATES},
 };
@@ -166,7 +166,6 @@ impl Layout {
                     self.uses.initial_actions |= in_initial;
                 }
                 Item::Guard(Condition::In(_)) => self.uses.is_in = true,
-                Item::During(_) => self.uses.timers = true,
                 Item::For(..) => self.uses.lasting_guards = true,
                 Item::Timer(timer) => {
                     self.uses.random |= matches!(timer.length, Length::Drawn(..));
@@ -262,9 +261,8 @@ impl Layout {
             let (has_value, has_progress) = timer_slots(&rule, items);
             bytes +=
                 WORD * (has_value as usize + has_progress as usize + rule.lasts.is_some() as usize);
-            counts_ticks |=
-                matches!(rule.timer, Some(Timer { unit: Unit::Ticks, repeats: false, .. }))
-                    || matches!(rule.window, Some(Window { unit: Unit::Ticks, .. }));
+            counts_ticks |= rule.counts_ticks;
+            self.uses.timers |= rule.clock_conditions > 0;
             at = rule.end;
         }
         self.uses.timers |= counts_ticks || bytes > 0;

@@ -174,6 +174,31 @@ pub enum Test {
     Latest,
 }
 
+impl Test {
+    /// Whether its no is news to a tracer. That a rule is for another event, or that its time has not
+    /// come, is none.
+    #[inline]
+    pub(crate) fn is_worth_telling(&self, has_event: bool) -> bool {
+        match self {
+            Self::Guard(_) | Self::In(_) | Self::HasTag(_) | Self::Lasted(_) => true,
+            Self::Pattern(_) | Self::During(_) => has_event,
+            _ => false,
+        }
+    }
+
+    /// If it only compares its state's clock or count of ticks with constants, the values at which its
+    /// answer changes, and what they count.
+    pub fn turning_points(&self) -> Option<([u32; 2], Unit)> {
+        match *self {
+            Self::After(ms) => Some(([ms; 2], Unit::Ms)),
+            Self::During(window) => {
+                Some(([window.first, window.last.wrapping_add(1)], window.unit))
+            }
+            _ => None,
+        }
+    }
+}
+
 /// The `for` of a guard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Lasting {

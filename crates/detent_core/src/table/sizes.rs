@@ -85,6 +85,7 @@ impl Sizes {
 }
 
 const fn is_clause(item: &Item<'_>) -> bool {
-    use Item::{During, Guard, Margin, On, Pattern, Timer, Weight};
-    matches!(item, On(_) | Pattern(_) | Timer(_) | During(_) | Guard(_) | Margin(_) | Weight(_))
+    use Item::{Guard, Margin, On, Pattern, Timer, Weight};
+    matches!(item, On(_) | Pattern(_) | Timer(_) | Guard(_) | Margin(_) | Weight(_))
+        || item.clock_condition().is_some()
 }

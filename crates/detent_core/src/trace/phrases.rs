@@ -88,10 +88,8 @@ fn rule<'a>(
         _ => None,
     });
 
-    let can_refuse = (rule.clauses.start..).zip(tests()).filter(|(_, test)| {
-        use Test::{During, Guard, HasTag, In, Lasted, Pattern};
-        matches!(test, Guard(_) | In(_) | HasTag(_) | Pattern(_) | During(_) | Lasted(_))
-    });
+    let can_refuse =
+        (rule.clauses.start..).zip(tests()).filter(|(_, it)| it.is_worth_telling(true));
     // A choice in which no weight or score counts blames that of its first branch.
     let first_branch = chart
         .branches(index)

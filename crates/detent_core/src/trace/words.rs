@@ -7,8 +7,8 @@ use crate::{
     Cause, ErrorKind,
     definition::NONE,
     engine::View,
-    info::{Destination, RuleInfo},
-    table::{Effect, StateKind, Test, Trigger},
+    info::{Destination, RuleInfo, clock_condition},
+    table::{Effect, Test, Trigger},
     text::OneLine,
 };
 
@@ -132,21 +132,21 @@ impl Words for View<'_> {
                 let clauses = rule(index)?.clauses();
                 let to = Destination(rule(index)?);
                 let clause = self.chart.clauses.get(usize::from(clause)).ok_or(fmt::Error)?;
-                match (clause.test, clauses.window(), clauses.guard()) {
-                    (Test::Weight(_), ..) if rule(index)?.rule.effect == Effect::Best => {
+                match (clause.test, clauses.guard()) {
+                    (Test::Weight(_), _) if rule(index)?.rule.effect == Effect::Best => {
                         write!(f, "no score was enough for {to}")
                     }
-                    (Test::Lasted(_), _, Some(guard)) if let Some(time) = clauses.duration() => {
+                    (Test::Lasted(_), Some(guard)) if let Some(time) = clauses.duration() => {
                         write!(f, "guard {guard} has yet to last {time}, for {to}")
                     }
-                    (Test::Weight(_), ..) => f.write_str("every weight of random was 0"),
-                    (Test::During(_), Some(window), _) => {
-                        write!(f, "during {window} said no to {to}")
+                    (Test::Weight(_), _) => f.write_str("every weight of random was 0"),
+                    (test, _) if let Some(condition) = clock_condition(test) => {
+                        write!(f, "{condition} said no to {to}")
                     }
-                    (Test::Pattern(_), ..) if let Some(events) = clauses.events() => {
+                    (Test::Pattern(_), _) if let Some(events) = clauses.events() => {
                         write!(f, "pattern {events} said no to {to}")
                     }
-                    (.., Some(guard)) => {
+                    (_, Some(guard)) => {
                         write!(f, "guard {} said no to {to}", guard.conjunct_with(clause))
                     }
                     _ => Ok(()),
@@ -171,8 +171,7 @@ impl Words for View<'_> {
     }
 
     fn is_the_end(&self, row: u8) -> bool {
-        let node = self.chart.node(row);
-        node.kind == StateKind::Final && node.parent == NONE
+        self.chart.finishes(row)
     }
 }
 
@@ -197,7 +196,7 @@ fn describe_rule(
         (_, Some(time)) => part(format_args!("timeout {time}"))?,
         (_, None) => {}
     }
-    clauses.window().map_or(Ok(()), |window| part(format_args!("during {window}")))?;
+    clauses.clock_conditions().try_for_each(|it| part(format_args!("{it}")))?;
     match (clauses.guard(), rule.choice().map(|choice| choice.rule.effect)) {
         (Some(guard), _) if let Some(time) = clauses.duration() => {
             part(format_args!("guard {guard} for {time}"))?;

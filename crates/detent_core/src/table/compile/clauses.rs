@@ -14,7 +14,7 @@ impl<'a> Compiler<'_, '_, 'a> {
     pub(super) const fn parts(&mut self, mut at: usize, parts: &RuleParts<'a>, rule: &mut Rule) {
         let (items, start) = (self.tree.definition.items, self.clauses);
         // With `for`, what fails goes to the clause after the guard, and a guard that passes skips that.
-        let after_guard = (start + parts.window.is_some() as usize + parts.guard_parts) as u16;
+        let after_guard = (start + parts.clock_conditions + parts.guard_parts) as u16;
         let (fails, skipped) = if parts.lasts.is_some() { (after_guard, 1) } else { (NO_INDEX, 0) };
         while at < parts.parts_end {
             let next = self.clauses as u16 + 1;

@@ -4,13 +4,11 @@ use alloc::{boxed::Box, vec::Vec};
 
 use serde::Deserialize;
 
-use super::{TIMER, WEIGHT};
+use super::clause::from_numbers;
 use crate::{
-    definition::{Length, Unit, Window},
     limits::{CHOICE_DEPTH, RULES},
     table::{
-        Array::Owned, Chart, Clause, Label, Lasting, NO_INDEX, NO_SLOT, Node, Rule, Span,
-        StateKind, Tag, Test, Texts, TimerSlots,
+        Array::Owned, Chart, Clause, Label, NO_INDEX, Node, Rule, Span, StateKind, Tag, Texts,
     },
     trace::wire::{CAUSES, EFFECTS, HISTORIES, KINDS, TRIGGERS},
 };
@@ -98,7 +96,7 @@ fn rule(bytes: &mut &[u8], clauses: &mut Vec<Clause>) -> Option<Rule> {
     let repeats = flags & 4 != 0;
     for _ in 0..Some(count).filter(|&count| count <= CLAUSES)? {
         let mut clause = Clause::BLANK;
-        clause.test = test(take(bytes)?, repeats)?;
+        clause.test = from_numbers(take(bytes)?, repeats)?;
         clauses.push(clause);
     }
     Some(Rule {
@@ -115,43 +113,5 @@ fn rule(bytes: &mut &[u8], clauses: &mut Vec<Clause>) -> Option<Rule> {
         carry: flags & 2 != 0,
         repeats,
         ..Rule::BLANK
-    })
-}
-
-fn test([code, first, second, is_ticks]: [u32; 4], repeats: bool) -> Option<Test> {
-    let unit = if is_ticks == 0 { Unit::Ms } else { Unit::Ticks };
-    let index = first as u16;
-    let lengths = [
-        Length::Fixed(first),
-        Length::Drawn(first, second),
-        Length::Read(index),
-        Length::ReadOnce(index),
-    ];
-    let length = |first_code: u32| lengths.get((code - first_code) as usize).copied();
-    Some(match code {
-        0 => Test::Event(first as u8),
-        1 => Test::Pattern(index),
-        2 => Test::After(first),
-        3 => Test::AfterRead(index),
-        4 => Test::During(Window { first, last: second, unit }),
-        5 => Test::Guard(index),
-        6 => Test::In(first as u8),
-        7 => Test::HasTag(index),
-        8 => Test::Not,
-        9 => Test::And,
-        10 => Test::Or,
-        11 => Test::HoldFor(first, unit),
-        TIMER..WEIGHT => Test::Timer(TimerSlots {
-            length: length(TIMER)?,
-            unit,
-            repeats,
-            value: NO_SLOT,
-            progress: NO_SLOT,
-        }),
-        20 => Test::Interrupt(NO_SLOT),
-        21 => Test::Lasted(Lasting { length: first, unit, slot: NO_SLOT }),
-        22 => Test::Margin(first),
-        23 => Test::Latest,
-        WEIGHT.. => Test::Weight(length(WEIGHT)?),
     })
 }
