@@ -8,7 +8,7 @@ use super::{
     guard::Guard,
     lines::{Kind, Lines, Site, state_name},
     split::{Line, split_lines},
-    time::{self, Unit},
+    time::{self, CLOCK_CONDITIONS, Unit},
     unreadable::Unreadable,
 };
 use crate::tokens::Tokens;
@@ -39,7 +39,9 @@ fn ends_guard(tokens: &Tokens, at: usize) -> bool {
 }
 
 fn ends_time(tokens: &Tokens, at: usize) -> bool {
-    ends_guard(tokens, at) || tokens.is_word(at, "when") || tokens.is_word(at, "during")
+    ends_guard(tokens, at)
+        || tokens.is_word(at, "when")
+        || CLOCK_CONDITIONS.iter().any(|it| tokens.is_word(at, it.keyword))
 }
 
 /// Reads a rule and adds it. `Err` says which part could not be read.
@@ -148,7 +150,7 @@ fn events(lines: &mut Lines, tokens: &mut Tokens, parts: &mut Vec<Part>) -> Opti
     }
 }
 
-/// `after`, `every`, `during`, `when` and `for`, in that order.
+/// `after`, `every`, the clock conditions, `when` and `for`, in that order.
 fn conditions(tokens: &mut Tokens, parts: &mut Vec<Part>, patterns: &Patterns) -> Option<()> {
     while let repeats = tokens.word("every")
         && (repeats || tokens.word("after"))
@@ -159,9 +161,10 @@ fn conditions(tokens: &mut Tokens, parts: &mut Vec<Part>, patterns: &Patterns) -
         };
         parts.push(timer(tokens.until(|it, at| at > 0 && is_next_part(it, at)), repeats)?);
     }
-    if tokens.word("during") {
-        let window = time::window(&tokens.until(ends_time))?;
-        parts.push(item(quote!(During(#window))));
+    for condition in CLOCK_CONDITIONS {
+        if tokens.word(condition.keyword) {
+            parts.push(item((condition.read)(&tokens.until(ends_time))?));
+        }
     }
     if tokens.word("when") {
         let mut written = tokens.until(ends_guard);

@@ -2,7 +2,10 @@
 
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 
-use super::lines::{Lines, Site};
+use super::{
+    lines::{Lines, Site},
+    time::CLOCK_CONDITIONS,
+};
 use crate::tokens::{Attributes, Error, Tokens};
 
 /// What stands between two semicolons, or a state with its braces.
@@ -110,8 +113,6 @@ pub(super) fn split_lines(mut tokens: Tokens) -> Vec<Line> {
 }
 
 pub(super) fn is_rule(keyword: &str) -> bool {
-    matches!(
-        keyword,
-        "on" | "when" | "after" | "every" | "always" | "done" | "during" | "choose" | "best"
-    )
+    matches!(keyword, "on" | "when" | "after" | "every" | "always" | "done" | "choose" | "best")
+        || CLOCK_CONDITIONS.iter().any(|it| it.keyword == keyword)
 }

@@ -1,9 +1,25 @@
-//! Times as chart files have them: `500 ms`, `1.5 s`, `12 ticks`, and ranges of those.
+//! Times as chart files have them: `500 ms`, `1.5 s`, `12 ticks`, ranges of those, and the conditions
+//! on a clock that they make.
 
 use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
 use crate::tokens::Tokens;
+
+/// A part of a rule that asks only how long its state has been active.
+pub(super) struct ClockCondition {
+    pub(super) keyword: &'static str,
+    pub(super) example: &'static str,
+    /// Gives the item for what follows the keyword.
+    pub(super) read: fn(&Tokens) -> Option<TokenStream>,
+}
+
+/// In the order in which a rule has them.
+pub(super) const CLOCK_CONDITIONS: &[ClockCondition] = &[ClockCondition {
+    keyword: "during",
+    example: "100..300 ms",
+    read: |tokens| window(tokens).map(|window| quote!(During(#window))),
+}];
 
 /// What a word counts, and how many milliseconds or ticks it is.
 #[derive(Clone, Copy)]
@@ -87,7 +103,7 @@ pub(super) fn length(mut numbers: Tokens, unit: Unit) -> Option<TokenStream> {
 }
 
 /// `4..=9 ticks`, `100..300 ms`, `..300 ms` or `1.. s`, as a `Window`.
-pub(super) fn window(tokens: &Tokens) -> Option<TokenStream> {
+fn window(tokens: &Tokens) -> Option<TokenStream> {
     let (mut numbers, unit) = Unit::split(tokens)?;
     let first = if numbers.is_symbol(0, "..") { quote!(0) } else { unit.length(&numbers.next()?)? };
     let includes_end = numbers.symbol("..=");

@@ -2,7 +2,10 @@
 
 use proc_macro2::{Ident, Span};
 
-use super::split::Line;
+use super::{
+    split::{Line, is_rule},
+    time::CLOCK_CONDITIONS,
+};
 use crate::tokens::{Error, Tokens};
 
 /// What could not be read.
@@ -28,17 +31,21 @@ impl Unreadable {
             Self::Line => explain(&keyword),
             Self::Option(option) => {
                 (error.first, error.last) = (option.span(), option.span());
-                (format!("the option `{option}`"), "a rule may end with `, reenter` and `, carry`")
+                (
+                    format!("the option `{option}`"),
+                    "a rule may end with `, reenter` and `, carry`".into(),
+                )
             }
             Self::Target(words) => (
                 format!("`=> {}`", words.text()),
-                "write `=> Target;`, `=> Target, reenter, carry;`, `=> push Target;` or `=> pop;`",
+                "write `=> Target;`, `=> Target, reenter, carry;`, `=> push Target;` or `=> pop;`"
+                    .into(),
             ),
             Self::Branch(first, last) => {
                 (error.first, error.last) = (first, last);
                 let cure = "in `choose`, write `when guard => Target;` or `else => Target;`, and in \
                             `random` and `best`, write `3 => Target;` or `function => Target;`";
-                ("a branch".into(), cure)
+                ("a branch".into(), cure.into())
             }
         };
         Error { message: format!("in {place}, cannot read {what}: {cure}"), ..error }
@@ -46,7 +53,7 @@ impl Unreadable {
 }
 
 /// What a line that starts with `keyword` is, and how to write it.
-fn explain(keyword: &str) -> (String, &'static str) {
+fn explain(keyword: &str) -> (String, String) {
     let (noun, cure) = match keyword {
         "on" => (
             "an `on` rule",
@@ -65,11 +72,6 @@ fn explain(keyword: &str) -> (String, &'static str) {
              name before the target, and with a `;` even after the last line. Put a path, an \
              expression or a closure in parentheses",
         ),
-        "always" | "done" | "during" | "choose" => (
-            "a rule",
-            "after its trigger come `during 100..300 ms`, `when guard`, `do action` and `=> Target`, in \
-             that order, and a `;`",
-        ),
         "best" => {
             ("a `best` rule", "write `best { score => Target; ... }` or `best margin 3 { ... }`")
         }
@@ -84,13 +86,22 @@ fn explain(keyword: &str) -> (String, &'static str) {
         ),
         "was" => ("a `was` line", "write `was \"Name\", \"Other\";`, with quotes"),
         "tag" => ("a `tag` line", "write `tag Name, Other;`"),
+        _ if is_rule(keyword) => {
+            let clocks =
+                CLOCK_CONDITIONS.iter().map(|it| format!("`{} {}`, ", it.keyword, it.example));
+            let cure = format!(
+                "after its trigger come {}`when guard`, `do action` and `=> Target`, in that order, and a `;`",
+                clocks.collect::<String>()
+            );
+            return ("a rule".into(), cure);
+        }
         _ => {
             let cure = "a state holds `enter f;`, `update f;`, `exit f;`, `on Event => Target;`, \
                         `when guard => Target;`, `after 500 ms => Target;`, `initial Child;`, \
                         `history deep;`, `Child { ... }` and the other lines that `table!` documents. \
                         A line ends with `;`, and nothing follows a child's braces";
-            return (format!("the line that starts with `{keyword}`"), cure);
+            return (format!("the line that starts with `{keyword}`"), cure.into());
         }
     };
-    (noun.into(), cure)
+    (noun.into(), cure.into())
 }
