@@ -4,7 +4,7 @@ use std::{fmt, ops::Range};
 
 use detent_core::{
     History,
-    host::chart::{Hold, Hook, Length, RuleKind, Unit, Window},
+    host::chart::{Hold, Hook, Item, Length, RuleKind, Unit},
 };
 
 use crate::{arguments::Value, diagnostics::Span, names::NameSet};
@@ -118,7 +118,8 @@ pub(crate) struct Rule {
     pub(crate) on: Vec<Name>,
     /// Its `after` and its `every`, of which a correct rule has one at most.
     pub(crate) timers: Vec<Timer>,
-    pub(crate) during: Option<(Window, Span)>,
+    /// Such as `during`. They name nothing, so they are kept as a definition has them.
+    pub(crate) clock_conditions: Vec<(Item<'static>, Span)>,
     /// Each operator before its operands.
     pub(crate) guard: Vec<Condition>,
     /// How long the guard must have passed.

@@ -10,6 +10,8 @@ pub struct Key {
     pub name: &'static str,
     pub takes: Takes,
     pub help: &'static str,
+    /// It makes a rule ask how long its state has been active, and nothing else.
+    pub is_clock_condition: bool,
 }
 
 /// What a key's value is.
@@ -41,7 +43,16 @@ pub enum Takes {
 }
 
 const fn key(name: &'static str, takes: Takes, help: &'static str) -> Key {
-    Key { name, takes, help }
+    Key { name, takes, help, is_clock_condition: false }
+}
+
+const fn clock_condition(name: &'static str, takes: Takes, help: &'static str) -> Key {
+    Key { is_clock_condition: true, ..key(name, takes, help) }
+}
+
+/// The keys of a rule's clock conditions, which are their keywords in `table!` too.
+pub fn clock_conditions() -> impl Iterator<Item = &'static str> {
+    RULE.iter().filter(|key| key.is_clock_condition).map(|key| key.name)
 }
 
 const DESCRIPTION: Key = key("description", Takes::Text, "Words for people and tools.");
@@ -101,7 +112,7 @@ pub const RULE: [Key; 22] = [
     key("done", Takes::Flag, "It is tried when its state reaches a final child."),
     key("every", Takes::Time, "It fires each time that this much has passed."),
     key("once", Takes::Flag, "The delay is read once, as the visit begins."),
-    key("during", Takes::Range, "It is tried only while its state's clock is in this range."),
+    clock_condition("during", Takes::Range, "It is tried only while its state's clock is in this range."),
     key("choose", Takes::Rules, "Branches, of which the first whose `when` passes is taken."),
     key("random", Takes::Rules, "Branches, of which one is drawn by `weight`."),
     key("weight", Takes::Weight, "How likely this branch of `random` is."),

@@ -181,9 +181,7 @@ impl<'c> Writer<'c> {
                 }
             }
         }
-        if let Some((window, span)) = &rule.during {
-            self.push(Item::During(*window), span);
-        }
+        rule.clock_conditions.iter().for_each(|(item, span)| self.push(*item, span));
         for condition in &rule.guard {
             match condition {
                 chart::Condition::Not => self.push(Item::Guard(Condition::Not), span),

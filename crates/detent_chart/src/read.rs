@@ -2,7 +2,7 @@
 
 use detent_core::{
     History,
-    host::chart::{Hold, RuleKind},
+    host::chart::{Hold, Item, RuleKind},
     limits::{CHOICE_DEPTH, DEPTH, RULES, STATES},
 };
 
@@ -301,7 +301,10 @@ impl<'s> Reader<'s, '_> {
                 .error(span, "only a whole rule can be `always` or `done`, and not both"),
         }
         let has_choice = choose.is_some() || random.is_some() || best.is_some();
-        if kind == RuleKind::Initial && !(has_choice && when.is_none() && during.is_none()) {
+        let clock_conditions =
+            [(during, |fields: &mut Fields<'s, '_>, it: &_| fields.window(it).map(Item::During))];
+        let has_condition = when.is_some() || clock_conditions.iter().any(|it| it.0.is_some());
+        if kind == RuleKind::Initial && (has_condition || !has_choice) {
             fields.report.error(
                 &span,
                 "`initial` takes a child's name, or just `choose`, `random` or `best`",
@@ -322,7 +325,11 @@ impl<'s> Reader<'s, '_> {
             description: fields.text(description),
             on: fields.names(on),
             timers: fields.timers(after, every, once),
-            during: during.and_then(|during| Some((fields.window(&during)?, during.value.span))),
+            clock_conditions: (clock_conditions.into_iter())
+                .filter_map(|(field, read)| {
+                    Some((read(fields, field.as_ref()?)?, field?.value.span))
+                })
+                .collect(),
             guard: fields.guard_text(when).map(Condition::Function).into_iter().collect(),
             lasts: lasts.and_then(|it| Some((fields.duration(&it)?, it.value.span))),
             margin: margin

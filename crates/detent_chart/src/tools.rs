@@ -15,7 +15,7 @@ pub use tree::{Entry, Node, Shape, parse};
 pub use crate::{
     chart::FunctionKind,
     files::with_line_feeds,
-    keys::{CHART, CLAIM, HELD, Key, RULE, STATE, Takes},
+    keys::{CHART, CLAIM, HELD, Key, RULE, STATE, Takes, clock_conditions},
     manifest::examples,
     names::{tidy, unquote},
     proof::replay,

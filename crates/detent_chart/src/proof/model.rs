@@ -87,13 +87,11 @@ pub(super) fn lengths(timer: &TimerSlots) -> (u32, u32) {
 fn turning_points(test: Test) -> ([u32; 2], Unit) {
     let finite = |value| if value < LONGEST { value } else { 0 };
     match test {
-        Test::After(ms) => ([ms; 2], Unit::Ms),
         Test::HoldFor(length, unit) | Test::Lasted(Lasting { length, unit, .. }) => {
             ([length; 2], unit)
         }
-        Test::During(window) => ([window.first, window.last.wrapping_add(1)], window.unit),
         Test::Timer(timer) => ([lengths(&timer).0, finite(lengths(&timer).1)], timer.unit),
-        _ => ([0; 2], Unit::Ms),
+        _ => test.turning_points().unwrap_or(([0; 2], Unit::Ms)),
     }
 }
 
@@ -249,7 +247,7 @@ impl<'c> Model<'c> {
                     self.carries[usize::from(rule)]
                 }
                 Test::Timer(timer) => timer.value == NO_SLOT,
-                _ => matches!(test, Test::After(_) | Test::During(_)),
+                _ => test.turning_points().is_some(),
             };
             let ([first, last], unit) = turning_points(test);
             (reads_clock && unit == Unit::Ms)

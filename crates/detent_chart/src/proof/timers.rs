@@ -73,9 +73,8 @@ impl Timers<'_, '_> {
     pub(super) fn test(&mut self, test: &Test, carries: bool) -> Option<bool> {
         let unit = match test {
             Test::Timer(timer) => timer.unit,
-            Test::During(window) => window.unit,
             Test::Lasted(lasting) => lasting.unit,
-            _ => Unit::Ms,
+            _ => test.turning_points().map_or(Unit::Ms, |(_, unit)| unit),
         };
         Some(match *test {
             _ if unit == Unit::Ticks && self.path.action.input == Input::Glance => false,

@@ -10,14 +10,15 @@ use crate::{
     calls::{Parenthesized, parenthesized},
     chart::Name,
     diagnostics::{Report, Span},
+    keys::clock_conditions,
     names::unquote,
 };
 
-/// Rust's keywords, and the words that end a name in `table!`.
+/// Rust's keywords, and the words that end a name in `table!`, beside those of clock conditions.
 const RESERVED: &str = "_ Self abstract as async await become box break const continue crate do dyn \
     else enum extern false final fn for gen if impl in let loop macro match mod move mut override \
     priv pub ref return self static struct super trait true try type typeof unsafe unsized use \
-    virtual where while yield after during every h hour hours latest min minute minutes \
+    virtual where while yield after every h hour hours latest min minute minutes \
     ms once s sec second seconds tick ticks when";
 
 /// What `table!` would not read as a state.
@@ -31,7 +32,7 @@ pub(super) fn identifier(name: &str) -> String {
     if !text.starts_with(|c: char| c == '_' || is_xid_start(c)) {
         text.insert(0, '_');
     }
-    if RESERVED.split(' ').any(|word| word == text) {
+    if RESERVED.split(' ').chain(clock_conditions()).any(|word| word == text) {
         text.push('_');
     }
     text

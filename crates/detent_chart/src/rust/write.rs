@@ -3,7 +3,7 @@
 use detent_core::{
     History,
     host::{
-        chart::{Hold, Hook, Length, RuleKind, Unit, Window},
+        chart::{Hold, Hook, Item, Length, RuleKind, Unit, Window},
         normalize_path,
     },
 };
@@ -69,6 +69,14 @@ fn time(length: u32, unit: Unit) -> String {
         }
         _ => format!("{length} {}", unit.as_str()),
     }
+}
+
+fn clock_condition(item: &Item<'_>) -> Option<String> {
+    let Item::During(Window { first, last, unit }) = *item else { return None };
+    Some(match last {
+        u32::MAX => format!("during {first}.. {}", unit.as_str()),
+        _ => format!("during {first}..={last} {}", unit.as_str()),
+    })
 }
 
 struct Writer<'a> {
@@ -265,10 +273,7 @@ impl Writer<'_> {
                 Length::ReadOnce(name) => format!("once {}", self.names.function(name)),
             });
         }
-        parts.extend(rule.during.as_ref().map(|(Window { first, last, unit }, _)| match last {
-            &u32::MAX => format!("during {first}.. {}", unit.as_str()),
-            _ => format!("during {first}..={last} {}", unit.as_str()),
-        }));
+        parts.extend(rule.clock_conditions.iter().filter_map(|(item, _)| clock_condition(item)));
         if !rule.guard.is_empty() {
             parts.push(format!("when {}", self.guard(&mut rule.guard.iter(), 0)));
         }
