@@ -205,7 +205,7 @@ text: string | null,
  */
 isCurrent: boolean, };
 
-export type Key = { name: string, takes: string, help: string, };
+export type Key = { name: string, takes: string, help: string, isClockCondition: boolean, };
 
 export type Kind = "game" | "board" | "file" | "simulation";
 

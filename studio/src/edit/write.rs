@@ -1,6 +1,6 @@
 //! New values, written as the file writes its own.
 
-use detent_chart::tools::Node;
+use detent_chart::tools::{Node, clock_conditions};
 use serde_json::Value;
 
 use super::{
@@ -10,17 +10,22 @@ use super::{
 
 /// The order in which keys read best. A new key goes after the last that comes before it here.
 #[rustfmt::skip]
-const ORDER: [&str; 51] = [
-    "$schema", "version", "name", "was", "events", "stack", "queue", "seed", "parallel", "final", "tags",
-    "requested", "include", "initial", "history", "components", "enter", "update", "exit", "event", "hold",
-    "never", "leaves", "within", "can_reach",
-    "weight", "score", "on", "after", "every", "always", "done", "once", "during", "when", "for", "latest",
-    "do", "to", "push", "pop", "reenter", "carry", "margin", "description", "choose", "random", "best",
-    "any", "rules", "states",
-];
+fn order() -> impl Iterator<Item = &'static str> {
+    let first = [
+        "$schema", "version", "name", "was", "events", "stack", "queue", "seed", "parallel", "final", "tags",
+        "requested", "include", "initial", "history", "components", "enter", "update", "exit", "event", "hold",
+        "never", "leaves", "within", "can_reach",
+        "weight", "score", "on", "after", "every", "always", "done", "once",
+    ];
+    let last = [
+        "when", "for", "latest", "do", "to", "push", "pop", "reenter", "carry", "margin", "description",
+        "choose", "random", "best", "any", "rules", "states",
+    ];
+    first.into_iter().chain(clock_conditions()).chain(last)
+}
 
 pub fn rank(key: &str) -> usize {
-    ORDER.iter().position(|&known| known == key).unwrap_or(ORDER.len())
+    order().take_while(|&known| known != key).count()
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +62,7 @@ impl Style {
         match value {
             Value::Array(items) => {
                 let items: Vec<_> = items.iter().map(|item| self.value("", item)).collect();
-                if items.is_empty() || rank(key) < rank("choose") || !ORDER.contains(&key) {
+                if items.is_empty() || !(rank("choose")..=rank("states")).contains(&rank(key)) {
                     return format!("[{}]", items.join(", "));
                 }
                 let lines = format!("\n{}", items.join(",\n"));

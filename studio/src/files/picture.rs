@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use detent_chart::{
     Diagnostic, Files,
-    tools::{Node, Outline, OutlineRule, Position, Shape},
+    tools::{Node, Outline, OutlineRule, Position, Shape, clock_conditions},
 };
 use detent_core::History;
 use serde::Serialize;
@@ -215,20 +215,23 @@ fn label(rule: &Node, may_be_else: bool) -> String {
     let keyed = |key, separator| Some(format!("{key} {}", words(get(rule, key)?, separator)));
     let once = if is_on(rule, "once") { " once" } else { "" };
     let timer = |key| Some(format!("{key}{once} {}", time(get(rule, key)?)));
-    let parts = [
+    let triggers = [
         get(rule, "weight").or(get(rule, "score")).map(|weight| words(weight, "")),
         keyed("on", " | "),
         timer("after"),
         timer("every"),
         flag("always"),
         flag("done"),
-        keyed("during", ""),
+    ];
+    let rest = [
         keyed("when", "").or_else(|| may_be_else.then(|| "else".into())),
         get(rule, "for").map(|it| format!("for {}", time(it))),
         keyed("margin", ""),
         keyed("do", ", "),
     ];
-    let head = parts.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let parts =
+        triggers.into_iter().chain(clock_conditions().map(|key| keyed(key, ""))).chain(rest);
+    let head = parts.flatten().collect::<Vec<_>>().join(" ");
     let options = ["push", "reenter", "carry"].into_iter().filter_map(flag);
     let all = [head].into_iter().filter(|head| !head.is_empty()).chain(options);
     all.collect::<Vec<_>>().join(", ")

@@ -91,15 +91,20 @@ struct FormatKeys {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Key"))]
+#[serde(rename_all = "camelCase")]
 struct FormatKey {
     name: &'static str,
     takes: String,
     help: &'static str,
+    is_clock_condition: bool,
 }
 
 fn format_keys(keys: &[Key]) -> Vec<FormatKey> {
-    let takes = |key: &Key| format!("{:?}", key.takes).split(' ').take(1).collect();
-    keys.iter().map(|key| FormatKey { name: key.name, takes: takes(key), help: key.help }).collect()
+    let key = |&Key { name, takes, help, is_clock_condition }| {
+        let takes = format!("{takes:?}").split(' ').take(1).collect();
+        FormatKey { name, takes, help, is_clock_condition }
+    };
+    keys.iter().map(key).collect()
 }
 
 fn conflict((file, draft): (&String, &Draft)) -> Option<Conflict> {

@@ -77,10 +77,13 @@ function clip(text: string): string {
   return characters.length > MOST_CHARACTERS ? `${characters.slice(0, MOST_CHARACTERS - 1).join("")}…` : text;
 }
 
+/** The spaces between the parts of a rule. A word with a range after it begins one, as `during` does. */
+const BETWEEN_PARTS = / (?=(?:on|after|every|when|do|→|&&|\|\||·) |[a-z]+ [\d. ]*\.\.)|(?<=[:,]) /;
+
 /** It breaks only between the parts of a rule, and never after a word such as `when`. */
 function line(text: string, rule: number | null, isWhole: boolean = false): TextLine {
   const rows: string[] = [];
-  for (const part of text.split(/ (?=(?:on|after|every|during|when|do|→|&&|\|\||·) )|(?<=[:,]) /)) {
+  for (const part of text.split(BETWEEN_PARTS)) {
     const joined = `${rows.at(-1)} ${part}`;
     if (rows.length > 0 && measure(joined, LINE_FONT) <= ROW_WIDTH) rows[rows.length - 1] = joined;
     else rows.push(isWhole ? part : clip(part));

@@ -381,11 +381,12 @@ function RuleForm({ path }: { path: Path }): JSX.Element {
   const isChoice = present(CHOICES).length > 0;
   const owner = path.slice(0, isInitial ? -1 : -2);
   const ownerName = kindOf(owner) === "rule" ? "its choice" : textOf(recordAt(owner).name ?? "the chart");
+  const clocks = (workspace.value?.keys.rule ?? []).filter((it) => it.isClockCondition).map((it) => it.name);
   const conditions = isInitial
     ? []
     : isBranch
       ? [DECIDED_BY[list] ?? "when"]
-      : ["when", ...(triggers.length === 0 ? ["for"] : []), "during"];
+      : ["when", ...(triggers.length === 0 ? ["for"] : []), ...clocks];
   const flags = isInitial
     ? []
     : [
@@ -425,7 +426,7 @@ function RuleForm({ path }: { path: Path }): JSX.Element {
       )}
       <Fields
         path={path}
-        names={unique([...withValue(triggers), ...conditions], ["weight", "score", "when", "for", "during"])}
+        names={unique([...withValue(triggers), ...conditions], ["weight", "score", "when", "for", ...clocks])}
       />
       <Choose
         label="target"
