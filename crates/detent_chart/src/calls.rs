@@ -50,7 +50,11 @@ pub(crate) fn parenthesized(text: &str, open: usize) -> Result<Parenthesized, &'
 
 /// How a file might call a function.
 pub(crate) fn example(function: &str, parameters: &[Parameter]) -> String {
-    let arguments: Vec<_> = parameters.iter().map(Parameter::example).collect();
+    call_text(function, parameters.iter().map(Parameter::example))
+}
+
+fn call_text(function: &str, arguments: impl Iterator<Item: ToString>) -> String {
+    let arguments: Vec<_> = arguments.map(|it| it.to_string()).collect();
     if arguments.is_empty() {
         function.into()
     } else {
@@ -105,12 +109,7 @@ impl Name {
                 None
             }));
         }
-        let spelt: Vec<_> = values.iter().map(|value| format!("{value}")).collect();
-        self.text = if spelt.is_empty() {
-            function.into()
-        } else {
-            format!("{function}({})", spelt.join(", "))
-        };
+        self.text = call_text(function, values.iter());
         self.call = Some(Invocation { function: function.into(), values }.into());
     }
 

@@ -4,7 +4,7 @@ use std::{fmt, ops::Range};
 
 use detent_core::{
     History,
-    host::chart::{Hold, Hook, Item, Length, RuleKind, Unit},
+    host::chart::{Condition, Hold, Hook, Item, Length, RuleKind, Target, Timer, Unit, Weight},
 };
 
 use crate::{arguments::Value, diagnostics::Span, names::NameSet};
@@ -117,57 +117,23 @@ pub(crate) struct Rule {
     pub(crate) description: Option<String>,
     pub(crate) on: Vec<Name>,
     /// Its `after` and its `every`, of which a correct rule has one at most.
-    pub(crate) timers: Vec<Timer>,
+    pub(crate) timers: Vec<(Timer<Name>, Span)>,
     /// Such as `during`. They name nothing, so they are kept as a definition has them.
     pub(crate) clock_conditions: Vec<(Item<'static>, Span)>,
     /// Each operator before its operands.
-    pub(crate) guard: Vec<Condition>,
+    pub(crate) guard: Vec<Condition<Name>>,
     /// How long the guard must have passed.
     pub(crate) lasts: Option<((u32, Unit), Span)>,
     pub(crate) margin: Option<(u32, Span)>,
     /// Its `weight` or its `score`.
-    pub(crate) weight: Option<Weight>,
+    pub(crate) weight: Option<Weight<Name>>,
     pub(crate) actions: Vec<Name>,
-    pub(crate) target: Target,
+    pub(crate) target: Target<Name>,
     pub(crate) branches: Vec<Self>,
     pub(crate) reenter: bool,
     pub(crate) carry: bool,
     /// Whether a part could not be read, so that what seems to be missing may not be.
     pub(crate) has_errors: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Target {
-    Stay,
-    State(Name),
-    Push(Name),
-    Pop,
-    Choose,
-    Random,
-    Best,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Timer {
-    pub(crate) length: Length<Name>,
-    pub(crate) unit: Unit,
-    pub(crate) repeats: bool,
-    pub(crate) span: Span,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Condition {
-    Not,
-    And,
-    Or,
-    Function(Name),
-    In(Name),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Weight {
-    Fixed(u32),
-    Read(Name),
 }
 
 /// Something that is said of a chart: to be proved, or to be relied on.
@@ -178,7 +144,7 @@ pub(crate) struct Claim {
     /// The condition, or the name of the state, as it was written.
     pub(crate) text: String,
     /// Each operator before its operands. For a claim about one state, that it is active.
-    pub(crate) condition: Vec<Condition>,
+    pub(crate) condition: Vec<Condition<Name>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -202,20 +168,12 @@ impl Claim {
     }
 }
 
-impl Target {
-    pub(crate) fn state(&self) -> Option<&Name> {
-        if let Self::State(name) | Self::Push(name) = self { Some(name) } else { None }
-    }
+fn state_of(condition: &mut Condition<Name>) -> Option<&mut Name> {
+    if let Condition::In(name) = condition { Some(name) } else { None }
 }
 
-impl Condition {
-    fn state(&mut self) -> Option<&mut Name> {
-        if let Self::In(name) = self { Some(name) } else { None }
-    }
-
-    fn function(&mut self) -> Option<&mut Name> {
-        if let Self::Function(name) = self { Some(name) } else { None }
-    }
+fn function_of(condition: &mut Condition<Name>) -> Option<&mut Name> {
+    if let Condition::Function(name) = condition { Some(name) } else { None }
 }
 
 impl Rule {
@@ -260,10 +218,10 @@ impl Chart {
             if let Target::State(name) | Target::Push(name) = &mut rule.target {
                 visit(name, false);
             }
-            rule.guard.iter_mut().filter_map(Condition::state).for_each(|name| visit(name, true));
+            rule.guard.iter_mut().filter_map(state_of).for_each(|name| visit(name, true));
         });
         let conditions = self.claims.iter_mut().flat_map(|claim| &mut claim.condition);
-        conditions.filter_map(Condition::state).for_each(|name| visit(name, true));
+        conditions.filter_map(state_of).for_each(|name| visit(name, true));
     }
 
     /// Spells each reference as the state or tag that it means. In a part, the names of states get
@@ -289,12 +247,12 @@ impl Chart {
         let components = self.states.iter_mut().flat_map(|state| &mut state.components);
         components.for_each(|name| visit(FunctionKind::Component, name));
         self.each_rule(|rule| {
-            for timer in &mut rule.timers {
+            for (timer, _) in &mut rule.timers {
                 if let Length::Read(name) | Length::ReadOnce(name) = &mut timer.length {
                     visit(FunctionKind::Delay, name);
                 }
             }
-            let guards = rule.guard.iter_mut().filter_map(Condition::function);
+            let guards = rule.guard.iter_mut().filter_map(function_of);
             guards.for_each(|name| visit(FunctionKind::Guard, name));
             if let Some(Weight::Read(name)) = &mut rule.weight {
                 visit(FunctionKind::Delay, name);
@@ -302,7 +260,7 @@ impl Chart {
             rule.actions.iter_mut().for_each(|name| visit(FunctionKind::Callback, name));
         });
         let assumed = self.claims.iter_mut().filter(|claim| claim.kind == ClaimKind::Assume);
-        let guards = assumed.flat_map(|it| &mut it.condition).filter_map(Condition::function);
+        let guards = assumed.flat_map(|it| &mut it.condition).filter_map(function_of);
         guards.for_each(|name| visit(FunctionKind::Guard, name));
     }
 

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use detent_core::host::chart::Condition;
+
 use crate::{
-    chart::{Claim, ClaimKind, Condition},
+    chart::{Claim, ClaimKind},
     diagnostics::Report,
     names::NameSet,
 };

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use detent_core::limits::GUARD_PARTS;
+use detent_core::{host::chart::Condition, limits::GUARD_PARTS};
 
 use crate::{
     calls::parenthesized,
-    chart::{Chart, Claim, Condition, Name},
+    chart::{Chart, Claim, Name},
     diagnostics::{Report, Span},
     files::Files,
     names::{NameSet, unquote},
@@ -73,12 +73,12 @@ impl Claim {
 fn parse(
     whole: &Name,
     part: &dyn Fn(Range<usize>) -> Name,
-) -> Result<Vec<Condition>, (Span, &'static str)> {
+) -> Result<Vec<Condition<Name>>, (Span, &'static str)> {
     let mut parser = Parser { whole, part, at: 0, parts: 0 };
     parser.all().map_err(|cause| (parser.name(parser.at, parser.at + 1).span, cause))
 }
 
-type Parsed = Result<Vec<Condition>, &'static str>;
+type Parsed = Result<Vec<Condition<Name>>, &'static str>;
 
 struct Parser<'t> {
     whole: &'t Name,
@@ -122,7 +122,7 @@ impl<'t> Parser<'t> {
     fn joined(
         &mut self,
         symbol: &str,
-        operator: &Condition,
+        operator: &Condition<Name>,
         operand: impl Fn(&mut Self) -> Parsed,
     ) -> Parsed {
         let mut parts = Vec::new();

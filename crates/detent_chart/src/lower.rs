@@ -8,7 +8,7 @@ use detent_core::host::{
 };
 
 use crate::{
-    chart::{self, Body, Chart, Invocation, Name, Rule},
+    chart::{Body, Chart, Invocation, Name, Rule},
     diagnostics::Span,
 };
 
@@ -100,9 +100,7 @@ impl Chart {
             }
             state.tags.iter().for_each(|tag| writer.push(Item::Tag(&tag.text), &tag.span));
             state.was.iter().for_each(|was| writer.push(Item::Was(&was.text), &was.span));
-            for (hook, list) in
-                [Hook::Enter, Hook::Update, Hook::Exit].into_iter().zip(&state.callbacks)
-            {
+            for (hook, list) in Hook::ALL.into_iter().zip(&state.callbacks) {
                 writer.push_functions(list, |name| Item::Callback(hook, name));
             }
             writer.body(&state.body, span);
@@ -151,13 +149,13 @@ impl<'c> Writer<'c> {
     fn rule(&mut self, rule: &'c Rule) {
         let span = &rule.span;
         let target = match &rule.target {
-            chart::Target::Stay => Target::Stay,
-            chart::Target::State(name) => Target::State(&name.text),
-            chart::Target::Push(name) => Target::Push(&name.text),
-            chart::Target::Pop => Target::Pop,
-            chart::Target::Choose => Target::Choose,
-            chart::Target::Random => Target::Random,
-            chart::Target::Best => Target::Best,
+            Target::Stay => Target::Stay,
+            Target::State(name) => Target::State(name.text.as_str()),
+            Target::Push(name) => Target::Push(name.text.as_str()),
+            Target::Pop => Target::Pop,
+            Target::Choose => Target::Choose,
+            Target::Random => Target::Random,
+            Target::Best => Target::Best,
         };
         self.rule = Some(rule);
         self.push(
@@ -170,7 +168,7 @@ impl<'c> Writer<'c> {
             span,
         );
         rule.on.iter().for_each(|event| self.push(Item::On(&event.text), &event.span));
-        for chart::Timer { length, unit, repeats, span } in &rule.timers {
+        for (Timer { length, unit, repeats }, span) in &rule.timers {
             let item = |length| Item::Timer(Timer { length, unit: *unit, repeats: *repeats });
             match length {
                 Length::Fixed(length) => self.push(item(Length::Fixed(*length)), span),
@@ -184,13 +182,13 @@ impl<'c> Writer<'c> {
         rule.clock_conditions.iter().for_each(|(item, span)| self.push(*item, span));
         for condition in &rule.guard {
             match condition {
-                chart::Condition::Not => self.push(Item::Guard(Condition::Not), span),
-                chart::Condition::And => self.push(Item::Guard(Condition::And), span),
-                chart::Condition::Or => self.push(Item::Guard(Condition::Or), span),
-                chart::Condition::In(name) => {
+                Condition::Not => self.push(Item::Guard(Condition::Not), span),
+                Condition::And => self.push(Item::Guard(Condition::And), span),
+                Condition::Or => self.push(Item::Guard(Condition::Or), span),
+                Condition::In(name) => {
                     self.push(Item::Guard(Condition::In(&name.text)), &name.span);
                 }
-                chart::Condition::Function(name) => {
+                Condition::Function(name) => {
                     self.push_function(name, |it| Item::Guard(Condition::Function(it)));
                 }
             }
@@ -202,10 +200,10 @@ impl<'c> Writer<'c> {
             self.push(Item::Margin(*margin), span);
         }
         match &rule.weight {
-            Some(chart::Weight::Fixed(weight)) => {
+            Some(Weight::Fixed(weight)) => {
                 self.push(Item::Weight(Weight::Fixed(*weight)), span);
             }
-            Some(chart::Weight::Read(name)) => {
+            Some(Weight::Read(name)) => {
                 self.push_function(name, |name| Item::Weight(Weight::Read(name)));
             }
             None => {}

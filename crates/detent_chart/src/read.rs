@@ -2,12 +2,12 @@
 
 use detent_core::{
     History,
-    host::chart::{Hold, Item, RuleKind},
+    host::chart::{Condition, Hold, Item, RuleKind, Target, Weight},
     limits::{CHOICE_DEPTH, DEPTH, RULES, STATES},
 };
 
 use crate::{
-    chart::{Body, Chart, Claim, ClaimKind, Condition, Name, Rule, State, Target, Weight},
+    chart::{Body, Chart, Claim, ClaimKind, Name, Rule, State},
     diagnostics::Report,
     fields::{Field, Fields, whole},
     keys,
@@ -264,7 +264,7 @@ impl<'s> Reader<'s, '_> {
         &mut self,
         list: Option<Field<'s>>,
         kind: RuleKind,
-        choice: Option<&Target>,
+        choice: Option<&Target<Name>>,
     ) -> Vec<Rule> {
         let mut items = self.fields.list(list).into_iter();
         let mut rules = Vec::new();
@@ -278,7 +278,7 @@ impl<'s> Reader<'s, '_> {
         &mut self,
         value: Value<'s>,
         mut kind: RuleKind,
-        choice: Option<&Target>,
+        choice: Option<&Target<Name>>,
     ) -> Option<Rule> {
         let fields = &mut self.fields;
         let span = value.span.clone();
@@ -354,9 +354,7 @@ impl<'s> Reader<'s, '_> {
         let mut targets = targets.into_iter().flatten();
         rule.target = targets.next().unwrap_or(Target::Stay);
         let level = if let RuleKind::Branch(level) = kind { level } else { 0 };
-        if matches!(rule.target, Target::Choose | Target::Random | Target::Best)
-            && usize::from(level) <= CHOICE_DEPTH
-        {
+        if rule.target.is_choice() && usize::from(level) <= CHOICE_DEPTH {
             rule.branches = self.rules(
                 choose.or(random).or(best),
                 RuleKind::Branch(level + 1),
@@ -374,7 +372,7 @@ impl<'s> Reader<'s, '_> {
     }
 }
 
-fn read_weight<'s>(fields: &mut Fields<'s, '_>, field: Field<'s>) -> Option<Weight> {
+fn read_weight<'s>(fields: &mut Fields<'s, '_>, field: Field<'s>) -> Option<Weight<Name>> {
     if field.is_name() {
         return fields.name(Some(field)).map(Weight::Read);
     }

@@ -67,10 +67,7 @@ impl<M: Fsm> Registry<M> {
         name: &str,
         callback: impl Fn(&mut Me<'_, '_, M>, &mut Ctx<'_, '_, '_, '_, M>) -> R + Send + Sync + 'static,
     ) -> Self {
-        let callback = Registered::plain(callback, |it| {
-            OwnedFunction::new(move |me, ctx| it(me, ctx).report_to(ctx))
-        });
-        self.add(FunctionKind::Callback, name, callback)
+        self.callback_with(name, move |me, ctx, (): &()| callback(me, ctx))
     }
 
     /// Adds a function for `when`, in place of any with that name.
@@ -79,8 +76,7 @@ impl<M: Fsm> Registry<M> {
         name: &str,
         guard: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>) -> bool + Send + Sync + 'static,
     ) -> Self {
-        let guard = Registered::plain(guard, |it| OwnedFunction::new(move |me, ctx| it(me, ctx)));
-        self.add(FunctionKind::Guard, name, guard)
+        self.guard_with(name, move |me, ctx, (): &()| guard(me, ctx))
     }
 
     /// Adds a function for `after`, `every`, `weight` and `score`, in place of any with that name.
@@ -90,8 +86,7 @@ impl<M: Fsm> Registry<M> {
         name: &str,
         delay: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>) -> u32 + Send + Sync + 'static,
     ) -> Self {
-        let delay = Registered::plain(delay, |it| OwnedFunction::new(move |me, ctx| it(me, ctx)));
-        self.add(FunctionKind::Delay, name, delay)
+        self.delay_with(name, move |me, ctx, (): &()| delay(me, ctx))
     }
 
     /// Adds a [`callback`](Self::callback) that takes [arguments](Arguments) from the file. They
@@ -119,7 +114,7 @@ impl<M: Fsm> Registry<M> {
         + Sync
         + 'static,
     ) -> Self {
-        let callback = Registered::with_arguments(callback, |it, arguments| {
+        let callback = Registered::new(callback, |it, arguments| {
             OwnedFunction::new(move |me, ctx| it(me, ctx, &arguments).report_to(ctx))
         });
         self.add(FunctionKind::Callback, name, callback)
@@ -131,7 +126,7 @@ impl<M: Fsm> Registry<M> {
         name: &str,
         guard: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>, &A) -> bool + Send + Sync + 'static,
     ) -> Self {
-        let guard = Registered::with_arguments(guard, |it, arguments| {
+        let guard = Registered::new(guard, |it, arguments| {
             OwnedFunction::new(move |me, ctx| it(me, ctx, &arguments))
         });
         self.add(FunctionKind::Guard, name, guard)
@@ -143,7 +138,7 @@ impl<M: Fsm> Registry<M> {
         name: &str,
         delay: impl Fn(&Me<'_, '_, M>, &Ctx<'_, '_, '_, '_, M>, &A) -> u32 + Send + Sync + 'static,
     ) -> Self {
-        let delay = Registered::with_arguments(delay, |it, arguments| {
+        let delay = Registered::new(delay, |it, arguments| {
             OwnedFunction::new(move |me, ctx| it(me, ctx, &arguments))
         });
         self.add(FunctionKind::Delay, name, delay)
@@ -249,13 +244,7 @@ impl<M: Fsm> Registry<M> {
 }
 
 impl<M: Fsm> Registered<M> {
-    /// One with no arguments.
-    fn plain<F: Send + Sync + 'static>(function: F, bind: fn(Arc<F>) -> OwnedFunction<M>) -> Self {
-        let function = Arc::new(function);
-        Self { parameters: Vec::new(), bind: Arc::new(move |_| Some(bind(function.clone()))) }
-    }
-
-    fn with_arguments<F: Send + Sync + 'static, A: Arguments>(
+    fn new<F: Send + Sync + 'static, A: Arguments>(
         function: F,
         bind: fn(Arc<F>, A) -> OwnedFunction<M>,
     ) -> Self {

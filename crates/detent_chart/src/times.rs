@@ -1,9 +1,10 @@
 //! Times as files write them: `500`, `"1.5 s"`, `"12 ticks"`, `"1000..5000 ms"`.
 
-use detent_core::host::chart::{Length, Unit, Window};
+use detent_core::host::chart::{Length, Timer, Unit, Window};
 
 use crate::{
-    chart::Timer,
+    chart::Name,
+    diagnostics::Span,
     fields::{Field, Fields, whole},
     syntax::Kind,
 };
@@ -71,7 +72,7 @@ impl<'s> Fields<'s, '_> {
         after: Option<Field<'s>>,
         every: Option<Field<'s>>,
         once: Option<Field<'s>>,
-    ) -> Vec<Timer> {
+    ) -> Vec<(Timer<Name>, Span)> {
         let once = self.flag(once);
         let errors = self.report.errors();
         let fields = [(after, false), (every, true)].into_iter();
@@ -79,7 +80,7 @@ impl<'s> Fields<'s, '_> {
             .filter_map(|(field, repeats)| self.timer(field?, repeats, once.is_some()))
             .collect();
         if let Some(span) = once.filter(|_| self.report.errors() == errors)
-            && !timers.iter().any(|timer| matches!(timer.length, Length::ReadOnce(_)))
+            && !timers.iter().any(|(timer, _)| matches!(timer.length, Length::ReadOnce(_)))
         {
             self.report.error(
                 &span,
@@ -89,12 +90,17 @@ impl<'s> Fields<'s, '_> {
         timers
     }
 
-    fn timer(&mut self, field: Field<'s>, repeats: bool, is_once: bool) -> Option<Timer> {
+    fn timer(
+        &mut self,
+        field: Field<'s>,
+        repeats: bool,
+        is_once: bool,
+    ) -> Option<(Timer<Name>, Span)> {
         let span = field.value.span.clone();
         if field.is_name() {
             let name = self.name(Some(field))?;
             let length = if is_once { Length::ReadOnce(name) } else { Length::Read(name) };
-            return Some(Timer { length, unit: Unit::Ms, repeats, span });
+            return Some((Timer { length, unit: Unit::Ms, repeats }, span));
         }
         let (length, unit) = match parse(&field.value.kind) {
             Some((Written::One(length), unit)) => (Length::Fixed(length), unit),
@@ -108,7 +114,7 @@ impl<'s> Fields<'s, '_> {
             }
         };
         self.warn_of_thousands(&field, " ms");
-        Some(Timer { length, unit, repeats, span })
+        Some((Timer { length, unit, repeats }, span))
     }
 
     pub(crate) fn window(&mut self, field: &Field<'s>) -> Option<Window> {

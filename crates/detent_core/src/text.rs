@@ -30,6 +30,17 @@ fn is_unprintable(c: char) -> bool {
     c.is_control() || separates || reorders || is_no_character
 }
 
+/// `parts`, with `separator` between them.
+pub(crate) fn joined(
+    parts: impl Iterator<Item: fmt::Display> + Clone,
+    separator: &str,
+) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        let mut parts = parts.clone().enumerate();
+        parts.try_for_each(|(at, part)| write!(f, "{}{part}", if at == 0 { "" } else { separator }))
+    })
+}
+
 /// `==` for const code.
 pub(crate) const fn same(a: &str, b: &str) -> bool {
     let (a, b) = (a.as_bytes(), b.as_bytes());

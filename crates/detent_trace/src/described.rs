@@ -13,7 +13,7 @@ use detent_core::{
             Effect, NONE, Phrase, StateKind, Trigger, What, Words, describe, description,
             messages::Message,
             phrases,
-            wire::{CAUSES, EFFECTS, HISTORIES, KINDS, TRIGGERS},
+            wire::{CAUSES, EFFECTS, HISTORIES, KINDS, TRIGGERS, known},
         },
     },
 };
@@ -64,11 +64,6 @@ pub struct DescribedRule {
     pub reenters: bool,
     /// The events that it is for.
     pub events: Vec<u8>,
-}
-
-/// The value that has this code in one of the format's lists.
-pub(crate) fn known<T: Copy>(list: &[T], code: u8) -> Option<T> {
-    list.get(usize::from(code)).copied()
 }
 
 impl Described {

@@ -9,15 +9,12 @@ use detent_core::{
         trace::{
             NONE, Short, What,
             messages::{GAME_VERSION, Message, Moment},
-            wire::{CAUSES, REFUSALS},
+            wire::{CAUSES, REFUSALS, known},
         },
     },
 };
 
-use crate::{
-    described::{Described, known},
-    frames::Frame,
-};
+use crate::{described::Described, frames::Frame};
 
 /// One machine's trace, as far as it has been read.
 #[derive(Default)]

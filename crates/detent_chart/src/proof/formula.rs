@@ -1,10 +1,10 @@
 //! The conditions of claims and assumptions, and the guards that they speak of.
 
-use detent_core::host::{NONE, Position, View, search::Test};
+use detent_core::host::{NONE, Position, View, chart::Condition, search::Test};
 use indexmap::IndexSet;
 
 use super::budget::Budget;
-use crate::{chart::Condition, names::NameSet};
+use crate::{chart::Name, names::NameSet};
 
 /// A guard or a pattern with its arguments. Those that are written alike are one.
 pub(super) type Question = u16;
@@ -51,7 +51,7 @@ pub(super) fn states_and_tags(view: View<'_>) -> impl Iterator<Item = (&str, u8)
 impl Formula {
     /// Reads one operand of a condition that has no mistakes.
     pub(super) fn new(
-        parts: &mut std::slice::Iter<'_, Condition>,
+        parts: &mut std::slice::Iter<'_, Condition<Name>>,
         view: View<'_>,
         questions: &mut Questions,
     ) -> Self {

@@ -1,6 +1,6 @@
 //! Judges each claim of a chart, and gathers the warnings.
 
-use detent_core::host::{NONE, Position, View};
+use detent_core::host::{NONE, Position, View, chart::Condition};
 
 use super::{
     budget::Budget,
@@ -14,7 +14,7 @@ use super::{
     written::Written,
 };
 use crate::{
-    chart::{ClaimKind, Condition},
+    chart::ClaimKind,
     diagnostics::{Found, Severity},
 };
 

@@ -3,14 +3,14 @@
 use detent_core::{
     History,
     host::{
-        chart::{Hold, Hook, Item, Length, RuleKind, Unit, Window},
+        chart::{Condition, Hold, Hook, Item, Length, RuleKind, Target, Unit, Weight, Window},
         normalize_path,
     },
 };
 
 use super::identifiers::{Identifiers, identifier, state_identifier, stem};
 use crate::{
-    chart::{Body, Chart, Condition, Name, Rule, Target, Weight},
+    chart::{Body, Chart, Name, Rule},
     diagnostics::Report,
 };
 
@@ -185,8 +185,7 @@ impl Writer<'_> {
                 let tag = out.names.state(tag);
                 out.line(&format!("tag {tag};"));
             }
-            for (hook, list) in [Hook::Enter, Hook::Update, Hook::Exit].iter().zip(&state.callbacks)
-            {
+            for (hook, list) in Hook::ALL.iter().zip(&state.callbacks) {
                 if let Some(functions) = out.functions(list) {
                     out.line(&format!("{} {functions};", hook.as_str()));
                 }
@@ -263,7 +262,7 @@ impl Writer<'_> {
             let events: Vec<_> = rule.on.iter().map(|event| self.names.event(event)).collect();
             parts.push(format!("on {}", events.join(" | ")));
         }
-        for timer in &rule.timers {
+        for (timer, _) in &rule.timers {
             let unit = timer.unit.as_str();
             parts.push(if timer.repeats { "every" } else { "after" }.into());
             parts.push(match &timer.length {
@@ -285,7 +284,7 @@ impl Writer<'_> {
     }
 
     /// The next operand, in parentheses if it binds less tightly than the operator `around` it.
-    fn guard(&mut self, rest: &mut std::slice::Iter<'_, Condition>, around: u8) -> String {
+    fn guard(&mut self, rest: &mut std::slice::Iter<'_, Condition<Name>>, around: u8) -> String {
         let (operator, binding) = match rest.next() {
             Some(Condition::Or) => ("||", 1),
             Some(Condition::And) => ("&&", 2),

@@ -1,4 +1,4 @@
-//! The model: all that a table can say.
+//! The model: all that a table can say. `N` stands for a name, which in a chart file has a position.
 
 /// A whole table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,17 +64,17 @@ pub enum Item<'a> {
     /// What the data of the event before this must look like.
     Pattern(&'a str),
     /// `after` or `every`.
-    Timer(Timer<'a>),
+    Timer(Timer<&'a str>),
     /// `during`.
     During(Window),
     /// A part of the guard. Operators come before their operands.
-    Guard(Condition<'a>),
+    Guard(Condition<&'a str>),
     /// `for`: how long the guard must have passed.
     For(u32, Unit),
     /// The `margin` of `best`.
     Margin(u32),
     /// The weight of a branch of `random`, or the score of one of `best`.
-    Weight(Weight<'a>),
+    Weight(Weight<&'a str>),
     /// What the rule does.
     Action(&'a str),
 
@@ -140,6 +140,8 @@ pub enum Hook {
 impl Hook {
     /// How many there are.
     pub const COUNT: usize = 3;
+    /// Each, in the order of its number.
+    pub const ALL: [Self; Self::COUNT] = [Self::Enter, Self::Update, Self::Exit];
 
     /// Its keyword.
     pub const fn as_str(self) -> &'static str {
@@ -157,7 +159,7 @@ pub struct RuleItem<'a> {
     /// What kind of line it is.
     pub kind: RuleKind,
     /// Where it leads.
-    pub target: Target<'a>,
+    pub target: Target<&'a str>,
     /// Whether an active target is exited and entered.
     pub reenter: bool,
     /// Whether the entered states start at the overshoot.
@@ -181,13 +183,13 @@ pub enum RuleKind {
 
 /// Where a rule leads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Target<'a> {
+pub enum Target<N> {
     /// Nowhere: only its actions run.
     Stay,
     /// To a state.
-    State(&'a str),
+    State(N),
     /// To a state, remembering the current one.
-    Push(&'a str),
+    Push(N),
     /// Back to the state last pushed.
     Pop,
     /// To its first branch whose guard passes.
@@ -198,17 +200,17 @@ pub enum Target<'a> {
     Best,
 }
 
-impl<'a> Target<'a> {
+impl<N> Target<N> {
     /// The state that it names.
-    pub(crate) const fn state(&self) -> Option<&'a str> {
-        match *self {
+    pub const fn state(&self) -> Option<&N> {
+        match self {
             Self::State(name) | Self::Push(name) => Some(name),
             _ => None,
         }
     }
 
     /// Whether it has branches.
-    pub(crate) const fn is_choice(&self) -> bool {
+    pub const fn is_choice(&self) -> bool {
         matches!(self, Self::Choose | Self::Random | Self::Best)
     }
 }
@@ -234,9 +236,9 @@ impl Unit {
 
 /// The time that a rule waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Timer<'a> {
+pub struct Timer<N> {
     /// How long.
-    pub length: Length<&'a str>,
+    pub length: Length<N>,
     /// In what.
     pub unit: Unit,
     /// `every`, and not `after`.
@@ -279,7 +281,7 @@ impl Window {
 
 /// A part of a guard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Condition<'a> {
+pub enum Condition<N> {
     /// `!`, of one operand.
     Not,
     /// `&&`, of two.
@@ -287,16 +289,16 @@ pub enum Condition<'a> {
     /// `||`, of two.
     Or,
     /// A function.
-    Function(&'a str),
+    Function(N),
     /// `in(...)`, of a state or a tag.
-    In(&'a str),
+    In(N),
 }
 
 /// How likely a branch of `random` is, or how good one of `best`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Weight<'a> {
+pub enum Weight<N> {
     /// A constant.
     Fixed(u32),
     /// What a function returns.
-    Read(&'a str),
+    Read(N),
 }

@@ -7,7 +7,7 @@ use super::{Condition, Item, RuleItem, RuleKind, Target, Timer, Unit, Weight};
 pub(crate) struct RuleParts<'a> {
     pub(crate) head: RuleItem<'a>,
     pub(crate) has_event: bool,
-    pub(crate) timer: Option<Timer<'a>>,
+    pub(crate) timer: Option<Timer<&'a str>>,
     /// It says both `after` and `every`.
     pub(crate) has_two_timers: bool,
     pub(crate) clock_conditions: usize,
@@ -17,7 +17,7 @@ pub(crate) struct RuleParts<'a> {
     pub(crate) guard_parts: usize,
     pub(crate) lasts: Option<(u32, Unit)>,
     pub(crate) has_margin: bool,
-    pub(crate) weight: Option<Weight<'a>>,
+    pub(crate) weight: Option<Weight<&'a str>>,
     pub(crate) has_action: bool,
     /// The position after its last part, which is that of its first branch if it has one.
     pub(crate) parts_end: usize,
@@ -115,7 +115,7 @@ impl<'a> RuleParts<'a> {
     }
 }
 
-impl Condition<'_> {
+impl<N> Condition<N> {
     /// How many operands follow it.
     pub(crate) const fn operands(&self) -> usize {
         match self {

@@ -1,9 +1,10 @@
 //! Graphviz's language.
 
-use alloc::{string::String, vec::Vec};
+use alloc::vec::Vec;
 use core::fmt::{self, Write};
 
 use super::graph::{Arrow, Graph, LIT, LIT_PARENT, Look, Node, Point, SEEN};
+use crate::text::joined;
 
 const HEAD: &str = "\
 digraph {
@@ -21,7 +22,7 @@ pub(super) fn write(f: &mut fmt::Formatter<'_>, graph: &Graph<'_>) -> fmt::Resul
 }
 
 fn node(f: &mut fmt::Formatter<'_>, it: &Node, indent: usize) -> fmt::Result {
-    let (point, text) = (it.point, Lines(&it.lines));
+    let (point, text) = (it.point, joined(it.lines.iter().map(|line| Text(line)), "\\n"));
     write!(f, "{:indent$}", "")?;
     let dashed = if it.look == Look::Region { ",dashed" } else { "" };
     if it.is_box() {
@@ -45,7 +46,7 @@ fn node(f: &mut fmt::Formatter<'_>, it: &Node, indent: usize) -> fmt::Result {
         Look::Choice => f.write_str(", shape=diamond, style=filled, margin=0.02, fontsize=11")?,
         Look::Final => f.write_str(", peripheries=2")?,
         Look::Region => f.write_str(", style=\"rounded,filled,dashed\"")?,
-        Look::Leaf | Look::Parent => {}
+        Look::Plain => {}
     }
     if it.active {
         write!(f, ", fillcolor=\"{}\", color=\"{}\", penwidth=2", LIT.0, LIT.1)?;
@@ -89,18 +90,6 @@ fn arrow(f: &mut fmt::Formatter<'_>, order: &[&Node], it: &Arrow) -> fmt::Result
         write!(f, ", style=dashed, color=\"{SEEN}\", fontcolor=\"{SEEN}\"")?;
     }
     f.write_str("];\n")
-}
-
-/// Lines of a label, one under the other.
-struct Lines<'a>(&'a [String]);
-
-impl fmt::Display for Lines<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut lines = self.0.iter().enumerate();
-        lines.try_for_each(|(at, line)| {
-            write!(f, "{}{}", if at == 0 { "" } else { "\\n" }, Text(line))
-        })
-    }
 }
 
 /// A user's text inside a quoted label, where `dot` reads escapes and HTML entities.

@@ -58,9 +58,8 @@ impl fmt::Display for Point {
 /// How a point looks.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Look {
-    Leaf,
+    Plain,
     Final,
-    Parent,
     /// A child of a parallel state, with or without children of its own.
     Region,
     Choice,
@@ -274,8 +273,7 @@ impl<'a> Graph<'a> {
         let look = match () {
             () if state.parent().is_some_and(|parent| parent.is_parallel()) => Look::Region,
             () if state.is_final() => Look::Final,
-            () if state.is_leaf() => Look::Leaf,
-            () => Look::Parent,
+            () => Look::Plain,
         };
         let (lines, inside) = if state.is_leaf() {
             (self.lines(name, state.row), Vec::new())

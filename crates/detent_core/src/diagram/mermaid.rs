@@ -5,6 +5,7 @@
 use core::fmt::{self, Write};
 
 use super::graph::{Graph, LIT, LIT_PARENT, Look, Node, SEEN};
+use crate::text::joined;
 
 pub(super) fn write(f: &mut fmt::Formatter<'_>, graph: &Graph<'_>) -> fmt::Result {
     f.write_str("flowchart TB\n")?;
@@ -24,12 +25,7 @@ pub(super) fn write(f: &mut fmt::Formatter<'_>, graph: &Graph<'_>) -> fmt::Resul
 
 fn node(f: &mut fmt::Formatter<'_>, it: &Node, indent: usize) -> fmt::Result {
     let point = it.point;
-    let text = fmt::from_fn(|f| {
-        let mut lines = it.lines.iter().enumerate();
-        lines.try_for_each(|(at, line)| {
-            write!(f, "{}{}", if at == 0 { "" } else { "<br>" }, Text(line))
-        })
-    });
+    let text = joined(it.lines.iter().map(|line| Text(line)), "<br>");
     write!(f, "{:indent$}", "")?;
     match it.look {
         _ if it.is_box() => {
@@ -39,7 +35,7 @@ fn node(f: &mut fmt::Formatter<'_>, it: &Node, indent: usize) -> fmt::Result {
         }
         Look::Final => writeln!(f, "{point}(((\"{text}\")))")?,
         Look::Choice => writeln!(f, "{point}{{\"{text}\"}}")?,
-        Look::Leaf | Look::Parent | Look::Region => writeln!(f, "{point}(\"{text}\")")?,
+        Look::Plain | Look::Region => writeln!(f, "{point}(\"{text}\")")?,
         Look::Dot => writeln!(f, "{point}@{{ shape: f-circ }}")?,
         Look::History => writeln!(f, "{point}((\"{text}\"))")?,
         Look::Placeholder => writeln!(f, "{point}([\"{text}\"])")?,

@@ -5,6 +5,7 @@ use crate::{
     definition::{Length, Unit, Window},
     engine::View,
     table::{Chart, Clause, Effect, Lasting, NO_INDEX, Rule, Test, TimerSlots, Trigger},
+    text::joined,
 };
 
 /// A rule, a branch of a choice, or a held event. It prints as its line in
@@ -207,14 +208,7 @@ impl<'a> Clauses<'a> {
             (Test::Event(kind), _) => Some(self.chart.event_name(kind)),
             _ => None,
         });
-        names.clone().next().map(|_| {
-            fmt::from_fn(move |f| {
-                let mut names = names.clone().enumerate();
-                names.try_for_each(|(at, name)| {
-                    write!(f, "{}{name}", if at == 0 { "" } else { " | " })
-                })
-            })
-        })
+        names.clone().next().map(|_| joined(names, " | "))
     }
 
     /// Such as `500 ms` or `once tune_ms`.

@@ -139,8 +139,9 @@ impl<'a> StateInfo<'a> {
     pub fn callbacks(&self) -> impl Iterator<Item = (&'static str, &'a str)> + use<'a> {
         let details = self.details();
         let chart = self.view.chart;
-        let hooks = [Hook::Enter, Hook::Update, Hook::Exit].into_iter();
-        hooks.filter_map(move |hook| Some((hook.as_str(), details.callback(chart, hook)?)))
+        Hook::ALL
+            .into_iter()
+            .filter_map(move |hook| Some((hook.as_str(), details.callback(chart, hook)?)))
     }
 
     /// Whether the machine is in it.

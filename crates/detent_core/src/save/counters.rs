@@ -76,14 +76,8 @@ pub(super) struct Counter {
 }
 
 /// All that lasts for one visit of a state, but for its clock.
-pub(super) fn counters(chart: &Chart, row: u8) -> impl Iterator<Item = Counter> + Clone {
-    let mut rule = chart.node(row).rules.start;
-    let end = chart.node(row).rules.end;
-    let rules = core::iter::from_fn(move || {
-        let own = chart.rule(rule).filter(|_| rule < end)?;
-        Some((core::mem::replace(&mut rule, own.end), own))
-    });
-    let of_rules = rules.filter_map(move |(index, rule)| {
+pub(super) fn counters(chart: &Chart, row: u8) -> impl Iterator<Item = Counter> {
+    let of_rules = chart.rules_of(row).filter_map(move |(index, rule)| {
         if let Some(Lasting { length, unit, slot }) = chart.lasting(rule) {
             let kind =
                 if unit == Unit::Ms { CounterKind::LastedMs } else { CounterKind::LastedTicks };

@@ -108,7 +108,7 @@ pub(crate) const fn compile<'a>(
         clauses: 0,
         names: 0,
         tags: 0,
-        slot: (0, 0),
+        slot: 0,
     };
     let name = compiler.text(definition.name);
     let (root, details) = compiler.state(NONE, layout.nodes[NONE as usize]);
@@ -224,8 +224,8 @@ struct Compiler<'c, 'b, 'a> {
     tags: usize,
     former_names: usize,
     texts: usize,
-    /// The next slot for a timer of this state, and the step to the one after.
-    slot: (u8, u8),
+    /// The next slot for a timer of this state.
+    slot: u8,
 }
 
 impl<'a> Compiler<'_, '_, 'a> {

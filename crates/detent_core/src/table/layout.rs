@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The bytes of a clock, a count or a timer's slot.
-const WORD: usize = 4;
+pub(super) const WORD: usize = 4;
 /// The bytes of the random numbers' state.
 const SEED: usize = 8;
 
@@ -311,10 +311,9 @@ pub(super) const fn timer_slots<'a>(rule: &RuleParts<'a>, items: &[Item<'a>]) ->
     (has_value, timer.repeats || rule.can_stay(items))
 }
 
-/// The first slot of a state's timers, and the step from one slot to the next.
-pub(super) const fn first_timer_slot(node: &Node) -> (u8, u8) {
-    let after_ticks = if node.ticks == NO_SLOT { 0 } else { WORD as u8 };
-    (node.visit.0 + after_ticks, WORD as u8)
+/// The first slot of a state's timers.
+pub(super) const fn first_timer_slot(node: &Node) -> u8 {
+    node.visit.0 + if node.ticks == NO_SLOT { 0 } else { WORD as u8 }
 }
 
 const fn max(a: usize, b: usize) -> usize {

@@ -110,6 +110,11 @@ pub(crate) fn code<T: PartialEq>(list: &[T], value: T) -> u8 {
     list.iter().position(|known| *known == value).map_or(u8::MAX, |at| at as u8)
 }
 
+/// The value that has this code in one of them.
+pub fn known<T: Copy>(list: &[T], code: u8) -> Option<T> {
+    list.get(usize::from(code)).copied()
+}
+
 /// Fields as they are written. It keeps those that fit in a frame, and hashes all of them.
 pub struct Fields {
     bytes: [u8; Self::ROOM],

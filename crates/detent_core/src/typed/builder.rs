@@ -341,8 +341,7 @@ impl<M: Fsm> StateDef<M> {
         let Self { name, parent, .. } = self;
         items.extend([Item::State { id: M::from_name(name).map_or(NONE, M::id), name, parent }]);
         items.extend(self.history.map(Item::History));
-        for (hook, list) in [Hook::Enter, Hook::Update, Hook::Exit].into_iter().zip(self.callbacks)
-        {
+        for (hook, list) in Hook::ALL.into_iter().zip(self.callbacks) {
             if !list.is_empty() {
                 items.push(Item::Callback(hook, ""), OwnedFunction::list(list, Some(hook)));
             }

@@ -73,7 +73,7 @@ impl<M: Fsm> RuleDef<M> {
         Self { margin: Some(Item::Margin(margin)), ..self }
     }
 
-    fn new(target: Target<'static>, branches: impl IntoIterator<Item = Self>) -> Self {
+    fn new(target: Target<&'static str>, branches: impl IntoIterator<Item = Self>) -> Self {
         Self {
             head: RuleItem { kind: RuleKind::Ordinary, target, reenter: false, carry: false },
             events: Vec::new(),
@@ -337,7 +337,7 @@ impl<M: Fsm> GuardDef<M> {
         Self::operator(Condition::Or, [self, other])
     }
 
-    fn operator<const N: usize>(condition: Condition<'static>, operands: [Self; N]) -> Self {
+    fn operator<const N: usize>(condition: Condition<&'static str>, operands: [Self; N]) -> Self {
         let operands = operands.into_iter().flat_map(|operand| operand.0);
         Self(
             [(Item::Guard(condition), OwnedFunction::default())]

@@ -13,6 +13,8 @@ use super::{
 };
 use crate::tokens::{Attributes, Error, Tokens};
 
+const MISPLACED_ANY: &str = "`any { ... }` goes at the top of the table, before the states";
+
 /// Adds a whole table or part, and returns the name that it gives itself.
 pub(super) fn table(
     lines: &mut Lines,
@@ -41,10 +43,7 @@ pub(super) fn table(
         let keyword = rest.next().map(|word| word.to_string());
         let is_read = match (line.state(true), keyword.as_deref()) {
             (Some((any, _)), _) if any == "any" && last_state.is_some() => {
-                lines.errors.push(Error::at(
-                    any.span(),
-                    "`any { ... }` goes at the top of the table, before the states",
-                ));
+                lines.errors.push(Error::at(any.span(), MISPLACED_ANY));
                 true
             }
             (Some((any, body)), _) if any == "any" => {
@@ -145,10 +144,7 @@ fn state(
     for line in &written {
         match line.state(lines.choose_is_state) {
             Some((any, _)) if any == "any" => {
-                lines.errors.push(Error::at(
-                    any.span(),
-                    "`any { ... }` goes at the top of the table, before the states",
-                ));
+                lines.errors.push(Error::at(any.span(), MISPLACED_ANY));
             }
             Some((child, body)) => state(lines, &child, &body, line, Some(name), &site.cfgs),
             None => {

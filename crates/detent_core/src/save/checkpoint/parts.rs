@@ -33,12 +33,12 @@ impl<E: Events> Parts<E> {
     pub(crate) const fn of(chart: &Chart) -> Self {
         Self {
             counters: if chart.uses.timers {
-                Some(Part { write: write_counters, load: load_counters })
+                Some(Part { write: write_counters, load: |it| it.load_counters() })
             } else {
                 None
             },
             done: if chart.uses.done {
-                Some(Part { write: write_done, load: load_done })
+                Some(Part { write: write_done, load: |it| it.load_done() })
             } else {
                 None
             },
@@ -56,17 +56,9 @@ fn write_counters(out: &mut Writer<'_>, live: &Live<'_>) {
     live.counters().for_each(|counter| out.counter(&counter));
 }
 
-fn load_counters(loader: &mut Loader<'_, '_>) {
-    loader.load_counters();
-}
-
 fn write_done(out: &mut Writer<'_>, live: &Live<'_>) {
     out.number(live.done().count() as u64);
     live.done().for_each(|name| out.text(name));
-}
-
-fn load_done(loader: &mut Loader<'_, '_>) {
-    loader.load_done();
 }
 
 fn write_events<E: Events>(

@@ -5,7 +5,7 @@ use crate::{
     definition::{Condition, Hold, Hook, Item, Length, NONE, RuleParts, Timer, Unit, Weight},
     table::{
         Clause, Effect, Lasting, NO_INDEX, NO_SLOT, Rule, Span, Test, TimerSlots,
-        layout::timer_slots,
+        layout::{WORD, timer_slots},
     },
 };
 
@@ -123,7 +123,7 @@ impl<'a> Compiler<'_, '_, 'a> {
         len
     }
 
-    const fn timer(&mut self, at: usize, timer: Timer<'a>, needs: (bool, bool)) -> Test {
+    const fn timer(&mut self, at: usize, timer: Timer<&'a str>, needs: (bool, bool)) -> Test {
         let length = match timer.length {
             Length::Fixed(length) => Length::Fixed(length),
             Length::Drawn(start, end) => Length::Drawn(start, end),
@@ -144,11 +144,11 @@ impl<'a> Compiler<'_, '_, 'a> {
     }
 
     const fn take_slot(&mut self, is_needed: bool) -> u8 {
-        let (slot, step) = self.slot;
+        let slot = self.slot;
         if !is_needed {
             return NO_SLOT;
         }
-        self.slot.0 += step;
+        self.slot += WORD as u8;
         slot
     }
 

@@ -10,7 +10,7 @@ use crate::{
     table::{
         Array::Owned, Chart, Clause, Label, NO_INDEX, Node, Rule, Span, StateKind, Tag, Texts,
     },
-    trace::wire::{CAUSES, EFFECTS, HISTORIES, KINDS, TRIGGERS},
+    trace::wire::{CAUSES, EFFECTS, HISTORIES, KINDS, TRIGGERS, known},
 };
 
 /// More clauses than a rule can have. Words are made of them recursively.
@@ -73,10 +73,6 @@ fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Option<T> {
     let (value, rest) = postcard::take_from_bytes(bytes).ok()?;
     *bytes = rest;
     Some(value)
-}
-
-fn known<T: Copy>(list: &[T], code: u8) -> Option<T> {
-    list.get(usize::from(code)).copied()
 }
 
 fn optional(index: u16) -> u16 {
