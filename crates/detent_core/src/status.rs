@@ -113,7 +113,7 @@ pub trait Status<M: States> {
 
     /// [`time_in_state_ms`](Self::time_in_state_ms) in ticks.
     ///
-    /// Counting takes memory, so it is `None` unless the state has an `after` or a `during` in ticks.
+    /// Counting takes memory, so it is `None` unless a rule reads the count, as `after 3 ticks` does.
     fn ticks_in_state(&self) -> Option<u32> {
         let view = self.view();
         view.ticks(view.cursor.current).filter(|_| view.cursor.is_running())
