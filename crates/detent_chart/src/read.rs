@@ -23,6 +23,8 @@ pub(crate) fn read<'s>(source: Source<'s>, root: Value<'s>, report: &mut Report)
     Reader { fields, states: Vec::new(), rules: 0 }.chart(root)
 }
 
+type ReadItem = for<'s> fn(&mut Fields<'s, '_>, &Field<'s>) -> Option<Item<'static>>;
+
 struct Reader<'s, 'r> {
     fields: Fields<'s, 'r>,
     states: Vec<State>,
@@ -301,8 +303,8 @@ impl<'s> Reader<'s, '_> {
                 .error(span, "only a whole rule can be `always` or `done`, and not both"),
         }
         let has_choice = choose.is_some() || random.is_some() || best.is_some();
-        let clock_conditions =
-            [(during, |fields: &mut Fields<'s, '_>, it: &_| fields.window(it).map(Item::During))];
+        let clock_conditions: [(_, ReadItem); _] =
+            [(during, |fields, it| fields.window(it).map(Item::During))];
         let has_condition = when.is_some() || clock_conditions.iter().any(|it| it.0.is_some());
         if kind == RuleKind::Initial && (has_condition || !has_choice) {
             fields.report.error(
