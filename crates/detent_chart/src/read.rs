@@ -2,12 +2,12 @@
 
 use detent_core::{
     History,
-    host::chart::{Hold, RuleKind},
+    host::chart::{Condition, Hold, Item, RuleKind, Target, Weight},
     limits::{CHOICE_DEPTH, DEPTH, RULES, STATES},
 };
 
 use crate::{
-    chart::{Body, Chart, Claim, ClaimKind, Condition, Name, Rule, State, Target, Weight},
+    chart::{Body, Chart, Claim, ClaimKind, Name, Rule, State},
     diagnostics::Report,
     fields::{Field, Fields, whole},
     keys,
@@ -22,6 +22,8 @@ pub(crate) fn read<'s>(source: Source<'s>, root: Value<'s>, report: &mut Report)
     let fields = Fields { source, report, nones: Vec::new() };
     Reader { fields, states: Vec::new(), rules: 0 }.chart(root)
 }
+
+type ReadItem = for<'s> fn(&mut Fields<'s, '_>, &Field<'s>) -> Option<Item<'static>>;
 
 struct Reader<'s, 'r> {
     fields: Fields<'s, 'r>,
@@ -264,7 +266,7 @@ impl<'s> Reader<'s, '_> {
         &mut self,
         list: Option<Field<'s>>,
         kind: RuleKind,
-        choice: Option<&Target>,
+        choice: Option<&Target<Name>>,
     ) -> Vec<Rule> {
         let mut items = self.fields.list(list).into_iter();
         let mut rules = Vec::new();
@@ -278,7 +280,7 @@ impl<'s> Reader<'s, '_> {
         &mut self,
         value: Value<'s>,
         mut kind: RuleKind,
-        choice: Option<&Target>,
+        choice: Option<&Target<Name>>,
     ) -> Option<Rule> {
         let fields = &mut self.fields;
         let span = value.span.clone();
@@ -301,7 +303,10 @@ impl<'s> Reader<'s, '_> {
                 .error(span, "only a whole rule can be `always` or `done`, and not both"),
         }
         let has_choice = choose.is_some() || random.is_some() || best.is_some();
-        if kind == RuleKind::Initial && !(has_choice && when.is_none() && during.is_none()) {
+        let clock_conditions: [(_, ReadItem); _] =
+            [(during, |fields, it| fields.window(it).map(Item::During))];
+        let has_condition = when.is_some() || clock_conditions.iter().any(|it| it.0.is_some());
+        if kind == RuleKind::Initial && (has_condition || !has_choice) {
             fields.report.error(
                 &span,
                 "`initial` takes a child's name, or just `choose`, `random` or `best`",
@@ -322,7 +327,11 @@ impl<'s> Reader<'s, '_> {
             description: fields.text(description),
             on: fields.names(on),
             timers: fields.timers(after, every, once),
-            during: during.and_then(|during| Some((fields.window(&during)?, during.value.span))),
+            clock_conditions: (clock_conditions.into_iter())
+                .filter_map(|(field, read)| {
+                    Some((read(fields, field.as_ref()?)?, field?.value.span))
+                })
+                .collect(),
             guard: fields.guard_text(when).map(Condition::Function).into_iter().collect(),
             lasts: lasts.and_then(|it| Some((fields.duration(&it)?, it.value.span))),
             margin: margin
@@ -347,9 +356,7 @@ impl<'s> Reader<'s, '_> {
         let mut targets = targets.into_iter().flatten();
         rule.target = targets.next().unwrap_or(Target::Stay);
         let level = if let RuleKind::Branch(level) = kind { level } else { 0 };
-        if matches!(rule.target, Target::Choose | Target::Random | Target::Best)
-            && usize::from(level) <= CHOICE_DEPTH
-        {
+        if rule.target.is_choice() && usize::from(level) <= CHOICE_DEPTH {
             rule.branches = self.rules(
                 choose.or(random).or(best),
                 RuleKind::Branch(level + 1),
@@ -367,7 +374,7 @@ impl<'s> Reader<'s, '_> {
     }
 }
 
-fn read_weight<'s>(fields: &mut Fields<'s, '_>, field: Field<'s>) -> Option<Weight> {
+fn read_weight<'s>(fields: &mut Fields<'s, '_>, field: Field<'s>) -> Option<Weight<Name>> {
     if field.is_name() {
         return fields.name(Some(field)).map(Weight::Read);
     }

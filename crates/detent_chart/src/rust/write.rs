@@ -3,14 +3,14 @@
 use detent_core::{
     History,
     host::{
-        chart::{Hold, Hook, Length, RuleKind, Unit, Window},
+        chart::{Condition, Hold, Hook, Item, Length, RuleKind, Target, Unit, Weight, Window},
         normalize_path,
     },
 };
 
 use super::identifiers::{Identifiers, identifier, state_identifier, stem};
 use crate::{
-    chart::{Body, Chart, Condition, Name, Rule, Target, Weight},
+    chart::{Body, Chart, Name, Rule},
     diagnostics::Report,
 };
 
@@ -69,6 +69,14 @@ fn time(length: u32, unit: Unit) -> String {
         }
         _ => format!("{length} {}", unit.as_str()),
     }
+}
+
+fn clock_condition(item: &Item<'_>) -> Option<String> {
+    let Item::During(Window { first, last, unit }) = *item else { return None };
+    Some(match last {
+        u32::MAX => format!("during {first}.. {}", unit.as_str()),
+        _ => format!("during {first}..={last} {}", unit.as_str()),
+    })
 }
 
 struct Writer<'a> {
@@ -177,8 +185,7 @@ impl Writer<'_> {
                 let tag = out.names.state(tag);
                 out.line(&format!("tag {tag};"));
             }
-            for (hook, list) in [Hook::Enter, Hook::Update, Hook::Exit].iter().zip(&state.callbacks)
-            {
+            for (hook, list) in Hook::ALL.iter().zip(&state.callbacks) {
                 if let Some(functions) = out.functions(list) {
                     out.line(&format!("{} {functions};", hook.as_str()));
                 }
@@ -255,7 +262,7 @@ impl Writer<'_> {
             let events: Vec<_> = rule.on.iter().map(|event| self.names.event(event)).collect();
             parts.push(format!("on {}", events.join(" | ")));
         }
-        for timer in &rule.timers {
+        for (timer, _) in &rule.timers {
             let unit = timer.unit.as_str();
             parts.push(if timer.repeats { "every" } else { "after" }.into());
             parts.push(match &timer.length {
@@ -265,10 +272,7 @@ impl Writer<'_> {
                 Length::ReadOnce(name) => format!("once {}", self.names.function(name)),
             });
         }
-        parts.extend(rule.during.as_ref().map(|(Window { first, last, unit }, _)| match last {
-            &u32::MAX => format!("during {first}.. {}", unit.as_str()),
-            _ => format!("during {first}..={last} {}", unit.as_str()),
-        }));
+        parts.extend(rule.clock_conditions.iter().filter_map(|(item, _)| clock_condition(item)));
         if !rule.guard.is_empty() {
             parts.push(format!("when {}", self.guard(&mut rule.guard.iter(), 0)));
         }
@@ -280,7 +284,7 @@ impl Writer<'_> {
     }
 
     /// The next operand, in parentheses if it binds less tightly than the operator `around` it.
-    fn guard(&mut self, rest: &mut std::slice::Iter<'_, Condition>, around: u8) -> String {
+    fn guard(&mut self, rest: &mut std::slice::Iter<'_, Condition<Name>>, around: u8) -> String {
         let (operator, binding) = match rest.next() {
             Some(Condition::Or) => ("||", 1),
             Some(Condition::And) => ("&&", 2),

@@ -7,13 +7,13 @@ use super::{NO_SLOT, Node, StateKind, Uses};
 use crate::{
     definition::{
         Condition, Fault, Hold, Item, Length, NONE, RuleKind, RuleParts, TableErrorKind, Target,
-        Timer, Tree, Unit, Window,
+        Tree, Unit,
     },
     limits::{EVENTS_HELD, LEAVES, MEMORY, STACK, STATES},
 };
 
 /// The bytes of a clock, a count or a timer's slot.
-const WORD: usize = 4;
+pub(super) const WORD: usize = 4;
 /// The bytes of the random numbers' state.
 const SEED: usize = 8;
 
@@ -166,7 +166,6 @@ impl Layout {
                     self.uses.initial_actions |= in_initial;
                 }
                 Item::Guard(Condition::In(_)) => self.uses.is_in = true,
-                Item::During(_) => self.uses.timers = true,
                 Item::For(..) => self.uses.lasting_guards = true,
                 Item::Timer(timer) => {
                     self.uses.random |= matches!(timer.length, Length::Drawn(..));
@@ -262,9 +261,8 @@ impl Layout {
             let (has_value, has_progress) = timer_slots(&rule, items);
             bytes +=
                 WORD * (has_value as usize + has_progress as usize + rule.lasts.is_some() as usize);
-            counts_ticks |=
-                matches!(rule.timer, Some(Timer { unit: Unit::Ticks, repeats: false, .. }))
-                    || matches!(rule.window, Some(Window { unit: Unit::Ticks, .. }));
+            counts_ticks |= rule.counts_ticks;
+            self.uses.timers |= rule.clock_conditions > 0;
             at = rule.end;
         }
         self.uses.timers |= counts_ticks || bytes > 0;
@@ -313,10 +311,9 @@ pub(super) const fn timer_slots<'a>(rule: &RuleParts<'a>, items: &[Item<'a>]) ->
     (has_value, timer.repeats || rule.can_stay(items))
 }
 
-/// The first slot of a state's timers, and the step from one slot to the next.
-pub(super) const fn first_timer_slot(node: &Node) -> (u8, u8) {
-    let after_ticks = if node.ticks == NO_SLOT { 0 } else { WORD as u8 };
-    (node.visit.0 + after_ticks, WORD as u8)
+/// The first slot of a state's timers.
+pub(super) const fn first_timer_slot(node: &Node) -> u8 {
+    node.visit.0 + if node.ticks == NO_SLOT { 0 } else { WORD as u8 }
 }
 
 const fn max(a: usize, b: usize) -> usize {
