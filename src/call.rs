@@ -168,12 +168,12 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
         let (mut machine, watchers) = self.machine.bypass_change_detection().split();
         let mut tracer = LogTracer::<M>::new(writer, context.settings);
         tracer.static_chart = static_chart;
-        if let Some(watchers) = watchers {
-            tracer.logs = watchers.logs;
-            tracer.recorder = watchers.recorder.as_deref_mut();
-            tracer.recorder.iter_mut().for_each(|ring| ring.set_time(context.clock.now_ms));
+        tracer.watchers = watchers;
+        let mut wants_reasons = context.settings.has_studio;
+        if let Some(recorder) = tracer.watchers.as_mut().and_then(|it| it.recorder.as_mut()) {
+            recorder.set_time(context.clock.now_ms);
+            wants_reasons = true;
         }
-        let wants_reasons = tracer.recorder.is_some() || context.settings.has_studio;
         let mut outbox = Outbox::new(self.mailbox, Some(&mut tracer));
         outbox.wants_reasons = wants_reasons;
         let outcome = match machine.prepare(command, &mut outbox)? {

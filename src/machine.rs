@@ -14,7 +14,7 @@ mod submachine;
 mod table_handle;
 
 pub(crate) use self::{
-    extras::{QueuedCommand, Task},
+    extras::{QueuedCommand, Task, Watchers},
     storage::{FrameTime, PlainMachine, birth::Stamp},
 };
 pub use self::{storage::StateMachine, table_handle::TableHandle};

@@ -163,14 +163,13 @@ impl<'a, M: EcsFsm> RandomPlay<'a, M> {
         let chart = rig.view().chart;
         let clauses = chart.rules.iter().flat_map(|rule| chart.clauses_of(rule));
         let time = |test: Test| match test {
-            Test::After(ms) | Test::HoldFor(ms, Unit::Ms) => Some(ms),
+            Test::HoldFor(ms, Unit::Ms) => Some(ms),
             Test::Lasted(it) if it.unit == Unit::Ms => Some(it.length),
-            Test::During(window) if window.unit == Unit::Ms => Some(window.first),
             Test::Timer(timer) if timer.unit == Unit::Ms => match timer.length {
                 Length::Fixed(ms) | Length::Drawn(_, ms) => Some(ms),
                 Length::Read(_) | Length::ReadOnce(_) => None,
             },
-            _ => None,
+            _ => test.turning_points().filter(|it| it.1 == Unit::Ms).map(|([first, _], _)| first),
         };
         let mut times: Vec<u32> =
             clauses.filter_map(|clause| time(clause.test)).chain([1]).collect();

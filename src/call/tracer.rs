@@ -1,11 +1,12 @@
 //! From what the engine tells during a call to entries of the log.
 
 use detent_core::{
-    Error, ErrorKind, Fsm, Record,
-    host::{Chart, Ring, Slot, Trace, Tracer, View},
+    Error, ErrorKind, Fsm,
+    host::{Chart, Trace, Tracer, View},
 };
 
 use crate::{
+    machine::Watchers,
     mistakes::{self, is_mistake},
     react::{self, Settings},
     state_ref::Label,
@@ -15,8 +16,7 @@ use crate::{
 /// Writes what the engine tells of a machine to the log, and to those who watch it.
 pub(super) struct LogTracer<'a, M> {
     writer: Writer<'a>,
-    pub(super) recorder: Option<&'a mut Ring<Vec<Slot>>>,
-    pub(super) logs: bool,
+    pub(super) watchers: Option<&'a mut Watchers>,
     /// Whether a state at the top level has been entered.
     pub(super) enters_top: bool,
     pub(super) static_chart: Option<&'static Chart>,
@@ -30,8 +30,7 @@ impl<'a, M: Fsm> LogTracer<'a, M> {
     pub(super) fn new(writer: Writer<'a>, _settings: Settings) -> Self {
         Self {
             writer,
-            recorder: None,
-            logs: false,
+            watchers: None,
             enters_top: false,
             static_chart: None,
             #[cfg(feature = "studio")]
@@ -45,16 +44,11 @@ impl<M: Fsm> Tracer for LogTracer<'_, M> {
     fn trace(&mut self, view: &View<'_>, trace: Trace<'_>) {
         let Self { writer, .. } = *self;
         let entity = writer.entity;
-        self.recorder.iter_mut().for_each(|ring| ring.note(view, trace));
+        if let Some(line) = self.watchers.as_mut().and_then(|it| it.tell(view, trace)) {
+            writer.job(move |world| log::info!("{}: {line}", mistakes::who::<M>(world, entity)));
+        }
         if let Trace::Moved(step) = trace {
             self.enters_top |= step.enters_top();
-            if self.logs
-                && let Some(line) = Record::describe_now(*view, trace)
-            {
-                let line = line.to_string();
-                writer
-                    .job(move |world| log::info!("{}: {line}", mistakes::who::<M>(world, entity)));
-            }
             return writer.push(Item::Moved(Label::new(view, self.static_chart, 0), *step));
         }
         #[cfg(feature = "studio")]

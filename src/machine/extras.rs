@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use bevy_ecs::entity::Entity;
 use detent_core::{
-    Error, Fsm, Save,
-    host::{Backlog, Chart, Command, Pace, Posted, Ring, Slot, Spilled},
+    Error, Fsm, Record, Save,
+    host::{Backlog, Chart, Command, Pace, Posted, Ring, Slot, Spilled, Trace, View},
 };
 
 use crate::state_ref::OwnedKey;
@@ -54,6 +54,15 @@ pub(crate) struct Watchers {
     pub(super) earlier_charts: Vec<Chart>,
     pub(crate) logs: bool,
     pub(crate) studio: bool,
+}
+
+impl Watchers {
+    /// Tells the recorder, and gives the line for the log if there is to be one.
+    pub(crate) fn tell(&mut self, view: &View<'_>, trace: Trace<'_>) -> Option<String> {
+        self.recorder.iter_mut().for_each(|ring| ring.note(view, trace));
+        let is_logged = self.logs && matches!(trace, Trace::Moved(_));
+        Some(is_logged.then(|| Record::describe_now(*view, trace))??.to_string())
+    }
 }
 
 /// A machine whose table is known only by name so far.

@@ -2,7 +2,7 @@
 
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_time::Time;
-use detent_core::{Fsm, Record, host::Trace};
+use detent_core::{Fsm, host::Trace};
 
 use super::{
     apply::{Drain, apply_waiting},
@@ -91,9 +91,7 @@ fn tell_watchers<M: Fsm>(machine: &mut StateMachine<M>, items: &[Item]) -> Vec<S
         if let Item::Moved(states, step) = item
             && states.chart().fingerprint == view.chart.fingerprint
         {
-            watchers.recorder.iter_mut().for_each(|ring| ring.note(&view, Trace::Moved(step)));
-            let line = Record::describe_now(view, Trace::Moved(step)).filter(|_| watchers.logs);
-            lines.extend(line.map(|line| line.to_string()));
+            lines.extend(watchers.tell(&view, Trace::Moved(step)));
         }
     }
     lines

@@ -37,15 +37,21 @@ impl Named {
                 Ok(Some((state, answer))) => crowd.each(&[row], |_, call| {
                     call.after_kernel(Stage::Between);
                     if answer != 0 || call.has_mail() {
-                        self.0
-                            .resize_with(self.0.len().max(usize::from(state) + 1), Routes::default);
-                        self.0[usize::from(state)].take_over(call, Handover::Asked(state), answer);
+                        self.routes(state).take_over(call, Handover::Asked(state), answer);
                     }
                 }),
                 Err(payload) => crowd.after_panic(row, payload),
             }
         }
         rows.truncate(progress.left);
+    }
+
+    fn routes(&mut self, state: u8) -> &mut Routes {
+        let state = usize::from(state);
+        if self.0.len() <= state {
+            self.0.resize_with(state + 1, Routes::default);
+        }
+        &mut self.0[state]
     }
 }
 

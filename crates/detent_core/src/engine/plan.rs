@@ -373,11 +373,13 @@ impl Planner<'_> {
                 self.bind(next);
                 Question::Clause(*test)
             }
-            Test::Timer(_) | Test::During(_) | Test::Interrupt(_) | Test::Lasted(_) => {
-                Question::Clause(*test)
+            Test::In(_) | Test::HasTag(_) => {
+                return self.jump(if is_in(self.view, test) { if_true } else { if_false });
             }
-            Test::In(_) | Test::HasTag(_) if !is_in(self.view, test) => return self.jump(if_false),
-            _ => return self.jump(if_true),
+            Test::Not | Test::And | Test::Or | Test::Weight(_) | Test::Margin(_) => {
+                return self.jump(if_true);
+            }
+            _ => Question::Clause(*test),
         };
         let is_timer = matches!(test, Test::After(_) | Test::AfterRead(_) | Test::Timer(_));
         self.push(state, question, if_true, if_false, is_timer);

@@ -204,3 +204,25 @@ impl<M: Fsm> Clone for Core<M> {
 }
 
 impl<M: Fsm> Copy for Core<M> {}
+
+#[cfg(all(test, feature = "alloc"))]
+mod tests {
+    use crate::{Fsm, Plain, StateDef, Table};
+
+    crate::states! { enum Lamp { Off, On } }
+
+    impl Fsm for Lamp {
+        type Data = Plain<u32>;
+        type Event = ();
+    }
+
+    #[test]
+    fn a_built_table_takes_the_shortcut_unless_it_has_a_rule() {
+        let is_flat = |on: StateDef<Lamp>| {
+            let off = StateDef::new(Lamp::Off).enter(|count, _| *count += 1);
+            Table::builder("LAMP").state(off).state(on).build().unwrap().shortcut.is_flat
+        };
+        assert!(is_flat(StateDef::new(Lamp::On)));
+        assert!(!is_flat(StateDef::new(Lamp::On).rule(crate::RuleDef::to(Lamp::Off).after_ms(5))));
+    }
+}
