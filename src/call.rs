@@ -186,16 +186,23 @@ impl<'a, 'w, 's, M: EcsFsm> Call<'a, 'w, 's, M> {
             self.machine().count_move(enters_top);
         }
         if outcome.moves > 0 || (resets && was_running) {
-            self.machine.set_changed();
-            writer.arrived(&self.machine.view());
-        }
-        if resets || (outcome.moves > 0 && !self.machine.is_running()) {
+            self.log_arrival();
+        } else if resets {
             self.machine().forget_input();
         }
         if resets {
             self.log_jump();
         }
         Ok(outcome)
+    }
+
+    /// Ends a call that has moved the machine.
+    fn log_arrival(&mut self) {
+        self.machine.set_changed();
+        self.data.writer.arrived(&self.machine.view());
+        if !self.machine.is_running() {
+            self.machine().forget_input();
+        }
     }
 
     /// Makes the oldest command that came too early, if there is one.
@@ -423,7 +430,10 @@ impl<M: EcsFsm> Call<'_, '_, '_, M> {
             &mut self.data,
             outbox,
         ) {
-            _ = self.run(Command::Resume(rest));
+            // A failure may have ended the route short of its target, with no further move.
+            if !self.moves_by(Command::Resume(rest)) {
+                self.log_arrival();
+            }
         }
     }
 

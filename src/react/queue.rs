@@ -143,10 +143,19 @@ impl Queue {
         }
         // Commands may add an observer or a scoped entity.
         let readers = (wanted.observers || has_commands, wanted.scopes || has_commands);
-        let shared = (is_shared && len == 1).then_some(record as usize);
+        // With regions, a route's leaves are the record after its move.
+        let is_route = match &log.entries[start + 1..start + len] {
+            [] => is_shared,
+            &[next] => {
+                is_shared && next.record == record + 1 && matches!(log.item(next), Item::Leaves(_))
+            }
+            _ => false,
+        };
+        let shared = is_route.then_some(record as usize);
         let reactions = match shared.and_then(|record| self.plans.get(record)?.clone()) {
             Some((reactions, planned_for)) if planned_for == readers => {
                 self.entry(start).record = TAKEN;
+                self.entry(start + len - 1).record = TAKEN;
                 reactions
             }
             _ => self.plan(start..start + len, shared, readers, wanted.bindings),

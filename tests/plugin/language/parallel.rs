@@ -222,3 +222,43 @@ fn a_rule_that_loses_to_an_earlier_region_is_recorded_and_is_no_message_or_mista
     );
     logs::assert_none();
 }
+
+#[test]
+fn a_failure_on_a_route_leaves_no_component_of_the_state_that_was_not_entered() {
+    fn stumble(_: &mut Me<Hero>, ctx: &mut Ctx<Hero>) {
+        ctx.report(Err(Hit));
+    }
+    table! {
+        static STUMBLER: Table<Hero> {
+            Stand { exit stumble; after 10 ms => Crouch; }
+            Crouch {}
+            Alive { parallel; Legs {} Gun {} }
+        }
+    }
+    let (mut game, hero) = Game::with_hero(bound(), &STUMBLER);
+    game.steps(2, 20);
+    assert!(!game.machine::<Hero>(hero).is_running());
+    assert!(!game.has::<Low>(hero));
+}
+
+#[test]
+fn each_of_a_crowd_that_takes_one_route_in_a_region_gets_its_components() {
+    let (mut game, _) = reloading();
+    table! {
+        static CROUCHER: Table<Hero> {
+            Alive {
+                parallel;
+                Legs { initial Stand; Stand { after 10 ms => Crouch; } Crouch {} }
+                Gun { initial Reload; Reload { after 30 ms => Ready; } Ready {} }
+            }
+        }
+    }
+    let crowd = [(); 3].map(|()| game.hero(StateMachine::new(&CROUCHER)));
+    let has = |game: &Game| crowd.map(|it| (game.has::<Low>(it), game.has::<Mark>(it)));
+    game.step(1);
+    assert_eq!(has(&game), [(false, true); 3]);
+    game.step(15);
+    assert_eq!(has(&game), [(true, true); 3]);
+    game.step(15);
+    assert_eq!(has(&game), [(true, false); 3]);
+}
