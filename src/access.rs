@@ -21,7 +21,7 @@ pub(crate) use self::{
     bridge::{Bridge, ParamRef},
     ctx::{Caller, Frame},
     kernel::{Hit, Kernel, Progress, Refusals},
-    rows::{Block, Rows},
+    rows::{Block, ByEntity, Rows},
     task::StateTask,
 };
 pub use self::{

@@ -9,8 +9,7 @@ use smallvec::SmallVec;
 
 use crate::{
     machine::{QueuedCommand, StateMachine},
-    machines::InOrder,
-    react,
+    react::{self, InOrder},
     state_ref::OwnedKey,
 };
 
@@ -160,8 +159,8 @@ pub trait Broadcast {
         self.with_world(move |world| {
             let (mut all, mut order) =
                 (world.query::<(Entity, &StateMachine<M>)>(), InOrder::default());
-            order.fill(all.iter(world).map(|(entity, machine)| (entity, machine.birth())));
-            order.entities().for_each(|entity| react::offer::<M>(world, entity, event.clone()));
+            order.fill(all.iter(world).map(|(entity, machine)| (entity, machine.birth(), 0)));
+            order.iter().for_each(|(entity, _)| react::offer::<M>(world, entity, event.clone()));
         });
     }
 

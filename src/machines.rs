@@ -1,4 +1,4 @@
-//! Calls that are made at once, and the order in which many machines get them.
+//! Calls that are made at once.
 
 use std::{
     fmt, mem,
@@ -22,10 +22,9 @@ use crate::{
     access::{EcsFsm, Frame, ParamOf, ParamRef, QueryOf},
     call::{Call, Context},
     machine::StateMachine,
-    react::{self, Bindings, CallKind, Drain, Runtime, Scopes, Sorter, UserOrder},
+    react::{self, Bindings, CallKind, Drain, InOrder, Runtime, Scopes},
     replica::Replica,
     state_ref::OwnedKey,
-    transitions::{Entry, TAKEN},
 };
 
 /// A system parameter that moves machines at once: the transition and its whole chain are done
@@ -92,8 +91,8 @@ impl<'w, 's, M: EcsFsm> Machines<'w, 's, M> {
     /// Offers `event` to every machine, and returns how many took it. The oldest comes first.
     pub fn broadcast(&mut self, event: M::Event) -> usize {
         let mut order = mem::take(&mut *self.order);
-        order.fill(self.births());
-        let taken = self.broadcast_to(order.entities(), event);
+        order.fill(self.query.iter().map(|(entity, machine, _)| (entity, machine.birth(), 0)));
+        let taken = self.broadcast_to(order.iter().map(|(entity, _)| entity), event);
         *self.order = order;
         taken
     }
@@ -174,7 +173,7 @@ impl<'w, 's, M: EcsFsm> Machines<'w, 's, M> {
         }
         let is_allowed = runtime.feedback.allows_call_to(entity);
         let mut calls = self.calls(Duration::ZERO)?;
-        let mut call = calls.get_synced(entity)?;
+        let mut call = calls.get(entity)?;
         if !is_allowed {
             return Err(call.refuse(ErrorKind::FeedbackLoop.into()));
         }
@@ -186,12 +185,8 @@ impl<'w, 's, M: EcsFsm> Machines<'w, 's, M> {
         result.unwrap_or_else(|payload| Err(call.after_panic(payload)))
     }
 
-    pub(crate) fn births(&self) -> impl Iterator<Item = (Entity, u32)> {
-        self.query.iter().map(|(entity, machine, _)| (entity, machine.birth()))
-    }
-
     /// The means to make calls in which `delta` passes.
-    pub(crate) fn calls(&mut self, delta: Duration) -> Result<Calls<'_, 'w, 's, M>, Error> {
+    fn calls(&mut self, delta: Duration) -> Result<Calls<'_, 'w, 's, M>, Error> {
         let (Some(runtime), Some(bindings), Some(scopes)) =
             (&mut self.runtime, &self.bindings, &self.scopes)
         else {
@@ -211,7 +206,7 @@ impl<'w, 's, M: EcsFsm> Machines<'w, 's, M> {
 }
 
 /// [`Machines`], once all that its calls share has been found.
-pub(crate) struct Calls<'a, 'w, 's, M: EcsFsm> {
+struct Calls<'a, 'w, 's, M: EcsFsm> {
     query: Query<'a, 'a, (Entity, &'static mut StateMachine<M>, QueryOf<M>), Without<Replica>>,
     param: Option<&'a mut SystemParamItem<'w, 's, ParamOf<M>>>,
     runtime: &'a mut Runtime<M>,
@@ -220,8 +215,9 @@ pub(crate) struct Calls<'a, 'w, 's, M: EcsFsm> {
 }
 
 impl<'w, 's, M: EcsFsm> Calls<'_, 'w, 's, M> {
+    /// A call to the entity's machine, after the jump that it has made, if any.
     #[inline(always)]
-    pub(crate) fn get(&mut self, entity: Entity) -> Result<Call<'_, 'w, 's, M>, ErrorKind> {
+    fn get(&mut self, entity: Entity) -> Result<Call<'_, 'w, 's, M>, ErrorKind> {
         let query: Query<'_, '_, _, _> = self.query.reborrow();
         let (_, mut machine, item) = query.get_inner(entity).map_err(|_| ErrorKind::NoMachine)?;
         let param = self.param.as_deref_mut().ok_or(ErrorKind::MissingResource)?;
@@ -236,47 +232,12 @@ impl<'w, 's, M: EcsFsm> Calls<'_, 'w, 's, M> {
             }
         }
         let writer = queue.get().writer(entity, feedback.round());
-        Ok(Call::new((machine, item), ParamRef::Exclusive(param), buffers, writer, &self.context))
-    }
-
-    /// [`get`](Self::get), after the jump that the machine has made, if any.
-    fn get_synced(&mut self, entity: Entity) -> Result<Call<'_, 'w, 's, M>, ErrorKind> {
-        let mut call = self.get(entity)?;
+        let param = ParamRef::Exclusive(param);
+        let mut call = Call::new((machine, item), param, buffers, writer, &self.context);
         if !call.machine.is_synced() {
             call.log_jump();
         }
         Ok(call)
-    }
-
-    /// Whether the log has something for the world. A transition is that only if it `is_listened_to`.
-    #[inline(always)]
-    pub(crate) fn has_left_work(&mut self, is_listened_to: bool) -> bool {
-        let log = self.runtime.queue.get().log.get_mut();
-        log.has_work || (is_listened_to && !log.entries.is_empty())
-    }
-}
-
-/// Entities, by the birth numbers of their machines.
-#[derive(Default)]
-#[doc(hidden)]
-pub struct InOrder {
-    entries: Vec<Entry>,
-    sorter: Sorter,
-}
-
-impl InOrder {
-    pub(crate) fn fill(&mut self, births: impl Iterator<Item = (Entity, u32)>) {
-        self.entries.clear();
-        births.for_each(|(entity, call)| self.entries.push(Entry { entity, call, record: TAKEN }));
-        self.sorter.by_birth(&mut self.entries);
-    }
-
-    pub(crate) fn sort_with(&mut self, world: &World, sort: UserOrder) {
-        sort(world, &mut self.entries);
-    }
-
-    pub(crate) fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.entries.iter().map(|entry| entry.entity)
     }
 }
 
@@ -295,7 +256,7 @@ pub(crate) fn call_in_world<M: EcsFsm>(world: &mut World, entity: Entity, kind: 
         // The rest cannot be refused: if the machine cannot run now, it does them when it can.
         (Ok(mut machines), _) => {
             if let Ok(mut calls) = machines.calls(delta)
-                && let Ok(mut call) = calls.get_synced(entity)
+                && let Ok(mut call) = calls.get(entity)
                 && let Err(payload) = catch_unwind(AssertUnwindSafe(|| match kind {
                     CallKind::Queued => _ = call.run_queued(),
                     CallKind::Update => call.update(),

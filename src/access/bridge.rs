@@ -17,6 +17,14 @@ pub enum ParamRef<'a, T> {
 
 impl<T> ParamRef<'_, T> {
     #[inline(always)]
+    pub(crate) fn shared(&self) -> &T {
+        match self {
+            Self::Shared(param) => param,
+            Self::Exclusive(param) => param,
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> ParamRef<'_, T> {
         match self {
             Self::Shared(param) => ParamRef::Shared(param),

@@ -13,11 +13,13 @@
 //! 2. **Only matched rows.** A [`Span`] is made from the archetypes that the query's state has just
 //!    matched, in this run of the system, and no entity can move while a system with shared access
 //!    runs. It names rows of a table or of an archetype that exist and belong to those archetypes.
-//!    [`Blocks::next`] asserts that the second state matches them too.
+//!    [`ByEntity`] gives the row where an entity is, if the query has matched an entity of its
+//!    archetype. [`Source::rows_of`] asserts that the second state matches too.
 //! 3. **Spans do not overlap.** An entity is in one archetype and one table row, and each is put in
 //!    one span.
 //! 4. **Each span is handed out once.** [`Blocks::next`] takes an index from an atomic counter.
-//!    `Blocks` borrows `Rows` mutably, so nothing else can use the query while a block lives.
+//!    `Blocks` borrows `Rows` mutably, so nothing else can use the query while a block lives. So does
+//!    `ByEntity`, which has one block out at a time, since that borrows it mutably.
 //! 5. **One item of a block at a time.** [`Block::get`] checks its index, and its item borrows the
 //!    block mutably, as does a [`reborrow`](Block::reborrow). Items of different blocks are of
 //!    different entities, which `IterQueryData` promises may be alive together, as in `par_iter`.
@@ -172,7 +174,17 @@ impl<Q: IterQueryData + 'static> Rows<'_, '_, Q> {
             }
         }
         let Self { world, last_run, this_run, .. } = *self;
-        Blocks { world, state: fetch, spans, taken: AtomicUsize::new(0), last_run, this_run }
+        let source = Source { world, state: fetch, last_run, this_run };
+        Blocks { source, spans, taken: AtomicUsize::new(0) }
+    }
+
+    /// The rows one at a time, in any order.
+    pub(crate) fn by_entity(&mut self) -> ByEntity<'_, Q> {
+        let Self { world, last_run, this_run, .. } = *self;
+        let State { query, fetch, .. } = &*self.state;
+        // SAFETY: as in `query`. It gives no item while a block lives (4).
+        let query = unsafe { query.query_unchecked_manual_with_ticks(world, last_run, this_run) };
+        ByEntity { source: Source { world, state: fetch, last_run, this_run }, query, last: None }
     }
 }
 
@@ -182,25 +194,21 @@ fn table_of<'w>(world: UnsafeWorldCell<'w>, archetype: &Archetype) -> &'w Table 
     unsafe { &world.storages().tables[archetype.table_id()] }
 }
 
-pub(crate) struct Blocks<'r, Q: IterQueryData> {
+/// What a fetch is made from.
+struct Source<'r, Q: IterQueryData> {
     world: UnsafeWorldCell<'r>,
     state: &'r Q::State,
-    spans: &'r [Span],
-    taken: AtomicUsize,
     last_run: Tick,
     this_run: Tick,
 }
 
-impl<'r, Q: IterQueryData> Blocks<'r, Q> {
-    /// A block that no thread has had, if one is left.
-    pub(crate) fn next(&self) -> Option<Block<'r, Q>> {
-        let take = |taken: usize| (taken < self.spans.len()).then_some(taken + 1);
-        let span = &self.spans
-            [self.taken.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).ok()?];
-        let archetype = &self.world.archetypes()[span.archetype];
+impl<'r, Q: IterQueryData> Source<'r, Q> {
+    /// All rows of a matched archetype's table if `Q::IS_DENSE`, and otherwise of the archetype. Some may
+    /// be hidden or another thread's, so [`only`](Block::only) a part may leave this file.
+    fn rows_of(&self, archetype: ArchetypeId) -> Block<'r, Q> {
+        let archetype = &self.world.archetypes()[archetype];
         assert!(Q::matches_component_set(self.state, &|id| archetype.contains(id)), "{UNSTEADY}");
-        let (table, range) =
-            (table_of(self.world, archetype), span.rows.start as usize..span.rows.end as usize);
+        let table = table_of(self.world, archetype);
 
         // SAFETY: the state is of this world, whose access the system has (1). The archetype matches
         // (2), and the table is its own. `IS_DENSE` says which of the two setters `fetch` needs.
@@ -213,12 +221,52 @@ impl<'r, Q: IterQueryData> Blocks<'r, Q> {
             }
             fetch
         };
-        let (dense, scattered) = if Q::IS_DENSE {
-            (&table.entities()[range], &[][..])
-        } else {
-            (&[][..], &archetype.entities()[range])
-        };
-        Some(Block { state: self.state, fetch, first_row: span.rows.start, dense, scattered })
+        let (dense, scattered) = (table.entities(), archetype.entities());
+        Block { state: self.state, fetch, first_row: 0, dense, scattered }
+    }
+}
+
+pub(crate) struct Blocks<'r, Q: IterQueryData> {
+    source: Source<'r, Q>,
+    spans: &'r [Span],
+    taken: AtomicUsize,
+}
+
+impl<'r, Q: IterQueryData> Blocks<'r, Q> {
+    /// A block that no thread has had, if one is left.
+    pub(crate) fn next(&self) -> Option<Block<'r, Q>> {
+        let take = |taken: usize| (taken < self.spans.len()).then_some(taken + 1);
+        let span = &self.spans
+            [self.taken.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).ok()?];
+        Some(self.source.rows_of(span.archetype).only(span.rows.clone()))
+    }
+}
+
+/// Unlike `Query::get`, it keeps its fetch for as long as the entities are of one archetype.
+pub(crate) struct ByEntity<'r, Q: IterQueryData> {
+    source: Source<'r, Q>,
+    /// It only says which entities match.
+    query: Query<'r, 'r, Q, Own>,
+    last: Option<(ArchetypeId, Block<'r, Q>)>,
+}
+
+impl<Q: IterQueryData> ByEntity<'_, Q> {
+    /// A block whose only row is the entity's, if that matches.
+    #[inline(always)]
+    pub(crate) fn block(&mut self, entity: Entity) -> Option<Block<'_, Q>> {
+        let at = self.source.world.entities().get_spawned(entity).ok()?;
+        if self.last.as_ref().is_none_or(|(archetype, _)| *archetype != at.archetype_id) {
+            self.turn_to(entity, at.archetype_id)?;
+        }
+        let row = if Q::IS_DENSE { at.table_row.index_u32() } else { at.archetype_row.index_u32() };
+        Some(self.last.as_mut()?.1.reborrow().only(row..row + 1))
+    }
+
+    #[inline(never)]
+    fn turn_to(&mut self, entity: Entity, archetype: ArchetypeId) -> Option<()> {
+        self.query
+            .contains(entity)
+            .then(|| self.last = Some((archetype, self.source.rows_of(archetype))))
     }
 }
 
@@ -245,6 +293,18 @@ impl<Q: IterQueryData> Block<'_, Q> {
     pub(crate) fn reborrow(&mut self) -> Block<'_, Q> {
         let Self { state, dense, first_row, scattered, .. } = *self;
         Block { state, fetch: Q::shrink_fetch(self.fetch.clone()), dense, first_row, scattered }
+    }
+
+    /// A part of all the rows of a table or an archetype.
+    #[inline(always)]
+    fn only(mut self, rows: Range<u32>) -> Self {
+        let range = rows.start as usize..rows.end as usize;
+        if Q::IS_DENSE {
+            (self.dense, self.first_row) = (&self.dense[range], rows.start);
+        } else {
+            self.scattered = &self.scattered[range];
+        }
+        self
     }
 
     /// The entity in a row, and its row in the table.

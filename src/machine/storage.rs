@@ -7,8 +7,8 @@ use std::{mem, sync::Arc, time::Duration};
 use detent_core::{
     Fsm, Status, Table,
     host::{
-        Chart, Cursor, Functions, Lapse, MachineMut, Mailbox, NONE, Objects, Outbox, Pace, Plan,
-        SharedState, Step, View,
+        Chart, Cursor, Functions, Lapse, MachineCtx, MachineMut, Mailbox, NONE, Objects, Outbox,
+        Pace, Plan, SharedState, Step, View,
     },
     limits::STACK,
 };
@@ -110,20 +110,45 @@ impl Inline {
         self.fraction = (if carries { sum - Lapse::PER_MS } else { sum }) as u16;
         time.whole_ms + u32::from(carries)
     }
+
+    /// What that has just given.
+    #[inline(always)]
+    fn added(&self, time: FrameTime) -> u32 {
+        time.whole_ms + u32::from(self.fraction < time.fraction)
+    }
 }
 
 /// A machine that allocates nothing, and that the plugin has followed.
-pub(crate) struct PlainMachine<'a> {
-    /// The address of its chart.
-    pub(crate) chart: usize,
+pub(crate) struct PlainMachine<'a, M: Fsm> {
+    pub(crate) table: &'a Table<M>,
     pub(crate) cursor: &'a mut Cursor,
     inline: &'a mut Inline,
 }
 
-impl PlainMachine<'_> {
+impl<M: Fsm> PlainMachine<'_, M> {
+    /// The address of its chart, and its current row unless it has a deferred request.
+    #[inline(always)]
+    pub(crate) fn key(&self) -> (usize, usize) {
+        (std::ptr::from_ref(self.table.chart()).addr(), self.cursor.row_unless_deferred())
+    }
+
     #[inline(always)]
     pub(crate) fn memory(&self) -> &[u8] {
         &self.inline.memory
+    }
+
+    /// The context of a function of a state, with that state's clock, once the machine has advanced by `time`.
+    #[inline(always)]
+    pub(crate) fn ctx<'r, 'c>(
+        &'c mut self,
+        outbox: &'c mut Outbox<'r, M::Event>,
+        state: (u8, u32),
+        time: FrameTime,
+        random: u64,
+    ) -> MachineCtx<'r, 'c, M> {
+        let dt_ms = self.inline.added(time);
+        let parts = (&mut *self.cursor, self.table.chart(), &mut self.inline.memory[..]);
+        MachineCtx::in_update(parts, outbox, state, (dt_ms, None), random)
     }
 
     /// See [`StateMachine::advance`]. It needs no plan if that has no clocks.
@@ -357,18 +382,14 @@ impl<M: Fsm> StateMachine<M> {
     }
 
     #[inline(always)]
-    pub(crate) fn as_plain(&mut self) -> Option<PlainMachine<'_>> {
-        let (inline, chart) = match &mut self.body {
-            Body::Static(inline, table) => (inline, table.chart()),
-            Body::Loaded(inline, table) => (inline, table.chart()),
+    pub(crate) fn as_plain(&mut self) -> Option<PlainMachine<'_, M>> {
+        let (inline, table): (_, &Table<M>) = match &mut self.body {
+            Body::Static(inline, table) => (inline, table),
+            Body::Loaded(inline, table) => (inline, table),
             Body::Boxed(..) => return None,
         };
-        let chart = std::ptr::from_ref(chart).addr();
-        (inline.birth & SYNCED != 0).then_some(PlainMachine {
-            chart,
-            cursor: &mut self.cursor,
-            inline,
-        })
+        let cursor = &mut self.cursor;
+        (inline.birth & SYNCED != 0).then_some(PlainMachine { table, cursor, inline })
     }
 
     /// Its chart and memory, unless its update has more to see to than a group's plan does.
@@ -464,7 +485,7 @@ impl<M: Fsm> StateMachine<M> {
     /// The milliseconds that it has just [advanced](Self::advance) by.
     #[inline(always)]
     pub(crate) fn dt_ms(&self, time: FrameTime) -> u32 {
-        time.whole_ms + u32::from(self.inline().fraction < time.fraction)
+        self.inline().added(time)
     }
 }
 

@@ -2,21 +2,53 @@
 
 use std::mem;
 
+use bevy_ecs::prelude::*;
+
 use crate::transitions::Entry;
 
 /// For so few, counting costs more than comparing.
 const FEW: usize = 64;
 
+/// Sorts entries stably, by something of their entities.
+pub(crate) type UserOrder = fn(&World, &mut [Entry]);
+
+/// Entities by the birth numbers of their machines, each with a number of the caller's own.
+#[derive(Default)]
+#[doc(hidden)]
+pub struct InOrder {
+    entries: Vec<Entry>,
+    sorter: Sorter,
+}
+
+impl InOrder {
+    /// Takes each entity with its birth number and the caller's.
+    #[inline]
+    pub(crate) fn fill(&mut self, all: impl Iterator<Item = (Entity, u32, u32)>) {
+        self.entries.clear();
+        all.for_each(|(entity, call, record)| self.entries.push(Entry { entity, call, record }));
+        self.sorter.by_birth(&mut self.entries);
+    }
+
+    pub(crate) fn sort_with(&mut self, world: &World, sort: UserOrder) {
+        sort(world, &mut self.entries);
+    }
+
+    #[inline]
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, u32)> {
+        self.entries.iter().map(|entry| (entry.entity, entry.record))
+    }
+}
+
 /// Sorts entries, and keeps the memory for that.
 #[derive(Default)]
-pub(crate) struct Sorter {
+pub(super) struct Sorter {
     copy: Vec<Entry>,
     starts: Vec<u32>,
 }
 
 impl Sorter {
     /// Sorts stably by [`Entry::call`].
-    pub(crate) fn by_birth(&mut self, entries: &mut [Entry]) {
+    pub(super) fn by_birth(&mut self, entries: &mut [Entry]) {
         if entries.is_sorted_by(|a, b| a.call < b.call) {
             return;
         }
@@ -56,8 +88,6 @@ impl Sorter {
 
 #[cfg(test)]
 mod tests {
-    use bevy_ecs::entity::Entity;
-
     use super::*;
 
     #[test]

@@ -5,7 +5,7 @@ use std::{cell::RefCell, mem, ops::Range};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 
 use super::{
-    order::Sorter,
+    order::{Sorter, UserOrder},
     reactions::{Planner, Reaction},
     registry::Type,
 };
@@ -13,9 +13,6 @@ use crate::transitions::{Entry, Item, Log, Record, TAKEN, Writer};
 
 /// For so few waiting entries, a search is quicker than an index.
 const FEW: usize = 8;
-
-/// Sorts entries stably, by something of their entities.
-pub(crate) type UserOrder = fn(&World, &mut [Entry]);
 
 /// Positions are those of the log's entries.
 #[derive(Default)]

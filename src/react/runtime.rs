@@ -10,12 +10,8 @@ use detent_core::{
 };
 
 use super::{
-    births::Births,
-    difference::Replicas,
-    feedback::Feedback,
-    queue::{Queue, UserOrder},
-    registry::TypeIndex,
-    tables::Tables,
+    births::Births, difference::Replicas, feedback::Feedback, order::UserOrder, queue::Queue,
+    registry::TypeIndex, tables::Tables,
 };
 use crate::{
     machine::{FrameTime, QueuedCommand},

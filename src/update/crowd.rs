@@ -23,7 +23,7 @@ use crate::{
 /// A block with all that its machines' calls need.
 pub(super) struct Crowd<'a, 'w, 's, M: EcsFsm> {
     pub(super) block: Block<'a, RowOf<M>>,
-    pub(super) param: &'a SystemParamItem<'w, 's, ParamOf<M>>,
+    pub(super) param: ParamRef<'a, SystemParamItem<'w, 's, ParamOf<M>>>,
     pub(super) buffers: &'a mut Buffers<M>,
     pub(super) log: &'a RefCell<Log>,
     pub(super) context: &'a Context<'a>,
@@ -37,7 +37,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
         let entity = self.block.entity(row);
         let item = self.block.get(row)?;
         let writer = Writer { log: self.log, entity, call: item.0.birth(), round: 0 };
-        Some(Call::new(item, ParamRef::Shared(self.param), self.buffers, writer, self.context))
+        Some(Call::new(item, self.param.reborrow(), self.buffers, writer, self.context))
     }
 
     /// Does `work` for each of `rows`. A panic costs only that machine the rest of its update.
@@ -60,6 +60,23 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
         }
     }
 
+    /// Does `work` for a row whose function has just run with no [`Call`] around it.
+    #[inline(always)]
+    pub(super) fn after_function(
+        &mut self,
+        row: u16,
+        mut work: impl FnMut(&mut Call<'_, '_, '_, M>),
+    ) {
+        if self.block.get(row).is_none() {
+            self.abandon(row);
+            return;
+        }
+        self.each(&[row], |_, call| {
+            call.after_kernel(Stage::Between);
+            work(call);
+        });
+    }
+
     #[cold]
     pub(super) fn after_panic(&mut self, row: u16, payload: Box<dyn Any + Send>) {
         self.panicked.push(row);
@@ -73,7 +90,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
     /// Ends the update of a machine whose callback has made its own query data refuse the entity. Its
     /// commands stand, and its events are dropped.
     #[cold]
-    pub(super) fn abandon(&mut self, row: u16) -> Writer<'_> {
+    fn abandon(&mut self, row: u16) -> Writer<'_> {
         let writer = Writer { log: self.log, entity: self.block.entity(row), call: 0, round: 0 };
         writer.commands(&mut self.buffers.commands, Stage::Between);
         *self.buffers = Buffers::default();
@@ -227,7 +244,7 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
                     change,
                     time: self.context.clock.frame,
                     frame: &self.context.frame,
-                    param: self.param,
+                    param: self.param.shared(),
                     commands: &mut self.buffers.commands,
                     mailbox: &mut self.buffers.mailbox,
                     refusals: &mut self.buffers.refusals,

@@ -20,7 +20,8 @@ use crate::{
 
 /// The most groups, and the most nodes that lead to them. Machines in others are updated one by one.
 const MOST: usize = 1 << 14;
-const GUESSES: usize = 1 << 13;
+/// So many that of 400 groups, about two share a place.
+const GUESSES: usize = 1 << 15;
 
 pub(super) struct Group<M: Fsm> {
     /// The rows of the block in hand that are in it, but for those that only wait.
@@ -110,15 +111,7 @@ pub(super) struct Groups<M: Fsm> {
 impl<M: Fsm> Default for Groups<M> {
     fn default() -> Self {
         let (all, roots, last, starts, tables) = Default::default();
-        Self {
-            all,
-            nodes: vec![[0; 256]],
-            roots,
-            last,
-            guesses: Box::new([u16::MAX; _]),
-            starts,
-            tables,
-        }
+        Self { all, nodes: vec![[0; 256]], roots, last, guesses: Box::new([0; _]), starts, tables }
     }
 }
 
@@ -144,16 +137,41 @@ impl<M: EcsFsm> Groups<M> {
         }
     }
 
-    /// The machine's group. It has none unless it runs, and has nothing deferred, held or otherwise its own.
+    /// The index of the machine's group. It has none unless it runs, and has nothing deferred, held or
+    /// otherwise its own.
     #[inline(always)]
-    pub(super) fn find(&mut self, machine: &StateMachine<M>) -> Option<&mut Group<M>> {
+    fn index_of(&mut self, machine: &StateMachine<M>) -> Option<usize> {
         let (chart, cursor, memory) = machine.as_group_member()?;
         if self.last.chart != address(chart) {
             self.turn_to(machine, chart);
         }
         let path = (&self.nodes[usize::from(self.last.node)], self.last.slots());
-        let index = walk(&self.nodes, path, cursor, memory).or_else(|| self.add(machine))?;
-        self.all.get_mut(index)
+        walk(&self.nodes, path, cursor, memory).or_else(|| self.add(machine))
+    }
+
+    #[inline(always)]
+    fn find(&mut self, machine: &StateMachine<M>) -> Option<&mut Group<M>> {
+        self.index_of(machine).and_then(|index| self.all.get_mut(index))
+    }
+
+    /// What that index most likely is.
+    #[inline(always)]
+    pub(super) fn guess(&self, machine: &StateMachine<M>) -> u16 {
+        let Some((chart, cursor, _)) = machine.as_group_member() else { return 0 };
+        self.guesses[guess_place((address(chart), cursor.row_unless_deferred()))]
+    }
+
+    /// For a plain machine, the guess if it is right, and otherwise the true index.
+    #[inline(always)]
+    pub(super) fn correct(&mut self, guess: usize, machine: &mut StateMachine<M>) -> Option<usize> {
+        let key = machine.as_plain()?.key();
+        let is_right = self.all.get(guess).is_some_and(|group| group.key == key);
+        if is_right { Some(guess) } else { self.index_out_of_line(machine) }
+    }
+
+    #[inline(never)]
+    fn index_out_of_line(&mut self, machine: &StateMachine<M>) -> Option<usize> {
+        self.index_of(machine)
     }
 
     #[inline(never)]
@@ -208,7 +226,7 @@ impl<M: EcsFsm> Groups<M> {
     pub(super) fn update_alone(&mut self, call: &mut Call<'_, '_, '_, M>, time: FrameTime) {
         if let Some(group) = self.find(&call.machine) {
             if call.machine().advance(&group.plan, time) >= group.plan.idle_ms {
-                follow_plan(call, group);
+                group.follow_plan(call, group.plan.first, None);
             }
         } else if call.sync_or_postpone() {
             call.update();
@@ -226,23 +244,28 @@ impl<M: EcsFsm> Groups<M> {
     }
 }
 
-/// Takes one machine, whose clocks have advanced, through its plan.
-#[inline(always)]
-fn follow_plan<M: EcsFsm>(
-    call: &mut Call<'_, '_, '_, M>,
-    Group { plan, routes, .. }: &mut Group<M>,
-) {
-    let (mut next, mut kept) = (plan.first, 0);
-    while let Next::Step(at) = next {
-        let step = &plan.steps[at];
-        let answer = call.ask(step);
-        let is_yes = answer != 0 || call.has_mail();
-        if is_yes && step.keeps_answer {
-            kept = answer;
+impl<M: EcsFsm> Group<M> {
+    /// Takes one machine, whose clocks have advanced, through the plan from `next` on. That step may have
+    /// been `answered` already.
+    #[inline(always)]
+    pub(super) fn follow_plan(
+        &mut self,
+        call: &mut Call<'_, '_, '_, M>,
+        mut next: Next,
+        mut answered: Option<u32>,
+    ) {
+        let mut kept = 0;
+        while let Next::Step(at) = next {
+            let step = &self.plan.steps[at];
+            let answer = answered.take().unwrap_or_else(|| call.ask(step));
+            let is_yes = answer != 0 || call.has_mail();
+            if is_yes && step.keeps_answer {
+                kept = answer;
+            }
+            next = if is_yes { step.if_true } else { step.if_false };
         }
-        next = if is_yes { step.if_true } else { step.if_false };
-    }
-    if let Next::Engine(handover) = next {
-        routes.take_over(call, handover, kept);
+        if let Next::Engine(handover) = next {
+            self.routes.take_over(call, handover, kept);
+        }
     }
 }

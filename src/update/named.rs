@@ -4,10 +4,10 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bevy_ecs::prelude::*;
-use detent_core::host::{Handover, MachineCtx, Objects, Outbox, Pace, Pending, Reply, Stage, View};
+use detent_core::host::{Handover, MachineCtx, Objects, Outbox, Pace, Pending, Reply, View};
 
 use super::{crowd::Crowd, routes::Routes};
-use crate::access::{Bridge, Caller, EcsFsm, ParamRef, Refusals};
+use crate::access::{Bridge, Caller, EcsFsm, Refusals};
 
 /// By state, the routes that they have taken.
 #[derive(Default)]
@@ -33,9 +33,7 @@ impl Named {
             let row = rows[progress.begun - 1];
             match result {
                 Ok(None) => {}
-                Ok(Some(_)) if crowd.block.get(row).is_none() => _ = crowd.abandon(row),
-                Ok(Some((state, answer))) => crowd.each(&[row], |_, call| {
-                    call.after_kernel(Stage::Between);
+                Ok(Some((state, answer))) => crowd.after_function(row, |call| {
                     if answer != 0 || call.has_mail() {
                         self.routes(state).take_over(call, Handover::Asked(state), answer);
                     }
@@ -84,7 +82,7 @@ fn run<M: EcsFsm>(
         let machine = (cursor, chart, memory);
         let mut ctx =
             MachineCtx::in_update(machine, &mut outbox, (state, time_ms), (dt_ms, None), random)
-                .with_env(M::Data::env(ParamRef::Shared(param), caller));
+                .with_env(M::Data::env(param.reborrow(), caller));
         states[usize::from(state)].update(M::Data::me(&mut item), &mut ctx);
         let reply = Reply::new(0, &ctx);
         let (answer, has_left_something) =

@@ -2,16 +2,25 @@
 //!
 //! It holds the parameter for as long as it can, and lets go only after a machine that has left something
 //! to apply, so that each sees all that those before it did.
+//!
+//! The processor mispredicts which function each machine calls, and finds that out only once it knows the
+//! machine's group. So the groups are guessed beforehand, in the pass that puts the machines in order.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use bevy_ecs::{prelude::*, system::SystemState};
+use bevy_ecs::{
+    entity::{Entities, EntityAllocator},
+    prelude::*,
+    system::{StaticSystemParam, SystemParamItem, SystemState},
+};
+use detent_core::host::{Next, Outbox, Pace, Question, Reply, Step};
 
-use super::groups::Groups;
+use super::{crowd::Crowd, groups::Groups};
 use crate::{
-    access::EcsFsm,
-    machines::{InOrder, Machines},
-    react::{self, Runtime},
+    access::{Bridge, ByEntity, Caller, EcsFsm, Frame, ParamOf, ParamRef, Refusals, RowOf, Rows},
+    call::Context,
+    machine::StateMachine,
+    react::{self, Buffers, InOrder, Runtime, Scopes},
 };
 
 /// What is kept from frame to frame.
@@ -19,9 +28,26 @@ use crate::{
 struct Serial<M: EcsFsm>(Option<Box<Kept<M>>>);
 
 struct Kept<M: EcsFsm> {
-    state: SystemState<Machines<'static, 'static, M>>,
+    state: SystemState<Held<M>>,
+    all: QueryState<(Entity, &'static StateMachine<M>)>,
     groups: Groups<M>,
     order: InOrder,
+}
+
+/// What is held of the world.
+type Held<M> = (
+    Rows<'static, 'static, RowOf<M>>,
+    StaticSystemParam<'static, 'static, ParamOf<M>>,
+    (ResMut<'static, Runtime<M>>, Res<'static, Scopes>),
+    (&'static Entities, &'static EntityAllocator),
+);
+
+/// Where [`run`] has left a machine's update.
+enum LeftAt {
+    Start,
+    /// Its clocks have advanced, and it has come so far in the plan of the group with this index. It may
+    /// have the answer to that step.
+    Plan(usize, Next, Option<u32>),
 }
 
 pub(super) fn update<M: EcsFsm>(world: &mut World) {
@@ -29,38 +55,112 @@ pub(super) fn update<M: EcsFsm>(world: &mut World) {
     let kept = world.get_resource_mut::<Serial<M>>().and_then(|mut serial| serial.0.take());
     let mut kept = kept.unwrap_or_else(|| {
         let (groups, order) = Default::default();
-        Box::new(Kept { state: SystemState::new(world), groups, order })
+        Box::new(Kept { state: SystemState::new(world), all: world.query(), groups, order })
     });
-    let Kept { state, groups, order } = &mut *kept;
+    let Kept { state, all, groups, order } = &mut *kept;
     groups.forget_freed();
-    let &Runtime::<M> { clock, settings, .. } = world.resource();
+    order.fill(all.iter(world).map(|(entity, it)| (entity, it.birth(), groups.guess(it).into())));
+    if let Some(sort) = world.resource::<Runtime<M>>().settings.user_order {
+        order.sort_with(world, sort);
+    }
     // Each machine is to see the changes since the last frame, however often the world is let go.
     let last_run = state.meta().get_last_run();
-    if let Ok(machines) = state.get_mut(world) {
-        order.fill(machines.births());
-    }
-    settings.user_order.into_iter().for_each(|sort| order.sort_with(world, sort));
-
-    let mut entities = order.entities().peekable();
-    while entities.peek().is_some() {
+    let mut left = order.iter();
+    while left.len() > 0 {
         let is_listened_to = react::is_listened_to::<M>(world);
         state.meta_mut().set_last_run(last_run);
-        let Ok(mut machines) = state.get_mut(world) else { break };
-        let Ok(mut calls) = machines.calls(clock.delta) else { break };
-        for entity in entities.by_ref() {
-            let Ok(mut call) = calls.get(entity) else { continue };
-            let work = AssertUnwindSafe(|| groups.update_alone(&mut call, clock.frame));
-            if let Err(payload) = catch_unwind(work) {
-                call.after_panic(payload);
-            }
-            drop(call);
-            if calls.has_left_work(is_listened_to) {
-                break;
-            }
-        }
-        drop(machines);
+        let Ok(held) = state.get_mut(world) else { break };
+        update_while_held(held, &mut left, groups, is_listened_to);
         react::drain::<M>(world);
     }
-    drop(entities);
+    drop(left);
     world.get_resource_or_insert_with(|| Serial::<M>(None)).0 = Some(kept);
+}
+
+/// Goes on until the log has something for the world. A transition is that only if it `is_listened_to`.
+fn update_while_held<M: EcsFsm>(
+    (mut rows, mut param, (runtime, scopes), (entities, allocator)): SystemParamItem<Held<M>>,
+    left: &mut impl Iterator<Item = (Entity, u32)>,
+    groups: &mut Groups<M>,
+    is_listened_to: bool,
+) {
+    let &mut Runtime { clock, settings, ref births, ref mut queue, ref mut buffers, .. } =
+        runtime.into_inner();
+    let frame = Frame { delta: clock.delta, entities, allocator };
+    let context = &Context { frame, clock, settings, scopes: &scopes, births: Some(births) };
+    let (mut rows, log) = (rows.by_entity(), &queue.get().log);
+    loop {
+        let mut entity = Entity::PLACEHOLDER;
+        let left = left.inspect(|&(begun, _)| entity = begun);
+        let work = || run(left, &mut rows, groups, &mut *param, buffers, context);
+        let Some(result) = catch_unwind(AssertUnwindSafe(work)).transpose() else { return };
+        let Some(block) = rows.block(entity) else { continue };
+        let param = ParamRef::Exclusive(&mut *param);
+        let mut crowd = Crowd { block, param, buffers, log, context, panicked: Vec::new() };
+        match result {
+            Ok(LeftAt::Start) => crowd.each(&[0], |_, call| groups.update_alone(call, clock.frame)),
+            Ok(LeftAt::Plan(group, next, answer)) => {
+                crowd.after_function(0, |call| groups.all[group].follow_plan(call, next, answer));
+            }
+            Err(payload) => crowd.after_panic(0, payload),
+        }
+        let log = log.borrow();
+        if log.has_work || (is_listened_to && !log.entries.is_empty()) {
+            return;
+        }
+    }
+}
+
+/// Updates plain machines for as long as every answer is no, and their functions leave nothing behind.
+#[inline(never)]
+fn run<M: EcsFsm>(
+    left: impl Iterator<Item = (Entity, u32)>,
+    rows: &mut ByEntity<'_, RowOf<M>>,
+    groups: &mut Groups<M>,
+    param: &mut SystemParamItem<'_, '_, ParamOf<M>>,
+    Buffers { commands, mailbox, refusals }: &mut Buffers<M>,
+    context: &Context<'_>,
+) -> Option<LeftAt> {
+    let (time, mut refusals) = (context.clock.frame, Refusals(refusals));
+    let mut outbox = Outbox::new(mailbox, Some(&mut refusals));
+    for (entity, guess) in left {
+        let Some(mut block) = rows.block(entity) else { continue };
+        let Some((mut machine, mut item)) = block.get(0_u16) else { continue };
+        let machine = machine.bypass_change_detection();
+        let (random, group) = (machine.spare_random(), groups.correct(guess as usize, machine));
+        let (Some(group), Some(mut machine)) = (group, machine.as_plain()) else {
+            return Some(LeftAt::Start);
+        };
+        let plan = &groups.all[group].plan;
+        if machine.advance(Some(plan), time) < plan.idle_ms {
+            continue;
+        }
+        let (mut next, table) = (&plan.first, machine.table);
+        while let Next::Step(at) = *next {
+            let step = &plan.steps[at];
+            let time_ms = step.clock(machine.cursor, machine.memory());
+            let (answer, has_left_something) = match step.question {
+                Question::Function(function) | Question::Delay(function) => {
+                    let caller = Caller::new(entity, &context.frame, commands, Pace::UNIT);
+                    let env = M::Data::env(ParamRef::Exclusive(&mut *param), caller);
+                    let mut ctx =
+                        machine.ctx(&mut outbox, (step.state, time_ms), time, random).with_env(env);
+                    let returned = table.function(function).call(M::Data::me(&mut item), &mut ctx);
+                    let reply = Reply::new(returned, &ctx);
+                    let answer = step.function_answer(reply.answer, reply.pending, time_ms);
+                    (answer, reply.has_used_outbox || M::Data::has_commands(&ctx))
+                }
+                Question::After(ms) => (Step::timer_answer(time_ms, ms), false),
+                _ => break,
+            };
+            if answer != 0 || has_left_something {
+                return Some(LeftAt::Plan(group, Next::Step(at), Some(answer)));
+            }
+            next = &step.if_false;
+        }
+        if *next != Next::Done {
+            return Some(LeftAt::Plan(group, *next, None));
+        }
+    }
+    None
 }

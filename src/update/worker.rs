@@ -16,7 +16,7 @@ use super::{
     routes::Routes,
 };
 use crate::{
-    access::{Block, EcsFsm, Hit, ParamOf, RowOf},
+    access::{Block, EcsFsm, Hit, ParamOf, ParamRef, RowOf},
     call::Context,
     react::Buffers,
     transitions::Log,
@@ -72,6 +72,7 @@ impl<M: EcsFsm> Worker<M> {
             selections.hits.resize(len, Hit::default());
         }
         groups.sort_plain(block.reborrow(), time, rest);
+        let param = ParamRef::Shared(param);
         let mut crowd =
             Crowd { block: block.reborrow(), param, buffers, log, context, panicked: Vec::new() };
         named.update(&mut crowd, rest);
@@ -115,7 +116,7 @@ impl Selections {
     ) {
         let Self { starts, together, hits, .. } = self;
         let Crowd { block, param, buffers, log, context, .. } = crowd;
-        let context = &context.standing_still();
+        let (context, param) = (&context.standing_still(), param.reborrow());
         let mut crowd =
             Crowd { block: block.reborrow(), param, buffers, log, context, panicked: Vec::new() };
         starts.clear();

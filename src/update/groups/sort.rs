@@ -23,7 +23,7 @@ impl<M: EcsFsm> Groups<M> {
     ) {
         let chart = block
             .get(0_u16)
-            .and_then(|(mut it, _)| Some(it.bypass_change_detection().as_plain()?.chart));
+            .and_then(|(mut it, _)| Some(it.bypass_change_detection().as_plain()?.key().0));
         let (all, nodes) = (&mut self.all[..], &self.nodes[..]);
         let mut rows = Rows { block, first: 0, time, rest };
         match chart.and_then(|chart| self.roots.get(&chart)) {
@@ -92,7 +92,7 @@ impl<M: EcsFsm> Rows<'_, '_, M> {
         for row in if F::IS_FOR_ANY_CHART { self.first } else { 0 }..block.len() {
             let Some((mut machine, _)) = block.get(row) else { continue };
             if let Some(mut machine) = machine.bypass_change_detection().as_plain() {
-                if !F::IS_FOR_ANY_CHART && machine.chart != chart {
+                if !F::IS_FOR_ANY_CHART && machine.key().0 != chart {
                     self.first = row;
                     return cold_path();
                 }
@@ -122,13 +122,13 @@ trait Find<M: Fsm> {
     /// Whether it serves for machines of any chart, and not of one.
     const IS_FOR_ANY_CHART: bool = false;
 
-    fn find(&mut self, machine: &PlainMachine<'_>) -> Option<&mut Group<M>>;
+    fn find(&mut self, machine: &PlainMachine<'_, M>) -> Option<&mut Group<M>>;
 }
 
 /// For a chart whose groups differ only by the current state.
 impl<M: Fsm> Find<M> for [Option<&mut Group<M>>; 256] {
     #[inline(always)]
-    fn find(&mut self, machine: &PlainMachine<'_>) -> Option<&mut Group<M>> {
+    fn find(&mut self, machine: &PlainMachine<'_, M>) -> Option<&mut Group<M>> {
         self.get_mut(machine.cursor.row_unless_deferred())?.as_deref_mut()
     }
 }
@@ -142,7 +142,7 @@ struct ByTrie<'a, M: Fsm, Slots> {
 
 impl<M: Fsm, Slots: AsRef<[u8]>> Find<M> for ByTrie<'_, M, Slots> {
     #[inline(always)]
-    fn find(&mut self, machine: &PlainMachine<'_>) -> Option<&mut Group<M>> {
+    fn find(&mut self, machine: &PlainMachine<'_, M>) -> Option<&mut Group<M>> {
         let (first, slots) = &self.path;
         self.all.get_mut(walk(
             self.nodes,
@@ -165,14 +165,14 @@ impl<M: Fsm> Find<M> for ByGuess<'_, M> {
     const IS_FOR_ANY_CHART: bool = true;
 
     #[inline(always)]
-    fn find(&mut self, machine: &PlainMachine<'_>) -> Option<&mut Group<M>> {
-        let key = (machine.chart, machine.cursor.row_unless_deferred());
+    fn find(&mut self, machine: &PlainMachine<'_, M>) -> Option<&mut Group<M>> {
+        let key = machine.key();
         let guess = usize::from(self.guesses[guess_place(key)]);
         if self.trie.all.get(guess).is_some_and(|group| group.key == key) {
             return self.trie.all.get_mut(guess);
         }
-        if machine.chart != self.chart {
-            let root = self.roots.get(&machine.chart)?;
+        if key.0 != self.chart {
+            let root = self.roots.get(&key.0)?;
             self.chart = root.chart;
             self.trie.path = (&self.trie.nodes[usize::from(root.node)], root.slots());
         }
