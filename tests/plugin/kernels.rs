@@ -1,4 +1,4 @@
-//! Kernels run for every kind of query data, and do what machines do one by one.
+//! Kernels, and the loop for `EcsMut`, run for every kind of query data, and do what machines do one by one.
 //!
 //! A recorder keeps a machine out of the kernels. The order of the calls shows which way a crowd went:
 //! a kernel makes all the calls of one function in a row.
@@ -55,51 +55,58 @@ fn mix(value: u32) -> u32 {
     value.wrapping_mul(0x9e37_79b1).rotate_left(13) ^ 0x55
 }
 
-/// A test for a machine type whose callbacks have `$data`, from which `$read` gets a number and in
-/// which `$write` changes one.
+/// A table whose callbacks have `$data`, from which `$read` gets a number and in which `$write`
+/// changes one.
+macro_rules! ant {
+    ($access:ident, $data:ty, |$me:pat_param| $read:expr, $write:expr) => {{
+        states! { enum Ant { Busy, Dig, Haul, Rest } }
+        impl Fsm for Ant {
+            type Data = $access<$data, Res<'static, Calls>>;
+            type Event = ();
+        }
+
+        #[allow(unused_variables, reason = "some data is only written")]
+        fn read($me: &Me<Ant>) -> u32 {
+            $read
+        }
+        #[allow(unused_variables, reason = "some data is only read")]
+        fn write($me: &mut Me<Ant>) {
+            $write;
+        }
+        fn work<const WHICH: u8>(me: &mut Me<Ant>, ctx: &mut Ctx<Ant>) {
+            ctx.param.0.lock().unwrap().push(WHICH);
+            match mix(read(me) ^ ctx.time_in_state_ms()) % 8 {
+                0 => _ = ctx.request(Ant::Rest),
+                1..4 => write(me),
+                _ => {}
+            }
+        }
+        fn by_chance<const WHICH: u8>(me: &Me<Ant>, ctx: &Ctx<Ant>) -> bool {
+            ctx.param.0.lock().unwrap().push(WHICH);
+            mix(read(me) + ctx.time_in_state_ms()) % 3 == 0
+        }
+
+        table! {
+            static ANT: Table<Ant> {
+                Busy {
+                    initial Dig;
+                    after 300 ms => Rest;
+                    Dig { update work::<0>; when by_chance::<1> && !by_chance::<2> || by_chance::<3> => Haul; }
+                    Haul { enter |me, _| write(me); update work::<4>; after 100 ms => Dig; }
+                }
+                Rest { after 50 ms => choose { when by_chance::<5> => Haul; else => Dig; }; }
+            }
+        }
+        &ANT
+    }};
+}
+
 macro_rules! kernel_test {
-    ($test:ident, $data:ty, |$me:pat_param| $read:expr, $write:expr) => {
+    ($test:ident, $($ant:tt)+) => {
         #[test]
         fn $test() {
-            states! { enum Ant { Busy, Dig, Haul, Rest } }
-            impl Fsm for Ant {
-                type Data = Ecs<$data, Res<'static, Calls>>;
-                type Event = ();
-            }
-
-            #[allow(unused_variables, reason = "some data is only written")]
-            fn read($me: &Me<Ant>) -> u32 {
-                $read
-            }
-            #[allow(unused_variables, reason = "some data is only read")]
-            fn write($me: &mut Me<Ant>) {
-                $write;
-            }
-            fn work<const WHICH: u8>(me: &mut Me<Ant>, ctx: &mut Ctx<Ant>) {
-                ctx.param.0.lock().unwrap().push(WHICH);
-                match mix(read(me) ^ ctx.time_in_state_ms()) % 8 {
-                    0 => _ = ctx.request(Ant::Rest),
-                    1..4 => write(me),
-                    _ => {}
-                }
-            }
-            fn by_chance<const WHICH: u8>(me: &Me<Ant>, ctx: &Ctx<Ant>) -> bool {
-                ctx.param.0.lock().unwrap().push(WHICH);
-                mix(read(me) + ctx.time_in_state_ms()) % 3 == 0
-            }
-
-            table! {
-                static ANT: Table<Ant> {
-                    Busy {
-                        initial Dig;
-                        after 300 ms => Rest;
-                        Dig { update work::<0>; when by_chance::<1> && !by_chance::<2> || by_chance::<3> => Haul; }
-                        Haul { enter |me, _| write(me); update work::<4>; after 100 ms => Dig; }
-                    }
-                    Rest { after 50 ms => choose { when by_chance::<5> => Haul; else => Dig; }; }
-                }
-            }
-            assert_kernels_agree(&ANT);
+            let alone = assert_kernels_agree(ant!(Ecs, $($ant)+));
+            play(ant!(EcsMut, $($ant)+), FsmPlugin::default(), false).assert_same_as(&alone);
         }
     };
 }
@@ -134,6 +141,15 @@ struct Played {
     ends: Vec<(Snapshot, Dense, Sparse, Option<Extra>)>,
     changes: Vec<(Entity, [bool; 4])>,
     calls: Vec<u8>,
+}
+
+impl Played {
+    #[track_caller]
+    fn assert_same_as(&self, other: &Self) {
+        assert_eq!(self.calls.len(), other.calls.len());
+        assert_eq!(self.ends.iter().zip(&other.ends).find(|(a, b)| a != b), None);
+        assert_eq!(self.changes.iter().zip(&other.changes).find(|(a, b)| a != b), None);
+    }
 }
 
 fn note_changes<M: Fsm>(
@@ -193,7 +209,8 @@ impl InsertIf for EntityWorldMut<'_> {
     }
 }
 
-fn assert_kernels_agree<M: EcsFsm>(table: &'static Table<M>) {
+/// Gives what the machines do one by one.
+fn assert_kernels_agree<M: EcsFsm>(table: &'static Table<M>) -> Played {
     let alone = play(table, FsmPlugin::default().serial(), true);
     let on_one_thread = play(table, FsmPlugin::default().serial(), false);
     let on_many = play(table, FsmPlugin::default(), false);
@@ -205,11 +222,9 @@ fn assert_kernels_agree<M: EcsFsm>(table: &'static Table<M>) {
     let (changed, unchanged): (Vec<&(_, _)>, Vec<_>) =
         alone.changes.iter().partition(|(_, changes)| changes[1..].contains(&true));
     assert!(changed.len() > CROWD as usize && unchanged.len() > CROWD as usize);
-    for together in [on_one_thread, on_many] {
-        assert_eq!(together.calls.len(), alone.calls.len());
-        assert_eq!(together.ends.iter().zip(&alone.ends).find(|(a, b)| a != b), None);
-        assert_eq!(together.changes.iter().zip(&alone.changes).find(|(a, b)| a != b), None);
-    }
+    on_one_thread.assert_same_as(&alone);
+    on_many.assert_same_as(&alone);
+    alone
 }
 
 states! { enum Pair { Both, Left, L0, L1, Right, R0, R1 } }

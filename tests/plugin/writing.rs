@@ -1,7 +1,11 @@
 //! Callbacks that write resources and other entities.
 
-use bevy_detent::prelude::*;
-use bevy_ecs::prelude::*;
+use bevy_detent::{Replica, prelude::*};
+use bevy_ecs::{
+    entity_disabling::Disabled,
+    error::{FallbackErrorHandler, ignore},
+    prelude::*,
+};
 
 use crate::{game::Game, logs};
 
@@ -110,4 +114,72 @@ fn every_machine_sees_the_changes_since_its_last_update() {
         victims.map(|it| game.machine::<Victim>(it).is_in(Victim::Hurt)),
         [true, true, true, false]
     );
+}
+
+/// The ranks that have had their `update`, in order.
+#[derive(Resource, Default)]
+struct Roll(Vec<u32>);
+
+/// What its `update` does to another entity, once.
+#[derive(Component)]
+struct Deed(Option<(Entity, fn(&mut EntityCommands))>);
+
+states! { enum Recruit { Standing } }
+
+impl Fsm for Recruit {
+    type Data = EcsMut<(&'static Rank, &'static mut Deed), ResMut<'static, Roll>>;
+    type Event = ();
+}
+
+fn answer((rank, deed): &mut Me<Recruit>, ctx: &mut Ctx<Recruit>) {
+    ctx.param.0.push(rank.0);
+    if let Some((other, deed)) = deed.0.take() {
+        deed(&mut ctx.commands().entity(other));
+    }
+}
+
+table! { static RECRUIT: Table<Recruit> { Standing { update answer; } } }
+
+/// The roll of a frame in which the second of five does `deed` to the fourth.
+fn roll_after(deed: fn(&mut EntityCommands)) -> Vec<u32> {
+    let mut game = Game::new(FsmPlugin::<Recruit>::default());
+    game.insert_resource(FallbackErrorHandler(ignore)).init_resource::<Roll>();
+    let all =
+        [0, 1, 2, 3, 4].map(|n| game.spawn((Rank(n), Deed(None), StateMachine::new(&RECRUIT))));
+    game.steps(2, 0);
+    game.entity(all[1]).insert(Deed(Some((all[3], deed))));
+    game.insert_resource(Roll::default());
+    game.step(10);
+    game.world_mut().remove_resource::<Roll>().unwrap().0
+}
+
+#[test]
+fn a_later_machine_is_updated_wherever_a_command_has_moved_it() {
+    assert_eq!(roll_after(|it| _ = it.insert(Swinging)), [0, 1, 2, 3, 4]);
+    assert_eq!(roll_after(|it| _ = it.insert(Rank(7))), [0, 1, 2, 7, 4]);
+    assert_eq!(roll_after(|it| _ = it.insert(StateMachine::new(&RECRUIT))), [0, 1, 2, 3, 4]);
+}
+
+#[test]
+fn a_later_machine_is_not_updated_once_a_command_has_taken_it_out() {
+    let deeds: [fn(&mut EntityCommands); 6] = [
+        |it| it.despawn(),
+        |it| _ = it.insert(Disabled),
+        |it| _ = it.insert(Replica),
+        |it| _ = it.remove::<Rank>(),
+        |it| _ = it.remove::<StateMachine<Recruit>>(),
+        |it| _ = it.stop::<Recruit>(),
+    ];
+    for (at, deed) in deeds.into_iter().enumerate() {
+        assert_eq!(roll_after(deed), [0, 1, 2, 4], "deed {at}");
+    }
+}
+
+#[test]
+fn a_panic_costs_the_later_machines_nothing_and_its_commands_stand() {
+    let deed = |it: &mut EntityCommands| {
+        it.insert(Rank(7));
+        panic!("jammed");
+    };
+    assert_eq!(roll_after(deed), [0, 1, 2, 7, 4]);
 }
