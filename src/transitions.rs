@@ -23,7 +23,7 @@ pub(crate) struct Entry {
     pub(crate) entity: Entity,
     /// In an update, the machine's birth number. Otherwise a number of the call's own.
     pub(crate) call: u32,
-    /// The place of its [`Record`], or [`TAKEN`].
+    /// The place of its [`Record`], or [`TAKEN`]. Outside a log, it is the owner's to use.
     pub(crate) record: u32,
 }
 

@@ -182,7 +182,8 @@ impl<Q: IterQueryData + 'static> Rows<'_, '_, Q> {
     pub(crate) fn by_entity(&mut self) -> ByEntity<'_, Q> {
         let Self { world, last_run, this_run, .. } = *self;
         let State { query, fetch, .. } = &*self.state;
-        // SAFETY: as in `query`. It gives no item while a block lives (4).
+        // SAFETY: as in `query`. It is asked only in `ByEntity::turn_to`, when no block is lent out, and
+        // so no other item is alive (4).
         let query = unsafe { query.query_unchecked_manual_with_ticks(world, last_run, this_run) };
         ByEntity { source: Source { world, state: fetch, last_run, this_run }, query, last: None }
     }
@@ -204,7 +205,7 @@ struct Source<'r, Q: IterQueryData> {
 
 impl<'r, Q: IterQueryData> Source<'r, Q> {
     /// All rows of a matched archetype's table if `Q::IS_DENSE`, and otherwise of the archetype. Some may
-    /// be hidden or another thread's, so [`only`](Block::only) a part may leave this file.
+    /// be hidden or another thread's, so callers hand out just a part, by [`Block::only`].
     fn rows_of(&self, archetype: ArchetypeId) -> Block<'r, Q> {
         let archetype = &self.world.archetypes()[archetype];
         assert!(Q::matches_component_set(self.state, &|id| archetype.contains(id)), "{UNSTEADY}");
@@ -282,7 +283,7 @@ pub(crate) struct Block<'r, Q: IterQueryData> {
 }
 
 impl<Q: IterQueryData> Block<'_, Q> {
-    /// How many rows it has. Each fits a `u16`.
+    /// How many rows it has. In a block that has been handed out, each fits a `u16`.
     #[inline(always)]
     pub(crate) fn len(&self) -> usize {
         if Q::IS_DENSE { self.dense.len() } else { self.scattered.len() }
@@ -295,7 +296,7 @@ impl<Q: IterQueryData> Block<'_, Q> {
         Block { state, fetch: Q::shrink_fetch(self.fetch.clone()), dense, first_row, scattered }
     }
 
-    /// A part of all the rows of a table or an archetype.
+    /// A part of it, of up to `u16::MAX` rows. It must be a whole one, from [`Source::rows_of`].
     #[inline(always)]
     fn only(mut self, rows: Range<u32>) -> Self {
         let range = rows.start as usize..rows.end as usize;

@@ -109,7 +109,7 @@ impl Queue {
 
     /// Goes on to the entity's next call, or with `None` to the next of all. It gives the entity, the
     /// round, and whether the call has commands.
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin(
         &mut self,
         of: Option<Entity>,

@@ -60,13 +60,9 @@ impl<'w, 's, M: EcsFsm> Crowd<'_, 'w, 's, M> {
         }
     }
 
-    /// Does `work` for a row whose function has just run with no [`Call`] around it.
+    /// Does `work` for a row whose update has been begun with no [`Call`] around its functions.
     #[inline(always)]
-    pub(super) fn after_function(
-        &mut self,
-        row: u16,
-        mut work: impl FnMut(&mut Call<'_, '_, '_, M>),
-    ) {
+    pub(super) fn go_on(&mut self, row: u16, mut work: impl FnMut(&mut Call<'_, '_, '_, M>)) {
         if self.block.get(row).is_none() {
             self.abandon(row);
             return;

@@ -33,7 +33,7 @@ impl Named {
             let row = rows[progress.begun - 1];
             match result {
                 Ok(None) => {}
-                Ok(Some((state, answer))) => crowd.after_function(row, |call| {
+                Ok(Some((state, answer))) => crowd.go_on(row, |call| {
                     if answer != 0 || call.has_mail() {
                         self.routes(state).take_over(call, Handover::Asked(state), answer);
                     }

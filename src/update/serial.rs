@@ -19,8 +19,8 @@ use super::{crowd::Crowd, groups::Groups};
 use crate::{
     access::{Bridge, ByEntity, Caller, EcsFsm, Frame, ParamOf, ParamRef, Refusals, RowOf, Rows},
     call::Context,
-    machine::StateMachine,
     react::{self, Buffers, InOrder, Runtime, Scopes},
+    replica::Replica,
 };
 
 /// What is kept from frame to frame.
@@ -29,7 +29,7 @@ struct Serial<M: EcsFsm>(Option<Box<Kept<M>>>);
 
 struct Kept<M: EcsFsm> {
     state: SystemState<Held<M>>,
-    all: QueryState<(Entity, &'static StateMachine<M>)>,
+    all: QueryState<(Entity, RowOf<M>), Without<Replica>>,
     groups: Groups<M>,
     order: InOrder,
 }
@@ -55,11 +55,18 @@ pub(super) fn update<M: EcsFsm>(world: &mut World) {
     let kept = world.get_resource_mut::<Serial<M>>().and_then(|mut serial| serial.0.take());
     let mut kept = kept.unwrap_or_else(|| {
         let (groups, order) = Default::default();
-        Box::new(Kept { state: SystemState::new(world), all: world.query(), groups, order })
+        Box::new(Kept {
+            state: SystemState::new(world),
+            all: world.query_filtered(),
+            groups,
+            order,
+        })
     });
     let Kept { state, all, groups, order } = &mut *kept;
     groups.forget_freed();
-    order.fill(all.iter(world).map(|(entity, it)| (entity, it.birth(), groups.guess(it).into())));
+    order.fill(
+        all.iter(world).map(|(entity, (it, _))| (entity, it.birth(), groups.guess(it).into())),
+    );
     if let Some(sort) = world.resource::<Runtime<M>>().settings.user_order {
         order.sort_with(world, sort);
     }
@@ -74,6 +81,7 @@ pub(super) fn update<M: EcsFsm>(world: &mut World) {
         react::drain::<M>(world);
     }
     drop(left);
+    state.apply(world);
     world.get_resource_or_insert_with(|| Serial::<M>(None)).0 = Some(kept);
 }
 
@@ -94,13 +102,13 @@ fn update_while_held<M: EcsFsm>(
         let left = left.inspect(|&(begun, _)| entity = begun);
         let work = || run(left, &mut rows, groups, &mut *param, buffers, context);
         let Some(result) = catch_unwind(AssertUnwindSafe(work)).transpose() else { return };
-        let Some(block) = rows.block(entity) else { continue };
+        let block = rows.block(entity).expect("it has just had one, and nothing has moved");
         let param = ParamRef::Exclusive(&mut *param);
         let mut crowd = Crowd { block, param, buffers, log, context, panicked: Vec::new() };
         match result {
             Ok(LeftAt::Start) => crowd.each(&[0], |_, call| groups.update_alone(call, clock.frame)),
             Ok(LeftAt::Plan(group, next, answer)) => {
-                crowd.after_function(0, |call| groups.all[group].follow_plan(call, next, answer));
+                crowd.go_on(0, |call| groups.all[group].follow_plan(call, next, answer));
             }
             Err(payload) => crowd.after_panic(0, payload),
         }

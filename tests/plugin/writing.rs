@@ -183,3 +183,73 @@ fn a_panic_costs_the_later_machines_nothing_and_its_commands_stand() {
     };
     assert_eq!(roll_after(deed), [0, 1, 2, 7, 4]);
 }
+
+#[test]
+fn a_machine_that_a_command_lets_in_waits_for_the_next_update() {
+    let mut game = Game::new(FsmPlugin::<Recruit>::default());
+    game.init_resource::<Roll>();
+    let all = [0, 1].map(|n| game.spawn((Rank(n), Deed(None), StateMachine::new(&RECRUIT))));
+    game.frame();
+    game.entity(all[1]).insert(Replica);
+    game.entity(all[0]).insert(Deed(Some((all[1], |it| _ = it.remove::<Replica>()))));
+    game.step(10);
+    assert_eq!(all.map(|it| game.machine::<Recruit>(it).time_in_state_ms()), [10, 10]);
+}
+
+#[test]
+fn data_that_asks_for_disabled_entities_gets_them() {
+    states! { enum Sleeper { Asleep, Dreaming } }
+    impl Fsm for Sleeper {
+        type Data = EcsMut<Has<Disabled>>;
+        type Event = ();
+    }
+    table! {
+        static SLEEPER: Table<Sleeper> { Asleep { when |is_disabled, _| *is_disabled => Dreaming; } Dreaming {} }
+    }
+    let mut game = Game::new(FsmPlugin::<Sleeper>::default());
+    let sleeper = game.spawn(StateMachine::new(&SLEEPER));
+    game.frame();
+    game.entity(sleeper).insert(Disabled);
+    game.frame();
+    assert!(game.machine::<Sleeper>(sleeper).is_in(Sleeper::Dreaming));
+}
+
+states! { enum Nest { Laying, Hatching } }
+
+impl Fsm for Nest {
+    type Data = EcsMut<(), Commands<'static, 'static>>;
+    type Event = ();
+}
+
+#[test]
+fn what_the_parameter_buffers_is_applied_after_an_update_and_after_a_command() {
+    table! {
+        static NEST: Table<Nest> {
+            Laying { update |_, ctx| _ = ctx.param.spawn(Health(1)); }
+            Hatching { enter |_, ctx| _ = ctx.param.spawn(Swinging); }
+        }
+    }
+    let mut game = Game::new(FsmPlugin::<Nest>::default());
+    let nests = [(); 3].map(|()| game.spawn(StateMachine::new(&NEST)));
+    game.steps(2, 0);
+    assert_eq!(game.all::<Health>().len(), 6);
+    game.entity(nests[0]).request(Nest::Hatching);
+    assert_eq!(game.all::<Swinging>().len(), 1);
+    game.now(|machines| machines.request(nests[1], Nest::Hatching)).unwrap();
+    assert_eq!(game.all::<Swinging>().len(), 2);
+    logs::assert_none();
+}
+
+#[test]
+fn a_loop_through_the_parameters_commands_is_stopped() {
+    fn again(_: &mut Me<Nest>, ctx: &mut Ctx<Nest>) {
+        let entity = ctx.entity();
+        ctx.param.entity(entity).restart::<Nest>();
+    }
+    table! { static NEST: Table<Nest> { Laying {} Hatching { enter again; } } }
+    let mut game = Game::new(FsmPlugin::<Nest>::default());
+    let nest = game.spawn(StateMachine::new(&NEST));
+    game.frame();
+    game.entity(nest).request(Nest::Hatching);
+    logs::assert_one(&["answer each other without end"]);
+}
