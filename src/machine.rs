@@ -15,6 +15,9 @@ mod table_handle;
 
 pub(crate) use self::{
     extras::{QueuedCommand, Task, Watchers},
-    storage::{FrameTime, PlainMachine, birth::Stamp},
+    storage::{
+        birth::Stamp,
+        time::{FrameTime, PlainMachine},
+    },
 };
 pub use self::{storage::StateMachine, table_handle::TableHandle};

@@ -14,7 +14,7 @@
 //!    matched, in this run of the system, and no entity can move while a system with shared access
 //!    runs. It names rows of a table or of an archetype that exist and belong to those archetypes.
 //!    [`ByEntity`] gives the row where an entity is, if the query has matched an entity of its
-//!    archetype. [`Source::rows_of`] asserts that the second state matches too.
+//!    archetype. [`FetchSource::rows_of`] asserts that the second state matches too.
 //! 3. **Spans do not overlap.** An entity is in one archetype and one table row, and each is put in
 //!    one span.
 //! 4. **Each span is handed out once.** [`Blocks::next`] takes an index from an atomic counter.
@@ -174,7 +174,7 @@ impl<Q: IterQueryData + 'static> Rows<'_, '_, Q> {
             }
         }
         let Self { world, last_run, this_run, .. } = *self;
-        let source = Source { world, state: fetch, last_run, this_run };
+        let source = FetchSource { world, state: fetch, last_run, this_run };
         Blocks { source, spans, taken: AtomicUsize::new(0) }
     }
 
@@ -185,7 +185,11 @@ impl<Q: IterQueryData + 'static> Rows<'_, '_, Q> {
         // SAFETY: as in `query`. It is asked only in `ByEntity::turn_to`, when no block is lent out, and
         // so no other item is alive (4).
         let query = unsafe { query.query_unchecked_manual_with_ticks(world, last_run, this_run) };
-        ByEntity { source: Source { world, state: fetch, last_run, this_run }, query, last: None }
+        ByEntity {
+            source: FetchSource { world, state: fetch, last_run, this_run },
+            query,
+            last: None,
+        }
     }
 }
 
@@ -196,14 +200,14 @@ fn table_of<'w>(world: UnsafeWorldCell<'w>, archetype: &Archetype) -> &'w Table 
 }
 
 /// What a fetch is made from.
-struct Source<'r, Q: IterQueryData> {
+struct FetchSource<'r, Q: IterQueryData> {
     world: UnsafeWorldCell<'r>,
     state: &'r Q::State,
     last_run: Tick,
     this_run: Tick,
 }
 
-impl<'r, Q: IterQueryData> Source<'r, Q> {
+impl<'r, Q: IterQueryData> FetchSource<'r, Q> {
     /// All rows of a matched archetype's table if `Q::IS_DENSE`, and otherwise of the archetype. Some may
     /// be hidden or another thread's, so callers hand out just a part, by [`Block::only`].
     fn rows_of(&self, archetype: ArchetypeId) -> Block<'r, Q> {
@@ -228,7 +232,7 @@ impl<'r, Q: IterQueryData> Source<'r, Q> {
 }
 
 pub(crate) struct Blocks<'r, Q: IterQueryData> {
-    source: Source<'r, Q>,
+    source: FetchSource<'r, Q>,
     spans: &'r [Span],
     taken: AtomicUsize,
 }
@@ -245,7 +249,7 @@ impl<'r, Q: IterQueryData> Blocks<'r, Q> {
 
 /// Unlike `Query::get`, it keeps its fetch for as long as the entities are of one archetype.
 pub(crate) struct ByEntity<'r, Q: IterQueryData> {
-    source: Source<'r, Q>,
+    source: FetchSource<'r, Q>,
     /// It only says which entities match.
     query: Query<'r, 'r, Q, Own>,
     last: Option<(ArchetypeId, Block<'r, Q>)>,
@@ -296,7 +300,7 @@ impl<Q: IterQueryData> Block<'_, Q> {
         Block { state, fetch: Q::shrink_fetch(self.fetch.clone()), dense, first_row, scattered }
     }
 
-    /// A part of it, of up to `u16::MAX` rows. It must be a whole one, from [`Source::rows_of`].
+    /// A part of it, of up to `u16::MAX` rows. It must be a whole one, from [`FetchSource::rows_of`].
     #[inline(always)]
     fn only(mut self, rows: Range<u32>) -> Self {
         let range = rows.start as usize..rows.end as usize;

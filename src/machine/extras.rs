@@ -60,8 +60,10 @@ impl Watchers {
     /// Tells the recorder, and gives the line for the log if there is to be one.
     pub(crate) fn tell(&mut self, view: &View<'_>, trace: Trace<'_>) -> Option<String> {
         self.recorder.iter_mut().for_each(|ring| ring.note(view, trace));
-        let is_logged = self.logs && matches!(trace, Trace::Moved(_));
-        Some(is_logged.then(|| Record::describe_now(*view, trace))??.to_string())
+        if !(self.logs && matches!(trace, Trace::Moved(_))) {
+            return None;
+        }
+        Record::describe_now(*view, trace).map(|line| line.to_string())
     }
 }
 

@@ -140,7 +140,7 @@ pub(crate) fn call_in_world<M: EcsFsm>(world: &mut World, entity: Entity, kind: 
     let runtime = world.resource_mut::<Runtime<M>>().into_inner();
     if state.meta().has_deferred() {
         // The callbacks' parameter has buffers, as `Gizmos` has. In the log, they count as feedback.
-        runtime.queue.get().writer(entity, runtime.feedback.round()).job(move |world| {
+        runtime.writer(entity).job(move |world| {
             state.apply(world);
             world.resource_mut::<Runtime<M>>().call_state = Some(state);
         });

@@ -17,7 +17,7 @@ use crate::{
     machine::{FrameTime, QueuedCommand},
     mistakes::Mistakes,
     state_ref::Label,
-    transitions::{Item, Job},
+    transitions::{Item, Job, Writer},
 };
 
 /// The updates after which buffers that have stayed mostly empty are freed.
@@ -153,9 +153,14 @@ impl<M: Fsm> Runtime<M> {
         }
     }
 
+    /// A writer for what is to follow all that waits for the entity.
+    pub(crate) fn writer(&mut self, entity: Entity) -> Writer<'_> {
+        self.queue.get().writer(entity, self.feedback.round())
+    }
+
     /// Has `job` done in its turn among what waits for the entity.
     pub(crate) fn push(&mut self, entity: Entity, job: fn(&mut World, Entity)) {
-        self.queue.get().writer(entity, self.feedback.round()).push(Item::Job(Job::Plain(job)));
+        self.writer(entity).push(Item::Job(Job::Plain(job)));
     }
 
     /// Call once for each update. Frees the buffers if a burst, such as a crowd's first frame, has left

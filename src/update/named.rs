@@ -15,7 +15,7 @@ pub(super) struct Named(Vec<Routes>);
 
 /// How far the update has come through some rows, and how many of those it has left alone.
 #[derive(Default)]
-struct Progress {
+struct Pass {
     begun: usize,
     left: usize,
 }
@@ -27,10 +27,10 @@ impl Named {
         crowd: &mut Crowd<'_, '_, '_, M>,
         rows: &mut Vec<u16>,
     ) {
-        let mut progress = Progress::default();
-        while progress.begun < rows.len() {
-            let result = catch_unwind(AssertUnwindSafe(|| run(crowd, rows, &mut progress)));
-            let row = rows[progress.begun - 1];
+        let mut pass = Pass::default();
+        while pass.begun < rows.len() {
+            let result = catch_unwind(AssertUnwindSafe(|| run(crowd, rows, &mut pass)));
+            let row = rows[pass.begun - 1];
             match result {
                 Ok(None) => {}
                 Ok(Some((state, answer))) => crowd.go_on(row, |call| {
@@ -41,7 +41,7 @@ impl Named {
                 Err(payload) => crowd.after_panic(row, payload),
             }
         }
-        rows.truncate(progress.left);
+        rows.truncate(pass.left);
     }
 
     fn routes(&mut self, state: u8) -> &mut Routes {
@@ -59,18 +59,18 @@ impl Named {
 fn run<M: EcsFsm>(
     Crowd { block, param, buffers, context, .. }: &mut Crowd<'_, '_, '_, M>,
     rows: &mut [u16],
-    progress: &mut Progress,
+    pass: &mut Pass,
 ) -> Option<(u8, u32)> {
     let (mut block, mut refusals) = (block.reborrow(), Refusals(&mut buffers.refusals));
-    while let Some(&row) = rows.get(progress.begun) {
-        progress.begun += 1;
+    while let Some(&row) = rows.get(pass.begun) {
+        pass.begun += 1;
         let entity = block.entity(row);
         let Some((mut machine, mut item)) = block.get(row) else { continue };
         let machine = machine.bypass_change_detection();
         let random = machine.spare_random();
         let Some((named, dt_ms)) = machine.advance_named(context.clock.frame) else {
-            rows[progress.left] = row;
-            progress.left += 1;
+            rows[pass.left] = row;
+            pass.left += 1;
             continue;
         };
         let (cursor, memory, Objects { names, states, .. }) = named;

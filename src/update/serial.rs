@@ -28,14 +28,14 @@ use crate::{
 struct Serial<M: EcsFsm>(Option<Box<Kept<M>>>);
 
 struct Kept<M: EcsFsm> {
-    state: SystemState<Held<M>>,
+    state: SystemState<Params<M>>,
     all: QueryState<(Entity, RowOf<M>), Without<Replica>>,
     groups: Groups<M>,
     order: InOrder,
 }
 
-/// What is held of the world.
-type Held<M> = (
+/// What it takes of the world.
+type Params<M> = (
     Rows<'static, 'static, RowOf<M>>,
     StaticSystemParam<'static, 'static, ParamOf<M>>,
     (ResMut<'static, Runtime<M>>, Res<'static, Scopes>),
@@ -87,7 +87,7 @@ pub(super) fn update<M: EcsFsm>(world: &mut World) {
 
 /// Goes on until the log has something for the world. A transition is that only if it `is_listened_to`.
 fn update_while_held<M: EcsFsm>(
-    (mut rows, mut param, (runtime, scopes), (entities, allocator)): SystemParamItem<Held<M>>,
+    (mut rows, mut param, (runtime, scopes), (entities, allocator)): SystemParamItem<Params<M>>,
     left: &mut impl Iterator<Item = (Entity, u32)>,
     groups: &mut Groups<M>,
     is_listened_to: bool,

@@ -25,7 +25,7 @@ impl<M: EcsFsm> Groups<M> {
             .get(0_u16)
             .and_then(|(mut it, _)| Some(it.bypass_change_detection().as_plain()?.key().0));
         let (all, nodes) = (&mut self.all[..], &self.nodes[..]);
-        let mut rows = Rows { block, first: 0, time, rest };
+        let mut rows = Unsorted { block, first: 0, time, rest };
         match chart.and_then(|chart| self.roots.get(&chart)) {
             Some(root @ Root { slot_count: 0, .. }) => {
                 let mut by_state = [const { None }; 256];
@@ -76,7 +76,7 @@ impl<M: EcsFsm> Groups<M> {
 }
 
 /// The rows of a block that are yet to be sorted.
-struct Rows<'a, 'b, M: EcsFsm> {
+struct Unsorted<'a, 'b, M: EcsFsm> {
     block: Block<'b, RowOf<M>>,
     first: usize,
     time: FrameTime,
@@ -84,7 +84,7 @@ struct Rows<'a, 'b, M: EcsFsm> {
     rest: &'a mut Vec<u16>,
 }
 
-impl<M: EcsFsm> Rows<'_, '_, M> {
+impl<M: EcsFsm> Unsorted<'_, '_, M> {
     /// Goes on to the end, or for as long as the machines have the chart at this address.
     #[inline(never)]
     fn sort<const HAS_CLOCKS: bool, F: Find<M>>(&mut self, chart: usize, mut groups: F) {
