@@ -20,7 +20,8 @@ use crate::{
 
 /// The most groups, and the most nodes that lead to them. Machines in others are updated one by one.
 const MOST: usize = 1 << 14;
-const GUESSES: usize = 1 << 13;
+/// So many that of 400 groups, about two share a place.
+const GUESSES: usize = 1 << 15;
 
 pub(super) struct Group<M: Fsm> {
     /// The rows of the block in hand that are in it, but for those that only wait.
